@@ -1,0 +1,53 @@
+package policy
+
+// Annotations are the four hints that MCP has about a tool's effects.
+type Annotations struct {
+	ReadOnly    bool
+	Destructive bool
+	Idempotent  bool
+	OpenWorld   bool
+}
+
+// Claims are the annotations that a policy states.
+type Claims struct {
+	ReadOnly    Claim
+	Destructive Claim
+	Idempotent  Claim
+	OpenWorld   Claim
+}
+
+// Claim is a yes or no that may be left unsaid.
+type Claim uint8
+
+// The values of a claim.
+const (
+	Unstated Claim = iota
+	No
+	Yes
+)
+
+func (c Claim) or(derived bool) bool { return c == Yes || c == Unstated && derived }
+
+// Effects returns what the tool can do under the grant, whatever it claims.
+func (t *Tool) Effects(g Grant) Annotations {
+	if t.Refused(g) != nil {
+		return looks
+	}
+	return t.builtin().Effects
+}
+
+// Annotations returns the hints to send under the grant. A stub does nothing,
+// so it is read-only whatever the tool claims.
+func (t *Tool) Annotations(g Grant) Annotations {
+	effects := t.Effects(g)
+	if t.Refused(g) != nil {
+		return effects
+	}
+	readOnly := t.Claims.ReadOnly.or(effects.ReadOnly)
+	return Annotations{
+		ReadOnly:    readOnly,
+		Destructive: !readOnly && t.Claims.Destructive.or(effects.Destructive),
+		Idempotent:  t.Claims.Idempotent.or(effects.Idempotent),
+		OpenWorld:   t.Claims.OpenWorld.or(effects.OpenWorld),
+	}
+}

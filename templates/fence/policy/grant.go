@@ -1,0 +1,74 @@
+package policy
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// The variables with which a server is started.
+const (
+	ModeEnv      = "MCP_MODE"
+	AllowExecEnv = "MCP_ALLOW_EXEC"
+	RootsEnv     = "MCP_ROOTS"
+)
+
+// Grant is what a server was started with.
+type Grant struct {
+	Mode      *Mode
+	AllowExec bool
+}
+
+// Grant picks the named mode, or the default one if the name is empty.
+func (p *Policy) Grant(mode string, allowExec bool) (Grant, error) {
+	if m := p.Mode(cmp.Or(mode, p.DefaultMode)); m != nil {
+		return Grant{Mode: m, AllowExec: allowExec}, nil
+	}
+	names := make([]string, len(p.Modes))
+	for i, m := range p.Modes {
+		names[i] = m.Name
+	}
+	return Grant{}, fmt.Errorf("%s has no mode %s; its modes are %s", p.Build, quote(mode), strings.Join(names, ", "))
+}
+
+// Writes reports whether the grant lets tools change the named root.
+func (g Grant) Writes(root string) bool { return slices.Contains(g.Mode.Write, root) }
+
+// Refused returns nil if the tool is live under the grant, and otherwise the
+// refusal that its stub gives.
+func (t *Tool) Refused(g Grant) *Refusal {
+	mode := "mode." + g.Mode.Name
+	switch {
+	case !slices.Contains(t.Modes, g.Mode.Name):
+		return t.withheld(g, ReasonMode, "tool."+t.Name+".modes", "%s is not available in %s mode")
+	case t.needsWrite() && !slices.ContainsFunc(t.Roots, g.Writes):
+		return t.withheld(g, ReasonMode, mode+".write", "%s can change files, which %s mode does not allow")
+	case !t.IsCommand():
+		return nil
+	case g.Mode.Exec == ExecOff:
+		return t.withheld(g, ReasonExec, mode+".exec", "%s runs a program, which %s mode does not allow")
+	case !g.AllowExec && (g.Mode.Exec == ExecOptIn || t.builtin().Shell):
+		return t.withheld(g, ReasonExec, mode+".exec",
+			"%s runs a program, which %s mode allows only if the server is started with "+AllowExecEnv+"=1")
+	}
+	return nil
+}
+
+func (t *Tool) needsWrite() bool { return !t.builtin().Effects.ReadOnly }
+
+// withheld fills cause with the names of the tool and the mode.
+func (t *Tool) withheld(g Grant, reason Reason, rule, cause string) *Refusal {
+	return &Refusal{Reason: reason, Cause: fmt.Sprintf(cause, t.Name, g.Mode.Name), Next: t.Instead(g), Rule: rule}
+}
+
+// Instead returns what the model should do when the grant forbids its call.
+func (t *Tool) Instead(g Grant) string {
+	return cmp.Or(t.Refusal, g.Mode.Refusal,
+		"Do not retry or look for another way: tell the user what you wanted to do, and show any change as text.")
+}
+
+// StubDescription returns the description of a tool that only gives the refusal.
+func StubDescription(r *Refusal) string {
+	return fmt.Sprintf("(Disabled) %s. %s", r.Cause, r.Next)
+}

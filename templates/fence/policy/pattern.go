@@ -1,0 +1,214 @@
+package policy
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/cases"
+	"golang.org/x/text/unicode/norm"
+)
+
+// AnyDepth is the segment that matches any number of path elements.
+const AnyDepth = "**"
+
+// Pattern is one gitignore pattern, parsed.
+type Pattern struct {
+	Text    string
+	Negated bool
+	// Segments match path elements from the root down. Each is AnyDepth, or a
+	// folded glob in the syntax of [path.Match].
+	Segments []string
+}
+
+// Fold maps all spellings of a name that differ only in letter case or Unicode
+// normal form to one, since some file systems treat them as the same file.
+func Fold(name string) string {
+	upper := false
+	for i := range len(name) {
+		c := name[i]
+		if c >= utf8.RuneSelf {
+			return norm.NFC.String(cases.Fold().String(norm.NFD.String(name)))
+		}
+		upper = upper || 'A' <= c && c <= 'Z'
+	}
+	if upper {
+		return strings.ToLower(name)
+	}
+	return name
+}
+
+// ParsePattern parses a gitignore pattern. What git would read as a comment, or
+// would let match nothing, is an error: a rule must not be silently void.
+func ParsePattern(text string) (Pattern, error) {
+	body, negated := strings.CutPrefix(text, "!")
+	switch {
+	case strings.HasPrefix(text, "#"):
+		return Pattern{}, errors.New(`a leading # makes a comment in gitignore; write \# for the character`)
+	case strings.ContainsAny(body, "\x00\r\n"):
+		return Pattern{}, errors.New("a pattern is one line; give each its own entry in the list")
+	case strings.TrimSpace(body) != body && !strings.HasSuffix(body, `\ `):
+		return Pattern{}, errors.New(`it starts or ends with a space; remove it, or write "\ " for a space in a name`)
+	}
+	body = strings.TrimSuffix(body, "/")
+	pattern := Pattern{Text: text, Negated: negated}
+	if !strings.Contains(body, "/") && body != AnyDepth {
+		pattern.Segments = []string{AnyDepth}
+	}
+	for segment := range strings.SplitSeq(strings.TrimPrefix(body, "/"), "/") {
+		glob, err := parseSegment(Fold(segment))
+		if err != nil {
+			return Pattern{}, err
+		}
+		pattern.Segments = append(pattern.Segments, glob)
+	}
+	// "a/**" matches what a holds, but not a itself.
+	if pattern.Segments[len(pattern.Segments)-1] == AnyDepth {
+		pattern.Segments = append(pattern.Segments, "*")
+	}
+	return pattern, nil
+}
+
+// parseSegment turns one element of a gitignore pattern into path.Match's syntax.
+func parseSegment(segment string) (string, error) {
+	if segment == "" || segment == "." || segment == ".." {
+		return "", errors.New(`an empty, "." or ".." element matches nothing; write the path from the root, as in "/config/app.yaml"`)
+	}
+	glob, inClass := []byte(segment), false
+	for i := 0; i < len(glob); i++ {
+		switch c := glob[i]; {
+		case c == '\\':
+			i++
+			if i < len(glob) && !strings.ContainsRune(`\*?[]!#^- `, rune(glob[i])) {
+				return "", errors.New(`a backslash only escapes a special character; separate folders with "/"`)
+			}
+		case c == '[' && inClass && strings.HasPrefix(segment[i:], "[:"):
+			return "", errors.New("named classes are not supported; list the characters, as in [0-9]")
+		case c == '[' && !inClass:
+			inClass = true
+			if strings.HasPrefix(segment[i:], "[!") {
+				glob[i+1] = '^'
+			}
+		case c == ']':
+			inClass = false
+		}
+	}
+	if _, err := path.Match(string(glob), ""); err != nil {
+		return "", errors.New(`it has an unclosed or malformed [class], or ends in a backslash; escape a literal character with "\"`)
+	}
+	return string(glob), nil
+}
+
+// Patterns is a compiled list of patterns, in which the last match decides.
+type Patterns struct {
+	// names indexes the patterns that are one plain name at any depth: most of them.
+	names map[string]*rule
+	globs []*rule
+}
+
+type rule struct {
+	Pattern
+	order int
+	// Every name that the last segment matches has this prefix and suffix.
+	prefix, suffix string
+}
+
+// CompilePatterns parses a list of gitignore patterns.
+func CompilePatterns(texts []string) (*Patterns, error) {
+	list := &Patterns{names: map[string]*rule{}}
+	for i, text := range texts {
+		pattern, err := ParsePattern(text)
+		if err != nil {
+			return nil, fmt.Errorf("pattern %s: %w", quote(text), err)
+		}
+		r := &rule{Pattern: pattern, order: i}
+		last := r.Segments[len(r.Segments)-1]
+		r.prefix = last
+		if at := strings.IndexAny(last, `*?[\`); at >= 0 {
+			r.prefix, r.suffix = last[:at], last[strings.LastIndexAny(last, `*?]\`)+1:]
+		}
+		if r.prefix == last && len(r.Segments) == 2 && r.Segments[0] == AnyDepth {
+			list.names[last] = r
+		} else {
+			list.globs = append(list.globs, r)
+		}
+	}
+	return list, nil
+}
+
+// Match returns the pattern that matches the slash-separated path or a folder
+// above it, or nil. As in git, "!" cannot undo the match of a folder above.
+func (l *Patterns) Match(relative string) *Pattern {
+	keys := strings.Split(Fold(relative), "/")
+	for i, key := range keys {
+		if pattern := l.matchEntry(keys[:i], key); pattern != nil {
+			return pattern
+		}
+	}
+	return nil
+}
+
+// matchEntry is Match for one folded name, in a folder known not to match.
+func (l *Patterns) matchEntry(folder []string, name string) *Pattern {
+	last := l.names[name]
+	for _, r := range slices.Backward(l.globs) {
+		if last != nil && last.order > r.order {
+			break
+		}
+		final := len(r.Segments) - 1
+		if strings.HasPrefix(name, r.prefix) && strings.HasSuffix(name, r.suffix) &&
+			matchName(r.Segments[final], name) && matchElements(r.Segments[:final], folder) {
+			last = r
+			break
+		}
+	}
+	if last == nil || last.Negated {
+		return nil
+	}
+	return &last.Pattern
+}
+
+// matchBelow returns a pattern that names this folder on the way to something in it.
+func (l *Patterns) matchBelow(folder []string) *Pattern {
+	for _, r := range l.globs {
+		named := false
+		for i, segment := range r.Segments[:len(r.Segments)-1] {
+			named = named || segment != AnyDepth
+			if named && !r.Negated && matchElements(r.Segments[:i+1], folder) {
+				return &r.Pattern
+			}
+		}
+	}
+	return nil
+}
+
+func matchName(glob, name string) bool {
+	matched, _ := path.Match(glob, name) // parseSegment has checked the syntax
+	return matched
+}
+
+// matchElements backtracks only to the latest AnyDepth, so it is never exponential.
+func matchElements(segments, elements []string) bool {
+	s, e, starS, starE := 0, 0, -1, 0
+	for e < len(elements) {
+		switch {
+		case s < len(segments) && segments[s] == AnyDepth:
+			if s == len(segments)-1 {
+				return true
+			}
+			starS, starE = s, e
+			s++
+		case s < len(segments) && matchName(segments[s], elements[e]):
+			s, e = s+1, e+1
+		case starS >= 0:
+			starE++
+			s, e = starS+1, starE
+		default:
+			return false
+		}
+	}
+	return !slices.ContainsFunc(segments[s:], func(segment string) bool { return segment != AnyDepth })
+}
