@@ -28,12 +28,16 @@ type Root struct {
 	// Path is absolute, starts with "~/", or is relative to where the server starts.
 	Path string
 	// Env names a variable that replaces Path with a list of folders.
-	Env    string
+	Env string
+	// Mount is the name by which clients know the root, in place of its real path.
+	Mount  string
 	Create bool
 	// Deny matches what cannot be read, written, listed or found.
 	Deny []string
 	// Protect matches what can be read but not changed.
 	Protect []string
+	// Ignore matches what trees and searches leave out. It is no boundary.
+	Ignore []string
 	// MaxFileSize is the largest file that a tool may write. Zero sets no limit.
 	MaxFileSize Size
 }

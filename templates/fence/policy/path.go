@@ -1,0 +1,114 @@
+package policy
+
+import (
+	"cmp"
+	"fmt"
+)
+
+// Path is a resolved name inside a tool's reach.
+type Path struct {
+	reach *Reach
+	shown string
+	// at is where the path leads. named is the path as sent, and differs after a link.
+	at, named   *spot
+	broken      error
+	wantsFolder bool
+}
+
+// String returns the path as the client sent it.
+func (p Path) String() string { return p.shown }
+
+// Place returns the innermost place that holds the path.
+func (p Path) Place() *Place { return &p.at.owner.Place }
+
+// Relative returns the slash-separated path from its place, which is "" for the
+// place itself. It holds no "..", and held no link when it was resolved.
+func (p Path) Relative() string { return p.at.relative }
+
+// Absolute returns where the path leads, as a client may send it.
+func (p Path) Absolute() string {
+	if mount := p.Place().Root.Mount; mount != "" {
+		return Join(mount, p.at.relative)
+	}
+	return p.at.hostPath()
+}
+
+// Broken returns the error with which the system would give up on the path, as
+// for "missing/../a". A path that is merely not there yet is not broken.
+func (p Path) Broken() error { return p.broken }
+
+// WantsFolder reports whether the path was sent with a trailing slash.
+func (p Path) WantsFolder() bool { return p.wantsFolder }
+
+// Child returns an entry of the folder. It is not checked.
+func (p Path) Child(name string) Path {
+	c := Path{reach: p.reach, shown: Join(p.shown, name), at: p.at.child(name), broken: p.broken}
+	if c.named = c.at; p.named != p.at {
+		c.named = p.named.child(name)
+	}
+	return c
+}
+
+// Check refuses an access that either the name sent or where it leads forbids.
+func (p Path) Check(access Access) *Refusal {
+	if refusal := p.reach.permit(p.shown, p.at, access); refusal != nil || p.named == p.at {
+		return refusal
+	}
+	return p.reach.permit(p.shown, p.named, access)
+}
+
+// CheckEntry is Check for an entry of the tree at p. Its refusal names the
+// tree, since the entry may be one whose name is secret.
+func (p Path) CheckEntry(entry Path, access Access) *Refusal {
+	refusal := entry.Check(access)
+	if refusal == nil {
+		return nil
+	}
+	return p.reach.refuse(p.shown, "holds, or would hold, something that the policy denies or protects",
+		&match{refusal.Rule, refusal.Pattern})
+}
+
+// CheckLink refuses to add or remove a link at a name on the way to a protected
+// one: with "config" a link, "config/app.yaml" would be a file of another name.
+func (p Path) CheckLink() *Refusal {
+	if by := cmp.Or(p.at.guardsBelow(), p.named.guardsBelow()); by != nil {
+		return p.reach.refuse(p.shown, "is a link on the way to a protected path", by)
+	}
+	return nil
+}
+
+// CheckSize refuses a file that is larger than its root allows.
+func (p Path) CheckSize(size int64) *Refusal {
+	root := p.Place().Root
+	if root.MaxFileSize == 0 || Size(size) <= root.MaxFileSize {
+		return nil
+	}
+	return &Refusal{
+		Reason: ReasonLimit,
+		Cause:  fmt.Sprintf("%s would be %d bytes, and the limit is %s", quote(p.shown), size, root.MaxFileSize),
+		Next:   "Write less, or split it into several files.",
+		Rule:   "root." + root.Name + ".max_file_size",
+	}
+}
+
+// Hides reports whether listings of the folder must leave the entry out.
+func (p Path) Hides(name string) bool {
+	if len(p.at.below) > 0 || p.named != p.at {
+		return p.Child(name).Check(Read) != nil
+	}
+	return p.at.denies(Fold(name)) != nil
+}
+
+// Ignores reports whether trees and searches of the folder skip the entry.
+func (p Path) Ignores(name string) bool { return p.at.ignores(Fold(name)) }
+
+// ReadOnlyInside names the roots nested in the folder that the tool may not write.
+func (p Path) ReadOnlyInside() []string {
+	var names []string
+	for _, a := range p.at.below {
+		if !p.reach.writes(a) {
+			names = append(names, a.Root.Name)
+		}
+	}
+	return names
+}

@@ -1,0 +1,89 @@
+package policy
+
+import (
+	"fmt"
+	"slices"
+)
+
+// Reach is the part of a layout that one tool may use under one grant.
+type Reach struct {
+	layout *Layout
+	tool   *Tool
+	grant  Grant
+	areas  []*area
+}
+
+// Reach returns what the tool may use under the grant.
+func (l *Layout) Reach(t *Tool, g Grant) *Reach {
+	r := &Reach{layout: l, tool: t, grant: g}
+	for _, name := range t.Roots {
+		for _, a := range l.areas {
+			if a.Root.Name == name && !a.Missing {
+				r.areas = append(r.areas, a)
+			}
+		}
+	}
+	return r
+}
+
+// Roots returns the top of each place in reach, in the tool's order.
+func (r *Reach) Roots() []Path {
+	roots := make([]Path, len(r.areas))
+	for i, a := range r.areas {
+		roots[i] = Path{reach: r, shown: a.Name(), at: a.top, named: a.top}
+	}
+	return roots
+}
+
+func (r *Reach) has(a *area) bool { return slices.Contains(r.areas, a) }
+
+func (r *Reach) writes(a *area) bool { return r.has(a) && r.grant.Writes(a.Root.Name) }
+
+// refuse names the path as it was sent and lists the roots, so that it tells
+// nothing about where a link leads or whether a file exists.
+func (r *Reach) refuse(sent, problem string, by *match) *Refusal {
+	names := make([]string, len(r.areas))
+	for i, a := range r.areas {
+		names[i] = a.Name()
+	}
+	next := "Use another path inside " + quoteAll(names) + ", or ask the user."
+	if len(names) == 0 {
+		next = "This tool has no folder to work in: tell the user."
+	}
+	if by == nil {
+		by = &match{rule: "tool." + r.tool.Name + ".roots"}
+	}
+	return &Refusal{Reason: ReasonPath, Cause: quote(sent) + " " + problem, Next: next, Rule: by.rule, Pattern: by.pattern}
+}
+
+// enter refuses a spot that no call may so much as pass through.
+func (r *Reach) enter(sent string, s *spot) *Refusal {
+	switch {
+	case s == nil || !r.has(s.owner):
+		return r.refuse(sent, "is outside the allowed folders", nil)
+	case s.denied != nil:
+		return r.refuse(sent, "is denied by the policy", s.denied)
+	}
+	return nil
+}
+
+func (r *Reach) permit(sent string, s *spot, access Access) *Refusal {
+	if refusal := r.enter(sent, s); refusal != nil || access == Read {
+		return refusal
+	}
+	switch {
+	case !r.writes(s.owner):
+		return &Refusal{
+			Reason: ReasonMode,
+			Cause:  fmt.Sprintf("%s is read-only in %s mode", quote(sent), r.grant.Mode.Name),
+			Next:   r.tool.Instead(r.grant),
+			Rule:   "mode." + r.grant.Mode.Name + ".write",
+		}
+	case s.protected != nil:
+		return r.refuse(sent, "is protected: it can be read, but not created, changed, moved or deleted", s.protected)
+	case access == Relink && (s.relative == "" || len(s.below) > 0):
+		return r.refuse(sent, "is a root or holds one, so it cannot be moved, replaced or deleted",
+			&match{rule: "root." + s.owner.Root.Name})
+	}
+	return nil
+}

@@ -1,0 +1,162 @@
+package policy
+
+import (
+	"errors"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+)
+
+// maxLinks is Linux's own limit on the links in one path.
+const maxLinks = 40
+
+// Disk tells what is at a path, following no link.
+type Disk func(Path) (Found, error)
+
+// Found is what a Disk finds.
+type Found struct {
+	Type fs.FileMode
+	// Name is set if the entry's name is an equivalent of the one asked for.
+	Name string
+	// Target is where a link points.
+	Target string
+}
+
+// Resolve follows a path as the system would, and refuses at the first step
+// that leaves the tool's roots or enters something denied. A nil disk has no links.
+func (r *Reach) Resolve(sent string, access Access, disk Disk) (Path, *Refusal) {
+	if problem := misspelt(sent); problem != "" {
+		return Path{}, r.refuse(sent, problem, nil)
+	}
+	slashed := filepath.ToSlash(sent)
+	start, elements := r.start(slashed)
+	if refusal := r.enter(sent, start); refusal != nil {
+		return Path{}, refusal
+	}
+	if start.owner.Root.Mount != "" && slices.Contains(elements, "..") {
+		return Path{}, r.refuse(sent, `holds ".."`, &match{rule: "root." + start.owner.Root.Name + ".mount"})
+	}
+	w := walk{disk: disk, Path: Path{reach: r, shown: sent, at: start, named: start}}
+	w.wantsFolder = strings.HasSuffix(slashed, "/") || strings.HasSuffix(slashed, "/.")
+	for i, element := range elements {
+		before := w.at
+		if refusal := w.step(element, i < len(elements)-1 || access != Relink); refusal != nil {
+			return Path{}, refusal
+		}
+		// The name sent is bound too, even where a link leads it to a harmless file.
+		if element == ".." || w.named == before && w.links == 0 {
+			w.named = w.at
+		} else {
+			w.named = w.named.child(element)
+		}
+		if refusal := r.enter(sent, w.named); refusal != nil {
+			return Path{}, refusal
+		}
+	}
+	return w.Path, w.Check(access)
+}
+
+// start finds the root at which a sent path begins, or nil.
+func (r *Reach) start(path string) (*spot, []string) {
+	for _, a := range r.areas {
+		if rest, ok := strings.CutPrefix(path, a.Root.Mount); ok && a.Root.Mount != "" && (rest == "" || rest[0] == '/') {
+			return a.top, split(rest)
+		}
+	}
+	if rest, ok := cutHome(path); ok {
+		path = r.layout.home + "/" + rest
+	}
+	if isRooted(path) {
+		return r.innermost(path, func(a *area) bool { return a.Root.Mount == "" })
+	}
+	if len(r.areas) == 0 || r.areas[0].Root.Mount != "" {
+		return nil, nil
+	}
+	return r.areas[0].top, split(path)
+}
+
+func isRooted(path string) bool {
+	return strings.HasPrefix(path, "/") || filepath.VolumeName(path) != ""
+}
+
+// innermost finds the eligible root that spells out the most of an absolute path.
+func (r *Reach) innermost(path string, eligible func(*area) bool) (top *spot, rest []string) {
+	elements, longest := splitAbsolute(path), 0
+	for _, a := range r.areas {
+		for _, spelling := range [][]string{a.elements, a.alias} {
+			if len(spelling) > longest && hasPrefix(elements, spelling) && eligible(a) {
+				top, longest = a.top, len(spelling)
+			}
+		}
+	}
+	return top, elements[longest:]
+}
+
+// walk is a resolution under way. Once the disk has failed it goes on by text
+// alone, so that a refusal never depends on whether a file exists.
+type walk struct {
+	Path
+	disk  Disk
+	links int
+	// dead is why the system could go no further from here.
+	dead error
+}
+
+func (w *walk) step(element string, follow bool) *Refusal {
+	if element == ".." {
+		if w.broken == nil {
+			w.broken = w.dead
+		}
+		if len(w.at.keys) > 1 { // the top of the file system is its own parent
+			w.at = w.at.parent
+		}
+		return w.reach.enter(w.shown, w.at)
+	}
+	if isWindowsAlias(element) {
+		return w.reach.refuse(w.shown, "holds a name that Windows may read as another", nil)
+	}
+	folder := w.at
+	w.at = folder.child(element)
+	if refusal := w.reach.enter(w.shown, w.at); refusal != nil || w.disk == nil || w.dead != nil {
+		return refusal
+	}
+	found, err := w.disk(w.Path)
+	if found.Name != "" {
+		w.at = folder.child(found.Name)
+	}
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		w.dead = err
+	case err != nil:
+		w.dead, w.broken = err, err
+	case found.Type == fs.ModeSymlink && follow:
+		return w.follow(folder, filepath.ToSlash(found.Target))
+	case !found.Type.IsDir():
+		w.dead = syscall.ENOTDIR
+	}
+	return w.reach.enter(w.shown, w.at)
+}
+
+func (w *walk) follow(folder *spot, target string) *Refusal {
+	if w.links++; w.links > maxLinks {
+		w.dead, w.broken = syscall.ELOOP, syscall.ELOOP
+		return nil
+	}
+	elements := split(target)
+	w.at = folder
+	if isRooted(target) {
+		// A link neither enters nor leaves a mount.
+		w.at, elements = w.reach.innermost(target, func(a *area) bool { return a.Root.Mount == folder.owner.Root.Mount })
+	}
+	if refusal := w.reach.enter(w.shown, w.at); refusal != nil {
+		return refusal
+	}
+	for _, element := range elements {
+		if refusal := w.step(element, true); refusal != nil {
+			return refusal
+		}
+	}
+	return nil
+}

@@ -1,0 +1,128 @@
+package policy
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"math/big"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf16"
+)
+
+// scalar returns the canonical text of a token, or how it fails the parameter.
+func (p *Param) scalar(token json.Token) (text, problem string) {
+	text, ok := p.Type.canonical(token)
+	if !ok {
+		return "", fmt.Sprintf("must be %s, not %s", p.Type.wanted(), describeToken(token))
+	}
+	return text, p.violation(text)
+}
+
+// violation names the constraint that a value of the right type breaks.
+func (p *Param) violation(text string) string {
+	switch {
+	case len(p.Enum) > 0 && !slices.ContainsFunc(p.Enum, func(v JSON) bool { return p.Type.textOf(v) == text }):
+		choices := make([]string, len(p.Enum))
+		for i, choice := range p.Enum {
+			choices[i] = string(choice)
+		}
+		return "must be one of " + strings.Join(choices, ", ")
+	case p.Min != "" && JSON(text).Compare(p.Min) < 0:
+		return "must be at least " + string(p.Min)
+	case p.Max != "" && JSON(text).Compare(p.Max) > 0:
+		return "must be at most " + string(p.Max)
+	}
+	return ""
+}
+
+// Compare orders two numbers exactly.
+func (j JSON) Compare(other JSON) int {
+	var a, b big.Rat
+	a.SetString(string(j))
+	b.SetString(string(other))
+	return a.Cmp(&b)
+}
+
+func (t Type) textOf(value JSON) string {
+	token, _ := newParser([]byte(value)).token()
+	text, _ := t.canonical(token)
+	return text
+}
+
+func (t Type) canonical(token json.Token) (string, bool) {
+	switch value := token.(type) {
+	case string:
+		return value, t == TypeString || t == TypePath
+	case bool:
+		return strconv.FormatBool(value), t == TypeBool
+	case json.Number:
+		if t == TypeInteger {
+			return canonicalInteger(value)
+		}
+		number, err := value.Float64()
+		return strconv.FormatFloat(number, 'f', -1, 64), err == nil && t == TypeNumber
+	}
+	return "", false
+}
+
+// canonicalInteger takes 2.0 and 1e3, as JSON Schema does, wherever a float holds them exactly.
+func canonicalInteger(number json.Number) (string, bool) {
+	whole, err := number.Int64()
+	if err != nil {
+		float, err := number.Float64()
+		if whole = int64(float); err != nil || float != float64(whole) || float >= 1<<53 || float <= -1<<53 {
+			return "", false
+		}
+	}
+	return strconv.FormatInt(whole, 10), true
+}
+
+func (t Type) wanted() string {
+	return [...]string{"a string", "an integer", "a number", "a boolean", "a string", "an object"}[t]
+}
+
+func describeToken(token json.Token) string {
+	switch value := token.(type) {
+	case string:
+		return "a string"
+	case bool:
+		return "a boolean"
+	case json.Number:
+		return fmt.Sprintf("the number %.40s", value)
+	case json.Delim:
+		if value == '[' {
+			return "an array"
+		}
+		return "an object"
+	}
+	return "null"
+}
+
+// hasLoneSurrogate finds an escape that encoding/json would silently turn into
+// U+FFFD, so that a file would get other text, or another name, than was sent.
+func hasLoneSurrogate(raw []byte) bool {
+	unit := func(at []byte) rune {
+		if len(at) < 6 || at[0] != '\\' || at[1] != 'u' {
+			return 0
+		}
+		code, _ := strconv.ParseUint(string(at[2:6]), 16, 16)
+		return rune(code)
+	}
+	for {
+		at := bytes.IndexByte(raw, '\\')
+		if at < 0 {
+			return false
+		}
+		raw = raw[at:]
+		length := 2
+		if first := unit(raw); utf16.IsSurrogate(first) {
+			if utf16.DecodeRune(first, unit(raw[6:])) == '\uFFFD' {
+				return true
+			}
+			length = 12
+		}
+		raw = raw[min(length, len(raw)):]
+	}
+}

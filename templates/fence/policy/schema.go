@@ -1,0 +1,71 @@
+package policy
+
+import (
+	"bytes"
+	"encoding/json"
+)
+
+// schema is the part of JSON Schema that every client takes: one type, no
+// combinators, items on each array, and properties even when there are none.
+type schema struct {
+	Type        string            `json:"type"`
+	Description string            `json:"description,omitempty"`
+	Properties  *properties       `json:"properties,omitempty"`
+	Required    []string          `json:"required,omitempty"`
+	Additional  *bool             `json:"additionalProperties,omitempty"`
+	Items       *schema           `json:"items,omitempty"`
+	Enum        []json.RawMessage `json:"enum,omitempty"`
+	Minimum     json.RawMessage   `json:"minimum,omitempty"`
+	Maximum     json.RawMessage   `json:"maximum,omitempty"`
+	Default     json.RawMessage   `json:"default,omitempty"`
+}
+
+// properties keep their declared order, in which models tend to fill them.
+type properties []Param
+
+func (params properties) MarshalJSON() ([]byte, error) {
+	members := make([][]byte, len(params))
+	for i := range params {
+		member, err := json.Marshal(map[string]schema{params[i].Name: params[i].schema()})
+		if err != nil {
+			return nil, err
+		}
+		members[i] = member[1 : len(member)-1]
+	}
+	return []byte("{" + string(bytes.Join(members, []byte(","))) + "}"), nil
+}
+
+// InputSchema returns the JSON Schema of the tool's arguments.
+func (t *Tool) InputSchema() json.RawMessage { return objectSchema(t.Parameters()) }
+
+func objectSchema(fields []Param) json.RawMessage {
+	encoded, err := json.Marshal((&Param{Type: TypeObject, Fields: fields}).schema())
+	if err != nil {
+		panic("policy: a parameter holds a value that is not JSON: " + err.Error())
+	}
+	return encoded
+}
+
+func (p *Param) schema() schema {
+	s := schema{
+		Type:    [...]string{"string", "integer", "number", "boolean", "string", "object"}[p.Type],
+		Minimum: json.RawMessage(p.Min),
+		Maximum: json.RawMessage(p.Max),
+	}
+	for _, choice := range p.Enum {
+		s.Enum = append(s.Enum, json.RawMessage(choice))
+	}
+	if p.Type == TypeObject {
+		s.Properties, s.Additional = new(properties(p.Fields)), new(false)
+		for _, field := range p.Fields {
+			if field.Required() {
+				s.Required = append(s.Required, field.Name)
+			}
+		}
+	}
+	if p.List {
+		s = schema{Type: "array", Items: new(s)}
+	}
+	s.Description, s.Default = p.Description, json.RawMessage(p.Default)
+	return s
+}

@@ -1,0 +1,64 @@
+package policy
+
+import (
+	"encoding/hex"
+	"fmt"
+	"runtime"
+	"slices"
+	"strings"
+)
+
+// MaxPathLength is the longest path, in bytes, that a call may send.
+const MaxPathLength = 4096
+
+// misspelt says what is wrong with the text of a path, or returns "". It looks
+// for a ".." that only some other reader of the path would see. The path itself
+// is never decoded: what was sent is what is used.
+func misspelt(path string) string {
+	switch {
+	case path == "":
+		return "is empty"
+	case len(path) > MaxPathLength:
+		return fmt.Sprintf("is longer than %d bytes", MaxPathLength)
+	case strings.Contains(path, "\x00"):
+		return "holds a NUL character"
+	case !strings.ContainsAny(path, `\%`):
+		return ""
+	}
+	for element := range strings.SplitSeq(path, "/") {
+		parts := strings.FieldsFunc(percentDecode(element), func(r rune) bool { return r == '/' || r == '\\' })
+		if element != ".." && slices.Contains(parts, "..") {
+			return `hides ".." behind a backslash or percent-encoding`
+		}
+	}
+	return ""
+}
+
+// percentDecode differs from url.PathUnescape in going on past a stray "%",
+// which would otherwise shield the rest of the text.
+func percentDecode(text string) string {
+	var decoded []byte
+	for i := 0; i < len(text); i++ {
+		if text[i] == '%' && i+2 < len(text) {
+			if b, err := hex.DecodeString(text[i+1 : i+3]); err == nil {
+				decoded = append(decoded, b...)
+				i += 2
+				continue
+			}
+		}
+		decoded = append(decoded, text[i])
+	}
+	return string(decoded)
+}
+
+// isWindowsAlias reports whether Windows may take the name for another one: a
+// stream ("a::$DATA"), a short name ("CONFIG~1.YAM"), or a trailing dot or space.
+func isWindowsAlias(name string) bool {
+	if runtime.GOOS != "windows" {
+		return false
+	}
+	stem, _, _ := strings.Cut(name, ".")
+	unnumbered := strings.TrimRight(stem, "0123456789")
+	short := len(stem) <= 8 && unnumbered != stem && strings.HasSuffix(unnumbered, "~")
+	return short || strings.Contains(name, ":") || strings.TrimRight(name, ". ") != name
+}

@@ -1,0 +1,95 @@
+package policy
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// TempPrefix starts the name of a file that the server is still writing. No tool sees one.
+const TempPrefix = ".fencegen-tmp"
+
+// spot is one name inside the layout, with the rules that bind it. What matches
+// a folder binds all that it holds, so matches are handed down.
+type spot struct {
+	parent *spot
+	// keys are the folded elements of the absolute path.
+	keys []string
+	// owner is the innermost of the areas that the spot is within, and relative
+	// is the path from it: empty for the root itself.
+	owner    *area
+	relative string
+	within   []*area
+	// below are the areas nested somewhere inside the spot.
+	below             []*area
+	denied, protected *match
+}
+
+// match is the part of the policy that binds a spot.
+type match struct{ rule, pattern string }
+
+func (s *spot) child(name string) *spot {
+	key := Fold(name)
+	c := *s
+	c.parent, c.keys, c.relative, c.below = s, append(slices.Clip(s.keys), key), Join(s.relative, name), nil
+	if c.denied == nil {
+		c.denied = s.denies(key)
+	}
+	if c.protected == nil {
+		c.protected = s.firstMatch(key, "protect", func(a *area) *Patterns { return a.protect })
+	}
+	for _, a := range s.below {
+		switch {
+		case a.keys[len(s.keys)] != key:
+		case len(a.keys) > len(c.keys):
+			c.below = append(c.below, a)
+		case c.hostPath() == a.Dir:
+			c.owner, c.relative, c.within = a, "", append(slices.Clip(s.within), a)
+		default:
+			// On some file systems this spelling is the nested root, under the outer one's rules.
+			c.denied = &match{rule: "root." + a.Root.Name + ".path"}
+		}
+	}
+	return &c
+}
+
+func (s *spot) denies(key string) *match {
+	if strings.HasPrefix(key, TempPrefix) {
+		return &match{rule: "root." + s.owner.Root.Name}
+	}
+	return s.firstMatch(key, "deny", func(a *area) *Patterns { return a.deny })
+}
+
+func (s *spot) ignores(key string) bool {
+	return s.firstMatch(key, "ignore", func(a *area) *Patterns { return a.ignore }) != nil
+}
+
+func (s *spot) firstMatch(key, attribute string, list func(*area) *Patterns) *match {
+	for _, a := range s.within {
+		if pattern := list(a).matchEntry(s.keys[len(a.keys):], key); pattern != nil {
+			return &match{"root." + a.Root.Name + "." + attribute, pattern.Text}
+		}
+	}
+	return nil
+}
+
+// guardsBelow finds a protect pattern, such as "config/app.yaml", that passes through the spot.
+func (s *spot) guardsBelow() *match {
+	for _, a := range s.within {
+		if pattern := a.protect.matchBelow(s.keys[len(a.keys):]); pattern != nil {
+			return &match{"root." + a.Root.Name + ".protect", pattern.Text}
+		}
+	}
+	return nil
+}
+
+func (s *spot) hostPath() string { return filepath.Join(s.owner.Dir, s.relative) }
+
+// Join appends a name to a slash-separated path without cleaning either, since
+// cleaning would change what ".." means after a link.
+func Join(folder, name string) string {
+	if folder == "" || name == "" || strings.HasSuffix(folder, "/") {
+		return folder + name
+	}
+	return folder + "/" + name
+}
