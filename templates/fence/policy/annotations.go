@@ -51,3 +51,6 @@ func (t *Tool) Annotations(g Grant) Annotations {
 		OpenWorld:   t.Claims.OpenWorld.or(effects.OpenWorld),
 	}
 }
+
+// StubAnnotations returns the hints of a tool that only refuses.
+func StubAnnotations() Annotations { return looks }

@@ -3,6 +3,7 @@ package policy
 import (
 	"cmp"
 	"fmt"
+	"slices"
 )
 
 // Path is a resolved name inside a tool's reach.
@@ -111,4 +112,12 @@ func (p Path) ReadOnlyInside() []string {
 		}
 	}
 	return names
+}
+
+// Refuse refuses the path for a problem that only the disk can show.
+func (p Path) Refuse(problem string) *Refusal { return p.reach.refuse(p.shown, problem, nil) }
+
+// MayHide reports whether anything below the folder can be denied or out of reach.
+func (p Path) MayHide() bool {
+	return len(p.at.below) > 0 || slices.ContainsFunc(p.at.within, func(a *area) bool { return len(a.Root.Deny) > 0 })
 }

@@ -1,0 +1,146 @@
+package confine
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+
+	"github.com/fencegen/fencegen/templates/fence/policy"
+)
+
+// MaxLoad is the largest file that is read into memory whole.
+const MaxLoad = 64 * policy.MiB
+
+// File is a guarded handle that can read one file or folder, which need not exist.
+type File struct {
+	reach *Reach
+	path  policy.Path
+}
+
+// Name returns the path as the client sent it, for replies.
+func (f File) Name() string { return f.path.String() }
+
+// Absolute returns where the path leads, as a client may send it.
+func (f File) Absolute() string { return f.path.Absolute() }
+
+// HostPath returns the real path, for a sandboxed command's arguments. Opening
+// it would go round the guard, and under a mount no client may see it.
+func (f File) HostPath() string { return filepath.Join(f.path.Place().Dir, f.path.Relative()) }
+
+func (f File) disk() *disk { return f.reach.roots.disks[f.path.Place().Dir] }
+
+// Stat describes the file or folder.
+func (f File) Stat() (fs.FileInfo, error) {
+	if err := f.path.Broken(); err != nil {
+		return nil, f.fail(err)
+	}
+	info, err := f.disk().lstat(f.path.Relative())
+	if err == nil && f.path.WantsFolder() && info.Mode().IsRegular() {
+		err = syscall.ENOTDIR
+	}
+	return info, f.fail(err)
+}
+
+// Open opens a regular file for reading.
+func (f File) Open() (*Content, error) {
+	if err := f.path.Broken(); err != nil {
+		return nil, f.fail(err)
+	}
+	content, err := f.disk().open(f.path.Relative())
+	if err == nil && f.path.WantsFolder() {
+		content.Close()
+		return nil, f.fail(syscall.ENOTDIR)
+	}
+	return content, f.fail(err)
+}
+
+// ReadAll returns the content of a file of at most MaxLoad.
+func (f File) ReadAll() ([]byte, error) {
+	content, err := f.Open()
+	if err != nil {
+		return nil, err
+	}
+	defer content.Close()
+	data, err := content.load()
+	return data, f.fail(err)
+}
+
+// fail words an error with the client's name for the path, and no other.
+func (f File) fail(err error) error {
+	if err == nil {
+		return nil
+	}
+	if refusal, ok := errors.AsType[*policy.Refusal](err); ok {
+		return refusal
+	}
+	switch {
+	case errors.Is(err, errLink):
+		return f.path.Refuse(errLink.Error())
+	case errors.Is(err, errSpecial):
+		return f.path.Refuse(errSpecial.Error())
+	}
+	return fmt.Errorf("%q: %w", f.Name(), withoutPaths(err))
+}
+
+func withoutPaths(err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return withoutPaths(pathErr.Err)
+	}
+	if linkErr, ok := errors.AsType[*os.LinkError](err); ok {
+		return withoutPaths(linkErr.Err)
+	}
+	return err
+}
+
+// Content is an open regular file.
+type Content struct {
+	source interface {
+		io.ReaderAt
+		io.Closer
+	}
+	// Size is the file's length when it was opened.
+	Size   int64
+	offset int64
+}
+
+// ReadAt implements [io.ReaderAt].
+func (c *Content) ReadAt(buffer []byte, offset int64) (int, error) {
+	if c.source == nil {
+		return 0, fs.ErrClosed
+	}
+	n, err := c.source.ReadAt(buffer, offset)
+	return n, withoutPaths(err)
+}
+
+// Read reads up to Size, or to the end of a file that, like those in /proc, reports none.
+func (c *Content) Read(buffer []byte) (int, error) {
+	if c.Size > 0 {
+		if c.offset >= c.Size {
+			return 0, io.EOF
+		}
+		buffer = buffer[:min(int64(len(buffer)), c.Size-c.offset)]
+	}
+	n, err := c.ReadAt(buffer, c.offset)
+	c.offset += int64(n)
+	return n, err
+}
+
+// Close may be called twice.
+func (c *Content) Close() error {
+	source := c.source
+	if c.source = nil; source == nil {
+		return nil
+	}
+	return withoutPaths(source.Close())
+}
+
+func (c *Content) load() ([]byte, error) {
+	if c.Size > int64(MaxLoad) {
+		return nil, fmt.Errorf("the file has %d bytes, and at most %s can be loaded whole", c.Size, MaxLoad)
+	}
+	return io.ReadAll(io.LimitReader(c, int64(MaxLoad)))
+}

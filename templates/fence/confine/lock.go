@@ -1,0 +1,83 @@
+package confine
+
+import (
+	"context"
+	"errors"
+	"hash/maphash"
+	"io/fs"
+	"os"
+	"path"
+	"time"
+
+	"github.com/fencegen/fencegen/templates/fence/policy"
+)
+
+// allChanges is the weight that excludes every other change.
+const allChanges = 1 << 30
+
+var errLocked = errors.New("locked by another process")
+
+// folderLocks queue this server's own calls, which is fairer than letting them poll.
+type folderLocks struct {
+	seed  maphash.Seed
+	slots [64]chan struct{}
+}
+
+func newFolderLocks() folderLocks {
+	locks := folderLocks{seed: maphash.MakeSeed()}
+	for i := range locks.slots {
+		locks.slots[i] = make(chan struct{}, 1)
+	}
+	return locks
+}
+
+// site is the locked folder in which an entry is changed.
+type site struct {
+	*os.Root
+	handle *os.File
+	name   string
+	// exclusive is false where other servers cannot be locked out.
+	exclusive bool
+}
+
+// hold runs a change with the given share of the roots.
+func (w Writable) hold(ctx context.Context, weight int64, change func() error) error {
+	changes := w.reach.roots.changes
+	if err := changes.Acquire(ctx, weight); err != nil {
+		return err
+	}
+	defer changes.Release(weight)
+	return change()
+}
+
+// atSite runs a change while no other call, of this or another server, changes
+// the folder that holds the entry. The folder itself is the lock, so no lock file is left.
+func (w Writable) atSite(ctx context.Context, create fs.FileMode, change func(site) error) error {
+	locks := &w.reach.roots.folders
+	key := policy.Fold(w.path.Place().Dir + "/" + path.Dir(w.path.Relative()))
+	slot := locks.slots[maphash.String(locks.seed, key)%uint64(len(locks.slots))]
+	select {
+	case slot <- struct{}{}:
+		defer func() { <-slot }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	folder, name, err := w.disk().parent(w.path.Relative(), create)
+	if err != nil {
+		return err
+	}
+	defer folder.Close()
+	handle, err := folder.Open(".")
+	if err != nil {
+		return err
+	}
+	defer handle.Close()
+	for err = tryLock(handle); errors.Is(err, errLocked); err = tryLock(handle) {
+		select {
+		case <-time.After(time.Millisecond):
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	return change(site{Root: folder, handle: handle, name: name, exclusive: err == nil})
+}

@@ -1,0 +1,112 @@
+package confine
+
+import (
+	"errors"
+	"io/fs"
+	"path"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/fencegen/fencegen/templates/fence/policy"
+)
+
+// Reach is what one tool may use of the roots.
+type Reach struct {
+	roots *Roots
+	rules *policy.Reach
+}
+
+// Reach returns what the tool may use under the grant.
+func (r *Roots) Reach(t *policy.Tool, g policy.Grant) *Reach {
+	return &Reach{roots: r, rules: r.layout.Reach(t, g)}
+}
+
+// Folder is the top of one place in a tool's reach.
+type Folder struct {
+	File
+	Root     *policy.Root
+	Writable bool
+}
+
+// Folders returns the tool's folders, in its order.
+func (r *Reach) Folders() []Folder {
+	var folders []Folder
+	for _, top := range r.rules.Roots() {
+		if top.Check(policy.Read) == nil {
+			folders = append(folders, Folder{r.File(top), top.Place().Root, top.Check(policy.Write) == nil})
+		}
+	}
+	return folders
+}
+
+// ReadOnlyInside names the roots nested in the folder that the tool may not write.
+func (f Folder) ReadOnlyInside() []string { return f.path.ReadOnlyInside() }
+
+// Admit checks a call's arguments, and resolves its paths on the disk.
+func (r *Reach) Admit(arguments []byte) (*policy.Call, *policy.Refusal) {
+	return r.rules.Admit(arguments, r.resolve)
+}
+
+// File returns the handle of an admitted path.
+func (r *Reach) File(p policy.Path) File { return File{reach: r, path: p} }
+
+func (r *Reach) resolve(sent string, access policy.Access) (policy.Path, *policy.Refusal) {
+	// Most paths hold neither ".." nor a link, and then the text alone decides.
+	if !strings.Contains(sent, "..") {
+		p, refusal := r.rules.Resolve(sent, access, nil)
+		if refusal != nil || r.File(p).disk().isPlain(p.Relative()) {
+			return p, refusal
+		}
+	}
+	var last fs.FileMode
+	p, refusal := r.rules.Resolve(sent, access, func(p policy.Path) (policy.Found, error) {
+		found, err := r.File(p).disk().look(p.Relative())
+		last = found.Type
+		return found, err
+	})
+	if refusal == nil && access != policy.Relink && last&^(fs.ModeDir|fs.ModeSymlink) != 0 {
+		refusal = p.Refuse(errSpecial.Error())
+	}
+	return p, refusal
+}
+
+// look finds an entry by its exact name, or else by its only Unicode equivalent:
+// a model cannot see, or type, the difference.
+func (d *disk) look(relative string) (found policy.Found, err error) {
+	parent, name := path.Split(relative)
+	folder, err := d.descend(parent, 0)
+	if err != nil {
+		return found, err
+	}
+	defer folder.Close()
+	info, err := folder.Lstat(name)
+	if errors.Is(err, fs.ErrNotExist) && utf8.RuneCountInString(name) != len(name) {
+		if found.Name = d.equivalent(parent, name); found.Name != "" {
+			name = found.Name
+			info, err = folder.Lstat(name)
+		}
+	}
+	if err != nil {
+		return found, err
+	}
+	if found.Type = typeOf(info); found.Type == fs.ModeSymlink {
+		found.Target, err = folder.Readlink(name)
+	}
+	return found, err
+}
+
+func (d *disk) equivalent(parent, name string) string {
+	entries, _ := d.list(parent) // a folder that cannot be listed offers no other spelling
+	composed, only := norm.NFC.String(name), ""
+	for _, entry := range entries {
+		if norm.NFC.String(entry.Name) == composed {
+			if only != "" {
+				return ""
+			}
+			only = entry.Name
+		}
+	}
+	return only
+}

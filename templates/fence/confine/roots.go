@@ -1,0 +1,156 @@
+// Package confine is the only door to users' files. It opens a policy's roots,
+// turns the paths of a call into handles, and does all I/O through the roots'
+// directory handles without following a link.
+//
+// Rules bind names. A hard link or a mount point that already exists inside a
+// root is an ordinary entry, wherever its content comes from.
+package confine
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/fencegen/fencegen/templates/fence/policy"
+)
+
+// Host is what the machine that starts a server has to say about its roots.
+type Host struct {
+	Site   policy.Site
+	Getenv func(string) string
+	// Folders are those given on the command line.
+	Folders []string
+	Warn    func(string)
+}
+
+// Roots are the open folders of a server.
+type Roots struct {
+	layout *policy.Layout
+	places []policy.Place
+	disks  map[string]*disk
+	// changes is shared by writes, and held whole by a move or delete, so that no
+	// call adds to a tree between its check and its change.
+	changes *semaphore.Weighted
+	folders folderLocks
+}
+
+// Open opens every root. One that is missing is only named, unless all are.
+func Open(p *policy.Policy, host Host) (*Roots, error) {
+	places, err := findPlaces(p, host)
+	if err != nil {
+		return nil, err
+	}
+	r := &Roots{disks: map[string]*disk{}, changes: semaphore.NewWeighted(allChanges), folders: newFolderLocks()}
+	if r.layout, err = policy.NewLayout(host.Site.Home, places); err != nil {
+		return nil, err
+	}
+	for _, place := range places {
+		if place.Missing {
+			host.Warn(fmt.Sprintf("root %q is not served: %s does not exist", place.Root.Name, place.Alias))
+			continue
+		}
+		d, err := openDisk(place.Dir)
+		if err != nil {
+			return nil, errors.Join(fmt.Errorf("root %q: %w", place.Root.Name, err), r.Close())
+		}
+		r.disks[place.Dir], r.places = d, append(r.places, place)
+	}
+	if len(places) > 0 && len(r.places) == 0 {
+		return nil, noFolderError(places[0].Root)
+	}
+	return r, nil
+}
+
+func noFolderError(first *policy.Root) error {
+	if first.Env != "" {
+		return fmt.Errorf("no root exists: create the folder, or set %s to one", first.Env)
+	}
+	return errors.New("no root exists: create the folder, or set create = true in the policy")
+}
+
+// Close releases the roots' handles.
+func (r *Roots) Close() error {
+	var errs []error
+	for _, d := range r.disks {
+		errs = append(errs, d.close())
+	}
+	return errors.Join(errs...)
+}
+
+// Folders returns every folder that is served.
+func (r *Roots) Folders() []policy.Place { return r.places }
+
+func findPlaces(p *policy.Policy, host Host) ([]policy.Place, error) {
+	takesList := slices.ContainsFunc(p.Roots, func(r policy.Root) bool { return r.Env == policy.RootsEnv })
+	switch {
+	case !takesList && host.Getenv(policy.RootsEnv) != "":
+		return nil, fmt.Errorf("%s is set, but no root of this policy has env = %[1]q: unset it", policy.RootsEnv)
+	case len(host.Folders) > 0 && (!takesList || len(p.Roots) > 1):
+		return nil, fmt.Errorf("folders can be given as arguments only if the policy has one root, with env = %q", policy.RootsEnv)
+	case len(host.Folders) > 0 && host.Getenv(policy.RootsEnv) != "":
+		return nil, fmt.Errorf("folders are given both as arguments and in %s: use one of the two", policy.RootsEnv)
+	}
+	var places []policy.Place
+	for i := range p.Roots {
+		root := &p.Roots[i]
+		folders := foldersOf(root, host)
+		if len(folders) > 1 && root.Mount != "" {
+			return nil, fmt.Errorf("root %q is mounted, so it takes one folder, not %d", root.Name, len(folders))
+		}
+		for _, folder := range folders {
+			place, err := findPlace(root, folder, host.Site)
+			if err != nil {
+				return nil, fmt.Errorf("root %q: %w", root.Name, err)
+			}
+			if !slices.Contains(places, place) {
+				places = append(places, place)
+			}
+		}
+	}
+	return places, nil
+}
+
+func foldersOf(root *policy.Root, host Host) []string {
+	if len(host.Folders) > 0 {
+		return host.Folders
+	}
+	if listed := slices.DeleteFunc(filepath.SplitList(host.Getenv(root.Env)), func(f string) bool { return f == "" }); len(listed) > 0 {
+		return listed
+	}
+	return []string{root.Path}
+}
+
+func findPlace(root *policy.Root, folder string, site policy.Site) (policy.Place, error) {
+	place := policy.Place{Root: root, Alias: site.Expand(folder)}
+	if folder == "" {
+		return place, errors.New("a folder's name is empty")
+	}
+	if strings.HasPrefix(folder, "~") && site.Home == "" {
+		return place, fmt.Errorf("%s needs a home folder, and none is set", folder)
+	}
+	if root.Create {
+		if err := os.MkdirAll(place.Alias, 0o700); err != nil {
+			return place, err
+		}
+	}
+	var err error
+	place.Dir, place.Missing, err = RealPath(place.Alias)
+	return place, err
+}
+
+// RealPath resolves the links in as much of an absolute path as exists.
+func RealPath(path string) (resolved string, missing bool, err error) {
+	resolved, err = filepath.EvalSymlinks(path)
+	if parent := filepath.Dir(path); parent != path && (errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)) {
+		resolved, _, err = RealPath(parent)
+		return filepath.Join(resolved, filepath.Base(path)), true, err
+	}
+	return resolved, false, err
+}

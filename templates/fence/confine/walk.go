@@ -1,0 +1,182 @@
+package confine
+
+import (
+	"context"
+	"iter"
+	"runtime"
+	"slices"
+	"sync"
+
+	"github.com/fencegen/fencegen/templates/fence/policy"
+)
+
+// WalkOptions narrow a walk.
+type WalkOptions struct {
+	// Depth is how many levels to visit. Zero visits all.
+	Depth int
+	// Ignored includes what the root's ignore patterns match.
+	Ignored bool
+	// Skip leaves an entry out, with all below it. It is called concurrently.
+	Skip func(Node) bool
+	// Progress is told the number of entries so far, after each folder.
+	Progress func(visited int)
+}
+
+// Node is an entry that a walk has found.
+type Node struct {
+	Entry
+	// Unreadable marks a folder whose entries could not be listed.
+	Unreadable bool
+	in         *listing
+}
+
+// Folder returns the slash-separated path from the start of the walk to the folder that holds the node.
+func (n Node) Folder() string { return n.in.relative }
+
+// Path returns the slash-separated path from the start of the walk.
+func (n Node) Path() string { return policy.Join(n.in.relative, n.Name) }
+
+// Depth is 1 for the entries of the folder at which the walk starts.
+func (n Node) Depth() int { return n.in.depth }
+
+// File returns the node's handle.
+func (n Node) File() File { return n.in.folder.child(n.Name) }
+
+// Open is File().Open() without the cost of a handle.
+func (n Node) Open() (*Content, error) {
+	folder := n.in.folder
+	content, err := folder.disk().open(policy.Join(folder.path.Relative(), n.Name))
+	if err != nil {
+		return nil, n.File().fail(err)
+	}
+	return content, nil
+}
+
+// Walk yields all that is below a folder and is not denied: each folder's entries
+// by name, and a folder before what it holds. It enters no link. Folders are read
+// ahead in parallel, but only so far, so memory does not grow with the tree.
+func (f File) Walk(ctx context.Context, options WalkOptions) iter.Seq2[Node, error] {
+	return func(yield func(Node, error) bool) {
+		w := &walker{options: options}
+		w.changed.L = &w.mu
+		var readers sync.WaitGroup
+		defer readers.Wait()
+		defer w.update(func() { w.stopped = true })
+		for range min(runtime.GOMAXPROCS(0), maxReaders) - 1 {
+			readers.Go(w.readAhead)
+		}
+		top := &listing{folder: f, depth: 1}
+		if w.read(top); top.err != nil {
+			yield(Node{}, top.err)
+			return
+		}
+		w.emit(ctx, top, yield)
+	}
+}
+
+const (
+	maxReaders = 8
+	// maxAhead is how many entries may be waiting for their turn.
+	maxAhead = 1 << 14
+)
+
+// listing is a folder that is read once, by whoever needs it first.
+type listing struct {
+	folder   File
+	relative string
+	depth    int
+
+	once    sync.Once
+	entries []Entry
+	// folders has a listing for each entry that is a folder, unless the depth is used up.
+	folders []*listing
+	err     error
+}
+
+type walker struct {
+	options WalkOptions
+	visited int
+
+	mu      sync.Mutex
+	changed sync.Cond
+	// unread is a stack with the folder that is needed soonest on top.
+	unread  []*listing
+	ahead   int
+	stopped bool
+}
+
+func (w *walker) update(change func()) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	change()
+	w.changed.Broadcast()
+}
+
+func (w *walker) readAhead() {
+	for l := w.next(); l != nil; l = w.next() {
+		w.read(l)
+	}
+}
+
+func (w *walker) next() *listing {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for !w.stopped && (len(w.unread) == 0 || w.ahead > maxAhead) {
+		w.changed.Wait()
+	}
+	if w.stopped {
+		return nil
+	}
+	last := len(w.unread) - 1
+	l := w.unread[last]
+	w.unread[last], w.unread = nil, w.unread[:last]
+	return l
+}
+
+func (w *walker) read(l *listing) {
+	l.once.Do(func() {
+		l.entries, l.err = l.folder.List()
+		l.entries = slices.DeleteFunc(l.entries, func(e Entry) bool {
+			return !w.options.Ignored && l.folder.path.Ignores(e.Name) ||
+				w.options.Skip != nil && w.options.Skip(Node{Entry: e, in: l})
+		})
+		for _, e := range l.entries {
+			if e.Type.IsDir() && l.depth != w.options.Depth {
+				l.folders = append(l.folders,
+					&listing{folder: l.folder.child(e.Name), relative: policy.Join(l.relative, e.Name), depth: l.depth + 1})
+			}
+		}
+		w.update(func() {
+			w.ahead += len(l.entries)
+			for _, folder := range slices.Backward(l.folders) {
+				w.unread = append(w.unread, folder)
+			}
+		})
+	})
+}
+
+func (w *walker) emit(ctx context.Context, l *listing, yield func(Node, error) bool) bool {
+	if err := ctx.Err(); err != nil {
+		yield(Node{}, err)
+		return false
+	}
+	entries, folders := l.entries, l.folders
+	l.entries, l.folders = nil, nil // nodes keep the listing alive, and must not keep its tree
+	w.update(func() { w.ahead -= len(entries) })
+	for _, e := range entries {
+		node := Node{Entry: e, in: l}
+		var inside *listing
+		if e.Type.IsDir() && len(folders) > 0 {
+			inside, folders = folders[0], folders[1:]
+			w.read(inside)
+			node.Unreadable = inside.err != nil
+		}
+		if !yield(node, nil) || inside != nil && !w.emit(ctx, inside, yield) {
+			return false
+		}
+	}
+	if w.visited += len(entries); w.options.Progress != nil {
+		w.options.Progress(w.visited)
+	}
+	return true
+}

@@ -1,0 +1,100 @@
+package guard
+
+import (
+	"strconv"
+	"time"
+
+	"github.com/fencegen/fencegen/templates/fence/confine"
+	"github.com/fencegen/fencegen/templates/fence/policy"
+)
+
+// Call is a request that has passed the guard.
+type Call struct {
+	// MaxResult is the most bytes of text that the client will be sent.
+	MaxResult int
+
+	request      Request
+	reach        *confine.Reach
+	admitted     *policy.Call
+	lastProgress time.Time
+}
+
+// Arg returns the named argument.
+func (c *Call) Arg(name string) Value { return Value{c, c.admitted.Fields[name]} }
+
+// Folders returns the tool's folders.
+func (c *Call) Folders() []confine.Folder { return c.reach.Folders() }
+
+// Progress tells a client that asked for it how many entries a walk has seen.
+// It may be called often, but from one goroutine.
+func (c *Call) Progress(visited int) {
+	const interval = 100 * time.Millisecond
+	if c.request.Progress != nil && visited > 0 && time.Since(c.lastProgress) >= interval {
+		c.lastProgress = time.Now()
+		c.request.Progress(visited, strconv.Itoa(visited)+" entries so far")
+	}
+}
+
+// Value is a checked argument. One that was left out, and has no default, gives zero values.
+type Value struct {
+	call  *Call
+	value *policy.Value
+}
+
+// Given reports whether the argument has a value, if only its default.
+func (v Value) Given() bool { return v.value != nil }
+
+// Text returns a string, or a number or bool as text. A path has none: use File.
+func (v Value) Text() string {
+	if v.value == nil || v.value.Param.Type == policy.TypePath {
+		return ""
+	}
+	return v.value.Text
+}
+
+// Int returns an integer.
+func (v Value) Int() int64 {
+	n, _ := strconv.ParseInt(v.Text(), 10, 64) // the guard has checked it
+	return n
+}
+
+// Float returns a number.
+func (v Value) Float() float64 {
+	n, _ := strconv.ParseFloat(v.Text(), 64) // the guard has checked it
+	return n
+}
+
+// Bool returns a bool.
+func (v Value) Bool() bool { return v.Text() == "true" }
+
+// Field returns a field of an object.
+func (v Value) Field(name string) Value {
+	if v.value == nil {
+		return v
+	}
+	return Value{v.call, v.value.Fields[name]}
+}
+
+// Items returns the items of a list.
+func (v Value) Items() []Value {
+	if v.value == nil {
+		return nil
+	}
+	items := make([]Value, len(v.value.Items))
+	for i, item := range v.value.Items {
+		items[i] = Value{v.call, item}
+	}
+	return items
+}
+
+// File returns the handle of a path that was given.
+func (v Value) File() confine.File { return v.call.reach.File(v.call.admitted.Resolved[v.value]) }
+
+// Writable returns the handle of a path that was admitted for writing. Any
+// other is a mistake in the tool, and panics.
+func (v Value) Writable() confine.Writable {
+	if v.value.Param.Access == policy.Read {
+		panic("guard: " + v.value.Name + " was admitted only for reading")
+	}
+	return v.call.reach.Writable(v.call.admitted.Resolved[v.value])
+}

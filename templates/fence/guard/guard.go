@@ -1,0 +1,125 @@
+// Package guard is the one entry through which every call passes, whether its
+// tool is built in or not, live or a stub. A handler is reached only from here,
+// and gets checked values and guarded handles, never the client's text.
+package guard
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+
+	"github.com/fencegen/fencegen/templates/fence/confine"
+	"github.com/fencegen/fencegen/templates/fence/policy"
+)
+
+// Handler does the work of a tool. Its context carries the tool's time limit.
+// A *policy.Refusal reaches the model as it is, and any other error after "Error: ".
+type Handler func(ctx context.Context, call *Call) (Result, error)
+
+// Factory makes a tool's handler at start-up, and only if the tool is live.
+// A *policy.Refusal makes the tool a stub; any other error stops the server.
+type Factory func(ctx context.Context, setup Setup) (Handler, error)
+
+// Plain is the Factory of a handler that needs no setting up.
+func Plain(handler Handler) Factory {
+	return func(context.Context, Setup) (Handler, error) { return handler, nil }
+}
+
+// Setup is what a Factory may know.
+type Setup struct {
+	Policy *policy.Policy
+	Tool   *policy.Tool
+	Grant  policy.Grant
+	Reach  *confine.Reach
+	Site   policy.Site
+	Getenv func(string) string
+	Log    *slog.Logger
+}
+
+// Config is a policy, and what the server was started with.
+type Config struct {
+	Policy *policy.Policy
+	Grant  policy.Grant
+	Roots  *confine.Roots
+	// Factories are keyed by tool name.
+	Factories map[string]Factory
+	Site      policy.Site
+	Getenv    func(string) string
+	Log       *slog.Logger
+}
+
+// Guard is the guarded tools of a running server.
+type Guard struct {
+	config Config
+	tools  []*Tool
+	slots  chan struct{}
+}
+
+// Tool is a tool as clients see it, and the only way to call it.
+type Tool struct {
+	Name        string
+	Title       string
+	Description string
+	InputSchema json.RawMessage
+	Annotations policy.Annotations
+	// Refusal is nil if the tool is live.
+	Refusal *policy.Refusal
+
+	guard   *Guard
+	rules   *policy.Tool
+	reach   *confine.Reach
+	handler Handler
+}
+
+// New sets up the live tools. The handler of any other is never made.
+func New(ctx context.Context, c Config) (*Guard, error) {
+	g := &Guard{config: c, slots: make(chan struct{}, c.Policy.Limits.Concurrency)}
+	for i := range c.Policy.Tools {
+		t, err := g.newTool(ctx, &c.Policy.Tools[i])
+		if err != nil {
+			return nil, fmt.Errorf("tool %q: %w", c.Policy.Tools[i].Name, err)
+		}
+		if t.Refusal == nil || !t.rules.Unlisted {
+			g.tools = append(g.tools, t)
+		}
+	}
+	return g, nil
+}
+
+// Tools returns the listed tools, in the policy's order.
+func (g *Guard) Tools() []*Tool { return g.tools }
+
+func (g *Guard) newTool(ctx context.Context, rules *policy.Tool) (*Tool, error) {
+	c := g.config
+	t := &Tool{
+		Name:        rules.Name,
+		Title:       rules.Heading(),
+		Description: rules.Summary(),
+		InputSchema: rules.InputSchema(),
+		Annotations: rules.Annotations(c.Grant),
+		Refusal:     rules.Refused(c.Grant),
+		guard:       g,
+		rules:       rules,
+		reach:       c.Roots.Reach(rules, c.Grant),
+	}
+	if t.Refusal == nil {
+		factory := c.Factories[t.Name]
+		if factory == nil {
+			return nil, errors.New("it is live, but this build has no handler for it")
+		}
+		log := c.Log.With("tool", t.Name)
+		var err error
+		t.handler, err = factory(ctx, Setup{c.Policy, rules, c.Grant, t.reach, c.Site, c.Getenv, log})
+		if errors.As(err, &t.Refusal) {
+			log.Warn("the tool is disabled", "cause", t.Refusal.Cause)
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	if t.Refusal != nil {
+		t.Description, t.Annotations = policy.StubDescription(t.Refusal), policy.StubAnnotations()
+	}
+	return t, nil
+}

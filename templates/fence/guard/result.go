@@ -1,0 +1,77 @@
+package guard
+
+import (
+	"errors"
+	"fmt"
+	"unicode/utf8"
+
+	"github.com/fencegen/fencegen/templates/fence/policy"
+)
+
+// MaxWhole is the largest result that cannot be cut, such as an image.
+const MaxWhole = 5 * policy.MiB
+
+// Result is the reply to a call.
+type Result struct {
+	Text    string
+	IsError bool
+	Media   *Media
+}
+
+// Media is content that is not text.
+type Media struct {
+	MIMEType string
+	URI      string
+	Data     []byte
+}
+
+// Text returns a result that is only text.
+func Text(text string) Result { return Result{Text: text} }
+
+// CheckWhole refuses a result of the given size if it is too large to send uncut.
+func CheckWhole(size int64) error {
+	if size <= int64(MaxWhole) {
+		return nil
+	}
+	return &policy.Refusal{
+		Reason: policy.ReasonLimit,
+		Cause:  fmt.Sprintf("the result has %d bytes and cannot be cut, and the limit is %s", size, MaxWhole),
+		Next:   "Ask for something smaller.",
+	}
+}
+
+// capped is the last resort: tools that can say how to get the rest cut their own text.
+func (r Result) capped(limit int) (Result, error) {
+	if r.Media != nil {
+		if err := CheckWhole(int64(len(r.Media.Data))); err != nil {
+			return Result{}, err
+		}
+	}
+	if len(r.Text) > limit {
+		notice := fmt.Sprintf("\n[Cut: the whole result has %d bytes. Ask for less at a time.]", len(r.Text))
+		r.Text = Cut(r.Text, limit-len(notice)) + notice
+	}
+	return r, nil
+}
+
+// Cut returns at most limit bytes of text, and splits no character.
+func Cut(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	end := max(limit, 0)
+	for end > 0 && end > limit-utf8.UTFMax && !utf8.RuneStart(text[end]) {
+		end--
+	}
+	return text[:end]
+}
+
+// failure words an error. A refusal is short, and the operator's advice at its end must arrive, so it is never cut.
+func failure(err error, limit int) Result {
+	if refusal, ok := errors.AsType[*policy.Refusal](err); ok {
+		return Result{Text: refusal.Error(), IsError: true}
+	}
+	const leastUseful = 1024
+	result, _ := Result{Text: "Error: " + err.Error(), IsError: true}.capped(max(limit, leastUseful))
+	return result
+}
