@@ -74,7 +74,8 @@ func openFolder(parent *os.Root, name string) (*os.Root, error) {
 	case !before.IsDir():
 		return nil, syscall.ENOTDIR
 	}
-	folder, err := parent.OpenRoot(name)
+	// With "/." the name is opened as a folder, so a FIFO swapped in cannot block.
+	folder, err := parent.OpenRoot(name + "/.")
 	if err != nil {
 		return nil, err
 	}

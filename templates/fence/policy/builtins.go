@@ -17,6 +17,8 @@ func flagParam(name, description string) Param {
 	return Param{Name: name, Type: TypeBool, Default: "false", Description: description}
 }
 
+var offsetParam = countParam("offset", "Go on from this entry, when a cut reply says so.")
+
 var builtins = []Builtin{
 	{
 		Name: "read_file", Title: "Read file", Factory: "files.ReadText", Effects: looks,
@@ -27,12 +29,13 @@ var builtins = []Builtin{
 			countParam("tail", "Read only this many lines from the end."),
 			countParam("offset", "Start at this line; the first is 1."),
 			countParam("limit", "Read at most this many lines."),
+			{Name: "byteOffset", Type: TypeInteger, Optional: true, Min: "0", Description: "Go on from this byte, when a cut reply says so."},
 		},
 	},
 	{
 		Name: "inspect_workspace", Title: "Inspect workspace", Factory: "files.Inspect", Effects: looks,
 		Description: "List every file and folder below a folder, sorted, one on each line.",
-		Params:      []Param{{Name: "subdir", Type: TypePath, Default: `"."`, Description: "The folder to list."}},
+		Params:      []Param{{Name: "subdir", Type: TypePath, Default: `"."`, Description: "The folder to list."}, offsetParam},
 	},
 	{
 		Name: "write_file", Title: "Write file", Factory: "files.Write", Effects: overrides,

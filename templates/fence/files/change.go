@@ -1,0 +1,25 @@
+package files
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/fencegen/fencegen/templates/fence/confine"
+	"github.com/fencegen/fencegen/templates/fence/guard"
+)
+
+func write(ctx context.Context, call *guard.Call) (guard.Result, error) {
+	file := call.Arg("path").Writable()
+	err := file.Write(ctx, []byte(call.Arg("content").Text()))
+	return guard.Text("Successfully wrote to " + printable(file.Name())), err
+}
+
+func remove(ctx context.Context, call *guard.Call) (guard.Result, error) {
+	file := call.Arg("path").Writable()
+	err := file.Remove(ctx, call.Arg("recursive").Bool())
+	if errors.Is(err, confine.ErrNotEmpty) {
+		err = fmt.Errorf("%w; set recursive to delete all that it holds", err)
+	}
+	return guard.Text("Successfully deleted " + printable(file.Name())), err
+}

@@ -1,0 +1,64 @@
+package files
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/fencegen/fencegen/templates/fence/guard"
+)
+
+// noticeRoom is kept free for the line that says how to go on.
+const noticeRoom = 96
+
+func cutNotice(arguments string) string {
+	return "\n[Cut at the result limit. Continue with " + arguments + ".]"
+}
+
+// page collects the lines of a listing from the call's offset until the result is full.
+type page struct {
+	text        strings.Builder
+	first, next int64
+	room        int
+	full        bool
+}
+
+func newPage(call *guard.Call) *page {
+	return &page{first: max(call.Arg("offset").Int(), 1), next: 1, room: call.MaxResult - noticeRoom}
+}
+
+// add appends one line, and reports whether there may be room for more.
+func (p *page) add(parts ...string) bool {
+	if p.next < p.first {
+		p.next++
+		return true
+	}
+	size := p.text.Len() + 1
+	for _, part := range parts {
+		size += len(part)
+	}
+	// A page always takes one line, or going on would get no further.
+	if p.next > p.first {
+		if p.full = size > p.room; p.full {
+			return false
+		}
+		p.text.WriteByte('\n')
+	}
+	for _, part := range parts {
+		p.text.WriteString(part)
+	}
+	p.next++
+	return true
+}
+
+// result gives the page, or the text for a listing with nothing in it.
+func (p *page) result(empty string) guard.Result {
+	switch {
+	case p.full:
+		p.text.WriteString(cutNotice(fmt.Sprintf("offset=%d", p.next)))
+	case p.next == 1:
+		return guard.Text(empty)
+	case p.next <= p.first:
+		return guard.Text(fmt.Sprintf("[Nothing is at that offset: the last entry is number %d.]", p.next-1))
+	}
+	return guard.Text(p.text.String())
+}

@@ -1,0 +1,116 @@
+package files
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/fencegen/fencegen/templates/fence/confine"
+	"github.com/fencegen/fencegen/templates/fence/guard"
+)
+
+// span is the part of a file that a call asks for. Zero fields ask for nothing special.
+type span struct {
+	firstLine, firstByte int64
+	lines, lastLines     int64
+}
+
+func readText(ctx context.Context, call *guard.Call) (guard.Result, error) {
+	head, tail := call.Arg("head"), call.Arg("tail")
+	offset, limit, byteOffset := call.Arg("offset"), call.Arg("limit"), call.Arg("byteOffset")
+	ranged := offset.Given() || limit.Given() || byteOffset.Given()
+	if head.Given() && tail.Given() || ranged && (head.Given() || tail.Given()) || offset.Given() && byteOffset.Given() {
+		return guard.Result{}, errors.New("give one of head, tail, offset with limit, or byteOffset with limit")
+	}
+	part := span{firstLine: offset.Int(), firstByte: byteOffset.Int(), lines: cmp.Or(head.Int(), limit.Int()), lastLines: tail.Int()}
+	text, err := part.read(ctx, call.Arg("path").File(), call.MaxResult)
+	return guard.Text(text), err
+}
+
+// read holds at most room bytes of the file in memory, however large it is.
+func (s span) read(ctx context.Context, file confine.File, room int) (string, error) {
+	content, err := file.Open()
+	if err != nil {
+		return "", err
+	}
+	defer content.Close()
+	start, err := s.start(ctx, content)
+	if err != nil {
+		return "", fmt.Errorf("%q: %w", file.Name(), err)
+	}
+	// Three bytes past the room show that there is more, even after a line end is dropped.
+	end := start + int64(room) + 3
+	if content.Size > 0 {
+		end = min(end, content.Size)
+	}
+	if s.lines > 0 {
+		if end, err = skipLines(ctx, content, start, s.lines, end); err != nil {
+			return "", err
+		}
+	}
+	data := make([]byte, max(end-start, 0))
+	n, err := content.ReadAt(data, start)
+	switch {
+	case err != nil && !errors.Is(err, io.EOF):
+		return "", fmt.Errorf("%q: %w", file.Name(), err)
+	case n == 0 && start > 0:
+		return "", fmt.Errorf("%q ends before that offset", file.Name())
+	case isBinary(data[:n]):
+		return "", fmt.Errorf("%q is binary or UTF-16, not UTF-8 text; read_media_file can read it, if this server has that tool", file.Name())
+	}
+	text := string(data[:n])
+	if s.lines > 0 || s.lastLines > 0 {
+		if line, ended := strings.CutSuffix(text, "\n"); ended {
+			text = strings.TrimSuffix(line, "\r")
+		}
+	}
+	return s.fit(text, start, room), nil
+}
+
+func (s span) start(ctx context.Context, content *confine.Content) (int64, error) {
+	switch {
+	case s.lastLines > 0:
+		return lastLines(ctx, content, content.Size, s.lastLines)
+	case s.firstLine > 1:
+		return skipLines(ctx, content, 0, s.firstLine-1, math.MaxInt64)
+	}
+	return min(s.firstByte, math.MaxInt64/2), nil
+}
+
+// fit cuts the text to the room, at a line end if it can, and says how to go on.
+func (s span) fit(text string, start int64, room int) string {
+	const notUTF8 = "\n[Not UTF-8: \uFFFD stands for other bytes, so do not write this text back.]"
+	warning := ""
+	if !utf8.ValidString(guard.Cut(text, room)) {
+		// Each such byte grows to three.
+		warning, room = notUTF8, (room-len(notUTF8))/3
+	}
+	if len(text) > room {
+		text = guard.Cut(text, max(room-noticeRoom, utf8.UTFMax))
+		if end := strings.LastIndexByte(text, '\n') + 1; end > len(text)/2 {
+			text = text[:end]
+		}
+		text += s.resume(text, start)
+	}
+	if warning != "" {
+		return strings.ToValidUTF8(text, "\uFFFD") + warning
+	}
+	return text
+}
+
+func (s span) resume(shown string, start int64) string {
+	lines := int64(strings.Count(shown, "\n"))
+	next := fmt.Sprintf("byteOffset=%d", start+int64(len(shown)))
+	if strings.HasSuffix(shown, "\n") && s.firstByte == 0 && s.lastLines == 0 {
+		next = fmt.Sprintf("offset=%d", max(s.firstLine, 1)+lines)
+	}
+	if s.lines > 0 {
+		next += fmt.Sprintf(" limit=%d", s.lines-lines)
+	}
+	return cutNotice(next)
+}
