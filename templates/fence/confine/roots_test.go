@@ -1,0 +1,70 @@
+//go:build unix
+
+package confine
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/fencegen/fencegen/templates/fence/policy"
+)
+
+func TestOpen(t *testing.T) {
+	listed := policy.Root{Name: "work", Path: "~/real", Env: policy.RootsEnv}
+	for name, tt := range map[string]struct {
+		root      policy.Root
+		env       string
+		arguments []string
+		want      string
+	}{
+		"home":            {root: listed, want: "serves real"},
+		"list":            {root: listed, env: "real:my docs/Prüfung:x/~old:", want: "serves real,my docs/Prüfung,x/~old"},
+		"arguments":       {root: listed, arguments: []string{"link"}, want: "serves real"},
+		"one missing":     {root: listed, env: "gone:real", want: "gone does not exist serves real"},
+		"all missing":     {root: listed, env: "gone", want: "no root exists"},
+		"same folder":     {root: listed, env: "real:link", want: "same folder"},
+		"both sources":    {root: listed, env: "real", arguments: []string{"real"}, want: "one of the two"},
+		"create":          {root: policy.Root{Path: "new/root", Create: true}, want: "serves new/root"},
+		"list not taken":  {root: policy.Root{Path: "real"}, env: "real", want: "unset it"},
+		"folder no taker": {root: policy.Root{Path: "real"}, arguments: []string{"real"}, want: "only if the policy"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			dir, _, _ := RealPath(t.TempDir())
+			w := &world{T: t, dir: dir}
+			w.plant("real/a=", "link->real", "my docs/Prüfung/a=", "x/~old/a=")
+			var got string
+			roots, err := Open(&policy.Policy{Roots: []policy.Root{tt.root}}, Host{
+				Site:    policy.Site{Home: dir, Dir: dir},
+				Getenv:  func(name string) string { return map[string]string{policy.RootsEnv: tt.env}[name] },
+				Folders: tt.arguments,
+				Warn:    func(text string) { got += text + " " },
+			})
+			if err != nil {
+				got += fmt.Sprint(err)
+			} else {
+				defer roots.Close()
+				got += "serves "
+				for _, place := range roots.Folders() {
+					got += strings.TrimPrefix(place.Dir, dir+"/") + ","
+				}
+			}
+			if !strings.Contains(got, tt.want) {
+				t.Errorf("got %q, want %q", got, tt.want)
+			}
+		})
+	}
+}
+
+func TestBothSpellingsOfALinkedRootWork(t *testing.T) {
+	w := &world{T: t}
+	w.dir, _, _ = RealPath(t.TempDir())
+	w.plant("real/a=a", "work->real")
+	w.reach = w.serve(true)
+	for _, sent := range []string{"$/work/a", "$/real/a"} {
+		if got, err := w.read(sent); got != "a" {
+			t.Errorf("%s: %v", sent, err)
+		}
+	}
+	w.refuses("remove the root's link", func() error { return w.remove("$/work") })
+}

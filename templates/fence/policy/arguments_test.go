@@ -1,0 +1,49 @@
+package policy
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestParseArguments(t *testing.T) {
+	tool := &Tool{Name: "read", Builtin: "read_file"}
+	for raw, want := range map[string]string{
+		`{"path":"a","head":null}`:          "",
+		`{"path":"a","head":2.0}`:           "",
+		`{"path":"\ud83d\ude00 \\ud800"}`:   "",
+		``:                                  `"path" is required`,
+		`null`:                              `"path" is required`,
+		`[]`:                                "the arguments must be an object, not an array",
+		`{"path":null}`:                     `"path" must be a string, not null`,
+		`{"PATH":"a"}`:                      `"PATH" is not a parameter; the parameters are path, head`,
+		`{"path":"a","p\u0061th":"b"}`:      `"path" is given twice`,
+		`{"head":null,"head":1,"path":"a"}`: `"head" is given twice`,
+		`{"path":"a","head":"3"}`:           `"head" must be an integer, not a string`,
+		`{"path":"a","head":1.5}`:           `"head" must be an integer, not the number 1.5`,
+		`{"path":"a","head":1e999999999}`:   `"head" must be an integer`,
+		`{"path":"a","head":9223372036854775808}`: `"head" must be an integer`,
+		`{"path":"a","head":0}`:                   `"head" must be at least 1`,
+		`{"path":"\ud800"}`:                       "not valid Unicode",
+		"{\"path\":\"\xff\"}":                     "not valid Unicode",
+		`{"path":"a"} {}`:                         "not one JSON object",
+		`{"path":"a"`:                             "not valid JSON",
+	} {
+		_, refusal := tool.ParseArguments([]byte(raw))
+		switch {
+		case want == "" && refusal != nil:
+			t.Errorf("%s: %v", raw, refusal)
+		case want != "" && (refusal == nil || refusal.Reason != ReasonArgument || !strings.Contains(refusal.Cause, want)):
+			t.Errorf("%s: got %v, want %s", raw, refusal, want)
+		}
+	}
+}
+
+func TestLargeIntegersAreExact(t *testing.T) {
+	arguments, refusal := (&Tool{Builtin: "read_file"}).ParseArguments([]byte(`{"path":"a","head":9007199254740993}`))
+	if refusal != nil || arguments.Fields["head"].Text != "9007199254740993" {
+		t.Fatalf("got %+v, %v", arguments, refusal)
+	}
+	if (&Param{Name: "n", Type: TypeInteger, Max: "9007199254740992"}).Check("9007199254740993") == nil {
+		t.Error("the maximum was compared as a float")
+	}
+}

@@ -1,0 +1,94 @@
+//go:build unix
+
+package policy
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+)
+
+func nestedPolicy() *Policy {
+	all, modes := []string{"work", "vendor", "notes"}, []string{"readonly", "write"}
+	return &Policy{
+		DefaultMode: "readonly",
+		Roots: []Root{
+			{Name: "work", Path: "~/work", Deny: []string{".env", "private/"}, Protect: []string{"config.yaml"}},
+			{Name: "vendor", Path: "~/work/lib/vendor", Deny: []string{"*.key"}},
+			{Name: "notes", Path: "/var/notes", Mount: "/notes"},
+		},
+		Modes: []Mode{{Name: "readonly", Refusal: "Show a diff."}, {Name: "write", Write: []string{"work", "notes"}, Exec: ExecOn}},
+		Tools: []Tool{
+			{Name: "read", Builtin: "read_file", Roots: all, Modes: modes},
+			{Name: "read_work", Builtin: "read_file", Roots: all[:1], Modes: modes},
+			{Name: "delete", Builtin: "delete_file", Roots: all, Modes: modes},
+			{Name: "run", Builtin: "run_command", Roots: all, Modes: modes},
+		},
+	}
+}
+
+func TestJudgePaths(t *testing.T) {
+	p := nestedPolicy()
+	grant, err := p.Grant("WRITE", false)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, tt := range []struct {
+		tool  string
+		want  Reason
+		paths string
+	}{
+		{"read", "", "a . a/../b ~/work/a /home/u/work//./a notes..txt ..foo 100%.txt a%20b %252e%252e%252fx ~old a\\b a.key lib/vendor/../x /notes /notes/a"},
+		{"read", ReasonPath, ".. ../work/a /etc/passwd /home/u/workshop ~ ..\\a a/%2e%2E/b %zz%2f..%2fa .%2e a\x00 .ENV private/../a missing/../.env"},
+		{"read", ReasonPath, "lib/vendor/.env lib/vendor/a.key lib/VENDOR/a /notes/a/../b /notesX /var/notes/a .fencegen-tmp " + strings.Repeat("a", MaxPathLength+1)},
+		{"read_work", ReasonPath, "lib/vendor lib/vendor/a /notes/a"},
+		{"delete", "", "a lib/a /notes/a"},
+		{"delete", ReasonMode, "lib/vendor/a"},
+		{"delete", ReasonPath, ". a/.. ~/work/ lib /notes/. config.yaml a/Config.YAML config.yaml/a"},
+	} {
+		for path := range strings.FieldsSeq(tt.paths) {
+			args, _ := json.Marshal(map[string]string{"path": path})
+			refusal, err := p.Judge(Site{Home: "/home/u"}, grant, tt.tool, args)
+			if err != nil {
+				t.Fatal(err)
+			}
+			var got Reason
+			if refusal != nil {
+				got = refusal.Reason
+			}
+			if got != tt.want {
+				t.Errorf("%s %.40q: got %v, want %q", tt.tool, path, refusal, tt.want)
+			}
+		}
+	}
+}
+
+func TestLiveness(t *testing.T) {
+	p := nestedPolicy()
+	readonly, write := p.Mode("readonly"), p.Mode("write")
+	if r := p.Tool("delete").Refused(Grant{Mode: readonly}); r == nil || !strings.HasSuffix(r.Error(), "does not allow. Show a diff.") {
+		t.Errorf("delete in readonly: %v", r)
+	}
+	if r := p.Tool("run").Refused(Grant{Mode: write}); r == nil || r.Reason != ReasonExec {
+		t.Errorf(`a shell needs the flag even where exec is "on": %v`, r)
+	}
+	if r := p.Tool("run").Refused(Grant{Mode: write, AllowExec: true}); r != nil {
+		t.Error(r)
+	}
+	if _, err := p.Grant("wrte", false); err == nil {
+		t.Error("an unknown mode was granted")
+	}
+}
+
+func TestAmbiguousLayoutsAreErrors(t *testing.T) {
+	plain, mounted := &Root{Name: "a"}, &Root{Name: "m", Mount: "/m"}
+	for want, places := range map[string][]Place{
+		"same folder": {{Root: plain, Dir: "/a"}, {Root: plain, Dir: "/a"}},
+		"mounted":     {{Root: mounted, Dir: "/a/m"}, {Root: plain, Dir: "/"}},
+		"letter case": {{Root: plain, Dir: "/a"}, {Root: plain, Dir: "/A/b"}},
+	} {
+		if _, err := NewLayout("", places); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}
