@@ -39,7 +39,7 @@ func (f File) copyInto(ctx context.Context, s site) error {
 }
 
 func (f File) copyAs(ctx context.Context, into *os.Root, name string) error {
-	from, source, err := f.disk().parent(f.path.Relative(), 0)
+	from, source, err := f.disk().parent(f.relative(), 0)
 	if err != nil {
 		return err
 	}

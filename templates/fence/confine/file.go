@@ -29,7 +29,30 @@ func (f File) Absolute() string { return f.path.Absolute() }
 
 // HostPath returns the real path, for a sandboxed command's arguments. Opening
 // it would go round the guard, and under a mount no client may see it.
-func (f File) HostPath() string { return filepath.Join(f.path.Place().Dir, f.path.Relative()) }
+func (f File) HostPath() string { return filepath.Join(f.path.Place().Dir, f.relative()) }
+
+// Key returns the checked, slash-separated path from the top of the root, which
+// is "" for the root itself. A store that is not a folder files content under it.
+func (f File) Key() string { return f.path.Relative() }
+
+// CheckContent refuses text that the file's root does not take: too much, or a secret.
+func (f File) CheckContent(text string) error {
+	if refusal := f.path.CheckContent(text); refusal != nil {
+		return refusal
+	}
+	return nil
+}
+
+// Rules returns what the policy says of the path, for a store that is not a folder.
+func (f File) Rules() policy.Path { return f.path }
+
+// relative is the path from the place's directory handle.
+func (f File) relative() string {
+	if f.path.Place().Root.PerUser {
+		return policy.Join(f.reach.user, f.path.Relative())
+	}
+	return f.path.Relative()
+}
 
 func (f File) disk() *disk { return f.reach.roots.disks[f.path.Place().Dir] }
 
@@ -38,7 +61,7 @@ func (f File) Stat() (fs.FileInfo, error) {
 	if err := f.path.Broken(); err != nil {
 		return nil, f.fail(err)
 	}
-	info, err := f.disk().lstat(f.path.Relative())
+	info, err := f.disk().lstat(f.relative())
 	if err == nil && f.path.WantsFolder() && info.Mode().IsRegular() {
 		err = syscall.ENOTDIR
 	}
@@ -50,7 +73,7 @@ func (f File) Open() (*Content, error) {
 	if err := f.path.Broken(); err != nil {
 		return nil, f.fail(err)
 	}
-	content, err := f.disk().open(f.path.Relative())
+	content, err := f.disk().open(f.relative())
 	if err == nil && f.path.WantsFolder() {
 		content.Close()
 		return nil, f.fail(syscall.ENOTDIR)

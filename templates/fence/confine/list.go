@@ -22,7 +22,7 @@ func (f File) List() ([]Entry, error) {
 	if err := f.path.Broken(); err != nil {
 		return nil, f.fail(err)
 	}
-	entries, err := f.disk().list(f.path.Relative())
+	entries, err := f.disk().list(f.relative())
 	if err != nil {
 		return nil, f.fail(err)
 	}
@@ -55,7 +55,7 @@ func (f File) readable(ctx context.Context) (paths []string, whole bool, err err
 	if !f.path.MayHide() {
 		return []string{f.HostPath()}, true, nil
 	}
-	entries, err := f.disk().list(f.path.Relative())
+	entries, err := f.disk().list(f.relative())
 	if err != nil || ctx.Err() != nil {
 		// What cannot be listed may hold anything, so it is not granted.
 		return nil, false, ctx.Err()

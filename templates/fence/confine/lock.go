@@ -54,7 +54,7 @@ func (w Writable) hold(ctx context.Context, weight int64, change func() error) e
 // the folder that holds the entry. The folder itself is the lock, so no lock file is left.
 func (w Writable) atSite(ctx context.Context, create fs.FileMode, change func(site) error) error {
 	locks := &w.reach.roots.folders
-	key := policy.Fold(w.path.Place().Dir + "/" + path.Dir(w.path.Relative()))
+	key := policy.Fold(w.path.Place().Dir + "/" + path.Dir(w.relative()))
 	slot := locks.slots[maphash.String(locks.seed, key)%uint64(len(locks.slots))]
 	select {
 	case slot <- struct{}{}:
@@ -62,7 +62,7 @@ func (w Writable) atSite(ctx context.Context, create fs.FileMode, change func(si
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	folder, name, err := w.disk().parent(w.path.Relative(), create)
+	folder, name, err := w.disk().parent(w.relative(), create)
 	if err != nil {
 		return err
 	}

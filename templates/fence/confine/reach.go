@@ -16,11 +16,24 @@ import (
 type Reach struct {
 	roots *Roots
 	rules *policy.Reach
+	user  string
 }
+
+// As returns the reach of one user, for whom a per_user root is the folder of
+// that name inside it. The folder may not exist yet.
+func (r *Reach) As(user string) *Reach {
+	if user == r.user {
+		return r
+	}
+	return &Reach{roots: r.roots, rules: r.rules, user: user}
+}
+
+// LocalUser is the one user of a server that does not tell callers apart.
+const LocalUser = "local"
 
 // Reach returns what the tool may use under the grant.
 func (r *Roots) Reach(t *policy.Tool, g policy.Grant) *Reach {
-	return &Reach{roots: r, rules: r.layout.Reach(t, g)}
+	return &Reach{roots: r, rules: r.layout.Reach(t, g), user: LocalUser}
 }
 
 // Folder is the top of one place in a tool's reach.
@@ -53,16 +66,19 @@ func (r *Reach) Admit(arguments []byte) (*policy.Call, *policy.Refusal) {
 func (r *Reach) File(p policy.Path) File { return File{reach: r, path: p} }
 
 func (r *Reach) resolve(sent string, access policy.Access) (policy.Path, *policy.Refusal) {
+	if r.rules.InStore() {
+		return r.rules.Resolve(sent, access, nil)
+	}
 	// Most paths hold neither ".." nor a link, and then the text alone decides.
 	if !strings.Contains(sent, "..") {
 		p, refusal := r.rules.Resolve(sent, access, nil)
-		if refusal != nil || r.File(p).disk().isPlain(p.Relative()) {
+		if refusal != nil || r.File(p).disk().isPlain(r.File(p).relative()) {
 			return p, refusal
 		}
 	}
 	var last fs.FileMode
 	p, refusal := r.rules.Resolve(sent, access, func(p policy.Path) (policy.Found, error) {
-		found, err := r.File(p).disk().look(p.Relative())
+		found, err := r.File(p).disk().look(r.File(p).relative())
 		last = found.Type
 		return found, err
 	})

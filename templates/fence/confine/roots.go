@@ -51,7 +51,14 @@ func Open(p *policy.Policy, host Host) (*Roots, error) {
 	if r.layout, err = policy.NewLayout(host.Site.Home, places); err != nil {
 		return nil, err
 	}
+	if err := checkPrivateFiles(p, host.Site, places); err != nil {
+		return nil, err
+	}
 	for _, place := range places {
+		if place.Root.Store != nil {
+			r.places = append(r.places, place)
+			continue
+		}
 		if place.Missing {
 			host.Warn(fmt.Sprintf("root %q is not served: %s does not exist", place.Root.Name, place.Alias))
 			continue
@@ -66,6 +73,22 @@ func Open(p *policy.Policy, host Host) (*Roots, error) {
 		return nil, noFolderError(places[0].Root)
 	}
 	return r, nil
+}
+
+// checkPrivateFiles allows no such file in a root, even a denied one: patterns do not bind a command that writes.
+func checkPrivateFiles(p *policy.Policy, site policy.Site, places []policy.Place) error {
+	for _, file := range p.PrivateFiles() {
+		resolved, _, err := RealPath(site.Expand(file))
+		if err != nil {
+			return err
+		}
+		for _, place := range places {
+			if place.Root.Store == nil && (policy.Contains(place.Dir, resolved) || policy.Contains(place.Alias, site.Expand(file))) {
+				return fmt.Errorf("%s is inside root %q, where tools could reach it: move it out", file, place.Root.Name)
+			}
+		}
+	}
+	return nil
 }
 
 func noFolderError(first *policy.Root) error {
@@ -100,6 +123,10 @@ func findPlaces(p *policy.Policy, host Host) ([]policy.Place, error) {
 	var places []policy.Place
 	for i := range p.Roots {
 		root := &p.Roots[i]
+		if root.Store != nil {
+			places = append(places, policy.Place{Root: root})
+			continue
+		}
 		folders := foldersOf(root, host)
 		if len(folders) > 1 && root.Mount != "" {
 			return nil, fmt.Errorf("root %q is mounted, so it takes one folder, not %d", root.Name, len(folders))
@@ -120,6 +147,9 @@ func findPlaces(p *policy.Policy, host Host) ([]policy.Place, error) {
 func foldersOf(root *policy.Root, host Host) []string {
 	if len(host.Folders) > 0 {
 		return host.Folders
+	}
+	if root.Env == "" {
+		return []string{root.Path}
 	}
 	if listed := slices.DeleteFunc(filepath.SplitList(host.Getenv(root.Env)), func(f string) bool { return f == "" }); len(listed) > 0 {
 		return listed

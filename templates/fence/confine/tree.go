@@ -59,7 +59,7 @@ func (w Writable) MoveTo(ctx context.Context, target Writable) error {
 			return err
 		}
 		return target.fail(w.atSite(ctx, 0, func(from site) error {
-			folder, name, err := target.disk().parent(target.path.Relative(), target.permit(0o777))
+			folder, name, err := target.disk().parent(target.relative(), target.permit(0o777))
 			if err != nil {
 				return err
 			}
@@ -96,7 +96,7 @@ func (f File) checkTransfer(ctx context.Context, target Writable, checkSource fu
 	if strings.HasPrefix(target.HostPath(), strings.TrimSuffix(f.HostPath(), string(os.PathSeparator))+string(os.PathSeparator)) {
 		return f.fail(errors.New("it cannot be put inside itself"))
 	}
-	if _, err := target.disk().lstat(target.path.Relative()); err == nil {
+	if _, err := target.disk().lstat(target.relative()); err == nil {
 		return target.fail(syscall.EEXIST)
 	}
 	if target.path.WantsFolder() && !info.IsDir() {
@@ -137,7 +137,7 @@ func (f File) visitTree(ctx context.Context, kind fs.FileMode, twin policy.Path,
 	if err := visit(f.path, twin, kind); err != nil || !kind.IsDir() {
 		return err
 	}
-	entries, err := f.disk().list(f.path.Relative())
+	entries, err := f.disk().list(f.relative())
 	if err := errors.Join(err, ctx.Err()); err != nil {
 		return err
 	}

@@ -45,7 +45,7 @@ func (n Node) File() File { return n.in.folder.child(n.Name) }
 // Open is File().Open() without the cost of a handle.
 func (n Node) Open() (*Content, error) {
 	folder := n.in.folder
-	content, err := folder.disk().open(policy.Join(folder.path.Relative(), n.Name))
+	content, err := folder.disk().open(policy.Join(folder.relative(), n.Name))
 	if err != nil {
 		return nil, n.File().fail(err)
 	}

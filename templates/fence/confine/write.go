@@ -107,7 +107,7 @@ func (w Writable) Mkdir(ctx context.Context) error {
 		return err
 	}
 	return w.fail(w.hold(ctx, 1, func() error {
-		folder, err := w.disk().descend(w.path.Relative(), w.permit(0o777))
+		folder, err := w.disk().descend(w.relative(), w.permit(0o777))
 		if err != nil {
 			return err
 		}

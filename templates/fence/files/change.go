@@ -9,13 +9,15 @@ import (
 	"github.com/fencegen/fencegen/templates/fence/guard"
 )
 
-func write(ctx context.Context, call *guard.Call) (guard.Result, error) {
+// Write serves write_file.
+func Write(ctx context.Context, call *guard.Call) (guard.Result, error) {
 	file := call.Arg("path").Writable()
 	err := file.Write(ctx, []byte(call.Arg("content").Text()))
 	return guard.Text("Successfully wrote to " + printable(file.Name())), err
 }
 
-func remove(ctx context.Context, call *guard.Call) (guard.Result, error) {
+// Delete serves delete_file.
+func Delete(ctx context.Context, call *guard.Call) (guard.Result, error) {
 	file := call.Arg("path").Writable()
 	err := file.Remove(ctx, call.Arg("recursive").Bool())
 	if errors.Is(err, confine.ErrNotEmpty) {

@@ -7,16 +7,6 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
-
-	"github.com/fencegen/fencegen/templates/fence/guard"
-)
-
-// The factories that the built-ins' declarations name.
-var (
-	ReadText = guard.Plain(readText)
-	Inspect  = guard.Plain(inspect)
-	Write    = guard.Plain(write)
-	Delete   = guard.Plain(remove)
 )
 
 // printable quotes a name that could pass for more than one line of a listing.

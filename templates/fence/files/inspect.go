@@ -8,7 +8,8 @@ import (
 	"github.com/fencegen/fencegen/templates/fence/guard"
 )
 
-func inspect(ctx context.Context, call *guard.Call) (guard.Result, error) {
+// Inspect serves inspect_workspace.
+func Inspect(ctx context.Context, call *guard.Call) (guard.Result, error) {
 	page := newPage(call)
 	for node, err := range call.Arg("subdir").File().Walk(ctx, confine.WalkOptions{Progress: call.Progress}) {
 		if err != nil {

@@ -20,7 +20,8 @@ type span struct {
 	lines, lastLines     int64
 }
 
-func readText(ctx context.Context, call *guard.Call) (guard.Result, error) {
+// ReadText serves read_text_file and read_file.
+func ReadText(ctx context.Context, call *guard.Call) (guard.Result, error) {
 	head, tail := call.Arg("head"), call.Arg("tail")
 	offset, limit, byteOffset := call.Arg("offset"), call.Arg("limit"), call.Arg("byteOffset")
 	ranged := offset.Given() || limit.Given() || byteOffset.Given()

@@ -12,11 +12,15 @@ import (
 type Call struct {
 	// MaxResult is the most bytes of text that the client will be sent.
 	MaxResult int
+	Caller    Caller
 
-	request      Request
-	reach        *confine.Reach
-	admitted     *policy.Call
-	lastProgress time.Time
+	tool                  *Tool
+	request               Request
+	reach                 *confine.Reach
+	admitted              *policy.Call
+	started, lastProgress time.Time
+	// number is the call's in the audit log.
+	number uint64
 }
 
 // Arg returns the named argument.
@@ -24,6 +28,11 @@ func (c *Call) Arg(name string) Value { return Value{c, c.admitted.Fields[name]}
 
 // Folders returns the tool's folders.
 func (c *Call) Folders() []confine.Folder { return c.reach.Folders() }
+
+// Argv returns the arguments of a declared command, after the program. Paths in it are resolved and absolute.
+func (c *Call) Argv() []string {
+	return c.tool.rules.Exec.Expand(c.admitted.Arguments, func(path *policy.Value) string { return Value{c, path}.File().HostPath() })
+}
 
 // Progress tells a client that asked for it how many entries a walk has seen.
 // It may be called often, but from one goroutine.
@@ -93,7 +102,7 @@ func (v Value) File() confine.File { return v.call.reach.File(v.call.admitted.Re
 // Writable returns the handle of a path that was admitted for writing. Any
 // other is a mistake in the tool, and panics.
 func (v Value) Writable() confine.Writable {
-	if v.value.Param.Access == policy.Read {
+	if v.value.Access == policy.Read {
 		panic("guard: " + v.value.Name + " was admitted only for reading")
 	}
 	return v.call.reach.Writable(v.call.admitted.Resolved[v.value])

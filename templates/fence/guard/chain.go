@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"time"
 
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
@@ -12,24 +13,38 @@ import (
 // Request is one call as a client sent it.
 type Request struct {
 	Arguments []byte
+	Caller    Caller
 	// Progress is nil unless the client asked for it.
 	Progress func(done int, message string)
+	// CanAsk is whether the client can put a Question to its user.
+	CanAsk bool
+	Answer *Answer
 }
 
 // checks are the steps between a request and its handler, in order. The first
 // error ends the call.
 var checks = []func(*Tool, *Call) error{
 	(*Tool).checkGrant,
+	(*Tool).checkScopes,
 	(*Tool).checkArguments,
+	(*Tool).checkApproval,
+	(*Tool).checkRate,
+	(*Tool).checkLogged,
 }
 
 // Call runs the whole chain. Every outcome, a panic too, is a result.
 func (t *Tool) Call(ctx context.Context, request Request) Result {
-	call := &Call{MaxResult: int(t.rules.MaxResult), request: request, reach: t.reach}
+	call := &Call{
+		MaxResult: int(t.rules.MaxResult), Caller: request.Caller,
+		tool: t, request: request, reach: t.reach.As(request.Caller.User()), started: time.Now(),
+	}
 	result, err := t.run(ctx, call)
-	if err == nil {
+	if question, asks := errors.AsType[*Question](err); asks {
+		result, err = Result{Question: question}, nil
+	} else if err == nil {
 		result, err = result.capped(call.MaxResult)
 	}
+	t.guard.recordOutcome(t.Name, call, result, err)
 	if err != nil {
 		return failure(err, call.MaxResult)
 	}
@@ -37,12 +52,7 @@ func (t *Tool) Call(ctx context.Context, request Request) Result {
 }
 
 func (t *Tool) run(ctx context.Context, call *Call) (result Result, err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			t.guard.config.Log.Error("a call panicked", "tool", t.Name, "panic", cause, "stack", string(debug.Stack()))
-			err = errors.New("the tool failed unexpectedly; the server's log has the cause")
-		}
-	}()
+	defer t.recoverInto(&err)
 	select {
 	case t.guard.slots <- struct{}{}:
 		defer func() { <-t.guard.slots }()
@@ -56,11 +66,48 @@ func (t *Tool) run(ctx context.Context, call *Call) (result Result, err error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, t.rules.Timeout)
 	defer cancel()
-	result, err = t.handler(ctx, call)
+	if t.rules.Handler != nil {
+		result, err = t.runDetached(ctx, call)
+	} else {
+		result, err = t.handler(ctx, call)
+	}
 	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() != nil {
 		err = fmt.Errorf("the call reached its time limit of %s; ask for less at a time", t.rules.Timeout)
 	}
 	return result, err
+}
+
+// runDetached answers on time even if an operator's handler ignores its context.
+// Such a handler keeps its place among the detached ones until it does return.
+func (t *Tool) runDetached(ctx context.Context, call *Call) (Result, error) {
+	select {
+	case t.guard.detached <- struct{}{}:
+	case <-ctx.Done():
+		return Result{}, ctx.Err()
+	}
+	var result Result
+	err, done := errPanic, make(chan struct{})
+	go func() {
+		defer func() { <-t.guard.detached }()
+		defer close(done)
+		defer t.recoverInto(&err)
+		result, err = t.handler(ctx, call)
+	}()
+	select {
+	case <-done:
+		return result, err
+	case <-ctx.Done():
+		return Result{}, ctx.Err()
+	}
+}
+
+var errPanic = errors.New("the tool failed unexpectedly; the server's log has the cause")
+
+func (t *Tool) recoverInto(err *error) {
+	if cause := recover(); cause != nil {
+		t.guard.config.Log.Error("a call panicked", "tool", t.Name, "panic", cause, "stack", string(debug.Stack()))
+		*err = errPanic
+	}
 }
 
 // checkGrant asks the policy again on every call, and does not rely on which
@@ -75,7 +122,7 @@ func (t *Tool) checkGrant(*Call) error {
 // checkArguments parses the arguments once, and resolves every path in them.
 func (t *Tool) checkArguments(call *Call) error {
 	var refusal *policy.Refusal
-	call.admitted, refusal = t.reach.Admit(call.request.Arguments)
+	call.admitted, refusal = call.reach.Admit(call.request.Arguments)
 	return asError(refusal)
 }
 

@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 
 	"github.com/fencegen/fencegen/templates/fence/confine"
@@ -48,13 +49,18 @@ type Config struct {
 	Site      policy.Site
 	Getenv    func(string) string
 	Log       *slog.Logger
+	// Stderr takes the audit log where the policy names no file for it.
+	Stderr io.Writer
 }
 
 // Guard is the guarded tools of a running server.
 type Guard struct {
 	config Config
 	tools  []*Tool
-	slots  chan struct{}
+	// slots bounds calls, and detached the handlers that may outlive theirs.
+	slots, detached chan struct{}
+	audit           *auditLog
+	asked           questions
 }
 
 // Tool is a tool as clients see it, and the only way to call it.
@@ -63,7 +69,9 @@ type Tool struct {
 	Title       string
 	Description string
 	InputSchema json.RawMessage
-	Annotations policy.Annotations
+	// OutputSchema is nil unless the tool has a typed result.
+	OutputSchema json.RawMessage
+	Annotations  policy.Annotations
 	// Refusal is nil if the tool is live.
 	Refusal *policy.Refusal
 
@@ -71,11 +79,18 @@ type Tool struct {
 	rules   *policy.Tool
 	reach   *confine.Reach
 	handler Handler
+	recent  recentCalls
 }
 
-// New sets up the live tools. The handler of any other is never made.
+// New sets up the live tools. The handler of any other is never made. What
+// the guard and the factories open stays open until ctx is done.
 func New(ctx context.Context, c Config) (*Guard, error) {
-	g := &Guard{config: c, slots: make(chan struct{}, c.Policy.Limits.Concurrency)}
+	most := c.Policy.Limits.Concurrency
+	g := &Guard{config: c, slots: make(chan struct{}, most), detached: make(chan struct{}, most)}
+	var err error
+	if g.audit, err = openAudit(ctx, c); err != nil {
+		return nil, fmt.Errorf("audit log: %w", err)
+	}
 	for i := range c.Policy.Tools {
 		t, err := g.newTool(ctx, &c.Policy.Tools[i])
 		if err != nil {
@@ -94,15 +109,16 @@ func (g *Guard) Tools() []*Tool { return g.tools }
 func (g *Guard) newTool(ctx context.Context, rules *policy.Tool) (*Tool, error) {
 	c := g.config
 	t := &Tool{
-		Name:        rules.Name,
-		Title:       rules.Heading(),
-		Description: rules.Summary(),
-		InputSchema: rules.InputSchema(),
-		Annotations: rules.Annotations(c.Grant),
-		Refusal:     rules.Refused(c.Grant),
-		guard:       g,
-		rules:       rules,
-		reach:       c.Roots.Reach(rules, c.Grant),
+		Name:         rules.Name,
+		Title:        rules.Heading(),
+		Description:  rules.Summary(),
+		InputSchema:  rules.InputSchema(),
+		OutputSchema: rules.OutputSchema(),
+		Annotations:  rules.Annotations(c.Grant),
+		Refusal:      rules.Refused(c.Grant),
+		guard:        g,
+		rules:        rules,
+		reach:        c.Roots.Reach(rules, c.Grant),
 	}
 	if t.Refusal == nil {
 		factory := c.Factories[t.Name]
@@ -118,8 +134,20 @@ func (g *Guard) newTool(ctx context.Context, rules *policy.Tool) (*Tool, error) 
 			return nil, err
 		}
 	}
+	if mount := mountOf(c.Policy, rules); mount != "" && rules.Description == "" {
+		t.Description += " Paths start with " + mount + "."
+	}
 	if t.Refusal != nil {
+		t.OutputSchema = nil
 		t.Description, t.Annotations = policy.StubDescription(t.Refusal), policy.StubAnnotations()
 	}
 	return t, nil
+}
+
+// mountOf returns the name that a model cannot guess: that of the tool's first root, if it is mounted.
+func mountOf(p *policy.Policy, t *policy.Tool) string {
+	if len(t.Roots) == 0 || t.IsCommand() {
+		return ""
+	}
+	return p.Root(t.Roots[0]).Mount
 }

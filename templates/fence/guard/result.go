@@ -16,6 +16,10 @@ type Result struct {
 	Text    string
 	IsError bool
 	Media   *Media
+	// Structured marks Text as the JSON of a typed result.
+	Structured bool
+	// Question, if set, must be put to the user, and the call made again with the answer.
+	Question *Question
 }
 
 // Media is content that is not text.
@@ -46,6 +50,9 @@ func (r Result) capped(limit int) (Result, error) {
 		if err := CheckWhole(int64(len(r.Media.Data))); err != nil {
 			return Result{}, err
 		}
+	}
+	if r.Structured {
+		return r, CheckWhole(int64(len(r.Text)))
 	}
 	if len(r.Text) > limit {
 		notice := fmt.Sprintf("\n[Cut: the whole result has %d bytes. Ask for less at a time.]", len(r.Text))

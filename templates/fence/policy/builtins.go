@@ -17,47 +17,41 @@ func flagParam(name, description string) Param {
 	return Param{Name: name, Type: TypeBool, Default: "false", Description: description}
 }
 
-var offsetParam = countParam("offset", "Go on from this entry, when a cut reply says so.")
+// The built-ins that need setting up.
+const (
+	ShellBuiltin  = "run_command"
+	MemoryBuiltin = "memory"
+)
 
-var builtins = []Builtin{
-	{
-		Name: "read_file", Title: "Read file", Factory: "files.ReadText", Effects: looks,
-		Description: "Read a text file, whole or by lines. Long text is cut, and the reply says how to go on.",
-		Params: []Param{
-			pathParam("path", Read, "The file to read."),
-			countParam("head", "Read only this many lines from the top."),
-			countParam("tail", "Read only this many lines from the end."),
-			countParam("offset", "Start at this line; the first is 1."),
-			countParam("limit", "Read at most this many lines."),
-			{Name: "byteOffset", Type: TypeInteger, Optional: true, Min: "0", Description: "Go on from this byte, when a cut reply says so."},
-		},
+var shellBuiltin = Builtin{
+	Name: ShellBuiltin, Title: "Run command", Shell: true, Effects: Annotations{Destructive: true},
+	Description: "Run a shell command line in the workspace, with no input and no network. " +
+		"It can overwrite and delete files there. Replies with the exit status, stdout and stderr.",
+	Params: []Param{{Name: "command", Description: "The line to give to sh -c."}},
+}
+
+var memoryBuiltin = Builtin{
+	Name: MemoryBuiltin, Title: "Memory", Effects: Annotations{Destructive: true},
+	Description: "Keep notes between conversations. Before you start a task, view your memory folder for earlier work, " +
+		"and record progress as you go. str_replace overwrites text, and delete removes files for good.",
+	Params: []Param{
+		{Name: ActionParam, Enum: []JSON{`"view"`, `"create"`, `"str_replace"`, `"insert"`, `"delete"`, `"rename"`}, Description: "What to do."},
+		{Name: "path", Type: TypePath, Optional: true, Description: "The file or folder, for every command but rename."},
+		{Name: "view_range", Type: TypeInteger, List: true, Optional: true, Description: "For view: the first and last line, from 1; -1 is the end."},
+		{Name: "file_text", Optional: true, Fills: "path", Description: "For create: the content."},
+		{Name: "old_str", Optional: true, Description: "For str_replace: text that occurs exactly once."},
+		{Name: "new_str", Optional: true, Fills: "path", Description: "For str_replace: its replacement. Leave out to delete it."},
+		{Name: "insert_line", Type: TypeInteger, Optional: true, Description: "For insert: the line after which to insert; 0 is the top."},
+		{Name: "insert_text", Optional: true, Fills: "path", Description: "For insert: the text."},
+		{Name: "old_path", Type: TypePath, Optional: true, Description: "For rename: the present name."},
+		{Name: "new_path", Type: TypePath, Optional: true, Description: "For rename: the new name, which must not exist."},
 	},
-	{
-		Name: "inspect_workspace", Title: "Inspect workspace", Factory: "files.Inspect", Effects: looks,
-		Description: "List every file and folder below a folder, sorted, one on each line.",
-		Params:      []Param{{Name: "subdir", Type: TypePath, Default: `"."`, Description: "The folder to list."}, offsetParam},
-	},
-	{
-		Name: "write_file", Title: "Write file", Factory: "files.Write", Effects: overrides,
-		Description: "Write a text file, and make the folders above it. Overwrites an existing file without warning.",
-		Params: []Param{
-			pathParam("path", Write, "The file to write."),
-			{Name: "content", Description: "The whole new content."},
-		},
-	},
-	{
-		Name: "delete_file", Title: "Delete file", Factory: "files.Delete", Effects: overrides,
-		Description: "Delete a file, link or folder for good. There is no way to undo it.",
-		Params: []Param{
-			pathParam("path", Relink, "What to delete. A link is deleted, not its target."),
-			flagParam("recursive", "Delete a folder with all that it holds."),
-		},
-	},
-	{
-		Name: "run_command", Title: "Run command", Factory: "command.Shell", Shell: true,
-		Effects: Annotations{Destructive: true},
-		Description: "Run a shell command line in the workspace, with no input and no network. " +
-			"It can overwrite and delete files there. Replies with the exit status, stdout and stderr.",
-		Params: []Param{{Name: "command", Description: "The line to give to sh -c."}},
+	Actions: []Action{
+		{Name: "view", Needs: []string{"path"}, Takes: []string{"view_range"}},
+		{Name: "create", Needs: []string{"path", "file_text"}, Access: Write},
+		{Name: "str_replace", Needs: []string{"path", "old_str"}, Takes: []string{"new_str"}, Access: Write},
+		{Name: "insert", Needs: []string{"path", "insert_line", "insert_text"}, Access: Write},
+		{Name: "delete", Needs: []string{"path"}, Access: Relink},
+		{Name: "rename", Needs: []string{"old_path", "new_path"}, Access: Relink},
 	},
 }

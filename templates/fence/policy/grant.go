@@ -42,20 +42,37 @@ func (t *Tool) Refused(g Grant) *Refusal {
 	switch {
 	case !slices.Contains(t.Modes, g.Mode.Name):
 		return t.withheld(g, ReasonMode, "tool."+t.Name+".modes", "%s is not available in %s mode")
-	case t.needsWrite() && !slices.ContainsFunc(t.Roots, g.Writes):
+	case !t.hasWrites(g):
 		return t.withheld(g, ReasonMode, mode+".write", "%s can change files, which %s mode does not allow")
 	case !t.IsCommand():
 		return nil
 	case g.Mode.Exec == ExecOff:
 		return t.withheld(g, ReasonExec, mode+".exec", "%s runs a program, which %s mode does not allow")
-	case !g.AllowExec && (g.Mode.Exec == ExecOptIn || t.builtin().Shell):
+	case !g.AllowExec && (g.Mode.Exec == ExecOptIn || t.Exec == nil || t.Exec.OptIn):
 		return t.withheld(g, ReasonExec, mode+".exec",
 			"%s runs a program, which %s mode allows only if the server is started with "+AllowExecEnv+"=1")
 	}
 	return nil
 }
 
-func (t *Tool) needsWrite() bool { return !t.builtin().Effects.ReadOnly }
+// hasWrites reports whether the grant writes enough for the tool to be of use.
+func (t *Tool) hasWrites(g Grant) bool {
+	if t.Exec != nil {
+		return !slices.ContainsFunc(t.Exec.Writes, func(root string) bool { return !g.Writes(root) })
+	}
+	reads := slices.ContainsFunc(t.Actions(), func(a Action) bool { return a.Access == Read })
+	return reads || !t.ChangesRoots() || slices.ContainsFunc(t.Roots, g.Writes)
+}
+
+// Writes reports whether the tool may change the named root under the grant.
+func (t *Tool) Writes(g Grant, root string) bool {
+	return g.Writes(root) && slices.Contains(t.Roots, root) && (t.Exec == nil || slices.Contains(t.Exec.Writes, root))
+}
+
+// EverLive reports whether any way of starting the server makes the tool live.
+func (p *Policy) EverLive(t *Tool) bool {
+	return slices.ContainsFunc(p.Modes, func(m Mode) bool { return t.Refused(Grant{Mode: &m, AllowExec: true}) == nil })
+}
 
 // withheld fills cause with the names of the tool and the mode.
 func (t *Tool) withheld(g Grant, reason Reason, rule, cause string) *Refusal {

@@ -26,6 +26,12 @@ func (s Site) Expand(path string) string {
 	return filepath.Join(s.Dir, path)
 }
 
+// Contains reports whether an absolute path is the folder or lies below it, in
+// any letter case or Unicode form.
+func Contains(folder, path string) bool {
+	return hasPrefix(splitAbsolute(Fold(filepath.ToSlash(path))), splitAbsolute(Fold(filepath.ToSlash(folder))))
+}
+
 func cutHome(path string) (rest string, ok bool) {
 	return strings.TrimPrefix(path, "~"), path == "~" || strings.HasPrefix(path, "~/")
 }
@@ -33,7 +39,7 @@ func cutHome(path string) (rest string, ok bool) {
 // Place is a root in one folder. A root whose env lists folders has several.
 type Place struct {
 	Root *Root
-	// Dir is absolute and holds no link.
+	// Dir is absolute and holds no link. A root in a store has none.
 	Dir string
 	// Alias is the folder as the operator spelled it, where links make that differ.
 	Alias string
@@ -83,6 +89,11 @@ func NewLayout(home string, places []Place) (*Layout, error) {
 func newArea(place Place) (*area, error) {
 	dir := filepath.ToSlash(place.Dir)
 	a := &area{Place: place, elements: splitAbsolute(dir), keys: splitAbsolute(Fold(dir))}
+	if place.Root.Store != nil {
+		// A volume of its own keeps a store apart from every folder.
+		a.Dir, a.elements = "", []string{"store", place.Root.Name}
+		a.keys = a.elements
+	}
 	if place.Alias != "" {
 		a.alias = splitAbsolute(filepath.ToSlash(place.Alias))
 	}

@@ -20,6 +20,8 @@ type Policy struct {
 	Modes        []Mode
 	Tools        []Tool
 	Limits       Limits
+	Audit        *Audit
+	HTTP         *HTTP
 }
 
 // Root is a folder that tools may reach, and the rules that hold inside it.
@@ -40,6 +42,22 @@ type Root struct {
 	Ignore []string
 	// MaxFileSize is the largest file that a tool may write. Zero sets no limit.
 	MaxFileSize Size
+
+	// The rest is for the root of the memory tool. Zero values set no limit.
+	Quota         Size
+	ExpireAfter   time.Duration
+	RejectSecrets bool
+	PerUser       bool
+	// Store replaces Path.
+	Store *Store
+}
+
+// Store is a database that holds a root's files. One of its fields is set.
+type Store struct {
+	// SQLitePath is the database's file.
+	SQLitePath string
+	// PostgresDSNEnv names the variable that holds the connection string.
+	PostgresDSNEnv string
 }
 
 // Mode is a set of rights that is chosen when the server starts.
@@ -65,8 +83,12 @@ const (
 // Tool is one tool of the server.
 type Tool struct {
 	Name string
-	// Builtin names the built-in that serves the tool.
+	// One of Builtin, Exec and Handler serves the tool.
 	Builtin string
+	Exec    *Exec
+	Handler *Handler
+	// Params are those of a command or a handler.
+	Params []Param
 	// Title and Description replace those of the built-in.
 	Title       string
 	Description string
@@ -81,12 +103,65 @@ type Tool struct {
 	Timeout   time.Duration
 	MaxResult Size
 	Claims    Claims
+	// Approval has the user confirm each call.
+	Approval bool
+	Rate     Rate
+	// Scopes are the OAuth scopes that a remote caller needs, all of them.
+	Scopes []string
+}
+
+// Handler is a tool that the operator writes in Go.
+type Handler struct {
+	// Output are the fields of a typed result. With none, the result is text.
+	Output []Param
+}
+
+// Rate allows each caller so many calls in any period of a given length. Zero sets no limit.
+type Rate struct {
+	Calls int
+	Per   time.Duration
 }
 
 // Limits bounds the whole server. Each tool has its own time and result limits.
 type Limits struct {
 	MaxRequest  Size
 	Concurrency int
+}
+
+// Audit logs every call.
+type Audit struct {
+	// Path is the log's file. Empty means stderr.
+	Path string
+}
+
+// HTTP lets the server be started as a shared service.
+type HTTP struct {
+	Listen         string
+	PublicURL      string
+	AllowedOrigins []string
+	// TokenEnv names the variable that holds one shared token.
+	TokenEnv string
+	OIDC     *OIDC
+}
+
+// OIDC is the issuer whose tokens identify callers.
+type OIDC struct {
+	Issuer   string
+	Audience string
+}
+
+// PrivateFiles returns the server's own files, which no tool may reach.
+func (p *Policy) PrivateFiles() []string {
+	var files []string
+	if p.Audit != nil && p.Audit.Path != "" {
+		files = append(files, p.Audit.Path)
+	}
+	for _, root := range p.Roots {
+		if root.Store != nil && root.Store.SQLitePath != "" {
+			files = append(files, root.Store.SQLitePath)
+		}
+	}
+	return files
 }
 
 // Root returns the named root, or nil.

@@ -1,5 +1,7 @@
 package policy
 
+import "slices"
+
 // Param is one parameter of a tool, or one field of an object parameter.
 type Param struct {
 	Name        string
@@ -15,10 +17,25 @@ type Param struct {
 	Default  JSON
 	Enum     []JSON
 	Min, Max JSON
+	// Pattern must match the whole of a string, and NotPattern no part of it.
+	Pattern, NotPattern string
+	// MaxLength counts characters. Zero sets no limit.
+	MaxLength int
+	// AllowDash lets the value start an element of a command's argv with "-".
+	AllowDash bool
+	// Example is a valid value, for tests.
+	Example JSON
+	// Fills names the path parameter into whose file a built-in writes this text.
+	Fills string
 }
 
 // Required reports whether a call must give the parameter.
-func (p *Param) Required() bool { return !p.Optional && p.Default == "" }
+func (p Param) Required() bool { return !p.Optional && p.Default == "" }
+
+// Writes reports whether the parameter is, or holds, a path that the tool changes.
+func (p Param) Writes() bool {
+	return p.Type == TypePath && p.Access != Read || slices.ContainsFunc(p.Fields, Param.Writes)
+}
 
 // JSON is a JSON value as text, so that no number is rounded. Empty means unset.
 type JSON string

@@ -92,6 +92,24 @@ func (p Path) CheckSize(size int64) *Refusal {
 	}
 }
 
+// CheckContent is CheckSize, and also refuses a secret where the root rejects them.
+func (p Path) CheckContent(text string) *Refusal {
+	root := p.Place().Root
+	if refusal := p.CheckSize(int64(len(text))); refusal != nil || !root.RejectSecrets {
+		return refusal
+	}
+	kind := findSecret(text)
+	if kind == "" {
+		return nil
+	}
+	return &Refusal{
+		Reason: ReasonSecret,
+		Cause:  fmt.Sprintf("%s would hold %s", quote(p.shown), kind),
+		Next:   "Leave the secret out, and note only where it is kept.",
+		Rule:   "root." + root.Name + ".reject_secrets",
+	}
+}
+
 // Hides reports whether listings of the folder must leave the entry out.
 func (p Path) Hides(name string) bool {
 	if len(p.at.below) > 0 || p.named != p.at {

@@ -35,9 +35,12 @@ func (r *Reach) Roots() []Path {
 	return roots
 }
 
+// InStore reports whether the tool's root is in a database, and so holds no links.
+func (r *Reach) InStore() bool { return len(r.areas) > 0 && r.areas[0].Root.Store != nil }
+
 func (r *Reach) has(a *area) bool { return slices.Contains(r.areas, a) }
 
-func (r *Reach) writes(a *area) bool { return r.has(a) && r.grant.Writes(a.Root.Name) }
+func (r *Reach) writes(a *area) bool { return r.has(a) && r.tool.Writes(r.grant, a.Root.Name) }
 
 // refuse names the path as it was sent and lists the roots, so that it tells
 // nothing about where a link leads or whether a file exists.

@@ -5,10 +5,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"math/big"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode/utf16"
+	"unicode/utf8"
 )
 
 // scalar returns the canonical text of a token, or how it fails the parameter.
@@ -33,8 +36,27 @@ func (p *Param) violation(text string) string {
 		return "must be at least " + string(p.Min)
 	case p.Max != "" && JSON(text).Compare(p.Max) > 0:
 		return "must be at most " + string(p.Max)
+	case p.MaxLength > 0 && utf8.RuneCountInString(text) > p.MaxLength:
+		return fmt.Sprintf("must have at most %d characters", p.MaxLength)
+	case p.Pattern != "" && !compiled(whole(p.Pattern)).MatchString(text):
+		return "must match the pattern " + p.Pattern
+	case p.NotPattern != "" && compiled(p.NotPattern).MatchString(text):
+		return "must not match the pattern " + p.NotPattern
 	}
 	return ""
+}
+
+func whole(pattern string) string { return "^(?:" + pattern + ")$" }
+
+var expressions sync.Map
+
+// compiled compiles an expression on first use, so that start-up pays for none.
+func compiled(expression string) *regexp.Regexp {
+	re, ok := expressions.Load(expression)
+	if !ok {
+		re, _ = expressions.LoadOrStore(expression, regexp.MustCompile(expression))
+	}
+	return re.(*regexp.Regexp)
 }
 
 // Compare orders two numbers exactly.

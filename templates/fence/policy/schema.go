@@ -17,6 +17,8 @@ type schema struct {
 	Enum        []json.RawMessage `json:"enum,omitempty"`
 	Minimum     json.RawMessage   `json:"minimum,omitempty"`
 	Maximum     json.RawMessage   `json:"maximum,omitempty"`
+	MaxLength   int               `json:"maxLength,omitempty"`
+	Pattern     string            `json:"pattern,omitempty"`
 	Default     json.RawMessage   `json:"default,omitempty"`
 }
 
@@ -38,6 +40,20 @@ func (params properties) MarshalJSON() ([]byte, error) {
 // InputSchema returns the JSON Schema of the tool's arguments.
 func (t *Tool) InputSchema() json.RawMessage { return objectSchema(t.Parameters()) }
 
+// OutputSchema returns the JSON Schema of the tool's typed result, or nil.
+func (t *Tool) OutputSchema() json.RawMessage {
+	if t.Handler == nil || len(t.Handler.Output) == 0 {
+		return nil
+	}
+	return objectSchema(t.Handler.Output)
+}
+
+// goOnlySyntax finds what a client's JavaScript engine would reject or read
+// otherwise. Such a pattern is left out of the schema, and still enforced.
+func goOnlySyntax(pattern string) bool {
+	return compiled(`\(\?[^:]|\[:|\\[^dDwWsSbBnrt.*+?^$|(){}\[\]\\/]`).MatchString(pattern)
+}
+
 func objectSchema(fields []Param) json.RawMessage {
 	encoded, err := json.Marshal((&Param{Type: TypeObject, Fields: fields}).schema())
 	if err != nil {
@@ -48,9 +64,13 @@ func objectSchema(fields []Param) json.RawMessage {
 
 func (p *Param) schema() schema {
 	s := schema{
-		Type:    [...]string{"string", "integer", "number", "boolean", "string", "object"}[p.Type],
-		Minimum: json.RawMessage(p.Min),
-		Maximum: json.RawMessage(p.Max),
+		Type:      [...]string{"string", "integer", "number", "boolean", "string", "object"}[p.Type],
+		Minimum:   json.RawMessage(p.Min),
+		Maximum:   json.RawMessage(p.Max),
+		MaxLength: p.MaxLength,
+	}
+	if p.Pattern != "" && !goOnlySyntax(p.Pattern) {
+		s.Pattern = whole(p.Pattern)
 	}
 	for _, choice := range p.Enum {
 		s.Enum = append(s.Enum, json.RawMessage(choice))

@@ -1,0 +1,44 @@
+package guard
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/fencegen/fencegen/templates/fence/confine"
+	"github.com/fencegen/fencegen/templates/fence/policy"
+)
+
+// Caller is who makes a call. The zero value is the user who started the server on stdio.
+type Caller struct {
+	// Remote marks a call over HTTP.
+	Remote bool
+	// Issuer and Subject are those of a verified OIDC token, and otherwise empty.
+	Issuer, Subject string
+	Scopes          []string
+}
+
+// User returns a name that is the same for all calls of one user, and is safe
+// as a file name or key however the subject is spelled. Stored data is filed under it.
+func (c Caller) User() string {
+	if c.Issuer == "" && c.Subject == "" {
+		return confine.LocalUser
+	}
+	sum := sha256.Sum256(fmt.Appendf(nil, "%d:%s%s", len(c.Issuer), c.Issuer, c.Subject))
+	return hex.EncodeToString(sum[:])
+}
+
+// checkScopes binds remote callers. The local user has no token, and could start the server with any policy.
+func (t *Tool) checkScopes(call *Call) error {
+	lacks := func(scope string) bool { return !slices.Contains(call.Caller.Scopes, scope) }
+	if !call.Caller.Remote || !slices.ContainsFunc(t.rules.Scopes, lacks) {
+		return nil
+	}
+	return &policy.Refusal{
+		Reason: policy.ReasonScope,
+		Cause:  fmt.Sprintf("%s needs a token with the scopes %s", t.Name, strings.Join(t.rules.Scopes, ", ")),
+		Next:   "Ask the user to sign in again and grant them.",
+	}
+}
