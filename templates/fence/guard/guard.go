@@ -34,6 +34,8 @@ type Setup struct {
 	Tool   *policy.Tool
 	Grant  policy.Grant
 	Reach  *confine.Reach
+	// Roots are all the folders that the server has open, in this tool's reach or not.
+	Roots  []policy.Place
 	Site   policy.Site
 	Getenv func(string) string
 	Log    *slog.Logger
@@ -127,7 +129,7 @@ func (g *Guard) newTool(ctx context.Context, rules *policy.Tool) (*Tool, error) 
 		}
 		log := c.Log.With("tool", t.Name)
 		var err error
-		t.handler, err = factory(ctx, Setup{c.Policy, rules, c.Grant, t.reach, c.Site, c.Getenv, log})
+		t.handler, err = factory(ctx, Setup{c.Policy, rules, c.Grant, t.reach, c.Roots.Folders(), c.Site, c.Getenv, log})
 		if errors.As(err, &t.Refusal) {
 			log.Warn("the tool is disabled", "cause", t.Refusal.Cause)
 		} else if err != nil {
