@@ -1,0 +1,134 @@
+package memory
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"hash/maphash"
+	"io/fs"
+
+	"github.com/fencegen/fencegen/templates/fence/confine"
+	"github.com/fencegen/fencegen/templates/fence/guard"
+)
+
+// OpenFolder is the Opener of a root that is a folder: each memory is a plain file in it.
+func OpenFolder(_ context.Context, setup guard.Setup) (Store, error) {
+	if setup.Policy.Root(setup.Tool.Roots[0]).Store != nil {
+		return nil, errors.New("its root is in a database, not a folder")
+	}
+	s := &folderStore{reach: setup.Reach, seed: maphash.MakeSeed()}
+	for i := range s.queues {
+		s.queues[i] = make(chan struct{}, 1)
+	}
+	return s, nil
+}
+
+type folderStore struct {
+	reach *confine.Reach
+	// queues order this server's own changes, also where the system has no file locks.
+	queues [64]chan struct{}
+	seed   maphash.Seed
+}
+
+// Look needs no turn, since a file is always wholly old or wholly new.
+func (s *folderStore) Look(ctx context.Context, owner string, work func(Tree) error) error {
+	return work(folderTree{ctx, s.top(owner).File})
+}
+
+func (s *folderStore) Change(ctx context.Context, owner string, work func(Tree) error) error {
+	queue := s.queues[maphash.String(s.seed, owner)%uint64(len(s.queues))]
+	select {
+	case queue <- struct{}{}:
+		defer func() { <-queue }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	top := s.top(owner)
+	return top.TakeTurn(ctx, func() error { return work(folderTree{ctx, top.File}) })
+}
+
+func (s *folderStore) Users(context.Context) ([]string, error) {
+	entries, err := s.top("").List()
+	var users []string
+	for _, entry := range entries {
+		if entry.Type.IsDir() && isUser(entry.Name) {
+			users = append(users, entry.Name)
+		}
+	}
+	return users, err
+}
+
+// isUser tells the names that Caller.User gives from folders that someone else put beside them.
+func isUser(name string) bool {
+	sum, err := hex.DecodeString(name)
+	return name == confine.LocalUser || err == nil && len(sum) == sha256.Size
+}
+
+func (s *folderStore) top(owner string) confine.Folder { return s.reach.As(owner).Folders()[0] }
+
+// folderTree leaves deny and protect to the handles, which enforce them on whole trees.
+type folderTree struct {
+	ctx context.Context
+	top confine.File
+}
+
+func (t folderTree) Stat(file confine.File) (Entry, error) {
+	if file.Key() == "" {
+		return Entry{Type: fs.ModeDir}, nil // a user's folder is made by the first write
+	}
+	info, err := file.Stat()
+	if err != nil {
+		return Entry{}, err
+	}
+	return entryOf("", info), nil
+}
+
+func (t folderTree) Below(folder confine.File) ([]Entry, error) {
+	var entries []Entry
+	err := folder.Inventory(t.ctx, func(path string, info fs.FileInfo) { entries = append(entries, entryOf(path, info)) })
+	if folder.Key() == "" && errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return entries, err
+}
+
+func entryOf(path string, info fs.FileInfo) Entry {
+	entry := Entry{Path: path, Type: info.Mode().Type(), Used: info.ModTime()}
+	if entry.Type.IsRegular() {
+		entry.Size = info.Size()
+	}
+	return entry
+}
+
+// Usage measures anew each time, since people and other servers change the folder too.
+func (t folderTree) Usage() (Usage, error) {
+	entries, err := t.Below(t.top)
+	usage := Usage{Entries: int64(len(entries))}
+	for _, entry := range entries {
+		usage.Bytes += entry.Size
+	}
+	return usage, err
+}
+
+func (t folderTree) Read(file confine.File) (string, error) {
+	data, err := file.ReadAll()
+	return string(data), err
+}
+
+func (t folderTree) Touch(file confine.File) error { return file.Touch() }
+
+func (t folderTree) Create(file confine.Writable, text string) error {
+	return file.Private().Create(t.ctx, []byte(text))
+}
+
+func (t folderTree) Update(file confine.Writable, edit func(string) (string, error)) error {
+	return file.Private().Update(t.ctx, func(old []byte) ([]byte, error) {
+		text, err := edit(string(old))
+		return []byte(text), err
+	})
+}
+
+func (t folderTree) Remove(file confine.Writable) error { return file.Remove(t.ctx, true) }
+
+func (t folderTree) Move(from, to confine.Writable) error { return from.MoveTo(t.ctx, to.Private()) }

@@ -1,0 +1,88 @@
+package memory
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/fencegen/fencegen/templates/fence/confine"
+	"github.com/fencegen/fencegen/templates/fence/policy"
+)
+
+const listingDepth = 2
+
+func (c command) viewFolder(folder confine.File) (string, error) {
+	entries, err := c.tree.Below(folder)
+	if err != nil {
+		return "", err
+	}
+	name := path.Clean(folder.Name())
+	entries = visible(folder.Rules(), entries)
+	// A folder's size is that of the visible files in it, at any depth.
+	sizes := map[string]int64{}
+	for _, entry := range slices.Backward(entries) {
+		sizes[entry.Path] += entry.Size
+		sizes[path.Dir(entry.Path)] += sizes[entry.Path]
+	}
+	lines := []string{listingLine(sizes["."], name)}
+	for _, entry := range entries {
+		if strings.Count(entry.Path, "/") >= listingDepth {
+			continue
+		}
+		shown := policy.Join(name, entry.Path)
+		if entry.Type.IsDir() {
+			shown += "/"
+		}
+		lines = append(lines, listingLine(sizes[entry.Path], shown))
+	}
+	p, err := c.page(fmt.Sprintf("Here're the files and directories up to %d levels deep in %s, excluding hidden items and node_modules:",
+		listingDepth, name), len(lines))
+	if err != nil {
+		return "", err
+	}
+	return p.render(slices.Values(lines[p.first-1:]), c.MaxResult), nil
+}
+
+// visible sorts entries, and leaves out what a listing hides, with all below it.
+func visible(top policy.Path, entries []Entry) []Entry {
+	sortAsTree(entries)
+	folders := map[string]policy.Path{".": top}
+	var kept []Entry
+	for _, entry := range entries {
+		name := path.Base(entry.Path)
+		parent, shown := folders[path.Dir(entry.Path)]
+		if !shown || name[0] == '.' || name == "node_modules" || parent.Hides(name) || parent.Ignores(name) {
+			continue
+		}
+		if entry.Type.IsDir() {
+			folders[entry.Path] = parent.Child(name)
+		}
+		kept = append(kept, entry)
+	}
+	return kept
+}
+
+// sortAsTree puts each folder directly before what it holds.
+func sortAsTree(entries []Entry) {
+	key := func(e Entry) string { return strings.ReplaceAll(e.Path, "/", "\x00") }
+	slices.SortFunc(entries, func(a, b Entry) int { return strings.Compare(key(a), key(b)) })
+}
+
+// listingLine quotes a name that could otherwise pass for several entries.
+func listingLine(size int64, name string) string {
+	if strings.ContainsFunc(name, unicode.IsControl) || !utf8.ValidString(name) {
+		name = strconv.Quote(name)
+	}
+	if size < int64(policy.KiB) {
+		return fmt.Sprintf("%dB\t%s", size, name)
+	}
+	amount, units := float64(size)/1024, "KMG"
+	for amount >= 1024 && len(units) > 1 {
+		amount, units = amount/1024, units[1:]
+	}
+	return fmt.Sprintf("%.1f%c\t%s", amount, units[0], name)
+}

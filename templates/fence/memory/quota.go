@@ -1,0 +1,37 @@
+package memory
+
+import (
+	"fmt"
+
+	"github.com/fencegen/fencegen/templates/fence/policy"
+)
+
+// mostEntries bounds files and folders by number, since empty ones take room too.
+func mostEntries(quota policy.Size) int64 {
+	const least = 64
+	return max(int64(quota/policy.KiB), least)
+}
+
+// checkQuota refuses only growth, so a memory that is over its quota can be tidied.
+func (c command) checkQuota(growth Usage) error {
+	quota := c.root.Quota
+	if quota == 0 || growth.Bytes <= 0 && growth.Entries <= 0 {
+		return nil
+	}
+	used, err := c.tree.Usage()
+	if err != nil {
+		return err
+	}
+	refusal := &policy.Refusal{Reason: policy.ReasonLimit, Rule: "root." + c.root.Name + ".quota"}
+	switch bytes, entries := used.Bytes+growth.Bytes, used.Entries+growth.Entries; {
+	case bytes > int64(quota):
+		refusal.Cause = fmt.Sprintf("%s would hold %d bytes, and its quota is %s", c.root.Mount, bytes, quota)
+		refusal.Next = "Delete or shorten notes that you no longer need."
+	case growth.Entries > 0 && entries > mostEntries(quota):
+		refusal.Cause = fmt.Sprintf("%s would hold %d files and folders, and its quota allows %d", c.root.Mount, entries, mostEntries(quota))
+		refusal.Next = "Delete some, or add to a file that exists."
+	default:
+		return nil
+	}
+	return refusal
+}

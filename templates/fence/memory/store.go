@@ -1,0 +1,63 @@
+package memory
+
+import (
+	"context"
+	"io/fs"
+	"time"
+
+	"github.com/fencegen/fencegen/templates/fence/confine"
+	"github.com/fencegen/fencegen/templates/fence/guard"
+)
+
+// SharedOwner owns all files of a root that is not per_user.
+const SharedOwner = "shared"
+
+// Opener opens the store of the tool's root. It stays open until ctx is done.
+type Opener func(ctx context.Context, setup guard.Setup) (Store, error)
+
+// Store keeps a tree of files for each owner. Its errors reach the model.
+type Store interface {
+	// Look runs work that changes nothing but the time at which a file was last used.
+	Look(ctx context.Context, owner string, work func(Tree) error) error
+	// Change runs work while no other Change, on any server, has the owner's tree.
+	// Work changes the tree as its last step, so that a failure leaves it as it was.
+	Change(ctx context.Context, owner string, work func(Tree) error) error
+	// Users returns the owners of a per_user root.
+	Users(ctx context.Context) ([]string, error)
+}
+
+// Tree is one owner's files during one transaction. Its top always exists.
+type Tree interface {
+	// Stat fails with fs.ErrNotExist, or with syscall.ENOTDIR, if nothing has the name.
+	Stat(file confine.File) (Entry, error)
+	// Below returns all that a folder holds, at any depth and in no order, denied entries too.
+	Below(folder confine.File) ([]Entry, error)
+	// Usage measures the whole tree.
+	Usage() (Usage, error)
+	Read(file confine.File) (string, error)
+	// Touch marks a file as used now.
+	Touch(file confine.File) error
+	// Create adds a file, and the folders above it.
+	Create(file confine.Writable, text string) error
+	// Update replaces a file's text with what edit makes of it.
+	Update(file confine.Writable, edit func(old string) (string, error)) error
+	// Remove deletes a file or folder, unless it holds something denied or protected.
+	Remove(file confine.Writable) error
+	// Move is bound like Remove, under the old and the new names. It makes the folders above the new one.
+	Move(from, to confine.Writable) error
+}
+
+// Entry is a file, a folder, or whatever else someone has put in a folder store.
+type Entry struct {
+	// Path is slash-separated, from the folder that was given to Below.
+	Path string
+	// Type is zero for a regular file.
+	Type fs.FileMode
+	// Size is zero for anything but a regular file.
+	Size int64
+	// Used is when a file was last viewed or written.
+	Used time.Time
+}
+
+// Usage is what counts against a quota.
+type Usage struct{ Bytes, Entries int64 }

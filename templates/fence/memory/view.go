@@ -1,0 +1,113 @@
+package memory
+
+import (
+	"cmp"
+	"fmt"
+	"iter"
+	"math"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/fencegen/fencegen/templates/fence/confine"
+	"github.com/fencegen/fencegen/templates/fence/guard"
+)
+
+func (c command) view() (string, error) {
+	file := c.Arg("path").File()
+	entry, found, err := c.find(file)
+	switch {
+	case !found:
+		return "", cmp.Or(err, fail(missingRetry, file.Name()))
+	case entry.Type.IsDir():
+		return c.viewFolder(file)
+	}
+	return c.viewFile(file)
+}
+
+func (c command) viewFile(file confine.File) (string, error) {
+	text, err := c.tree.Read(file)
+	if err := cmp.Or(err, checkEncoding(text, file.Name())); err != nil {
+		return "", err
+	}
+	heading := fmt.Sprintf("Here's the content of %s with line numbers:", file.Name())
+	if !utf8.ValidString(text) {
+		heading = "[Bytes that are not UTF-8 are shown as \uFFFD, and old_str cannot match them.]\n" + heading
+	}
+	p, err := c.page(heading, countLines(strings.TrimPrefix(text, byteOrderMark)))
+	if err != nil {
+		return "", err
+	}
+	if c.root.ExpireAfter > 0 {
+		// A file that the server may only read is still worth showing.
+		if err := c.tree.Touch(file); err != nil {
+			c.log.Warn("a view was not recorded, so it does not put off expiry", "error", err)
+		}
+	}
+	return p.render(numbered(text, p.first), c.MaxResult), nil
+}
+
+// page is the part of a file or listing that one reply shows. Lines count from 1.
+type page struct {
+	heading     string
+	first, last int
+}
+
+const toTheEnd = -1
+
+// page reads view_range. A range may run past the end, but not start there.
+func (c command) page(heading string, lines int) (page, error) {
+	bounds := c.Arg("view_range").Items()
+	if len(bounds) == 0 {
+		return page{heading, 1, toTheEnd}, nil
+	}
+	if len(bounds) != 2 {
+		return page{}, fail("Invalid `view_range` parameter: it should be two numbers, the first and the last line")
+	}
+	first, last := bounds[0].Int(), bounds[1].Int()
+	if first < 1 || first > int64(max(lines, 1)) || last < first && last != toTheEnd {
+		return page{}, fail("Invalid `view_range` parameter: [%d, %d]. It should start within the range of lines [1, %d], and end there or later, or be -1",
+			first, last, max(lines, 1))
+	}
+	return page{heading, int(first), int(min(last, math.MaxInt32))}, nil
+}
+
+// render takes the lines from p.first on. If they do not fit it stops after a whole one, and says how to go on.
+func (p page) render(lines iter.Seq[string], limit int) string {
+	const noticeRoom = 200
+	var reply strings.Builder
+	reply.WriteString(p.heading)
+	number := p.first
+	for line := range lines {
+		if number > p.last && p.last != toTheEnd {
+			break
+		}
+		room := limit - noticeRoom - reply.Len()
+		switch {
+		case len(line) < room:
+			reply.WriteString("\n" + line)
+			number++
+		case number == p.first:
+			return fmt.Sprintf("%s\n%s\n[Cut: line %d is too long to show. Split it with str_replace, or view any later lines with view_range [%d, -1].]",
+				p.heading, guard.Cut(line, room), number, number+1)
+		default:
+			return fmt.Sprintf("%s\n[Cut: go on with view_range [%d, %d].]", reply.String(), number, p.last)
+		}
+	}
+	return reply.String()
+}
+
+// numbered yields a text's lines from the given one on, as cat -n shows them.
+func numbered(text string, first int) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		number := 0
+		for line := range strings.Lines(strings.TrimPrefix(text, byteOrderMark)) {
+			if number++; number < first {
+				continue
+			}
+			line = strings.TrimSuffix(withLF(line), "\n")
+			if !yield(fmt.Sprintf("%6d\t%s", number, strings.ToValidUTF8(line, "\uFFFD"))) {
+				return
+			}
+		}
+	}
+}
