@@ -1,0 +1,129 @@
+// Package command runs programs for run_command and for declared commands.
+// What the guard cannot check inside a program, the kernel enforces.
+package command
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/fencegen/fencegen/templates/fence/command/sandbox"
+	"github.com/fencegen/fencegen/templates/fence/confine"
+	"github.com/fencegen/fencegen/templates/fence/guard"
+	"github.com/fencegen/fencegen/templates/fence/policy"
+)
+
+// Shell makes run_command, which gives a line to sh in the tool's first writable folder.
+func Shell(_ context.Context, setup guard.Setup) (guard.Handler, error) {
+	folders := setup.Reach.Folders()
+	first := slices.IndexFunc(folders, func(f confine.Folder) bool { return f.Writable })
+	if first < 0 {
+		return nil, disabled(setup, "needs a folder that it may write, and none exists")
+	}
+	c, err := prepare(setup, &policy.Exec{Program: "/bin/sh", Dir: folders[first].Root.Name})
+	if err != nil {
+		return nil, err
+	}
+	return func(ctx context.Context, call *guard.Call) (guard.Result, error) {
+		return c.run(ctx, call, []string{"-c", "--", call.Arg("command").Text()})
+	}, nil
+}
+
+// Declared makes the tool of an exec block.
+func Declared(_ context.Context, setup guard.Setup) (guard.Handler, error) {
+	c, err := prepare(setup, setup.Tool.Exec)
+	if err != nil {
+		return nil, err
+	}
+	return func(ctx context.Context, call *guard.Call) (guard.Result, error) {
+		return c.run(ctx, call, call.Argv())
+	}, nil
+}
+
+// command is all that is settled at start-up.
+type command struct {
+	setup   guard.Setup
+	exec    *policy.Exec
+	program program
+	env     []string
+	// outside is what the sandbox grants apart from the roots.
+	outside grants
+}
+
+func prepare(setup guard.Setup, exec *policy.Exec) (*command, error) {
+	c := &command{setup: setup, exec: exec}
+	private, err := privateFiles(setup)
+	if err != nil {
+		return nil, err
+	}
+	if c.outside, err = declaredGrants(setup, exec, private); err != nil {
+		return nil, err
+	}
+	if err := c.checkFolders(); err != nil {
+		return nil, err
+	}
+	search := searchPath(setup.Getenv)
+	if c.program, err = findProgram(setup, exec.Program, search, c.outside.write); err != nil {
+		return nil, err
+	}
+	if !exec.Unsandboxed {
+		system := systemGrants(exec.Network)
+		// A search would otherwise stop at a program that the sandbox cannot run.
+		search = keepGranted(search, slices.Concat(system.read, c.outside.read))
+		if system.read, err = carve(setup, system.read, private); err != nil {
+			return nil, err
+		}
+		c.outside.read = slices.Concat(c.outside.read, system.read, []string{c.program.file})
+		c.outside.write = append(c.outside.write, system.write...)
+	}
+	c.env = []string{"PATH=" + strings.Join(search, string(filepath.ListSeparator))}
+	for _, name := range exec.PassEnv {
+		if value := setup.Getenv(name); value != "" {
+			c.env = append(c.env, name+"="+value)
+		}
+	}
+	c.env = append(c.env, exec.Env...)
+	return c, nil
+}
+
+// checkFolders makes sure that the command has a place to start, and that the sandbox can hold it to its folders.
+func (c *command) checkFolders() error {
+	folders := c.setup.Reach.Folders()
+	if c.exec.Dir != "" && c.startFolder(folders) == "" {
+		return disabled(c.setup, "starts in root %q, which is missing or out of its reach", c.exec.Dir)
+	}
+	if c.exec.Unsandboxed {
+		return nil
+	}
+	if err := sandbox.Available(); err != nil {
+		return disabled(c.setup, "has no sandbox to run in: %v", err)
+	}
+	for _, folder := range folders {
+		if inside := folder.ReadOnlyInside(); folder.Writable && len(inside) > 0 {
+			return disabled(c.setup, "writes root %q, and the sandbox cannot keep it from writing root %q inside that", folder.Root.Name, inside[0])
+		}
+	}
+	return nil
+}
+
+// startFolder returns "" if the command starts in no root.
+func (c *command) startFolder(folders []confine.Folder) string {
+	for _, folder := range folders {
+		if folder.Root.Name == c.exec.Dir {
+			return folder.HostPath()
+		}
+	}
+	return ""
+}
+
+// disabled makes the tool a stub. The cause follows the tool's name.
+func disabled(setup guard.Setup, cause string, args ...any) error {
+	return &policy.Refusal{
+		Reason: policy.ReasonExec,
+		Cause:  setup.Tool.Name + " " + fmt.Sprintf(cause, args...),
+		Next:   setup.Tool.Instead(setup.Grant),
+		Rule:   "tool." + setup.Tool.Name,
+	}
+}

@@ -1,0 +1,8 @@
+//go:build !amd64 && !arm64
+
+package sandbox
+
+// Available reports that there is no sandbox on these processors.
+const newestCall = 0
+
+var escapeCalls, metadataCalls []uint32

@@ -1,0 +1,113 @@
+package sandbox
+
+import (
+	"runtime"
+	"slices"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// auditArch is zero on a processor whose system calls the filter does not know.
+var auditArch = map[string]uint32{
+	"amd64": unix.AUDIT_ARCH_X86_64, "arm64": unix.AUDIT_ARCH_AARCH64,
+}[runtime.GOARCH]
+
+// Offsets in struct seccomp_data. Of an argument, the filter reads the low half: all that the kernel uses of those it checks.
+const (
+	numberField = 0
+	archField   = 4
+	argument0   = 16
+	argument1   = 24
+)
+
+const (
+	allowed = unix.SECCOMP_RET_ALLOW
+	denied  = unix.SECCOMP_RET_ERRNO | uint32(unix.EPERM)
+	// absent makes a C library fall back on an older call.
+	absent = unix.SECCOMP_RET_ERRNO | uint32(unix.ENOSYS)
+)
+
+// ioctls that change a file through a descriptor opened only for reading.
+const (
+	setFlags      = 0x40086602
+	setVersion    = 0x40087602
+	setAttributes = 0x401c5820
+	enableVerity  = 0x40806685
+)
+
+type filter = []unix.SockFilter
+
+// newFilter closes what Landlock leaves open.
+func newFilter(network, metadata bool) filter {
+	const socketType = 0xf
+	sockets := verdict(denied)
+	if network {
+		// Netlink is how a resolver learns the machine's addresses.
+		sockets = choose(load(argument0), allowed, denied, unix.AF_INET, unix.AF_INET6, unix.AF_NETLINK)
+	}
+	f := slices.Concat(
+		// The calls of another architecture have other numbers, so none would be caught.
+		load(archField), filter{jump(unix.BPF_JEQ, auditArch, 1, 0)}, verdict(unix.SECCOMP_RET_KILL_PROCESS),
+		load(numberField), filter{jump(unix.BPF_JGT, newestCall, 0, 1)}, verdict(absent),
+		when(verdict(denied), escapeCalls...),
+		// The flags of clone3 are in memory, where a filter cannot look.
+		when(verdict(absent), unix.SYS_CLONE3),
+		when(choose(masked(argument0, unix.CLONE_NEWUSER), allowed, denied, 0), unix.SYS_CLONE),
+		// Limits may be set only on the caller, not on the server.
+		when(choose(load(argument0), allowed, denied, 0), unix.SYS_PRLIMIT64),
+		when(sockets, unix.SYS_SOCKET),
+		// Either end of a datagram pair can send to any named socket.
+		when(choose(masked(argument1, socketType), allowed, denied, unix.SOCK_STREAM, unix.SOCK_SEQPACKET), unix.SYS_SOCKETPAIR),
+	)
+	if !metadata {
+		f = slices.Concat(f,
+			when(verdict(denied), metadataCalls...),
+			when(choose(load(argument1), denied, allowed, setFlags, setVersion, setAttributes, enableVerity), unix.SYS_IOCTL),
+		)
+	}
+	return append(f, verdict(allowed)...)
+}
+
+// when runs the body, which must end in a verdict, if the loaded value is one of those given.
+func when(body filter, values ...uint32) filter {
+	var f filter
+	for i, value := range values {
+		test := jump(unix.BPF_JEQ, value, len(values)-1-i, 0)
+		if i == len(values)-1 {
+			test.Jf = uint8(len(body))
+		}
+		f = append(f, test)
+	}
+	return append(f, body...)
+}
+
+func choose(subject filter, match, otherwise uint32, values ...uint32) filter {
+	return slices.Concat(subject, when(verdict(match), values...), verdict(otherwise))
+}
+
+func load(offset uint32) filter {
+	return filter{{Code: unix.BPF_LD | unix.BPF_W | unix.BPF_ABS, K: offset}}
+}
+
+func masked(offset, mask uint32) filter {
+	return append(load(offset), unix.SockFilter{Code: unix.BPF_ALU | unix.BPF_AND, K: mask})
+}
+
+func jump(test uint16, value uint32, ifTrue, ifFalse int) unix.SockFilter {
+	return unix.SockFilter{Code: unix.BPF_JMP | test, K: value, Jt: uint8(ifTrue), Jf: uint8(ifFalse)}
+}
+
+func verdict(action uint32) filter { return filter{{Code: unix.BPF_RET, K: action}} }
+
+func enforceFilter(f filter) error {
+	program := unix.SockFprog{Len: uint16(len(f)), Filter: &f[0]}
+	_, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, 0, uintptr(unsafe.Pointer(&program)))
+	return failure("seccomp", errno)
+}
+
+func checkSeccomp() error {
+	action := uint32(unix.SECCOMP_RET_KILL_PROCESS)
+	_, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_GET_ACTION_AVAIL, 0, uintptr(unsafe.Pointer(&action)))
+	return failure("seccomp", errno)
+}
