@@ -1,0 +1,117 @@
+package remote
+
+import (
+	"context"
+	"crypto/sha256"
+	"crypto/subtle"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/fencegen/fencegen/templates/fence/guard"
+	"github.com/fencegen/fencegen/templates/fence/policy"
+	"github.com/fencegen/fencegen/templates/fence/serve"
+)
+
+// Verifier returns the caller that a bearer token stands for. Its errors are
+// logged, and never sent to a client.
+type Verifier func(ctx context.Context, token string) (guard.Caller, error)
+
+// NewVerifier makes the Verifier of an issuer's tokens. What it starts ends with ctx.
+type NewVerifier func(ctx context.Context, config policy.OIDC, log *slog.Logger) (Verifier, error)
+
+// ErrUnavailable marks a token that could not be judged. A client that was told
+// it is invalid would throw it away and have its user sign in again.
+var ErrUnavailable = errors.New("the issuer's keys are unavailable")
+
+const minTokenLength = 16
+
+// gate finds out who sent a request.
+type gate struct {
+	// verify is nil if the policy asks for no token.
+	verify Verifier
+	// issuer and scopes are set only with OIDC.
+	issuer string
+	scopes []string
+	site   *site
+	log    *slog.Logger
+	// lastLogged is the second in which a rejection was last logged.
+	lastLogged atomic.Int64
+}
+
+func newGate(ctx context.Context, remote serve.Remote, site *site, newVerifier NewVerifier) (g *gate, err error) {
+	g = &gate{site: site, log: remote.Log}
+	switch config := remote.Policy.HTTP; {
+	case config.OIDC != nil && config.TokenEnv != "":
+		err = errors.New("the http block has both token_env and oidc: keep one")
+	case config.OIDC != nil && newVerifier == nil:
+		err = errors.New("the policy has an oidc block, but this build has no verifier: generate it again")
+	case config.OIDC != nil:
+		g.issuer, g.scopes = config.OIDC.Issuer, scopesOf(remote.Policy)
+		g.verify, err = newVerifier(ctx, *config.OIDC, remote.Log)
+	case config.TokenEnv != "":
+		g.verify, err = sharedToken(config.TokenEnv, remote.Getenv(config.TokenEnv))
+	}
+	return g, err
+}
+
+func sharedToken(name, value string) (Verifier, error) {
+	// A value that was read from a file often brings these along.
+	value = strings.TrimSpace(strings.TrimPrefix(value, "\uFEFF"))
+	switch {
+	case value == "":
+		return nil, fmt.Errorf("%s is unset or empty: set it to the token that clients must send", name)
+	case strings.ContainsFunc(value, func(r rune) bool { return r <= ' ' || r > '~' }):
+		return nil, fmt.Errorf("%s has a space or a character outside printable ASCII, which a bearer token cannot hold", name)
+	case len(value) < minTokenLength:
+		return nil, fmt.Errorf("%s is too short: use at least %d random characters", name, minTokenLength)
+	}
+	// Hashes have one length, so the comparison does not give away the token's.
+	want := sha256.Sum256([]byte(value))
+	return func(_ context.Context, token string) (guard.Caller, error) {
+		if got := sha256.Sum256([]byte(token)); subtle.ConstantTimeCompare(got[:], want[:]) != 1 {
+			return guard.Caller{}, fmt.Errorf("it is not the token in %s", name)
+		}
+		return guard.Caller{}, nil
+	}, nil
+}
+
+// admit checks every request. A session is never a credential.
+func (g *gate) admit(next func(http.ResponseWriter, *http.Request, guard.Caller)) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if caller, ok := g.authenticate(w, r); ok {
+			caller.Remote = true
+			next(w, r, caller)
+		}
+	})
+}
+
+// authenticate has answered the request if it returns false.
+func (g *gate) authenticate(w http.ResponseWriter, r *http.Request) (guard.Caller, bool) {
+	if g.verify == nil {
+		return guard.Caller{}, true
+	}
+	words := strings.Fields(r.Header.Get("Authorization"))
+	if len(words) != 2 || !strings.EqualFold(words[0], "Bearer") {
+		g.challenge(w, r, "", "send a token in the header Authorization: Bearer TOKEN")
+		return guard.Caller{}, false
+	}
+	caller, err := g.verify(r.Context(), words[1])
+	if err == nil {
+		return caller, true
+	}
+	// Anyone can cause this line, so it is kept short and rare.
+	if now := time.Now().Unix(); g.lastLogged.Swap(now) != now {
+		g.log.Warn("a token was not accepted", "from", r.RemoteAddr, "error", fmt.Sprintf("%.300s", err))
+	}
+	if errors.Is(err, ErrUnavailable) {
+		unavailable(w, "the token cannot be checked now")
+	} else {
+		g.challenge(w, r, "invalid_token", "the token is not valid for this server")
+	}
+	return guard.Caller{}, false
+}

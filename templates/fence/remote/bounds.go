@@ -1,0 +1,110 @@
+package remote
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"time"
+
+	"golang.org/x/net/netutil"
+)
+
+const (
+	// maxHeader leaves room for a token that lists many groups.
+	maxHeader = 32 << 10
+	// smallBody is the most that a request may send without waiting for its turn.
+	smallBody = 64 << 10
+)
+
+// bounds are the limits that a policy does not set.
+type bounds struct {
+	connections, sessions, sessionsPerUser int
+	// transferTime is for a whole request to arrive, and for each write of a reply to leave.
+	headerTime, transferTime, idleTime time.Duration
+	sessionTime, turnTime, drainGrace  time.Duration
+}
+
+var standardBounds = bounds{
+	connections: 4096, sessions: 4096, sessionsPerUser: 128,
+	headerTime: 10 * time.Second, transferTime: time.Minute, idleTime: 2 * time.Minute,
+	sessionTime: time.Hour, turnTime: 10 * time.Second, drainGrace: 5 * time.Second,
+}
+
+func (b bounds) limit(listener net.Listener) net.Listener {
+	return netutil.LimitListener(timedListener{listener, b.transferTime}, b.connections)
+}
+
+// timedListener gives each write a deadline. One for the whole reply would also
+// count the time that a tool runs, or that a user takes to approve it.
+type timedListener struct {
+	net.Listener
+	writeTime time.Duration
+}
+
+func (l timedListener) Accept() (net.Conn, error) {
+	conn, err := l.Listener.Accept()
+	if err != nil {
+		return nil, err
+	}
+	return timedConn{conn, l.writeTime}, nil
+}
+
+type timedConn struct {
+	net.Conn
+	writeTime time.Duration
+}
+
+func (c timedConn) Write(data []byte) (int, error) {
+	if err := c.SetWriteDeadline(time.Now().Add(c.writeTime)); err != nil {
+		return 0, err
+	}
+	return c.Conn.Write(data)
+}
+
+// turns bounds how many large bodies are in memory. Small ones never wait, so
+// an approval or a cancellation gets past the calls that it would end.
+type turns struct {
+	taken chan struct{}
+	wait  time.Duration
+}
+
+func (t turns) serve(w http.ResponseWriter, r *http.Request, limit int64, next http.Handler) {
+	if r.ContentLength > limit {
+		refuse(w, http.StatusRequestEntityTooLarge, fmt.Sprintf("request body exceeds %d bytes", limit))
+		return
+	}
+	r.Body = http.MaxBytesReader(w, r.Body, limit)
+	large := r.ContentLength > smallBody
+	if r.ContentLength < 0 {
+		// A failed read fails again for next, which reports it.
+		start, _ := io.ReadAll(io.LimitReader(r.Body, smallBody+1))
+		r.Body = io.NopCloser(io.MultiReader(bytes.NewReader(start), r.Body))
+		large = len(start) > smallBody
+	}
+	if large {
+		waiting, stop := context.WithTimeout(r.Context(), t.wait)
+		defer stop()
+		select {
+		case t.taken <- struct{}{}:
+			defer func() { <-t.taken }()
+		case <-waiting.Done():
+			unavailable(w, "too many large requests are in progress")
+			return
+		}
+	}
+	next.ServeHTTP(w, r)
+}
+
+// refuse also ends the connection, so that a client that was turned away holds none.
+func refuse(w http.ResponseWriter, status int, reason string) {
+	w.Header().Set("Connection", "close")
+	http.Error(w, reason, status)
+}
+
+func unavailable(w http.ResponseWriter, reason string) {
+	w.Header().Set("Retry-After", "5")
+	refuse(w, http.StatusServiceUnavailable, reason+"; try again shortly")
+}

@@ -1,0 +1,58 @@
+package remote
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/modelcontextprotocol/go-sdk/oauthex"
+
+	"github.com/fencegen/fencegen/templates/fence/policy"
+)
+
+// metadataPath is where RFC 9728 has a client look for a server's issuer.
+const metadataPath = "/.well-known/oauth-protected-resource"
+
+func scopesOf(p *policy.Policy) (scopes []string) {
+	for _, tool := range p.Tools {
+		scopes = append(scopes, tool.Scopes...)
+	}
+	slices.Sort(scopes)
+	return slices.Compact(scopes)
+}
+
+// serveMetadata answers with and without the endpoint's path, since clients try both.
+func (g *gate) serveMetadata(w http.ResponseWriter, r *http.Request) {
+	endpoint := g.site.endpoint(r)
+	if !slices.Contains([]string{"", endpointPath, endpoint.Path}, strings.TrimPrefix(r.URL.Path, metadataPath)) {
+		http.NotFound(w, r)
+		return
+	}
+	w.Header().Set("Content-Type", "application/json")
+	// The only failure is a client that has gone.
+	_ = json.NewEncoder(w).Encode(oauthex.ProtectedResourceMetadata{
+		Resource:               endpoint.String(),
+		AuthorizationServers:   []string{g.issuer},
+		ScopesSupported:        g.scopes,
+		BearerMethodsSupported: []string{"header"},
+	})
+}
+
+// challenge answers 401 and says how to get a token. RFC 6750 wants no error code where none was sent.
+func (g *gate) challenge(w http.ResponseWriter, r *http.Request, code, reason string) {
+	params := []string{`realm="mcp"`}
+	if code != "" {
+		params = append(params, fmt.Sprintf("error=%q", code))
+	}
+	if g.issuer != "" {
+		endpoint := g.site.endpoint(r)
+		params = append(params, fmt.Sprintf("resource_metadata=%q", originOf(endpoint)+metadataPath+endpoint.EscapedPath()))
+	}
+	if len(g.scopes) > 0 {
+		params = append(params, fmt.Sprintf("scope=%q", strings.Join(g.scopes, " ")))
+	}
+	w.Header().Set("WWW-Authenticate", "Bearer "+strings.Join(params, ", "))
+	refuse(w, http.StatusUnauthorized, reason)
+}

@@ -1,0 +1,109 @@
+// Package remote serves MCP over Streamable HTTP. It decides who is calling and
+// bounds what a connection may cost. What a caller may do is left to the guard.
+package remote
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/fencegen/fencegen/templates/fence/policy"
+	"github.com/fencegen/fencegen/templates/fence/serve"
+)
+
+const endpointPath = "/mcp"
+
+// Serve returns the transport for serve.Server.HTTP. It answers until its context
+// is done, and then finishes the calls in flight. Only a policy with an oidc block
+// needs newVerifier, so no other server links an OIDC library.
+func Serve(newVerifier NewVerifier) func(context.Context, serve.Remote) error {
+	return transport{newVerifier, standardBounds}.serve
+}
+
+type transport struct {
+	newVerifier NewVerifier
+	bounds      bounds
+}
+
+func (t transport) serve(ctx context.Context, remote serve.Remote) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	site, err := newSite(remote.Policy.HTTP, remote.Address)
+	if err != nil {
+		return err
+	}
+	gate, err := newGate(ctx, remote, site, t.newVerifier)
+	if err != nil {
+		return err
+	}
+	listener, err := listen(remote.Address, gate.verify != nil)
+	if err != nil {
+		return err
+	}
+	if gate.verify == nil && site.public != nil {
+		remote.Log.Warn("public_url is set without token_env or oidc: whoever passes the proxy can call every tool")
+	}
+	endpoint := newEndpoint(remote, t.bounds)
+	defer endpoint.close()
+	server := &http.Server{
+		Handler:           routes(site, gate, endpoint),
+		ReadHeaderTimeout: t.bounds.headerTime,
+		ReadTimeout:       t.bounds.transferTime,
+		IdleTimeout:       t.bounds.idleTime,
+		MaxHeaderBytes:    maxHeader,
+		ErrorLog:          slog.NewLogLogger(remote.Log.Handler(), slog.LevelWarn),
+	}
+	defer server.Close()
+
+	remote.Log.Info("listening", "url", "http://"+listener.Addr().String()+endpointPath)
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(t.bounds.limit(listener)) }()
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+	}
+	draining, stop := context.WithTimeout(context.WithoutCancel(ctx), longestCall(remote.Policy)+t.bounds.drainGrace)
+	defer stop()
+	if err := server.Shutdown(draining); err != nil {
+		remote.Log.Warn("stopping with requests unanswered", "error", err)
+	}
+	return nil
+}
+
+func routes(site *site, gate *gate, endpoint *endpoint) http.Handler {
+	checked := http.NewServeMux()
+	checked.Handle(endpointPath, gate.admit(endpoint.serve))
+	if gate.issuer != "" {
+		checked.HandleFunc("GET "+metadataPath, gate.serveMetadata)
+		checked.HandleFunc("GET "+metadataPath+"/", gate.serveMetadata)
+	}
+	all := http.NewServeMux()
+	all.Handle("/", site.protect(checked))
+	// A balancer's probe may use any name for a replica, and learns nothing here.
+	all.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") })
+	return all
+}
+
+// listen judges the address that a name resolves to, and binds that very address.
+func listen(address string, authenticates bool) (net.Listener, error) {
+	resolved, err := net.ResolveTCPAddr("tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("cannot listen on %q: %w", address, err)
+	}
+	if !authenticates && !resolved.IP.IsLoopback() {
+		return nil, fmt.Errorf("refusing to listen on %q without auth: use a loopback address, or add token_env or oidc to the http block", address)
+	}
+	return net.ListenTCP("tcp", resolved)
+}
+
+func longestCall(p *policy.Policy) (longest time.Duration) {
+	for _, tool := range p.Tools {
+		longest = max(longest, tool.Timeout)
+	}
+	return longest
+}

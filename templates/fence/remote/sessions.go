@@ -1,0 +1,98 @@
+package remote
+
+import (
+	"context"
+	"sync"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+var errNoRoom = &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: "too many sessions are open; close one, or try again later"}
+
+// sessions bounds the number of older clients' sessions. The SDK expires them
+// and binds each to its user, but does not count them.
+type sessions struct {
+	most, mostPerUser int
+
+	mu   sync.Mutex
+	open map[*mcp.ServerSession]*usage
+	// clock orders uses.
+	clock uint64
+}
+
+type usage struct {
+	user     string
+	running  int
+	lastUsed uint64
+}
+
+func newSessions(b bounds) *sessions {
+	return &sessions{most: b.sessions, mostPerUser: b.sessionsPerUser, open: map[*mcp.ServerSession]*usage{}}
+}
+
+func (s *sessions) track(next mcp.MethodHandler) mcp.MethodHandler {
+	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
+		session := request.GetSession().(*mcp.ServerSession)
+		if session.ID() == "" {
+			return next(ctx, method, request)
+		}
+		// The SDK drops a session whose initialize fails.
+		if method == "initialize" && !s.admit(session, senderOf(request.GetExtra()).caller.User()) {
+			return nil, errNoRoom
+		}
+		s.use(session, +1)
+		defer s.use(session, -1)
+		return next(ctx, method, request)
+	}
+}
+
+func (s *sessions) use(session *mcp.ServerSession, change int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if u := s.open[session]; u != nil {
+		s.clock++
+		u.running, u.lastUsed = u.running+change, s.clock
+	}
+}
+
+// admit makes room by ending the user's longest idle session, since many clients
+// never close theirs. It ends nobody else's.
+func (s *sessions) admit(session *mcp.ServerSession, user string) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.open[session] != nil {
+		return true
+	}
+	if own, idlest := s.survey(user); own >= s.mostPerUser || len(s.open) >= s.most {
+		if idlest == nil {
+			return false
+		}
+		delete(s.open, idlest)
+		go idlest.Close() // it would wait for a call that is just arriving
+	}
+	s.clock++
+	s.open[session] = &usage{user: user, lastUsed: s.clock}
+	go s.forgetWhenClosed(session)
+	return true
+}
+
+func (s *sessions) survey(user string) (own int, idlest *mcp.ServerSession) {
+	for session, u := range s.open {
+		if u.user != user {
+			continue
+		}
+		own++
+		if u.running == 0 && (idlest == nil || u.lastUsed < s.open[idlest].lastUsed) {
+			idlest = session
+		}
+	}
+	return own, idlest
+}
+
+func (s *sessions) forgetWhenClosed(session *mcp.ServerSession) {
+	_ = session.Wait() // how it ended makes no difference
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.open, session)
+}
