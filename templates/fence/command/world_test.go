@@ -78,7 +78,7 @@ func (w *world) declare(program string, args ...string) *policy.Exec {
 
 func (w *world) start() (*guard.Tool, error) {
 	site, getenv := policy.Site{Home: filepath.Join(w.top, "home"), Dir: w.top}, func(name string) string { return w.env[name] }
-	roots, err := confine.Open(w.policy, confine.Host{Site: site, Getenv: getenv})
+	roots, err := confine.Open(w.policy, confine.Host{Site: site, Getenv: getenv, Warn: func(string) {}})
 	must(w.t, err)
 	w.t.Cleanup(func() { roots.Close() })
 	factory := Shell
