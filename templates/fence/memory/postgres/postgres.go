@@ -1,0 +1,99 @@
+// Package postgres keeps the memory tool's files in PostgreSQL, where replicas can share them.
+package postgres
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"hash/fnv"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/stdlib"
+
+	"github.com/fencegen/fencegen/templates/fence/guard"
+	"github.com/fencegen/fencegen/templates/fence/memory"
+	"github.com/fencegen/fencegen/templates/fence/memory/sqlstore"
+)
+
+const (
+	maxConnections = 8
+	connectTimeout = 5 * time.Second
+)
+
+// Open is the memory.Opener of a root with store "postgres". A database that is
+// down does not stop the server: calls fail until it is back.
+func Open(ctx context.Context, setup guard.Setup) (memory.Store, error) {
+	db, err := newPool(setup)
+	if err != nil {
+		return nil, err
+	}
+	dialect := sqlstore.Dialect{KeyType: `TEXT COLLATE "C"`, BytesType: "BYTEA", Isolation: sql.LevelReadCommitted, Lock: lock}
+	store := sqlstore.New(ctx, db, dialect, setup.Log)
+	starting, cancel := context.WithTimeout(ctx, connectTimeout)
+	defer cancel()
+	err = store.Migrate(starting)
+	if cause := lasting(err); cause != nil {
+		db.Close()
+		return nil, cause
+	}
+	if err != nil {
+		setup.Log.Warn("the memory database is unavailable; calls fail until it is back", "error", err)
+	}
+	return store, nil
+}
+
+func newPool(setup guard.Setup) (*sql.DB, error) {
+	store := setup.Policy.Root(setup.Tool.Roots[0]).Store
+	if store == nil || store.PostgresDSNEnv == "" {
+		return nil, errors.New(`its root has no store "postgres"`)
+	}
+	dsn := strings.TrimSpace(setup.Getenv(store.PostgresDSNEnv))
+	if dsn == "" {
+		return nil, fmt.Errorf("%s is not set: set it to a PostgreSQL connection string", store.PostgresDSNEnv)
+	}
+	config, err := pgx.ParseConfig(dsn)
+	if err != nil {
+		// The parser's error quotes the string.
+		return nil, fmt.Errorf("%s is not a valid PostgreSQL connection string, or names a file that cannot be read", store.PostgresDSNEnv)
+	}
+	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, connectTimeout)
+	// A ping finds the connections that an outage broke, so the first call after it works.
+	db := stdlib.OpenDB(*config, stdlib.OptionShouldPing(func(context.Context, stdlib.ShouldPingParams) bool { return true }))
+	db.SetMaxOpenConns(maxConnections)
+	db.SetMaxIdleConns(maxConnections)
+	db.SetConnMaxIdleTime(5 * time.Minute)
+	return db, nil
+}
+
+// lasting returns the cause of an error that waiting will not mend, or nil.
+func lasting(err error) error {
+	// The SQLSTATE classes of a wrong login, database, schema and privilege.
+	classes := []string{"28", "3D", "3F", "42"}
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok &&
+		slices.ContainsFunc(classes, func(class string) bool { return strings.HasPrefix(refusal.Code, class) }) {
+		return fmt.Errorf("PostgreSQL: %w", refusal)
+	}
+	if errors.Is(err, sqlstore.ErrNewerSchema) {
+		return err
+	}
+	return nil
+}
+
+// lock takes an advisory lock. Replicas of every release must derive the same
+// number from a name. The timeout frees the lock of one that hangs or is cut off.
+func lock(ctx context.Context, tx *sql.Tx, name string, shared bool) error {
+	function := "pg_advisory_xact_lock"
+	if shared {
+		function += "_shared"
+	}
+	number := fnv.New64a()
+	number.Write([]byte("fencegen memory " + name))
+	_, err := tx.ExecContext(ctx, `SELECT set_config('idle_in_transaction_session_timeout', '15s', TRUE), `+function+`($1)`, int64(number.Sum64()))
+	return err
+}

@@ -1,0 +1,174 @@
+package memory_test
+
+import (
+	"io"
+	"net"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/fencegen/fencegen/templates/fence/policy"
+)
+
+// The dumps are frozen: every later release must read them as they are.
+func TestVersion1Opens(t *testing.T) {
+	onStores(t, func(w *world) {
+		dump, err := os.ReadFile("testdata/v1." + w.kind + ".sql")
+		w.must(err)
+		w.must(os.MkdirAll(filepath.Join(w.dir, filepath.Dir(sqliteFile)), 0o700))
+		w.exec(string(dump))
+
+		shared := w.start("write", policy.Root{})
+		shared.expect(view("/memories"), listing+"18B\t/memories\n0B\t/memories/100%_done/\n6B\t/memories/café/\n"+
+			"0B\t/memories/café/empty\n6B\t/memories/café/日本.md\n12B\t/memories/note.md")
+		shared.expect(view(note), content+"\n     1\tone\n     2\tt\x00wo")
+		shared.expect(view("/memories/cafe\u0301/日本.md"), "Here's the content of /memories/cafe\u0301/日本.md with line numbers:\n     1\t日本")
+		shared.do(view("/memories/café/empty"), insert(note, 1, "new"))
+
+		local := w.start("write", policy.Root{PerUser: true})
+		local.expect(view(note), content+"\n     1\tlocal")
+		local.as("ann").expect(view(note), content+"\n     1\tann")
+
+		// Without expire_after no view was recorded, so only the edited file is newer than the dump.
+		w.start("write", policy.Root{ExpireAfter: policy.Day}).expectNames("100%_done/", "note.md")
+	}, "sqlite", "postgres")
+}
+
+func TestReplicasStartTogether(t *testing.T) {
+	onStores(t, func(w *world) {
+		var replicas sync.WaitGroup
+		for i := range 6 {
+			replicas.Go(func() {
+				if c, err := w.tryStart("write", policy.Root{}); err != nil {
+					w.Error(err)
+				} else {
+					c.do(create("/memories/"+strconv.Itoa(i), ""))
+				}
+			})
+		}
+		replicas.Wait()
+		w.start("write", policy.Root{}).expectNames("0", "1", "2", "3", "4", "5")
+		if log := w.log.String(); log != "" {
+			w.Error(log)
+		}
+	}, "sqlite", "postgres")
+}
+
+func TestNewerSchemaIsRefused(t *testing.T) {
+	onStores(t, func(w *world) {
+		running := w.start("write", policy.Root{})
+		w.exec(`INSERT INTO memory_schema (version) VALUES (99)`)
+		const want = "the memory database was written by a newer server: its schema has version 99"
+		running.expect(create(note, ""), "Error: "+want+"…")
+		if _, err := w.tryStart("write", policy.Root{}); err == nil || !strings.Contains(err.Error(), want) {
+			w.Error(err)
+		}
+	}, "sqlite", "postgres")
+}
+
+func TestBadConnectionStrings(t *testing.T) {
+	for dsn, want := range map[string]string{
+		"": "DSN is not set",
+		"postgres://operator:hunter2@127.0.0.1:port/x": "DSN is not a valid",
+	} {
+		w := &world{T: t, kind: "postgres", dir: t.TempDir(), dsn: dsn}
+		if _, err := w.tryStart("write", policy.Root{}); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "operator") {
+			t.Errorf("%q: %v", dsn, err)
+		}
+	}
+	onStores(t, func(w *world) {
+		w.dsn = withSetting(w.dsn, "search_path", "no_such_schema")
+		if _, err := w.tryStart("write", policy.Root{}); err == nil || !strings.Contains(err.Error(), "schema") {
+			w.Error(err)
+		}
+	}, "postgres")
+}
+
+func TestOutage(t *testing.T) {
+	onStores(t, func(w *world) {
+		const unavailable = "Error: the memory database is unavailable, and nothing was changed; try again later"
+		link := w.startProxy()
+		c := w.start("write", policy.Root{})
+		c.expect(create(note, "lost"), unavailable)
+
+		link.set(true)
+		c.do(create(note, "kept"))
+		link.set(false)
+		c.expect(view(note), unavailable)
+		c.expect(remove(note), unavailable)
+
+		link.set(true)
+		var calls sync.WaitGroup
+		for range 8 {
+			calls.Go(func() { c.do(view(note)) })
+		}
+		calls.Wait()
+		// No call sees this outage, so the pool is left holding broken connections.
+		link.set(false)
+		link.set(true)
+		c.expect(view(note), content+"\n     1\tkept")
+		if log := w.log.String(); !strings.Contains(log, "the memory database failed") || strings.Contains(log, "search_path") {
+			w.Error(log)
+		}
+	}, "postgres")
+}
+
+// proxy stands between servers and the test's database. It starts down.
+type proxy struct {
+	mutex sync.Mutex
+	up    bool
+	open  []net.Conn
+}
+
+func (w *world) startProxy() *proxy {
+	config, err := pgconn.ParseConfig(w.dsn)
+	w.must(err)
+	network, address := pgconn.NetworkAddress(config.Host, config.Port)
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	w.must(err)
+	p := &proxy{}
+	w.Cleanup(func() { listener.Close(); p.set(false) })
+	go func() {
+		for near, err := listener.Accept(); err == nil; near, err = listener.Accept() {
+			p.join(near, network, address)
+		}
+	}()
+	port := strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
+	w.dsn = withSetting(withSetting(w.dsn, "host", "127.0.0.1"), "port", port)
+	return p
+}
+
+func (p *proxy) join(near net.Conn, network, address string) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	if !p.up {
+		near.Close()
+		return
+	}
+	far, err := net.Dial(network, address)
+	if err != nil {
+		near.Close()
+		return
+	}
+	p.open = append(p.open, near, far)
+	relay := func(to, from net.Conn) {
+		_, _ = io.Copy(to, from)
+		to.Close()
+	}
+	go relay(near, far)
+	go relay(far, near)
+}
+
+func (p *proxy) set(up bool) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	for _, conn := range p.open {
+		conn.Close()
+	}
+	p.up, p.open = up, nil
+}

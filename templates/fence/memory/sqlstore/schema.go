@@ -1,0 +1,69 @@
+package sqlstore
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+)
+
+// migrations[n] takes a database from version n to n+1. One that has been released never changes.
+var migrations = [...]string{
+	`CREATE TABLE memory_entries (
+		owner   {key}   NOT NULL,
+		path    {key}   NOT NULL,
+		folder  BOOLEAN NOT NULL,
+		size    BIGINT  NOT NULL,
+		used_ms BIGINT  NOT NULL,
+		content {bytes},
+		PRIMARY KEY (owner, path)
+	)`,
+}
+
+// ErrNewerSchema is the error of a database that a later release has migrated.
+var ErrNewerSchema = errors.New("the memory database was written by a newer server")
+
+const versionQuery = `SELECT COALESCE(MAX(version), 0) FROM memory_schema`
+
+// Migrate brings the schema up to date, in one transaction that replicas take in
+// turn. Its error is for the operator, and may hold a driver's words.
+func (s *Store) Migrate(ctx context.Context) error {
+	if s.migrated.Load() {
+		return nil
+	}
+	// Asking first lets a role that may not create tables use those that exist.
+	var version int
+	if s.db.QueryRowContext(ctx, versionQuery).Scan(&version) != nil || version != len(migrations) {
+		if err := s.transact(ctx, "schema", false, s.migrate); err != nil {
+			return err
+		}
+	}
+	s.migrated.Store(true)
+	return nil
+}
+
+func (s *Store) migrate(tx transaction) error {
+	if err := tx.exec(`CREATE TABLE IF NOT EXISTS memory_schema (version INTEGER PRIMARY KEY)`); err != nil {
+		return err
+	}
+	version, err := tx.version()
+	types := strings.NewReplacer("{key}", s.dialect.KeyType, "{bytes}", s.dialect.BytesType)
+	for ; err == nil && version < len(migrations); version++ {
+		if err = tx.exec(types.Replace(migrations[version])); err == nil {
+			err = tx.exec(`INSERT INTO memory_schema (version) VALUES ($1)`, version+1)
+		}
+	}
+	return err
+}
+
+func (t transaction) version() (int, error) {
+	var version int
+	if err := t.tx.QueryRowContext(t.ctx, versionQuery).Scan(&version); err != nil {
+		return 0, fromDriver(err)
+	}
+	if version > len(migrations) {
+		return 0, fmt.Errorf("%w: its schema has version %d, and this server knows up to %d; upgrade this server",
+			ErrNewerSchema, version, len(migrations))
+	}
+	return max(version, 0), nil
+}

@@ -1,0 +1,188 @@
+package sqlstore
+
+import (
+	"database/sql"
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+	"time"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/fencegen/fencegen/templates/fence/confine"
+	"github.com/fencegen/fencegen/templates/fence/memory"
+	"github.com/fencegen/fencegen/templates/fence/policy"
+)
+
+// Every statement takes the owner as $1, and these take a key as $2.
+const (
+	isEntry = ` WHERE owner = $1 AND path = $2`
+	// "0" is the character after "/". Unlike LIKE, a range gives no character in a name a meaning.
+	isBelow = ` WHERE owner = $1 AND path > $2 || '/' AND path < $2 || '0'`
+)
+
+// The longest name is that of most file systems, and the longest key fits a PostgreSQL index.
+const (
+	maxName = 255
+	maxKey  = 1024
+)
+
+// tree has a row for each file and each folder but the top.
+type tree struct {
+	transaction
+	owner string
+}
+
+func keyOf(file confine.File) string { return norm.NFC.String(file.Key()) }
+
+func (t tree) Stat(file confine.File) (memory.Entry, error) {
+	if file.Key() == "" {
+		return memory.Entry{Type: fs.ModeDir}, nil
+	}
+	entries, err := t.entries("", isEntry, t.owner, keyOf(file))
+	if err != nil {
+		return memory.Entry{}, err
+	}
+	if len(entries) == 0 {
+		return memory.Entry{}, fs.ErrNotExist
+	}
+	return entries[0], nil
+}
+
+func (t tree) Below(folder confine.File) ([]memory.Entry, error) {
+	if folder.Key() == "" {
+		return t.entries("", ` WHERE owner = $1`, t.owner)
+	}
+	return t.entries(keyOf(folder)+"/", isBelow, t.owner, keyOf(folder))
+}
+
+func (t tree) entries(prefix, where string, args ...any) (entries []memory.Entry, err error) {
+	err = t.each(func(rows *sql.Rows) error {
+		var entry memory.Entry
+		var folder bool
+		var used int64
+		err := rows.Scan(&entry.Path, &folder, &entry.Size, &used)
+		entry.Path, entry.Used = strings.TrimPrefix(entry.Path, prefix), time.UnixMilli(used)
+		if folder {
+			entry.Type = fs.ModeDir
+		}
+		entries = append(entries, entry)
+		return err
+	}, `SELECT path, folder, size, used_ms FROM memory_entries`+where, args...)
+	return entries, err
+}
+
+func (t tree) Usage() (usage memory.Usage, err error) {
+	row := t.tx.QueryRowContext(t.ctx, `SELECT COALESCE(SUM(size), 0), COUNT(*) FROM memory_entries WHERE owner = $1`, t.owner)
+	err = row.Scan(&usage.Bytes, &usage.Entries)
+	return usage, fromDriver(err)
+}
+
+func (t tree) Read(file confine.File) (string, error) {
+	var content []byte
+	err := t.tx.QueryRowContext(t.ctx, `SELECT content FROM memory_entries`+isEntry, t.owner, keyOf(file)).Scan(&content)
+	if errors.Is(err, sql.ErrNoRows) {
+		return "", fs.ErrNotExist
+	}
+	return string(content), fromDriver(err)
+}
+
+func (t tree) Touch(file confine.File) error {
+	return t.exec(`UPDATE memory_entries SET used_ms = $3`+isEntry, t.owner, keyOf(file), time.Now().UnixMilli())
+}
+
+func (t tree) Create(file confine.Writable, text string) error {
+	if err := t.makeParents(file); err != nil {
+		return err
+	}
+	return t.exec(`INSERT INTO memory_entries (owner, path, folder, size, used_ms, content) VALUES ($1, $2, FALSE, $3, $4, $5)`,
+		t.owner, keyOf(file.File), len(text), time.Now().UnixMilli(), []byte(text))
+}
+
+func (t tree) Update(file confine.Writable, edit func(string) (string, error)) error {
+	text, err := t.Read(file.File)
+	if err == nil {
+		text, err = edit(text)
+	}
+	if err != nil {
+		return err
+	}
+	return t.exec(`UPDATE memory_entries SET size = $3, used_ms = $4, content = $5`+isEntry,
+		t.owner, keyOf(file.File), len(text), time.Now().UnixMilli(), []byte(text))
+}
+
+func (t tree) Remove(file confine.Writable) error {
+	entries, err := t.Below(file.File)
+	if err != nil {
+		return err
+	}
+	if err := checkTree(file.Rules(), entries); err != nil {
+		return err
+	}
+	if err := t.exec(`DELETE FROM memory_entries`+isBelow, t.owner, keyOf(file.File)); err != nil {
+		return err
+	}
+	return t.exec(`DELETE FROM memory_entries`+isEntry, t.owner, keyOf(file.File))
+}
+
+func (t tree) Move(from, to confine.Writable) error {
+	entries, err := t.Below(from.File)
+	if err != nil {
+		return err
+	}
+	for _, end := range []confine.Writable{from, to} {
+		if err := checkTree(end.Rules(), entries); err != nil {
+			return err
+		}
+	}
+	oldKey, newKey := keyOf(from.File), keyOf(to.File)
+	for _, entry := range entries {
+		if err := checkLength(to, newKey+"/"+entry.Path); err != nil {
+			return err
+		}
+	}
+	if err := t.makeParents(to); err != nil {
+		return err
+	}
+	const rekey = `UPDATE memory_entries SET path = $3 || SUBSTR(path, LENGTH(CAST($2 AS TEXT)) + 1)`
+	if err := t.exec(rekey+isBelow, t.owner, oldKey, newKey); err != nil {
+		return err
+	}
+	return t.exec(rekey+isEntry, t.owner, oldKey, newKey)
+}
+
+func (t tree) makeParents(file confine.Writable) error {
+	key := keyOf(file.File)
+	err := checkLength(file, key)
+	for i := 0; i < len(key) && err == nil; i++ {
+		if key[i] == '/' {
+			err = t.exec(`INSERT INTO memory_entries (owner, path, folder, size, used_ms) VALUES ($1, $2, TRUE, 0, $3) ON CONFLICT DO NOTHING`,
+				t.owner, key[:i], time.Now().UnixMilli())
+		}
+	}
+	return err
+}
+
+// checkTree refuses unless every entry would be free to change below top.
+func checkTree(top policy.Path, entries []memory.Entry) error {
+	for _, entry := range entries {
+		at := top
+		for name := range strings.SplitSeq(entry.Path, "/") {
+			at = at.Child(name)
+		}
+		if refusal := top.CheckEntry(at, policy.Relink); refusal != nil {
+			return refusal
+		}
+	}
+	return nil
+}
+
+func checkLength(file confine.Writable, key string) error {
+	for name := range strings.SplitSeq(key, "/") {
+		if len(name) > maxName || len(key) > maxKey {
+			return fmt.Errorf("file name too long: a name may have %d bytes, and a path %d: %q", maxName, maxKey, file.Name())
+		}
+	}
+	return nil
+}
