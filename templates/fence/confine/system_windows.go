@@ -5,6 +5,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
+	"time"
 
 	"golang.org/x/sys/windows"
 )
@@ -33,3 +35,11 @@ func renameNew(fromFolder *os.Root, from string, toFolder *os.Root, to string) e
 }
 
 func crossesDevices(err error) bool { return errors.Is(err, windows.ERROR_NOT_SAME_DEVICE) }
+
+func timesOf(_ *os.Root, _ string, info fs.FileInfo) Times {
+	data, ok := info.Sys().(*syscall.Win32FileAttributeData)
+	if !ok {
+		return Times{}
+	}
+	return Times{Created: time.Unix(0, data.CreationTime.Nanoseconds()), Accessed: time.Unix(0, data.LastAccessTime.Nanoseconds())}
+}

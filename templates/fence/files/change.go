@@ -25,3 +25,28 @@ func Delete(ctx context.Context, call *guard.Call) (guard.Result, error) {
 	}
 	return guard.Text("Successfully deleted " + printable(file.Name())), err
 }
+
+// Append serves append_file.
+func Append(ctx context.Context, call *guard.Call) (guard.Result, error) {
+	file := call.Arg("path").Writable()
+	err := file.Append(ctx, []byte(call.Arg("content").Text()))
+	return guard.Text("Successfully appended to " + printable(file.Name())), err
+}
+
+// CreateDirectory serves create_directory.
+func CreateDirectory(ctx context.Context, call *guard.Call) (guard.Result, error) {
+	folder := call.Arg("path").Writable()
+	return guard.Text("Successfully created directory " + printable(folder.Name())), folder.Mkdir(ctx)
+}
+
+// Move serves move_file.
+func Move(ctx context.Context, call *guard.Call) (guard.Result, error) {
+	from, to := call.Arg("source").Writable(), call.Arg("destination").Writable()
+	return guard.Text("Successfully moved " + printable(from.Name()) + " to " + printable(to.Name())), from.MoveTo(ctx, to)
+}
+
+// Copy serves copy_file.
+func Copy(ctx context.Context, call *guard.Call) (guard.Result, error) {
+	from, to := call.Arg("source").File(), call.Arg("destination").Writable()
+	return guard.Text("Successfully copied " + printable(from.Name()) + " to " + printable(to.Name())), from.CopyTo(ctx, to)
+}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"unicode/utf8"
 )
 
 const scanChunk = 32 << 10
@@ -56,5 +57,34 @@ func lastLines(ctx context.Context, file io.ReaderAt, size, count int64) (int64,
 
 var newline = []byte{'\n'}
 
-// isBinary judges by the start of a file, as git does.
-func isBinary(start []byte) bool { return bytes.IndexByte(start[:min(len(start), 8000)], 0) >= 0 }
+// binaryProbe is how much of a file must be free of NUL for it to be text, as in git.
+const binaryProbe = 8000
+
+func isBinary(start []byte) bool {
+	return bytes.IndexByte(start[:min(len(start), binaryProbe)], 0) >= 0
+}
+
+// maxLine is how much of one line a search shows.
+const maxLine = 500
+
+// excerpt returns a line, or the part of a long one around an offset.
+func excerpt(line []byte, at int) string {
+	if len(line) <= maxLine {
+		return readable(string(line))
+	}
+	start, before, after := max(min(at-maxLine/4, len(line)-maxLine), 0), "", ""
+	end := start + maxLine
+	if start > 0 {
+		before = "[…]"
+		for limit := start + utf8.UTFMax; start < limit && !utf8.RuneStart(line[start]); {
+			start++
+		}
+	}
+	if end < len(line) {
+		after = "[…]"
+		for limit := end - utf8.UTFMax; end > limit && !utf8.RuneStart(line[end]); {
+			end--
+		}
+	}
+	return before + readable(string(line[start:end])) + after
+}

@@ -14,6 +14,10 @@ func cutNotice(arguments string) string {
 	return "\n[Cut at the result limit. Continue with " + arguments + ".]"
 }
 
+func pastEndNotice(last int64) string {
+	return fmt.Sprintf("[Nothing is at that offset: the last entry is number %d.]", last)
+}
+
 // page collects the lines of a listing from the call's offset until the result is full.
 type page struct {
 	text        strings.Builder
@@ -58,7 +62,7 @@ func (p *page) result(empty string) guard.Result {
 	case p.next == 1:
 		return guard.Text(empty)
 	case p.next <= p.first:
-		return guard.Text(fmt.Sprintf("[Nothing is at that offset: the last entry is number %d.]", p.next-1))
+		return guard.Text(pastEndNotice(p.next - 1))
 	}
 	return guard.Text(p.text.String())
 }

@@ -18,17 +18,19 @@ import (
 type span struct {
 	firstLine, firstByte int64
 	lines, lastLines     int64
+	// resumeWith starts the advice on how to go on, where that takes another tool.
+	resumeWith string
 }
 
 // ReadText serves read_text_file and read_file.
 func ReadText(ctx context.Context, call *guard.Call) (guard.Result, error) {
-	head, tail := call.Arg("head"), call.Arg("tail")
+	head, tail := call.Arg("head").Int(), call.Arg("tail").Int()
 	offset, limit, byteOffset := call.Arg("offset"), call.Arg("limit"), call.Arg("byteOffset")
 	ranged := offset.Given() || limit.Given() || byteOffset.Given()
-	if head.Given() && tail.Given() || ranged && (head.Given() || tail.Given()) || offset.Given() && byteOffset.Given() {
+	if head > 0 && tail > 0 || ranged && (head > 0 || tail > 0) || offset.Given() && byteOffset.Given() {
 		return guard.Result{}, errors.New("give one of head, tail, offset with limit, or byteOffset with limit")
 	}
-	part := span{firstLine: offset.Int(), firstByte: byteOffset.Int(), lines: cmp.Or(head.Int(), limit.Int()), lastLines: tail.Int()}
+	part := span{firstLine: offset.Int(), firstByte: byteOffset.Int(), lines: cmp.Or(head, limit.Int()), lastLines: tail}
 	text, err := part.read(ctx, call.Arg("path").File(), call.MaxResult)
 	return guard.Text(text), err
 }
@@ -87,9 +89,10 @@ func (s span) start(ctx context.Context, content *confine.Content) (int64, error
 func (s span) fit(text string, start int64, room int) string {
 	const notUTF8 = "\n[Not UTF-8: \uFFFD stands for other bytes, so do not write this text back.]"
 	warning := ""
-	if !utf8.ValidString(guard.Cut(text, room)) {
+	if shown := guard.Cut(text, room); !utf8.ValidString(shown) {
 		// Each such byte grows to three.
-		warning, room = notUTF8, (room-len(notUTF8))/3
+		warning, room = notUTF8, room-len(notUTF8)
+		room = max(room-(len(readable(shown))-len(strings.ToValidUTF8(shown, "?"))), room/3)
 	}
 	if len(text) > room {
 		text = guard.Cut(text, max(room-noticeRoom, utf8.UTFMax))
@@ -99,7 +102,7 @@ func (s span) fit(text string, start int64, room int) string {
 		text += s.resume(text, start)
 	}
 	if warning != "" {
-		return strings.ToValidUTF8(text, "\uFFFD") + warning
+		return readable(text) + warning
 	}
 	return text
 }
@@ -113,5 +116,5 @@ func (s span) resume(shown string, start int64) string {
 	if s.lines > 0 {
 		next += fmt.Sprintf(" limit=%d", s.lines-lines)
 	}
-	return cutNotice(next)
+	return cutNotice(s.resumeWith + next)
 }

@@ -1,0 +1,73 @@
+package files
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/fencegen/fencegen/templates/fence/confine"
+	"github.com/fencegen/fencegen/templates/fence/guard"
+)
+
+const (
+	fileSeparator = "\n---\n"
+	// leastShare is the room below which a piece of a file is of no use.
+	leastShare = 4 * noticeRoom
+)
+
+// ReadMultiple serves read_multiple_files.
+func ReadMultiple(ctx context.Context, call *guard.Call) (guard.Result, error) {
+	paths := call.Arg("paths").Items()
+	if len(paths) == 0 {
+		return guard.Result{}, errors.New("paths is empty; give at least one")
+	}
+	room := call.MaxResult - noticeRoom
+	// Each file has a share kept for it, so that a long one cannot crowd out those after it.
+	shares, kept := make([]int, len(paths)), 0
+	for i, path := range paths {
+		if err := ctx.Err(); err != nil {
+			return guard.Result{}, err
+		}
+		shares[i] = int(min(roomNeeded(path.File()), int64(room/len(paths))))
+		kept += shares[i]
+	}
+	var reply strings.Builder
+	for i, path := range paths {
+		if err := ctx.Err(); err != nil {
+			return guard.Result{}, err
+		}
+		kept -= shares[i]
+		section := readSection(ctx, path.File(), room-reply.Len()-kept)
+		if i > 0 {
+			if reply.Len()+len(fileSeparator)+len(section) > room {
+				reply.WriteString(cutNotice(fmt.Sprintf("the last %d of the paths", len(paths)-i)))
+				break
+			}
+			reply.WriteString(fileSeparator)
+		}
+		reply.WriteString(section)
+	}
+	return guard.Text(reply.String()), nil
+}
+
+func framing(file confine.File) int {
+	return len(fileSeparator) + len(printable(file.Name())) + len(":\n\n")
+}
+
+func roomNeeded(file confine.File) int64 {
+	content, err := file.Open()
+	if err != nil {
+		return int64(framing(file) + len(" Error - ") + len(err.Error()))
+	}
+	defer content.Close()
+	return int64(framing(file)) + content.Size
+}
+
+func readSection(ctx context.Context, file confine.File, room int) string {
+	text, err := span{resumeWith: "read_text_file and "}.read(ctx, file, max(room-framing(file), leastShare))
+	if err != nil {
+		return printable(file.Name()) + ": Error - " + err.Error()
+	}
+	return printable(file.Name()) + ":\n" + text + "\n"
+}
