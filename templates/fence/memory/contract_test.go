@@ -86,7 +86,7 @@ func TestEditsKeepOtherBytes(t *testing.T) {
 			{"", insert(note, 0, "x"), "x\n"},
 		} {
 			c.do(create(note, tt.before), tt.edit)
-			if got := w.stored("note.md"); got != tt.after {
+			if got := w.storedNote(); got != tt.after {
 				w.Errorf("%q, %v: got %q, want %q", tt.before, tt.edit, got, tt.after)
 			}
 			c.do(remove(note))
@@ -249,7 +249,7 @@ func TestServersTakeTurns(t *testing.T) {
 		together(func(c client, i int) {
 			c.do(insert(note, 0, fmt.Sprintf("<%d>", i)), view(note), replace(note, "end", fmt.Sprintf("(%d)end", i)))
 		})
-		text := w.stored("note.md")
+		text := w.storedNote()
 		for i := range clients {
 			if !strings.Contains(text, fmt.Sprintf("<%d>", i)) || !strings.Contains(text, fmt.Sprintf("(%d)", i)) {
 				w.Errorf("an edit of client %d is not in %q", i, text)

@@ -47,8 +47,8 @@ func TestWhatPeoplePutInTheFolder(t *testing.T) {
 		c.expect(view(note), "[Bytes that are not UTF-8…")
 		c.expect(insert("/memories/wide", 0, "x"), "Error: The file /memories/wide is UTF-16…")
 		c.do(replace(note, " a", " bb"), remove("/memories/link"))
-		if _, err := os.Stat(filepath.Join(outside, "f")); err != nil || w.stored("note.md") != "caf\xe9 bb" {
-			w.Errorf("%v, %q", err, w.stored("note.md"))
+		if _, err := os.Stat(filepath.Join(outside, "f")); err != nil || w.storedNote() != "caf\xe9 bb" {
+			w.Errorf("%v, %q", err, w.storedNote())
 		}
 	}, "folder")
 }

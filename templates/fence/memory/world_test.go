@@ -174,8 +174,9 @@ func (w *world) age() {
 	w.must(filepath.WalkDir(w.dir, func(path string, _ os.DirEntry, _ error) error { return os.Chtimes(path, then, then) }))
 }
 
-// stored returns a file's very bytes.
-func (w *world) stored(key string) string {
+// storedNote returns the very bytes of the file at note.
+func (w *world) storedNote() string {
+	const key = "note.md"
 	w.Helper()
 	var data []byte
 	var err error
