@@ -60,7 +60,12 @@ func TestGoTest(t *testing.T) {
 	exec := w.declare(filepath.Join(goRoot, "bin", "go"), "test", "-count=1", ".")
 	exec.PassEnv, exec.ReadPaths, exec.WritePaths = []string{"GOCACHE"}, []string{goRoot}, []string{"$GOCACHE"}
 	w.rules.Timeout = 5 * time.Minute
-	expect(t, w.call(), "Exit status 0.\nstdout:\nok  \texample.com/m")
+	exec.Env = []string{"GO_TELEMETRY_CHILD=2"}
+	got := w.call()
+	expect(t, got, "Exit status 0.\nstdout:\nok  \texample.com/m")
+	if strings.Contains(got.Text, "stderr:") {
+		t.Errorf("got %q", got.Text)
+	}
 }
 
 func benchmarkCalls(b *testing.B, w *world) {
