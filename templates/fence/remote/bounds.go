@@ -5,11 +5,8 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"time"
-
-	"golang.org/x/net/netutil"
 )
 
 const (
@@ -31,37 +28,6 @@ var standardBounds = bounds{
 	connections: 4096, sessions: 4096, sessionsPerUser: 128,
 	headerTime: 10 * time.Second, transferTime: time.Minute, idleTime: 2 * time.Minute,
 	sessionTime: time.Hour, turnTime: 10 * time.Second, drainGrace: 5 * time.Second,
-}
-
-func (b bounds) limit(listener net.Listener) net.Listener {
-	return netutil.LimitListener(timedListener{listener, b.transferTime}, b.connections)
-}
-
-// timedListener gives each write a deadline. One for the whole reply would also
-// count the time that a tool runs, or that a user takes to approve it.
-type timedListener struct {
-	net.Listener
-	writeTime time.Duration
-}
-
-func (l timedListener) Accept() (net.Conn, error) {
-	conn, err := l.Listener.Accept()
-	if err != nil {
-		return nil, err
-	}
-	return timedConn{conn, l.writeTime}, nil
-}
-
-type timedConn struct {
-	net.Conn
-	writeTime time.Duration
-}
-
-func (c timedConn) Write(data []byte) (int, error) {
-	if err := c.SetWriteDeadline(time.Now().Add(c.writeTime)); err != nil {
-		return 0, err
-	}
-	return c.Conn.Write(data)
 }
 
 // turns bounds how many large bodies are in memory. Small ones never wait, so

@@ -4,10 +4,8 @@ package remote
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"log/slog"
-	"net"
 	"net/http"
 	"time"
 
@@ -40,7 +38,7 @@ func (t transport) serve(ctx context.Context, remote serve.Remote) error {
 	if err != nil {
 		return err
 	}
-	listener, err := listen(remote.Address, gate.verify != nil)
+	listener, err := listen(remote.Address, gate.verify != nil, t.bounds)
 	if err != nil {
 		return err
 	}
@@ -61,7 +59,7 @@ func (t transport) serve(ctx context.Context, remote serve.Remote) error {
 
 	remote.Log.Info("listening", "url", "http://"+listener.Addr().String()+endpointPath)
 	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(t.bounds.limit(listener)) }()
+	go func() { failed <- server.Serve(listener) }()
 	select {
 	case err := <-failed:
 		return err
@@ -87,18 +85,6 @@ func routes(site *site, gate *gate, endpoint *endpoint) http.Handler {
 	// A balancer's probe may use any name for a replica, and learns nothing here.
 	all.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") })
 	return all
-}
-
-// listen judges the address that a name resolves to, and binds that very address.
-func listen(address string, authenticates bool) (net.Listener, error) {
-	resolved, err := net.ResolveTCPAddr("tcp", address)
-	if err != nil {
-		return nil, fmt.Errorf("cannot listen on %q: %w", address, err)
-	}
-	if !authenticates && !resolved.IP.IsLoopback() {
-		return nil, fmt.Errorf("refusing to listen on %q without auth: use a loopback address, or add token_env or oidc to the http block", address)
-	}
-	return net.ListenTCP("tcp", resolved)
 }
 
 func longestCall(p *policy.Policy) (longest time.Duration) {
