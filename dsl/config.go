@@ -1,0 +1,96 @@
+// Package dsl reads a policy in HCL and resolves it into one [policy.Policy] for
+// each build. It reports every mistake that it can find in one run.
+package dsl
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"github.com/fencegen/fencegen/templates/fence/policy"
+)
+
+// Config is a valid policy.
+type Config struct {
+	Server string
+	// Builds has one build for each environment, or one in all if there is none.
+	Builds []*Build
+	// Handlers are the tools written in Go, disabled ones too, so that their methods still compile.
+	Handlers []policy.Tool
+	// Sources are the files as they were parsed: UTF-8, with LF line ends.
+	Sources []Source
+	// Referenced holds the address of everything that an expression names, such as "var.checkout".
+	Referenced map[string]bool
+	// Variables names the declared variables.
+	Variables []string
+}
+
+// Build is the policy as one environment resolves it.
+type Build struct {
+	Environment string
+	Policy      *policy.Policy
+	Tests       []Test
+	ranges      map[string]hcl.Range
+}
+
+// Range returns where the part of the policy with this address is written, or
+// else the nearest block around it. An address is a path of block types, labels
+// and an attribute, as in "root.work.deny", "tool.log.exec.argv",
+// "tool.log.param.count.max", "server.default_mode" or "var.checkout".
+func (b *Build) Range(address string) hcl.Range {
+	for {
+		if at, ok := b.ranges[address]; ok {
+			return at
+		}
+		end := strings.LastIndexByte(address, '.')
+		if end < 0 {
+			return b.ranges["server"]
+		}
+		address = address[:end]
+	}
+}
+
+// Select returns the build of the named environment, or all builds for "".
+func (c *Config) Select(environment string) ([]*Build, error) {
+	if environment == "" {
+		return c.Builds, nil
+	}
+	var names []string
+	for _, build := range c.Builds {
+		if names = append(names, build.Environment); build.Environment == environment {
+			return []*Build{build}, nil
+		}
+	}
+	if slices.Contains(names, "") {
+		return nil, fmt.Errorf("there is no environment %q: the policy declares none", environment)
+	}
+	return nil, fmt.Errorf("there is no environment %q. %s", environment, Suggest(environment, names))
+}
+
+// Nowhere is the site at which a policy is judged when the answer must not depend
+// on the machine. Its folders are deep enough for a root such as "../..".
+var Nowhere = policy.Site{Home: "/(home)/(user)", Dir: "/(a)/(b)/(c)/(d)/(start)"}
+
+// Load reads the policy at a path: a file, or a folder of them.
+func Load(path string) (*Config, error) {
+	sources, err := ReadSources(path)
+	if err != nil {
+		return nil, err
+	}
+	return Parse(sources)
+}
+
+// Parse resolves the files of one policy. A policy with mistakes gives an *Error.
+func Parse(sources []Source) (*Config, error) {
+	doc, complete := parse(sources)
+	var config *Config
+	if complete {
+		config = doc.resolve()
+	}
+	if len(doc.problems) > 0 {
+		return nil, newError(doc)
+	}
+	return config, nil
+}

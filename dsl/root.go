@@ -1,0 +1,161 @@
+package dsl
+
+import (
+	"path"
+	"regexp"
+	"strings"
+	"unicode"
+
+	"github.com/fencegen/fencegen/templates/fence/policy"
+)
+
+var (
+	rootSchema  = schema("path env mount create deny protect ignore max_file_size quota expire_after reject_secrets per_user", "store:kind")
+	storeSchema = schema("path dsn_env", "")
+)
+
+const maxRoots = 100
+
+func (d *decoder) decodeRoots() {
+	for i, block := range d.blocks["root"] {
+		b := d.open(block, "root."+block.Labels[0], rootSchema)
+		root := b.root()
+		if i == maxRoots {
+			d.problems.add(block.DefRange, "Too many roots", "A policy has at most %d.", maxRoots)
+		}
+		if i < maxRoots && b.sound() {
+			b.checkOverlap(&root)
+		}
+		d.policy.Roots = append(d.policy.Roots, root)
+	}
+	d.checkPrivateFiles()
+}
+
+func (b *body) root() policy.Root {
+	root := policy.Root{
+		Name:          b.label(),
+		Path:          b.checked("path", pathProblem),
+		Env:           b.checked("env", variableProblem),
+		Mount:         b.checked("mount", mountProblem),
+		Create:        b.flag("create", false),
+		Deny:          b.texts("deny", `".env"`, patternProblem),
+		Protect:       b.texts("protect", `".git/"`, patternProblem),
+		Ignore:        b.texts("ignore", `"node_modules/"`, patternProblem),
+		MaxFileSize:   b.size("max_file_size", 1, anySize, 0),
+		Quota:         b.size("quota", 1, anySize, 0),
+		ExpireAfter:   b.duration("expire_after", 0),
+		RejectSecrets: b.flag("reject_secrets", false),
+		PerUser:       b.flag("per_user", false),
+	}
+	if store := b.child("store", storeSchema); store != nil {
+		root.Store = store.store()
+		b.forbid("A root with a store has no folder.", "path", "env", "create")
+	} else {
+		b.require("path", `"~/work"`)
+	}
+	if root.PerUser {
+		b.checkIdentity("per_user")
+	}
+	return root
+}
+
+func (b *body) store() *policy.Store {
+	switch b.label() {
+	case "sqlite":
+		b.require("path", `"~/.local/state/memory.db"`)
+		b.forbid("An SQLite store is a file.", "dsn_env")
+	case "postgres":
+		b.require("dsn_env", `"DATABASE_URL"`)
+		b.forbid("A PostgreSQL store is found by its connection string.", "path")
+	default:
+		b.problems.add(b.block.LabelRanges[0], "Unknown store "+quoted(b.label()), "%s", Suggest(b.label(), []string{"sqlite", "postgres"}))
+	}
+	return &policy.Store{SQLitePath: b.checked("path", pathProblem), PostgresDSNEnv: b.checked("dsn_env", variableProblem)}
+}
+
+// checkOverlap finds in the text what would otherwise stop the server at start-up.
+func (b *body) checkOverlap(root *policy.Root) {
+	for _, other := range b.policy.Roots {
+		at := b.ranges["root."+other.Name]
+		pair := policy.Policy{Roots: []policy.Root{
+			{Name: other.Name, Path: other.Path, Mount: other.Mount, Store: other.Store},
+			{Name: root.Name, Path: root.Path, Mount: root.Mount, Store: root.Store},
+		}}
+		switch _, err := pair.Layout(Nowhere); {
+		case root.Env != "" && root.Env == other.Env:
+			b.invalid("env", "Root %q (%s:%d) takes the same variable, and two roots cannot share a folder.", other.Name, at.Filename, at.Start.Line)
+		case root.Mount != "" && other.Mount != "" && (policy.Contains(root.Mount, other.Mount) || policy.Contains(other.Mount, root.Mount)):
+			b.invalid("mount", "It overlaps the mount of root %q (%s:%d). Choose another name.", other.Name, at.Filename, at.Start.Line)
+		case err != nil && other.Path != "":
+			b.invalid("path", "The %s. The other is at %s:%d.", strings.NewReplacer(Nowhere.Home, "~", Nowhere.Dir, ".").Replace(err.Error()), at.Filename, at.Start.Line)
+		}
+	}
+}
+
+func (d *decoder) checkPrivateFiles() {
+	check := func(address, file string) {
+		if root := d.rootAround(file); root != "" {
+			d.problems.add(d.build.Range(address), "The file is inside a root", "Tools could reach it through root %q. Move it out.", root)
+		}
+	}
+	if audit := d.policy.Audit; audit != nil && audit.Path != "" {
+		check("audit.path", audit.Path)
+	}
+	for _, root := range d.policy.Roots {
+		if root.Store != nil && root.Store.SQLitePath != "" {
+			check("root."+root.Name+".store.path", root.Store.SQLitePath)
+		}
+	}
+}
+
+// rootAround names a root whose folder holds the file, as far as the text shows.
+func (d *decoder) rootAround(file string) string {
+	for _, root := range d.policy.Roots {
+		if root.Path != "" && policy.Contains(Nowhere.Expand(root.Path), Nowhere.Expand(file)) {
+			return root.Name
+		}
+	}
+	return ""
+}
+
+func pathProblem(text string) string {
+	switch {
+	case text == "" || strings.ContainsFunc(text, unicode.IsControl):
+		return `Write a path with no control character, as in "~/work". A backslash in a string is written "\\".`
+	case text[0] == '$' || text[0] == '%' && strings.Count(text, "%") > 1:
+		return `Variables are not expanded here. Start with "~/" for the home folder, or set env on a root.`
+	case text[0] == '~' && text != "~" && text[1] != '/':
+		return `Only "~" and "~/" mean the home folder. For a name that starts with "~", write "./~name".`
+	}
+	return ""
+}
+
+var variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+
+func variableProblem(name string) string {
+	switch {
+	case !variableName.MatchString(name):
+		return `Write the name of an environment variable, with no "$", as in "MCP_ROOTS".`
+	case name == policy.ModeEnv || name == policy.AllowExecEnv:
+		return "The server gives that variable another meaning. Choose another."
+	}
+	return ""
+}
+
+func mountProblem(mount string) string {
+	if !strings.HasPrefix(mount, "/") || mount == "/" || path.Clean(mount) != mount ||
+		strings.ContainsAny(mount, `\%`) || strings.ContainsFunc(mount, unicode.IsControl) {
+		return `Write a plain absolute name with no trailing slash, as in "/memories".`
+	}
+	return ""
+}
+
+func patternProblem(text string) string {
+	if strings.HasPrefix(strings.TrimPrefix(text, "!"), "~/") {
+		return `A pattern is relative to its root, and "~" is not expanded. Write the path from the root, as in "/.ssh/".`
+	}
+	if _, err := policy.ParsePattern(text); err != nil {
+		return "It would not match as meant: " + err.Error() + "."
+	}
+	return ""
+}

@@ -1,0 +1,161 @@
+// Package sample makes up valid calls to a tool, for generated tests and for the examples of a diff.
+package sample
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/fencegen/fencegen/templates/fence/policy"
+)
+
+// Slot is one place in a tool's arguments that holds a single value.
+type Slot struct {
+	// Name is the dotted path of parameter names, as in "edits.oldText".
+	Name  string
+	Param *policy.Param
+	// Action is the command that the call chooses, for a tool that has several.
+	Action string
+	// Access is what the call does to a path in this slot.
+	Access policy.Access
+
+	tool *policy.Tool
+}
+
+// Slots returns every place for a value: once for each action that takes it.
+func Slots(t *policy.Tool) []Slot {
+	var slots []Slot
+	for _, call := range Calls(t) {
+		slots = append(slots, call.below(t.Parameters())...)
+	}
+	return slots
+}
+
+// Calls returns a slot with no name or parameter for each action, or just one. Its Args is a plain call.
+func Calls(t *policy.Tool) []Slot {
+	if len(t.Actions()) == 0 {
+		return []Slot{{tool: t}}
+	}
+	var calls []Slot
+	for _, action := range t.Actions() {
+		calls = append(calls, Slot{tool: t, Action: action.Name, Access: action.Access})
+	}
+	return calls
+}
+
+func (s Slot) action() policy.Action {
+	actions := s.tool.Actions()
+	return actions[slices.IndexFunc(actions, func(a policy.Action) bool { return a.Name == s.Action })]
+}
+
+func (s Slot) field(p *policy.Param) Slot {
+	s.Name, s.Param = strings.TrimPrefix(s.Name+"."+p.Name, "."), p
+	if s.Action == "" {
+		s.Access = p.Access
+	}
+	return s
+}
+
+func (s Slot) below(params []policy.Param) []Slot {
+	var slots []Slot
+	for i := range params {
+		switch field := s.field(&params[i]); {
+		case s.Action != "" && !slices.Contains(slices.Concat(s.action().Needs, s.action().Takes), field.Name):
+		case field.Param.Type == policy.TypeObject:
+			slots = append(slots, field.below(field.Param.Fields)...)
+		default:
+			slots = append(slots, field)
+		}
+	}
+	return slots
+}
+
+// Args returns a call with the value in this slot, and made-up values wherever else one
+// is required. With "" the slot is treated like the others. In a list the value
+// is the second item, to show that each is checked. If paths is not nil, it
+// chooses the other paths, those with a default too.
+func (s Slot) Args(value policy.JSON, paths func(Slot) string) policy.JSON {
+	top := Slot{tool: s.tool, Action: s.Action, Access: s.Access}
+	if value == "" {
+		s.Name = ""
+	}
+	return filler{s.Name, value, paths}.object(top, s.tool.Parameters())
+}
+
+type filler struct {
+	target string
+	value  policy.JSON
+	paths  func(Slot) string
+}
+
+func (f filler) aimsAt(s Slot) bool { return strings.HasPrefix(f.target+".", s.Name+".") }
+
+func (f filler) object(s Slot, params []policy.Param) policy.JSON {
+	var members []string
+	for i := range params {
+		field := s.field(&params[i])
+		needed := field.Param.Required() || s.Action != "" && slices.Contains(s.action().Needs, field.Name)
+		chosen := f.paths != nil && field.Param.Type == policy.TypePath && field.Param.Default != ""
+		if !needed && !chosen && !f.aimsAt(field) {
+			continue
+		}
+		value := f.item(field)
+		if field.Param.List && f.aimsAt(field) {
+			value = filler{paths: f.paths}.item(field) + "," + value
+		}
+		if field.Param.List {
+			value = "[" + value + "]"
+		}
+		members = append(members, string(String(field.Param.Name)+":"+value))
+	}
+	return policy.JSON("{" + strings.Join(members, ",") + "}")
+}
+
+func (f filler) item(s Slot) policy.JSON {
+	switch {
+	case s.Name == f.target:
+		return f.value
+	case s.Param.Type == policy.TypeObject:
+		return f.object(s, s.Param.Fields)
+	case s.Action != "" && s.Name == policy.ActionParam:
+		return String(s.Action)
+	case s.Param.Type == policy.TypePath && f.paths != nil:
+		return String(f.paths(s))
+	}
+	value, _ := Item(s.Param) // a valid policy has one
+	return value
+}
+
+// Item returns a valid value for a parameter that is no object, or for one item of a list.
+func Item(p *policy.Param) (policy.JSON, bool) {
+	var candidates []policy.JSON
+	for _, stated := range []policy.JSON{p.Example, p.Default} {
+		var items []json.RawMessage
+		if json.Unmarshal([]byte(stated), &items) == nil && len(items) > 0 {
+			stated = policy.JSON(items[0])
+		}
+		candidates = append(candidates, stated)
+	}
+	candidates = slices.Concat(candidates, p.Enum, []policy.JSON{`"sample"`, `"a"`, `"1"`, "1", p.Max, p.Min, "false"})
+	i := slices.IndexFunc(candidates, func(value policy.JSON) bool { return value != "" && Accepts(p, value) })
+	if i < 0 {
+		return "", false
+	}
+	return candidates[i], true
+}
+
+// Accepts reports whether a value meets a parameter, or would as an item of its list.
+func Accepts(p *policy.Param, value policy.JSON) bool {
+	item := *p
+	item.List = false
+	return item.Check(value) == nil
+}
+
+// String returns text as a JSON string.
+func String(text string) policy.JSON {
+	var encoded strings.Builder
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(text) // a string always encodes
+	return policy.JSON(strings.TrimSuffix(encoded.String(), "\n"))
+}

@@ -1,0 +1,109 @@
+package dsl
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"github.com/fencegen/fencegen/templates/fence/policy"
+)
+
+var testSchema = schema("tool args mode environment allow_exec expect reason", "")
+
+// Verdict is what the guard makes of a call.
+type Verdict string
+
+// The verdicts that a test can expect.
+const (
+	Allowed Verdict = "allowed"
+	Refused Verdict = "refused"
+	Asks    Verdict = "asks"
+)
+
+// Test is a call, and the verdict that the policy's author expects.
+type Test struct {
+	Name, Tool, Mode string
+	AllowExec        bool
+	Args             policy.JSON
+	Expect           Verdict
+	// Reason, if set, must be that of the refusal.
+	Reason policy.Reason
+	At     hcl.Range
+}
+
+// decodeTests keeps the tests whose environment, tool and mode this build has.
+func (d *decoder) decodeTests() {
+	for _, block := range d.blocks["test"] {
+		b := d.open(block, "test."+block.Labels[0], testSchema)
+		b.require("tool", "tool.read_file")
+		b.require("expect", `"refused"`)
+		reasons := []string{"mode", "exec", "scope", "limit", "argument", "path", "secret", "approval"}
+		test := Test{
+			Name: b.label(), Tool: b.ref("tool", "tool"), Mode: cmp.Or(b.ref("mode", "mode"), d.policy.DefaultMode),
+			AllowExec: b.flag("allow_exec", false), Args: cmp.Or(b.json("args"), "{}"), At: block.DefRange,
+			Expect: []Verdict{Refused, Allowed, Asks}[b.choice("expect", string(Refused), string(Allowed), string(Asks))],
+		}
+		if test.Args[0] != '{' {
+			b.invalid("args", `It must be an object, as in { path = "a.txt" }.`)
+		}
+		if test.Expect != Refused {
+			b.forbid("Only a refusal has a reason.", "reason")
+		} else if b.has("reason") {
+			test.Reason = policy.Reason(reasons[b.choice("reason", reasons...)])
+		}
+		environment := cmp.Or(b.ref("environment", "environment"), d.build.Environment)
+		if environment == d.build.Environment && d.policy.Tool(test.Tool) != nil && d.policy.Mode(test.Mode) != nil {
+			d.build.Tests = append(d.build.Tests, test)
+		}
+	}
+}
+
+func (doc *document) checkTestsRun(builds []*Build) {
+	runs := map[string]bool{}
+	for _, build := range builds {
+		for _, test := range build.Tests {
+			runs[test.Name] = true
+		}
+	}
+	for _, block := range slices.DeleteFunc(slices.Clone(doc.blocks["test"]), func(b *hcl.Block) bool { return runs[b.Labels[0]] }) {
+		doc.problems.add(block.DefRange, "The test runs in no build", "No build has its environment, its tool and its mode together. Correct one of them.")
+	}
+}
+
+// Judge returns the verdict on a call from the policy's text, and the refusal if there is one.
+func (b *Build) Judge(site policy.Site, call Test) (Verdict, *policy.Refusal, error) {
+	grant, err := b.Policy.Grant(call.Mode, call.AllowExec)
+	if err != nil {
+		return "", nil, err
+	}
+	refusal, err := b.Policy.Judge(site, grant, call.Tool, []byte(call.Args))
+	switch {
+	case err != nil:
+		return "", nil, err
+	case refusal != nil:
+		return Refused, refusal, nil
+	case b.Policy.Tool(call.Tool).Approval:
+		return Asks, nil, nil
+	}
+	return Allowed, nil, nil
+}
+
+// Run returns nil if the test passes in this build, and otherwise says what happened instead.
+func (b *Build) Run(test Test) error {
+	verdict, refusal, err := b.Judge(Nowhere, test)
+	want := string(test.Expect)
+	if test.Reason != "" {
+		want += " (" + string(test.Reason) + ")"
+	}
+	switch {
+	case err != nil:
+		return err
+	case verdict == test.Expect && (test.Reason == "" || refusal.Reason == test.Reason):
+		return nil
+	case refusal != nil:
+		return fmt.Errorf("expected %s, but got: %w", want, refusal)
+	}
+	return fmt.Errorf("expected %s, but got %s", want, verdict)
+}
