@@ -11,6 +11,9 @@ import (
 	"github.com/fencegen/fencegen/templates/fence/guard"
 )
 
+// diffContext is how many unchanged lines a diff shows on each side of a change.
+const diffContext = 4
+
 // errUnchanged leaves a file alone, its time too, when the edits come to nothing.
 var errUnchanged = errors.New("unchanged")
 
@@ -64,7 +67,8 @@ func unifiedDiff(name, before, after string) string {
 	before, after, skipped := changedPart(before, after)
 	var diff strings.Builder
 	fmt.Fprintf(&diff, "Index: %[1]s\n%[2]s\n--- %[1]s\toriginal\n+++ %[1]s\tmodified\n", name, strings.Repeat("=", 67))
-	_, hunks, _ := strings.Cut(udiff.Unified("a", "b", before, after), "+++ b\n")
+	unified, _ := udiff.ToUnified("a", "b", before, udiff.Lines(before, after), diffContext) // fails only on edits of another text
+	_, hunks, _ := strings.Cut(unified, "+++ b\n")
 	for line := range strings.Lines(hunks) {
 		if strings.HasPrefix(line, "@@") {
 			ranges := strings.Fields(line)
@@ -86,7 +90,7 @@ func changedPart(before, after string) (partBefore, partAfter string, skippedLin
 		rest++
 	}
 	// One line more than the context, since the first step ends within a changed line.
-	for range udiff.DefaultContextLines + 1 {
+	for range diffContext + 1 {
 		start = max(strings.LastIndexByte(before[:start], '\n'), 0)
 		_, tail, _ := strings.Cut(before[len(before)-rest:], "\n")
 		rest = len(tail)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"strings"
 	"unicode/utf8"
 )
 
@@ -62,6 +63,10 @@ const binaryProbe = 8000
 
 func isBinary(start []byte) bool {
 	return bytes.IndexByte(start[:min(len(start), binaryProbe)], 0) >= 0
+}
+
+func isBinaryText(start string) bool {
+	return strings.Contains(start[:min(len(start), binaryProbe)], "\x00")
 }
 
 // maxLine is how much of one line a search shows.

@@ -13,7 +13,7 @@ import (
 // nearMiss explains why wanted is not in the text, and shows the lines most like it.
 func nearMiss(text, wanted string) error {
 	const mostLines = 20
-	if strings.Contains(guard.Cut(text, binaryProbe), "\x00") {
+	if isBinaryText(text) {
 		return errors.New("oldText was not found, and the file is binary or UTF-16, not UTF-8 text")
 	}
 	closest, number := closestLines(text, wanted)

@@ -72,18 +72,26 @@ func (n *needle) index(text []byte) int {
 	return -1
 }
 
-// skipPairs tries eight places at a time, and returns how many lack one of the two rare bytes.
+// skipPairs tries 32 places at a time, and returns how many lack one of the two rare bytes.
 func (n *needle) skipPairs(first, second []byte) int {
 	const ones, highs = 0x0101010101010101, 0x8080808080808080
 	caseBits := ones * uint64(n.caseBit)
 	wantFirst, wantSecond := ones*uint64(n.text[n.rarest]), ones*uint64(n.text[n.next])
-	second = second[:len(first)]
+	// pairs sets the top bit of the first of eight places that has both bytes.
+	pairs := func(a, b []byte) uint64 {
+		differs := ((binary.LittleEndian.Uint64(a) | caseBits) ^ wantFirst) | ((binary.LittleEndian.Uint64(b) | caseBits) ^ wantSecond)
+		return (differs - ones) &^ differs
+	}
 	at := 0
-	for ; at <= len(first)-8; at += 8 {
-		differs := ((binary.LittleEndian.Uint64(first[at:at+8]) | caseBits) ^ wantFirst) |
-			((binary.LittleEndian.Uint64(second[at:at+8]) | caseBits) ^ wantSecond)
-		if zeros := (differs - ones) &^ differs & highs; zeros != 0 {
-			return at + bits.TrailingZeros64(zeros)/8
+	for ; at+32 <= len(first); at += 32 {
+		a, b := (*[32]byte)(first[at:at+32]), (*[32]byte)(second[at:at+32])
+		if (pairs(a[:], b[:])|pairs(a[8:], b[8:])|pairs(a[16:], b[16:])|pairs(a[24:], b[24:]))&highs != 0 {
+			break
+		}
+	}
+	for ; at+8 <= len(first); at += 8 {
+		if found := pairs(first[at:], second[at:]) & highs; found != 0 {
+			return at + bits.TrailingZeros64(found)/8
 		}
 	}
 	return at

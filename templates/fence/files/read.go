@@ -56,23 +56,31 @@ func (s span) read(ctx context.Context, file confine.File, room int) (string, er
 			return "", err
 		}
 	}
-	data := make([]byte, max(end-start, 0))
-	n, err := content.ReadAt(data, start)
+	text, err := readString(content, start, max(end-start, 0))
 	switch {
-	case err != nil && !errors.Is(err, io.EOF):
+	case err != nil:
 		return "", fmt.Errorf("%q: %w", file.Name(), err)
-	case n == 0 && start > 0:
+	case text == "" && start > 0:
 		return "", fmt.Errorf("%q ends before that offset", file.Name())
-	case isBinary(data[:n]):
+	case isBinaryText(text):
 		return "", fmt.Errorf("%q is binary or UTF-16, not UTF-8 text; read_media_file can read it, if this server has that tool", file.Name())
 	}
-	text := string(data[:n])
 	if s.lines > 0 || s.lastLines > 0 {
 		if line, ended := strings.CutSuffix(text, "\n"); ended {
 			text = strings.TrimSuffix(line, "\r")
 		}
 	}
 	return s.fit(text, start, room), nil
+}
+
+// readString allocates the text once, where reading bytes and converting them would do so twice.
+func readString(file io.ReaderAt, start, length int64) (string, error) {
+	buffer := blocks.Get().(*[blockSize]byte)
+	defer blocks.Put(buffer)
+	var text strings.Builder
+	text.Grow(int(length))
+	_, err := io.CopyBuffer(&text, io.NewSectionReader(file, start, length), buffer[:])
+	return text.String(), err
 }
 
 func (s span) start(ctx context.Context, content *confine.Content) (int64, error) {

@@ -113,6 +113,7 @@ func TestCalls(t *testing.T) {
 	for _, mount := range []string{"", "/mounted"} {
 		for _, tt := range calls {
 			t.Run(tt.call+mount, func(t *testing.T) {
+				t.Parallel()
 				root := guarded(project.create(t))
 				top := root.Path
 				if root.Mount = mount; mount != "" {
