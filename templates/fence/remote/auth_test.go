@@ -28,6 +28,7 @@ func TestRefusesToStart(t *testing.T) {
 		{address: "0.0.0.0:0", want: "without auth"},
 		{address: ":0", want: "without auth"},
 		{address: "[::]:0", want: "without auth"},
+		{config: policy.HTTP{PublicURL: "https://notes.example"}, want: "without auth"},
 		{address: "8080", want: "HOST:PORT"},
 		{config: shared, want: "TOKEN is unset or empty"},
 		{config: shared, token: " \r\n", want: "TOKEN is unset or empty"},

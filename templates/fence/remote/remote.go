@@ -4,6 +4,7 @@ package remote
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"log/slog"
 	"net/http"
@@ -38,12 +39,12 @@ func (t transport) serve(ctx context.Context, remote serve.Remote) error {
 	if err != nil {
 		return err
 	}
+	if gate.verify == nil && site.public != nil && !isLoopback(site.public.Hostname()) {
+		return fmt.Errorf("refusing to serve %s without auth: add token_env or oidc to the http block", site.public)
+	}
 	listener, err := listen(remote.Address, gate.verify != nil, t.bounds)
 	if err != nil {
 		return err
-	}
-	if gate.verify == nil && site.public != nil {
-		remote.Log.Warn("public_url is set without token_env or oidc: whoever passes the proxy can call every tool")
 	}
 	endpoint := newEndpoint(remote, t.bounds)
 	defer endpoint.close()

@@ -11,7 +11,7 @@ import (
 func TestHostAndOrigin(t *testing.T) {
 	t.Parallel()
 	local := newService(t, policy.HTTP{}).start(t)
-	proxied := newService(t, policy.HTTP{PublicURL: "https://notes.example", AllowedOrigins: []string{"https://App.example:443/"}}).start(t)
+	proxied := newService(t, policy.HTTP{TokenEnv: "TOKEN", PublicURL: "https://notes.example", AllowedOrigins: []string{"https://App.example:443/"}}).start(t)
 	for _, tt := range []struct {
 		sent           headers
 		local, proxied int
@@ -34,6 +34,7 @@ func TestHostAndOrigin(t *testing.T) {
 		{headers{"Origin": "null"}, 403, 403},
 		{headers{"Origin": ""}, 403, 403},
 	} {
+		tt.sent["Authorization"] = "Bearer " + secret
 		if a, b := local.post(t, initialize, tt.sent), proxied.post(t, initialize, tt.sent); a.status != tt.local || b.status != tt.proxied {
 			t.Errorf("%v: got %d and %d", tt, a.status, b.status)
 		}
