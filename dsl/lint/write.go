@@ -1,0 +1,81 @@
+package lint
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// Formats are those that [Write] takes. The first is the one for people.
+var Formats = []string{"text", "json", "github", "sarif"}
+
+// Write prints the findings. With none, text and github print nothing, and json and sarif an empty report.
+func Write(w io.Writer, findings []Finding, format string) error {
+	switch format {
+	case "text":
+		return writeLines(w, findings, Finding.text)
+	case "github":
+		return writeLines(w, findings, Finding.annotation)
+	case "json":
+		return writeJSON(w, map[string][]Finding{"findings": append([]Finding{}, findings...)})
+	case "sarif":
+		return writeJSON(w, newSARIF(findings))
+	}
+	return fmt.Errorf("there is no format %q; the formats are %s", format, strings.Join(Formats, ", "))
+}
+
+func writeLines(w io.Writer, findings []Finding, lines func(Finding) string) error {
+	for _, finding := range findings {
+		if _, err := io.WriteString(w, lines(finding)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func writeJSON[T any](w io.Writer, report T) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(report)
+}
+
+// summary is the message, with the environments that it holds for.
+func (f Finding) summary() string {
+	if len(f.Environments) == 0 {
+		return f.Message
+	}
+	return f.Message + " (environment " + strings.Join(f.Environments, ", ") + ")"
+}
+
+func (f Finding) text() string {
+	return fmt.Sprintf("%s:%d:%d: %s: %s\n  Fix: %s\n", visible(f.File), f.Line, f.Column, f.Rule, visible(f.summary()), f.Fix)
+}
+
+// visible spells out the characters that would steer a terminal or start a line.
+func visible(text string) string {
+	var shown strings.Builder
+	for _, r := range text {
+		if unicode.IsGraphic(r) {
+			shown.WriteRune(r)
+		} else {
+			shown.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		}
+	}
+	return shown.String()
+}
+
+var (
+	githubData     = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A")
+	githubProperty = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A", ":", "%3A", ",", "%2C")
+)
+
+// annotation is a workflow command of GitHub Actions.
+func (f Finding) annotation() string {
+	return fmt.Sprintf("::error file=%s,line=%d,endLine=%d,title=%s::%s\n",
+		githubProperty.Replace(filepath.ToSlash(filepath.Clean(f.File))), f.Line, f.EndLine, githubProperty.Replace(f.Rule),
+		githubData.Replace(visible(f.summary())+"\nFix: "+f.Fix))
+}
