@@ -2,6 +2,7 @@ package lint
 
 import (
 	"bytes"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -15,12 +16,16 @@ import (
 
 // allow is one rule id in a lint:allow comment.
 type allow struct {
-	id       string
-	reasoned bool
-	at       hcl.Range
-	// first and last are the lines that it covers. They are 0 if no code follows it.
-	first, last int
-	used        bool
+	target
+	at hcl.Range
+	// problem says why it can accept nothing, or is empty.
+	problem string
+}
+
+// target is a rule, and the line of code that a comment is on or above: 0 if there is none.
+type target struct {
+	id string
+	fileLine
 }
 
 // allowComment gives the ids, then the reason. \p{Z} takes in the spaces of other scripts.
@@ -28,23 +33,22 @@ var allowComment = regexp.MustCompile(`(?is)^(?:#+|//+|/\*+)[\s\p{Z}]*lint:[\s\p
 	`([^\s\p{Z},:]*(?:[\s\p{Z}]*,[\s\p{Z}]*[^\s\p{Z},:]+)*)(.*)$`)
 
 // readAllows goes by tokens, so that text in a string or a heredoc is no comment.
-func readAllows(source dsl.Source, blocks hclsyntax.Blocks) []*allow {
+func readAllows(source dsl.Source, ids []string) []*allow {
 	if !bytes.Contains(bytes.ToLower(source.Data), []byte("lint:")) {
 		return nil
 	}
 	tokens, _ := hclsyntax.LexConfig(source.Data, source.Name, hcl.InitialPos) // dsl has found it valid
-	ends := blockEnds(blocks, map[int]int{})
 	cover := func(allows []*allow, line int) {
 		for _, a := range allows {
-			a.first, a.last = line, max(line, ends[line])
+			a.fileLine = fileLine{source.Name, line}
 		}
 	}
 	var all, waiting []*allow
 	codeLine, commentLine := 0, 0
 	for _, token := range tokens {
 		line := token.Range.Start.Line
-		if line > commentLine+1 || token.Type == hclsyntax.TokenNewline && line > commentLine {
-			waiting = nil
+		if token.Type == hclsyntax.TokenNewline && line > commentLine {
+			waiting = nil // a blank line parts a comment from the code below
 		}
 		switch token.Type {
 		case hclsyntax.TokenNewline, hclsyntax.TokenEOF:
@@ -52,7 +56,7 @@ func readAllows(source dsl.Source, blocks hclsyntax.Blocks) []*allow {
 			text := strings.TrimSpace(string(token.Bytes))
 			commentLine = line + strings.Count(text, "\n")
 			token.Range.End.Line = commentLine
-			found := parseAllow(text, token.Range)
+			found := parseAllow(text, token.Range, ids)
 			if all = append(all, found...); line == codeLine {
 				cover(found, line)
 			} else {
@@ -66,55 +70,57 @@ func readAllows(source dsl.Source, blocks hclsyntax.Blocks) []*allow {
 	return all
 }
 
-func parseAllow(comment string, at hcl.Range) []*allow {
+func parseAllow(comment string, at hcl.Range, ids []string) []*allow {
 	match := allowComment.FindStringSubmatch(strings.TrimSuffix(comment, "*/"))
 	if match == nil {
 		return nil
 	}
 	var allows []*allow
-	reasoned := strings.ContainsFunc(match[2], unicode.IsLetter) || strings.ContainsFunc(match[2], unicode.IsDigit)
 	for id := range strings.SplitSeq(strings.ToLower(match[1]), ",") {
-		allows = append(allows, &allow{id: strings.TrimSpace(id), reasoned: reasoned, at: at})
+		a := &allow{target: target{id: strings.TrimSpace(id)}, at: at}
+		switch {
+		case a.id == "":
+			a.problem = "The comment names no rule."
+		case a.id == invalidAllow || a.id == unusedAllow:
+			a.problem = "No comment can accept " + a.id + "."
+		case !slices.Contains(ids, a.id):
+			a.problem = fmt.Sprintf("There is no rule %.60q. %s", a.id, dsl.Suggest(a.id, ids))
+		case !strings.ContainsFunc(match[2], unicode.IsLetter) && !strings.ContainsFunc(match[2], unicode.IsDigit):
+			a.problem = "The comment gives no reason to accept " + a.id + "."
+		}
+		allows = append(allows, a)
 	}
 	return allows
 }
 
 // accept reports whether a comment covers a finding, and marks each that does as used.
 func (s *syntax) accept(id string, at hcl.Range) (accepted bool) {
-	for _, a := range s.allowsOf[id] {
-		if a.first <= at.End.Line && at.Start.Line <= a.last && a.at.Filename == at.Filename {
-			a.used, accepted = true, true
+	try := func(line int) {
+		key := target{id, fileLine{at.Filename, line}}
+		if _, allowed := s.used[key]; allowed {
+			s.used[key], accepted = true, true
 		}
+	}
+	for line := at.End.Line; line > at.Start.Line; line-- {
+		try(line)
+	}
+	for line := at.Start.Line; line > 0; line = s.headerAround[fileLine{at.Filename, line}] {
+		try(line)
 	}
 	return accepted
 }
 
-// problem says why the comment can accept nothing, or is empty.
-func (a *allow) problem(ids []string) string {
-	switch {
-	case a.id == "":
-		return "The comment names no rule."
-	case a.id == invalidAllow || a.id == unusedAllow:
-		return "No comment can accept " + a.id + "."
-	case !slices.Contains(ids, a.id):
-		return "There is no rule " + quoteAll([]string{a.id}) + ". " + dsl.Suggest(a.id, ids)
-	case !a.reasoned:
-		return "The comment gives no reason to accept " + a.id + "."
-	}
-	return ""
-}
-
 func checkInvalidAllows(r *review) {
 	for _, a := range r.allows {
-		if problem := a.problem(r.ruleIDs); problem != "" {
-			r.report(a.at, "%s", problem)
+		if a.problem != "" {
+			r.report(a.at, "%s", a.problem)
 		}
 	}
 }
 
 func checkUnusedAllows(r *review) {
 	for _, a := range r.allows {
-		if !a.used && a.problem(r.ruleIDs) == "" {
+		if a.problem == "" && !r.used[a.target] {
 			r.report(a.at, "There is no finding of %s here to accept.", a.id)
 		}
 	}

@@ -31,7 +31,7 @@ func (b *build) hasPatterns(root *policy.Root) bool {
 	for _, outer := range b.probe.places {
 		relative, ok := below(outer.Dir, b.probe.places[root.Name].Dir)
 		leadsIn := func(pattern string) bool { return leadsInto(pattern, strings.Split(policy.Fold(relative), "/")) }
-		if ok && (slices.ContainsFunc(outer.Root.Deny, leadsIn) || slices.ContainsFunc(outer.Root.Protect, leadsIn)) {
+		if ok && outer.Root.Store == nil && (slices.ContainsFunc(outer.Root.Deny, leadsIn) || slices.ContainsFunc(outer.Root.Protect, leadsIn)) {
 			return true
 		}
 	}

@@ -13,6 +13,8 @@ type interpreter struct {
 	code *regexp.Regexp
 	// valued matches another option that takes the next argument.
 	valued *regexp.Regexp
+	// verb is a word that may come before the script.
+	verb string
 	// repeats is whether options are still read after the code, so that more code may follow.
 	repeats bool
 	// joins is whether all the arguments are read as one command line.
@@ -26,7 +28,7 @@ var interpreters = func() map[string]interpreter {
 	for names, kind := range map[string]interpreter{
 		"sh bash dash zsh ksh ash fish csh tcsh": {code: options(`-[a-z]*c[a-z]*|--command`), valued: options(`[-+][a-z]*[oO]|--rcfile|--init-file`)},
 		"python pypy py":                         {code: options(`-[A-Za-z]*[cm]`), valued: options(`-[WX]`)},
-		"node nodejs bun deno":                   {code: options(`-e|-p|-pe|--eval|--print|eval`), valued: options(`-r|--require|--import|--loader|run`), repeats: true},
+		"node nodejs bun deno":                   {code: options(`-e|-p|-pe|--eval|--print|eval`), valued: options(`-r|--require|--import|--loader`), verb: "run", repeats: true},
 		"perl ruby lua luajit rscript osascript": {code: options(`-[a-z0-9]*[eE]`), valued: options(`-[Ir]`), repeats: true},
 		"php":                                    {code: options(`-[rRBEf]`), valued: options(`-[cd]`), repeats: true},
 		"awk gawk mawk nawk":                     {code: options(`-[ef]|--source|--file`), valued: options(`-[Fv]`), repeats: true},
@@ -77,6 +79,7 @@ func (kind interpreter) codeIn(arguments []element) []element {
 		switch {
 		case wantsValue:
 			wantsValue = false
+		case e.literal && e.lead == kind.verb && !wantsCode:
 		case e.literal && kind.code.MatchString(e.lead):
 			wantsCode = true
 		case e.literal && kind.valued.MatchString(e.lead):

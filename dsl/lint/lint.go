@@ -31,10 +31,7 @@ type Finding struct {
 // files are: their names are relative to its Dir, and "~" is its Home.
 func Run(config *dsl.Config, site policy.Site) []Finding {
 	r := &review{config: config, site: site, seen: map[findingKey]*Finding{}}
-	r.readSources()
-	for _, rule := range rules {
-		r.ruleIDs = append(r.ruleIDs, rule.id)
-	}
+	r.readSources(ruleIDs())
 	for _, resolved := range config.Builds {
 		r.builds = append(r.builds, newBuild(r, resolved))
 	}
@@ -61,7 +58,6 @@ type review struct {
 	site   policy.Site
 	builds []*build
 	syntax
-	ruleIDs []string
 	// rule is the one being checked.
 	rule *rule
 	seen map[findingKey]*Finding

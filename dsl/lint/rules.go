@@ -141,3 +141,11 @@ var rules = []rule{
 		fix:     "Remove it, or move it to the line of the finding or directly above.",
 	},
 }
+
+func ruleIDs() []string {
+	ids := make([]string, len(rules))
+	for i, r := range rules {
+		ids[i] = r.id
+	}
+	return ids
+}

@@ -16,7 +16,9 @@ func checkPolicyWritable(b *build) {
 	start := policy.Site{Home: b.review.site.Home, Dir: filepath.Dir(files[0])}
 	locate := func(path string) string { return followLinks(start.Expand(path)) }
 	for i, file := range files {
+		// Where the file is a link, replacing the link changes the policy too.
 		files[i] = followLinks(file)
+		files = append(files, filepath.Join(followLinks(filepath.Dir(file)), filepath.Base(file)))
 	}
 	probe := newProber(b.Policy, start.Home, locate)
 	reported := map[*policy.Root]bool{}

@@ -11,12 +11,19 @@ type syntax struct {
 	modes  []string
 	locals []*hclsyntax.Attribute
 	allows []*allow
-	// allowsOf indexes the allows by the rule that they name.
-	allowsOf map[string][]*allow
+	// used has an entry for each sound allow: whether it has accepted a finding.
+	used map[target]bool
+	// headerAround gives the first line of the block that a line is in.
+	headerAround map[fileLine]int
 }
 
-func (r *review) readSources() {
-	r.allowsOf = map[string][]*allow{}
+type fileLine struct {
+	file string
+	line int
+}
+
+func (r *review) readSources(ids []string) {
+	r.used, r.headerAround = map[target]bool{}, map[fileLine]int{}
 	for _, source := range r.config.Sources {
 		file, _ := hclsyntax.ParseConfig(source.Data, source.Name, hcl.InitialPos) // dsl has found it valid
 		blocks := file.Body.(*hclsyntax.Body).Blocks
@@ -30,21 +37,23 @@ func (r *review) readSources() {
 				}
 			}
 		}
-		r.allows = append(r.allows, readAllows(source, blocks)...)
+		r.markBlocks(blocks)
+		r.allows = append(r.allows, readAllows(source, ids)...)
 	}
 	for _, a := range r.allows {
-		if a.reasoned && a.id != invalidAllow && a.id != unusedAllow {
-			r.allowsOf[a.id] = append(r.allowsOf[a.id], a)
+		if a.problem == "" {
+			r.used[a.target] = false
 		}
 	}
 }
 
-// blockEnds maps the line of each block's header to the block's last line.
-func blockEnds(blocks hclsyntax.Blocks, ends map[int]int) map[int]int {
+// markBlocks notes the innermost block around each line.
+func (s *syntax) markBlocks(blocks hclsyntax.Blocks) {
 	for _, block := range blocks {
-		header := block.TypeRange.Start.Line
-		ends[header] = max(ends[header], block.CloseBraceRange.End.Line)
-		blockEnds(block.Body.Blocks, ends)
+		file, header := block.TypeRange.Filename, block.TypeRange.Start.Line
+		for line := header + 1; line <= block.CloseBraceRange.End.Line; line++ {
+			s.headerAround[fileLine{file, line}] = header
+		}
+		s.markBlocks(block.Body.Blocks)
 	}
-	return ends
 }

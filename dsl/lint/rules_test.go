@@ -1,0 +1,274 @@
+package lint
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/fencegen/fencegen/dsl"
+	"github.com/fencegen/fencegen/templates/fence/policy"
+)
+
+// fires ends each line of a case on which its rule must report.
+const fires = " <-"
+
+var testSite = policy.Site{Home: "/home/ann", Dir: "/home/ann/project"}
+
+const (
+	writeMode = "mode \"readonly\" {}\nmode \"write\" {\nwrite = [root.work]\nexec = \"on\"\n}\n"
+	execMode  = "mode \"readonly\" { exec = \"on\" }\n"
+	reader    = "tool \"read_file\" {}\n"
+	writer    = writeMode + "tool \"write_file\" {}\n"
+	shell     = writeMode + "tool \"run_command\" {}\n"
+	work      = "root \"work\" { path = \"~/work\" }\n"
+	memory    = "tool \"memory\" { roots = [root.work] }\n"
+	mounted   = `path = "~/notes"; mount = "/memories"`
+	oidc      = "http {\noidc {\nissuer = \"https://login.example.com\"\naudience = \"a\"\n}\n}\n"
+	text      = `type = string`
+	optional  = `type = string; optional = true`
+	readOnly  = "annotations { read_only = true }\n"
+)
+
+// block writes a block whose attributes are parted by "; ".
+func block(header, attributes string) string {
+	header, marked := strings.CutSuffix(header, fires)
+	if header += " {"; marked {
+		header += fires
+	}
+	return header + "\n" + strings.ReplaceAll(attributes, "; ", "\n") + "\n}\n"
+}
+
+func root(attributes string) string { return block(`root "work"`, attributes) }
+
+func command(rest, exec string) string {
+	return "tool \"c\" {\ndescription = \"Runs.\"\n" + rest + block("exec", exec) + "}\n"
+}
+
+func withParam(param, argv string) string {
+	return execMode + command(block(`param "x"`, param), "argv = "+argv)
+}
+
+func fetch(header, param, argv string) string {
+	return execMode + command(block(header, param)+readOnly, "network = true; argv = "+argv)
+}
+
+func described(description string) string {
+	return work + writeMode + block(`tool "write_file"`, "description = "+description)
+}
+
+var writesOut = block(`root "out"`, `path = "~/work/out"`) + "mode \"readonly\" {}\n" + block(`mode "build"`, `write = [root.out]; exec = "on"`)
+
+var cases = map[string][]string{
+	"unsafe-default-mode": {
+		block(`server "s"`, "default_mode = mode.write"+fires) + work + writer,
+		work + writer + block(`environment "dev"`, "default_mode = mode.write"+fires) + block(`environment "prod"`, ""),
+		block(`server "s"`+fires, "") + execMode + "mode \"quiet\" {}\n" + command("", `argv = ["date"]`),
+		work + writer,
+		block(`server "s"`, "default_mode = mode.write") + root(mounted) + writeMode + memory,
+		"mode \"readonly\" { exec = \"opt_in\" }\nmode \"quiet\" {}\n" + command("", `argv = ["date"]`),
+	},
+	"broad-root": {
+		root(`path = "/"` + fires), root(`path = "~"` + fires), root(`path = "~/work/.."` + fires), root(`path = "~/.."` + fires),
+		root(`path = "/Users/Ann/"` + fires), root(`path = "C:\\"` + fires),
+		work, root(`path = "."`), root(`path = "/home/ann/work"`), root(`path = "/srv"`),
+	},
+	"secrets-not-denied": {
+		block(`root "work"`+fires, `path = "~/work"`) + reader,
+		root(`path = "~/work"; deny = concat(preset.secrets, ["!*.pem"])`+fires) + reader,
+		root(`path = "~/work"; mount = "/w"; deny = ["/.env", "*.pem", "*.key", ".ssh/"]`+fires) + reader,
+		root(`path = "~/work"; deny = [".ENV*", "*.pem", "*.key", "id_*"]`) + reader,
+		root(`path = "~/work"; deny = ["*", "!*.md"]`) + reader,
+		root(`path = "~/work"; deny = preset.secrets`) + block(`root "inner"`, `path = "~/work/inner"`) + reader,
+		root(mounted) + memory,
+	},
+	"startup-files-unprotected": {
+		root(`path = "~/work"; protect = [".git/"]`+fires) + writer,
+		block(`root "work"`+fires, `path = "~/work"; ignore = preset.startup_files`) + writer,
+		root(`path = "~/work"; protect = preset.startup_files`) + writer,
+		root(`path = "~/work"; deny = [".*"]`) + writer,
+		work + writeMode + reader,
+		root(mounted) + writeMode + memory,
+	},
+	"policy-writable": {
+		block(`root "work"`+fires, `path = "."`) + writer,
+		block(`root "work"`+fires, `path = "~/project"; mount = "/w"`) + writer,
+		root(`path = ".."; protect = ["policy.hcl"]`+fires) + writer,
+		root(`path = "."; protect = ["*.hcl"]`+fires) + shell,
+		execMode + command(readOnly, `argv = ["make"]; write_paths = ["~/project"]`+fires),
+		root(`path = "."; protect = ["policy.hcl", "*.policy.hcl"]`) + writer,
+		root(`path = "."`) + reader,
+		root(`path = "data"`) + writer,
+		root(`path = "~"`) + block(`root "own"`, `path = "~/project"`) + writer,
+		work + writer,
+	},
+	"unbound-command": {
+		root(`path = "~/work"; deny = [".env"]`) + writeMode + `tool "run_command" {}` + fires,
+		root(`path = "~/work"; protect = [".git/"]`) + writeMode + command("", `argv = ["make"]; writes = [root.work]`+fires),
+		root(`path = "~/work"; deny = ["/out/token"]`) + writesOut + command("", `argv = ["make"]; writes = [root.out]`+fires),
+		root(`path = "~/work"; protect = ["out/"]`) + writesOut + command("", `argv = ["make"]; writes = [root.out]`+fires),
+		root(`path = "~/work"; deny = concat(preset.secrets, ["/src/token"])`) + writesOut + command("", `argv = ["make"]; writes = [root.out]`),
+		root(`path = "~/work"; deny = [".env"]`) + writeMode + command("", `argv = ["ls"]`),
+		work + shell,
+	},
+	"command-reads-git": {
+		root(`path = "~/work"; deny = [".env"]; protect = [".git/"]`) + execMode + "tool \"c\" {\ndescription = \"Log.\"\n" + block("exec"+fires, `argv = ["git", "log"]`) + "}",
+		root(`path = "~/work"; deny = [".env", ".git"]`) + execMode + command("", `argv = ["rg", "x"]`),
+		root(`path = "~/work"; deny = [".env"]`) + execMode + command("roots = []\n", `argv = ["date"]`),
+		work + execMode + command("", `argv = ["git", "log"]`),
+	},
+	"no-sandbox": {
+		execMode + command(readOnly, `argv = ["date"]; sandbox = false`+fires),
+		execMode + command("", `argv = ["date"]; sandbox = true`),
+	},
+	"broad-command-path": {
+		execMode + command("", `argv = ["date"]; read_paths = ["~"]`+fires),
+		execMode + command(readOnly, `argv = ["date"]; write_paths = ["$HOME/"]`+fires),
+		execMode + command("", `argv = ["date"]; read_paths = ["~/.gitconfig", "$GOMODCACHE"]`),
+	},
+	"param-to-interpreter": {
+		withParam(text, `["sh", "-c", "echo ${param.x}"]`+fires),
+		withParam(text, `["/bin/bash", "-o", "pipefail", "-lc", param.x]`+fires),
+		withParam(text, `["env", "A=b", "python3.12", "-c", param.x]`+fires),
+		withParam(text, `["node", "--eval=${param.x}"]`+fires),
+		withParam(text, `["perl", "-e", "use strict;", "-e", param.x]`+fires),
+		withParam(text, `["awk", "-F", ",", param.x]`+fires),
+		withParam(text, `["ssh", "host", "ls", param.x]`+fires),
+		work + withParam("type = path", `["python", param.x]`+fires),
+		withParam(text, `["sh", "-c", "echo \"$1\"", "sh", param.x]`),
+		withParam(text, `["python3", "tool.py", "-c", param.x]`),
+		withParam(text, `["python3", "-m", "pytest", "-k", param.x]`),
+		withParam(text, `["deno", "run", "tool.ts", param.x]`),
+		withParam(text, `["sed", "-n", "-e", "1p", param.x]`),
+		withParam(text, `["awk", "-v", "name=${param.x}", "$1 == name"]`),
+		withParam(text, `["grep", "sh", "-c", param.x]`),
+		withParam(`type = string; enum = ["a", "b"]`, `["sh", "-c", "echo ${param.x}"]`),
+		withParam(`type = integer`, `["sh", "-c", "seq ${param.x}"]`),
+	},
+	"param-in-url": {
+		fetch(`param "x"`+fires, text, `["http", "https://example.com/${param.x}"]`),
+		fetch(`param "x"`+fires, text, `["curl", "-s", param.x]`),
+		fetch(`param "x"`+fires, `type = string; pattern = "https://.*"; example = "https://a"`, `["curl", param.x]`),
+		fetch(`param "repo_url"`+fires, text, `["git", "ls-remote", param.repo_url]`),
+		fetch(`param "x"`, `type = string; pattern = "[a-z]+/[a-z]+"; example = "a/b"`, `["curl", "https://example.com/${param.x}"]`),
+		fetch(`param "x"`, "type = integer", `["curl", "https://example.com/${param.x}"]`),
+		fetch(`param "x"`, text, `["curl", "--data-raw", param.x, "https://example.com/"]`),
+	},
+	"optional-after-flag": {
+		withParam(optional, `["kubectl", "-n", param.x, "get"]`+fires),
+		withParam(`type = list(string); default = []`, `["kubectl", "--namespace", param.x]`+fires),
+		withParam(optional, `["kubectl", ["-n", param.x], "get"]`),
+		withParam(optional, `["git", "log", "--format=%s", param.x]`),
+		withParam(optional, `["ls", "-l", "--", param.x]`),
+		withParam(optional, `["ls", "-l", ["-I", param.x]]`),
+		withParam(`type = string; default = "a"`, `["kubectl", "-n", param.x]`),
+	},
+	"hidden-destruction": {
+		described(`"Save a file."` + fires), described(`"Saves. It never overwrites."` + fires), described(`"Save the credits."` + fires),
+		described(`"Save a file. OVERWRITES what it held."`), described(`"Save a file. There is no undo."`), described(`"ファイルを上書きします。"`),
+		work + writer,
+		work + writeMode + command("annotations { destructive = false }\n", `argv = ["mkdir", "a"]; writes = [root.work]`),
+		work + block(`tool "read_file"`, `description = "Look."`),
+	},
+	"http-without-auth": {"http {}" + fires, `http { token_env = "TOKEN" }`, oidc, "http { enabled = false }"},
+	"http-without-mount": {
+		oidc + block(`root "work"`+fires, `path = "~/work"`) + reader,
+		oidc + root(mounted) + reader,
+		work + reader,
+	},
+	"shared-memory": {
+		oidc + block(`root "work"`+fires, mounted) + memory,
+		oidc + root(mounted+"; per_user = true") + memory,
+		oidc + root(mounted) + reader,
+		"http { token_env = \"TOKEN\" }\n" + root(mounted) + memory,
+	},
+	"unused-root": {
+		work + block(`root "spare"`+fires, `path = "~/spare"`) + `tool "read_file" { roots = [root.work] }`,
+		block(`root "work"`+fires, `path = "~/work"`) + block(`tool "now"`, `description = "Time."; handler {}; `+readOnly),
+		work + reader,
+		work + "environment \"a\" {}\nenvironment \"b\" {}\n" + `tool "read_file" { enabled = environment.name == "b" }`,
+	},
+	"unused-mode": {
+		work + reader + "mode \"readonly\" {}\n" + `mode "write" { write = [root.work] }` + fires,
+		"mode \"readonly\" {}\n" + `environment "a" { modes = [mode.readonly] }` + "\n" + `mode "spare" {}` + fires,
+		work + writer + "environment \"a\" { modes = [mode.readonly] }\nenvironment \"b\" {}",
+		root(mounted) + writeMode + memory,
+		"mode \"readonly\" { exec = \"opt_in\" }\nmode \"on\" { exec = \"on\" }\n" + command("", `argv = ["date"]`),
+	},
+	"unused-variable": {
+		`variable "v" { default = "a" }` + fires,
+		block("locals", `a = 1`+fires),
+		"variable \"v\" { default = \"~/a\" }\nlocals { a = var.v }\n" + root("path = local.a"),
+	},
+	invalidAllow: {
+		"# lint:allow http-without-aut only on this laptop" + fires + "\nhttp {}",
+		"# lint:allow http-without-auth" + fires + "\nhttp {}",
+		"# lint:allow" + fires,
+		"# lint:allow invalid-allow, nonsense because" + fires + fires,
+		"# lint:allow http-without-auth only on this laptop\nhttp {}",
+		"# lint:allowance is another word, and so is a later lint:allow",
+	},
+	unusedAllow: {
+		"# lint:allow no-sandbox it was needed once" + fires + "\nhttp {}",
+		"# lint:allow policy-writable it was once" + fires + "\n" + root(`path = "data"`) + writer,
+		"# lint:allow http-without-auth only on this laptop\nhttp {}",
+		"# lint:allow policy-writable some of us keep it there\n" + work + writer,
+	},
+}
+
+func parse(t testing.TB, name, source string) *dsl.Config {
+	t.Helper()
+	if !strings.Contains(source, `server "`) {
+		source += "\nserver \"s\" {}\n"
+	}
+	config, err := dsl.Parse([]dsl.Source{{Name: name, Data: []byte(source)}})
+	if err != nil {
+		t.Fatalf("%v\n%s", err, source)
+	}
+	return config
+}
+
+func TestRules(t *testing.T) {
+	for id, sources := range cases {
+		for i, source := range sources {
+			t.Run(fmt.Sprint(id, "/", i), func(t *testing.T) {
+				var want, got []int
+				for n, line := range strings.Split(source, "\n") {
+					want = append(want, slices.Repeat([]int{n + 1}, strings.Count(line, fires))...)
+				}
+				findings := Run(parse(t, "policy.hcl", strings.ReplaceAll(source, fires, "")), testSite)
+				for _, finding := range findings {
+					if finding.Rule == id {
+						got = append(got, finding.Line)
+					}
+				}
+				if diff := cmp.Diff(want, got); diff != "" {
+					t.Errorf("lines (-want +got):\n%s\n%s\n%v", diff, source, findings)
+				}
+			})
+		}
+	}
+}
+
+func TestEveryRuleIsTestedAndDocumented(t *testing.T) {
+	page, err := os.ReadFile("../../docs/lint.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	plain := strings.Join(strings.Fields(strings.ReplaceAll(string(page), "`", "")), " ")
+	marked := func(source string) bool { return strings.Contains(source, fires) }
+	for _, r := range rules {
+		if !slices.ContainsFunc(cases[r.id], marked) || !slices.ContainsFunc(cases[r.id], func(s string) bool { return !marked(s) }) {
+			t.Errorf("%s needs a case that fires and one that does not", r.id)
+		}
+		if entry := fmt.Sprintf("### %s %s %s **Fix:** %s", r.id, r.purpose, r.reason, r.fix); !strings.Contains(plain, entry) {
+			t.Errorf("docs/lint.md lacks: %s", entry)
+		}
+	}
+	if documented := strings.Count(plain, "### "); len(cases) != len(rules) || documented != len(rules) {
+		t.Errorf("%d rules, but cases for %d and %d in the docs", len(rules), len(cases), documented)
+	}
+}
