@@ -69,9 +69,8 @@ func (c *Config) Select(environment string) ([]*Build, error) {
 	return nil, fmt.Errorf("there is no environment %q. %s", environment, Suggest(environment, names))
 }
 
-// Nowhere is the site at which a policy is judged when the answer must not depend
-// on the machine. Its folders are deep enough for a root such as "../..".
-var Nowhere = policy.Site{Home: "/(home)/(user)", Dir: "/(a)/(b)/(c)/(d)/(start)"}
+// Nowhere is the site at which a policy is judged when the answer must not depend on the machine.
+var Nowhere = policy.Nowhere
 
 // Load reads the policy at a path: a file, or a folder of them.
 func Load(path string) (*Config, error) {

@@ -2,24 +2,27 @@ package dsl
 
 import (
 	"bytes"
-	"slices"
 
 	"github.com/hashicorp/hcl/v2/hclwrite"
 )
 
-// Format returns a file in canonical layout, as UTF-8. A file with CRLF line ends keeps them,
-// so that a checkout on Windows is no change.
-func Format(source Source) ([]byte, error) {
-	doc, complete := parse([]Source{source})
+// Format returns the files in canonical layout, as UTF-8. It needs only sound syntax.
+// A file keeps its CRLF line ends and its BOM, so that a checkout on Windows is no change.
+func Format(sources []Source) ([]Source, error) {
+	doc, complete := parse(sources)
 	if !complete {
 		return nil, newError(doc)
 	}
-	formatted := hclwrite.Format(doc.sources[0].Data)
-	if bytes.Contains(source.Data, []byte("\r\n")) {
-		formatted = bytes.ReplaceAll(formatted, []byte("\n"), []byte("\r\n"))
-	}
-	if bom := []byte("\uFEFF"); bytes.HasPrefix(source.Data, bom) {
-		return slices.Concat(bom, formatted), nil
+	formatted := make([]Source, len(sources))
+	for i, source := range sources {
+		text := hclwrite.Format(doc.sources[i].Data)
+		if bytes.Contains(source.Data, []byte("\r\n")) {
+			text = bytes.ReplaceAll(text, []byte("\n"), []byte("\r\n"))
+		}
+		if bom := []byte("\uFEFF"); bytes.HasPrefix(source.Data, bom) {
+			text = append(bom, text...)
+		}
+		formatted[i] = Source{source.Name, text}
 	}
 	return formatted, nil
 }

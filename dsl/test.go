@@ -72,27 +72,9 @@ func (doc *document) checkTestsRun(builds []*Build) {
 	}
 }
 
-// Judge returns the verdict on a call from the policy's text, and the refusal if there is one.
-func (b *Build) Judge(site policy.Site, call Test) (Verdict, *policy.Refusal, error) {
-	grant, err := b.Policy.Grant(call.Mode, call.AllowExec)
-	if err != nil {
-		return "", nil, err
-	}
-	refusal, err := b.Policy.Judge(site, grant, call.Tool, []byte(call.Args))
-	switch {
-	case err != nil:
-		return "", nil, err
-	case refusal != nil:
-		return Refused, refusal, nil
-	case b.Policy.Tool(call.Tool).Approval:
-		return Asks, nil, nil
-	}
-	return Allowed, nil, nil
-}
-
-// Run returns nil if the test passes in this build, and otherwise says what happened instead.
-func (b *Build) Run(test Test) error {
-	verdict, refusal, err := b.Judge(Nowhere, test)
+// Run returns nil if a test of the build passes, and otherwise says what happened instead.
+func (c *Config) Run(build *Build, test Test) error {
+	got, err := c.Explain(build, policy.Nowhere, test)
 	want := string(test.Expect)
 	if test.Reason != "" {
 		want += " (" + string(test.Reason) + ")"
@@ -100,10 +82,10 @@ func (b *Build) Run(test Test) error {
 	switch {
 	case err != nil:
 		return err
-	case verdict == test.Expect && (test.Reason == "" || refusal.Reason == test.Reason):
+	case got.Verdict == test.Expect && (test.Reason == "" || got.Refusal.Reason == test.Reason):
 		return nil
-	case refusal != nil:
-		return fmt.Errorf("expected %s, but got: %w", want, refusal)
+	case got.Refusal != nil:
+		return fmt.Errorf("expected %s, but got: %s", want, printable(got.Refusal.Error()))
 	}
-	return fmt.Errorf("expected %s, but got %s", want, verdict)
+	return fmt.Errorf("expected %s, but got %s", want, got.Verdict)
 }

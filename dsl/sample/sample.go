@@ -159,3 +159,10 @@ func String(text string) policy.JSON {
 	_ = encoder.Encode(text) // a string always encodes
 	return policy.JSON(strings.TrimSuffix(encoded.String(), "\n"))
 }
+
+// Text is Item for a string or a path, as text.
+func Text(p *policy.Param) (text string) {
+	value, _ := Item(p)
+	_ = json.Unmarshal([]byte(value), &text) // a valid policy has one
+	return text
+}

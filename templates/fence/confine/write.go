@@ -204,3 +204,9 @@ func (c cancellable) Write(data []byte) (int, error) {
 	}
 	return c.file.Write(data)
 }
+
+// Below is [File.Join] for a handle that can also change the path, as far as the policy lets it.
+func (w Writable) Below(relative string) (Writable, error) {
+	file, err := w.Join(relative)
+	return Writable{File: file, private: w.private}, err
+}

@@ -15,12 +15,15 @@ type Site struct {
 	Dir  string
 }
 
+// Nowhere is a site that no machine has. Its folders are deep enough for a root such as "../..".
+var Nowhere = Site{Home: "/(home)/(user)", Dir: "/(a)/(b)/(c)/(d)/(start)"}
+
 // Expand makes a root's path absolute. Only a leading "~" element is the home folder.
 func (s Site) Expand(path string) string {
 	if rest, ok := cutHome(filepath.ToSlash(path)); ok {
 		return filepath.Join(s.Home, rest)
 	}
-	if filepath.IsAbs(path) {
+	if isRooted(filepath.ToSlash(path)) {
 		return filepath.Clean(path)
 	}
 	return filepath.Join(s.Dir, path)

@@ -50,7 +50,7 @@ func (s Server) parseArgs(args []string) (o options, err error) {
 func isAddress(text string) bool {
 	_, port, err := net.SplitHostPort(text)
 	_, notNumber := strconv.Atoi(port)
-	return err == nil && notNumber == nil
+	return err == nil && notNumber == nil && !strings.HasPrefix(text, "-")
 }
 
 func (s Server) printHelp(out io.Writer) error {

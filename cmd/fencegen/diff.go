@@ -1,0 +1,57 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/fencegen/fencegen/dsl"
+	"github.com/fencegen/fencegen/dsl/diff"
+)
+
+func newDiff() *cobra.Command {
+	command := &cobra.Command{
+		Use: "diff (OLD NEW | --base GITREF [PATH])", Short: "Say how access changed; exit 1 if it is wider",
+		Example:           "  fencegen diff old.hcl new.hcl\n  fencegen diff --base origin/main --format markdown",
+		ValidArgsFunction: completePolicy,
+	}
+	format := formatFlag(command, diff.Formats)
+	base := command.Flags().String("base", "", "compare with the policy at this git `ref`")
+	command.RunE = func(_ *cobra.Command, args []string) error {
+		before, after, err := loadBoth(command.Context(), *base, args)
+		if err != nil {
+			return err
+		}
+		report := diff.Compare(before, after)
+		colour := term.IsTerminal(int(os.Stdout.Fd())) && os.Getenv("NO_COLOR") == ""
+		return cmp.Or(report.Write(os.Stdout, format.value, colour), no(report.Verdict == diff.Wider))
+	}
+	return command
+}
+
+// loadBoth gives no old policy if there is none at the ref.
+func loadBoth(ctx context.Context, base string, args []string) (before, after *dsl.Config, err error) {
+	if base == "" && len(args) != 2 || base != "" && len(args) > 1 {
+		return nil, nil, errors.New("name two policies, or a git ref with --base and at most one policy")
+	}
+	if after, err = dsl.Load(pathIn(args[max(len(args)-1, 0):])); err != nil {
+		return nil, nil, err
+	}
+	if base == "" {
+		before, err = dsl.Load(args[0])
+		return before, after, err
+	}
+	sources, err := diff.SourcesAt(ctx, base, pathIn(args))
+	if err != nil || sources == nil {
+		return nil, after, err
+	}
+	if before, err = dsl.Parse(sources); err != nil {
+		err = fmt.Errorf("the policy at %s is invalid, so there is nothing to compare with:\n%w", base, err)
+	}
+	return before, after, err
+}

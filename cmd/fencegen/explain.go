@@ -1,0 +1,69 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/fencegen/fencegen/dsl"
+	"github.com/fencegen/fencegen/templates/fence/policy"
+)
+
+func newExplain() *cobra.Command {
+	command := &cobra.Command{
+		Use: "explain [PATH] --tool TOOL", Short: "Give the verdict on one call, and the policy line that decides it",
+		Long: "Give the verdict on one call, and the policy line that decides it.\n\n" +
+			"It judges the policy's text: it assumes no links and a working sandbox, and reads no root.",
+		Example: `  fencegen explain --tool write_file --mode write --args '{"path": ".env", "content": ""}'`,
+	}
+	var call dsl.Test
+	flags := command.Flags()
+	flags.StringVar(&call.Tool, "tool", "", "the `tool` to call")
+	flags.StringVar(&call.Mode, "mode", "", "as with MCP_MODE (default: the build's default `mode`)")
+	flags.BoolVar(&call.AllowExec, "allow-exec", false, "as with MCP_ALLOW_EXEC=1")
+	args := flags.String("args", "{}", "the arguments, as a `JSON` object")
+	environment := envFlag(command, "judge only this `environment` (default: each that has the tool and the mode)")
+	completeFromPolicy(command, "tool", toolNames)
+	completeFromPolicy(command, "mode", modeNames)
+	return withPolicy(command, func(_ string, config *dsl.Config) error {
+		if call.Args = policy.JSON(*args); !json.Valid([]byte(*args)) {
+			return errors.New(`--args is not JSON: write an object in single quotes, as in '{"path": "a.txt"}'`)
+		}
+		builds, err := config.Select(*environment)
+		if err != nil {
+			return err
+		}
+		return explain(config, builds, call)
+	})
+}
+
+func explain(config *dsl.Config, builds []*dsl.Build, call dsl.Test) error {
+	var tools []string
+	for _, build := range builds {
+		tools = append(tools, toolNames(build)...)
+	}
+	if slices.Sort(tools); !slices.Contains(tools, call.Tool) {
+		return fmt.Errorf("--tool %q names no tool of the build. %s", call.Tool, dsl.Suggest(call.Tool, slices.Compact(tools)))
+	}
+	var lacking error
+	answered, refused := false, false
+	for _, build := range builds {
+		explanation, err := config.Explain(build, here(), call)
+		if err != nil {
+			lacking = err
+			continue
+		}
+		if answered {
+			fmt.Println()
+		}
+		fmt.Print(explanation)
+		answered, refused = true, refused || explanation.Verdict == dsl.Refused
+	}
+	if !answered {
+		return lacking
+	}
+	return no(refused)
+}

@@ -1,0 +1,87 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/fencegen/fencegen/dsl"
+	"github.com/fencegen/fencegen/generator"
+)
+
+func newGenerate() *cobra.Command {
+	command := &cobra.Command{
+		Use: "generate [PATH]", Short: "Write the server's source, or check that it is up to date",
+		Example: "  fencegen generate\n  fencegen generate policy.hcl --out server\n  fencegen generate --check",
+	}
+	plan := outFlag(command)
+	check := command.Flags().Bool("check", false, "write nothing; name edited, missing, stale and outdated files")
+	return withPolicy(command, func(path string, config *dsl.Config) error {
+		p, err := plan(path, config)
+		switch {
+		case err != nil:
+			return err
+		case *check:
+			return reportDrift(p)
+		}
+		return generate(command.Context(), p)
+	})
+}
+
+// outFlag adds --out, and returns what plans the output for it.
+func outFlag(command *cobra.Command) func(string, *dsl.Config) (*generator.Plan, error) {
+	out := command.Flags().String("out", "", "the output `folder` (default: the policy's)")
+	completeFlag(command, "out", cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs))
+	return func(path string, config *dsl.Config) (*generator.Plan, error) {
+		return generator.NewPlan(config, cmp.Or(*out, generator.DefaultDir(path)))
+	}
+}
+
+func reportDrift(plan *generator.Plan) error {
+	for _, change := range plan.Changes {
+		fmt.Printf("%-8s  %s\n", change.Drift, change.Path)
+	}
+	if len(plan.Changes) > 0 {
+		fmt.Println(`Run "fencegen generate" to bring them up to date.`)
+	}
+	return no(len(plan.Changes) > 0)
+}
+
+// generate speaks only of what the user must know or do.
+func generate(ctx context.Context, plan *generator.Plan) error {
+	if err := plan.Apply(); err != nil {
+		return err
+	}
+	for _, change := range plan.Changes {
+		if change.Scaffold {
+			fmt.Fprintf(os.Stderr, "Created %s: it is yours to fill in.\n", change.Path)
+		} else if change.Drift == generator.Edited {
+			fmt.Fprintf(os.Stderr, "Replaced %s, which had been edited: change the policy instead.\n", change.Path)
+		}
+	}
+	if plan.GoGet != "" {
+		fmt.Fprintf(os.Stderr, "The module lacks what the server needs. Run:\n  %s\n", plan.GoGet)
+		return nil
+	}
+	return checkHandlers(ctx, plan)
+}
+
+func checkHandlers(ctx context.Context, plan *generator.Plan) error {
+	if len(plan.Config.Handlers) == 0 {
+		return nil
+	}
+	packages, err := plan.LoadHandlers(ctx)
+	if err != nil {
+		// The files are written, and Go may need them to mend the module.
+		fmt.Fprintln(os.Stderr, "fencegen: warning:", err)
+		return nil
+	}
+	misfits := plan.Misfits(packages)
+	for _, misfit := range misfits {
+		fmt.Fprintln(os.Stderr, misfit)
+	}
+	return no(len(misfits) > 0)
+}

@@ -1,0 +1,43 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/fencegen/fencegen/dsl"
+	"github.com/fencegen/fencegen/generator"
+)
+
+func newInit() *cobra.Command {
+	command := withPath(&cobra.Command{
+		Use: "init [DIR]", Short: "Write a safe starter policy", Example: "  fencegen init my-tools",
+	}, initPolicy)
+	command.ValidArgsFunction = cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs)
+	return command
+}
+
+func initPolicy(dir string) error {
+	if existing, err := dsl.ReadSources(dir); err == nil {
+		return fmt.Errorf("%s exists already: edit it, or choose another folder", existing[0].Name)
+	} else if !errors.Is(err, dsl.ErrNoPolicy) {
+		return err
+	}
+	absolute, err := filepath.Abs(dir)
+	if err != nil {
+		return err
+	}
+	starter, err := generator.Starter(filepath.Base(absolute))
+	if err != nil {
+		return err
+	}
+	name := filepath.Join(dir, "policy.hcl")
+	if err := errors.Join(os.MkdirAll(dir, 0o777), os.WriteFile(name, starter, 0o666)); err != nil {
+		return err
+	}
+	fmt.Printf("Wrote %s. Read it, then run: fencegen build %s\n", name, shellWord(dir))
+	return nil
+}

@@ -1,0 +1,122 @@
+// Command fencegen compiles an HCL policy into a guarded MCP server, and helps to review it.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/fencegen/fencegen/dsl"
+	"github.com/fencegen/fencegen/generator"
+)
+
+// errNo ends a command that has printed its answer, when that answer is no.
+var errNo = errors.New("the answer is no")
+
+func main() { os.Exit(run()) }
+
+func run() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second interrupt does not wait
+	err := newRoot().ExecuteContext(ctx)
+	switch _, invalid := errors.AsType[*dsl.Error](err); {
+	case err == nil:
+		return 0
+	case errors.Is(err, errNo):
+		return 1
+	case invalid:
+		fmt.Fprintln(os.Stderr, err)
+	default:
+		fmt.Fprintln(os.Stderr, "fencegen:", err)
+	}
+	if errors.Is(err, generator.ErrSuiteFailed) {
+		return 1
+	}
+	return 2
+}
+
+func newRoot() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "fencegen",
+		Short: "Compile an HCL policy into a guarded MCP server",
+		Long: `fencegen compiles an HCL policy into a Go MCP server that enforces it.
+
+PATH is a policy file, or a folder whose policy.hcl and *.policy.hcl form one
+policy. The default is the current folder.
+
+Exit status: 0 all is well; 1 the answer is no (findings, drift, wider access, a
+refusal, a failed test); 2 there is no answer (usage, an invalid policy).`,
+		Example:       "  fencegen init my-tools\n  fencegen build my-tools",
+		Version:       generator.Version,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
+		return fmt.Errorf("%w\nRun \"%s --help\" for usage", err, command.CommandPath())
+	})
+	cobra.EnableCommandSorting = false
+	root.AddCommand(newInit(), newBuild(), newGenerate(), newFmt(), newLint(), newTest(), newExplain(), newDiff(), newVet(), newVersion())
+	return root
+}
+
+// withPath makes a command take the optional PATH of a policy.
+func withPath(command *cobra.Command, run func(path string) error) *cobra.Command {
+	command.Args, command.ValidArgsFunction = cobra.MaximumNArgs(1), completePolicy
+	command.RunE = func(_ *cobra.Command, args []string) error { return run(pathIn(args)) }
+	return command
+}
+
+// withPolicy is withPath for a command that needs the policy to be valid.
+func withPolicy(command *cobra.Command, run func(path string, config *dsl.Config) error) *cobra.Command {
+	return withPath(command, func(path string) error {
+		config, err := dsl.Load(path)
+		if err != nil {
+			return err
+		}
+		return run(path, config)
+	})
+}
+
+func pathIn(args []string) string {
+	if len(args) == 0 {
+		return "."
+	}
+	return args[0]
+}
+
+// choice is the value of a flag that takes one of a few words.
+type choice struct {
+	value   string
+	allowed []string
+}
+
+func (c *choice) String() string { return c.value }
+func (c *choice) Type() string   { return "format" }
+
+func (c *choice) Set(value string) error {
+	if c.value = value; !slices.Contains(c.allowed, value) {
+		return errors.New(dsl.Suggest(value, c.allowed))
+	}
+	return nil
+}
+
+func formatFlag(command *cobra.Command, formats []string) *choice {
+	format := &choice{"text", formats}
+	command.Flags().Var(format, "format", fmt.Sprint("one of ", formats))
+	completeFlag(command, "format", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp))
+	return format
+}
+
+// no returns errNo if the condition holds.
+func no(condition bool) error {
+	if condition {
+		return errNo
+	}
+	return nil
+}

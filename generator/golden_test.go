@@ -1,0 +1,96 @@
+package generator
+
+import (
+	"bytes"
+	"flag"
+	"go/format"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/aymanbagabas/go-udiff"
+	"golang.org/x/tools/txtar"
+
+	"github.com/fencegen/fencegen/dsl"
+)
+
+var update = flag.Bool("update", false, "rewrite the golden files")
+
+func golden(t *testing.T, name string, got []byte) {
+	t.Helper()
+	if *update {
+		if err := os.WriteFile(name, got, 0o666); err != nil {
+			t.Fatal(err)
+		}
+	}
+	want, err := os.ReadFile(name)
+	if err != nil || !bytes.Equal(toLF(want), got) {
+		t.Errorf("%s differs (%v); if that is meant, run: go test ./generator -update\n%s", name, err, udiff.Unified("want", "got", string(want), string(got)))
+	}
+}
+
+func render(t *testing.T, path string) Files {
+	t.Helper()
+	config, err := dsl.Load(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	files, err := Render(config, "example.com/server")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return files
+}
+
+func TestGoldens(t *testing.T) {
+	for name, path := range map[string]string{"file-tools": "../examples/file-tools", "everything": "testdata/everything.hcl"} {
+		files := render(t, path)
+		var archive txtar.Archive
+		for _, file := range slices.Sorted(maps.Keys(files)) {
+			// One suite shows the form; the others are run, not read.
+			if !strings.HasPrefix(file, runtimeFolder) && (name == "file-tools" || !strings.HasSuffix(file, "_test.go")) {
+				archive.Files = append(archive.Files, txtar.File{Name: file, Data: files[file]})
+			}
+		}
+		golden(t, "testdata/"+name+".golden", txtar.Format(&archive))
+	}
+}
+
+func TestOutputIsStableAndFormatted(t *testing.T) {
+	t.Parallel()
+	policies, _ := filepath.Glob("../examples/*/policy.hcl")
+	for _, path := range append(policies, "testdata/everything.hcl") {
+		files := render(t, path)
+		if !maps.EqualFunc(files, render(t, path), bytes.Equal) {
+			t.Errorf("%s: two runs differ", path)
+		}
+		for name, content := range files {
+			if !isGenerated(content) || bytes.Contains(content, []byte("github.com/fencegen")) {
+				t.Errorf("%s: %s is not marked as generated, or names our module", path, name)
+			}
+			if formatted, err := format.Source(content); strings.HasSuffix(name, ".go") && (err != nil || !bytes.Equal(formatted, content)) {
+				t.Errorf("%s: %s is not as gofmt leaves it (%v)", path, name, err)
+			}
+		}
+	}
+}
+
+func TestOnlyNeededPackagesAreCopied(t *testing.T) {
+	for example, want := range map[string]string{
+		"file-tools": "command command/sandbox confine fencetest files guard policy serve",
+		"memory":     "confine fencetest guard memory policy serve",
+	} {
+		var packages []string
+		for name := range render(t, "../examples/"+example) {
+			if pkg, ok := strings.CutPrefix(filepath.ToSlash(filepath.Dir(name)), runtimeFolder+"/"); ok {
+				packages = append(packages, pkg)
+			}
+		}
+		if got := strings.Join(slices.Compact(slices.Sorted(slices.Values(packages))), " "); got != want {
+			t.Errorf("%s has %s, want %s", example, got, want)
+		}
+	}
+}

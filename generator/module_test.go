@@ -1,0 +1,96 @@
+package generator
+
+import (
+	"encoding/json"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func goOutput(t *testing.T, goos string, args ...string) string {
+	t.Helper()
+	command := exec.Command("go", args...)
+	command.Dir, command.Env, command.Stderr = "..", append(os.Environ(), "GOOS="+goos, "CGO_ENABLED=0"), t.Output()
+	output, err := command.Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(output)
+}
+
+// TestModuleTable holds the requirements of generated servers to the versions that are tested here.
+func TestModuleTable(t *testing.T) {
+	t.Parallel()
+	table := moduleTable{Go: strings.TrimSpace(goOutput(t, "linux", "list", "-m", "-f", "{{.GoVersion}}")), Versions: map[string]string{}, Packages: map[string]packageNeeds{}}
+	for _, goos := range []string{"linux", "darwin", "windows"} {
+		moduleOf := map[string]string{}
+		listed := json.NewDecoder(strings.NewReader(goOutput(t, goos, "list", "-deps", "-json=ImportPath,Module,Imports,Deps", "./templates/fence/...")))
+		for listed.More() {
+			var pkg struct {
+				ImportPath    string
+				Module        struct{ Path, Version string }
+				Imports, Deps []string
+			}
+			if err := listed.Decode(&pkg); err != nil {
+				t.Fatal(err)
+			}
+			if pkg.Module.Version != "" {
+				moduleOf[pkg.ImportPath], table.Versions[pkg.Module.Path] = pkg.Module.Path, pkg.Module.Version
+			}
+			if name, ok := strings.CutPrefix(pkg.ImportPath, runtimeHome+"/"); ok {
+				needs := table.Packages[name]
+				table.Packages[name] = packageNeeds{addModules(needs.Direct, pkg.Imports, moduleOf), addModules(needs.Indirect, pkg.Deps, moduleOf)}
+			}
+		}
+	}
+	encoded, err := json.MarshalIndent(table, "", "  ")
+	if err != nil {
+		t.Fatal(err)
+	}
+	golden(t, "../templates/modules.json", append(encoded, '\n'))
+	golden(t, "../templates/modules.sum", sumsOf(t, table.Versions))
+}
+
+func addModules(modules, packages []string, moduleOf map[string]string) []string {
+	for _, pkg := range packages {
+		if module := moduleOf[pkg]; module != "" {
+			modules = append(modules, module)
+		}
+	}
+	slices.Sort(modules)
+	return slices.Compact(modules)
+}
+
+// sumsOf returns the lines of go.sum for the modules and all that they require.
+func sumsOf(t *testing.T, versions map[string]string) []byte {
+	requires, reached := map[string][]string{}, map[string]bool{}
+	for edge := range strings.Lines(goOutput(t, "linux", "mod", "graph")) {
+		from, to, _ := strings.Cut(strings.TrimSpace(edge), " ")
+		requires[from] = append(requires[from], to)
+	}
+	var reach func(string)
+	reach = func(module string) {
+		if !reached[module] {
+			reached[module] = true
+			for _, next := range requires[module] {
+				reach(next)
+			}
+		}
+	}
+	for module, version := range versions {
+		reach(module + "@" + version)
+	}
+	all, err := os.ReadFile("../go.sum")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var sums []byte
+	for line := range strings.Lines(string(toLF(all))) {
+		if fields := strings.Fields(line); reached[fields[0]+"@"+strings.TrimSuffix(fields[1], "/go.mod")] {
+			sums = append(sums, line...)
+		}
+	}
+	return sums
+}

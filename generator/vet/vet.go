@@ -1,0 +1,147 @@
+// Package vet finds handler code that reaches files or programs other than
+// through the guard. It is advice for honest code, not a boundary against hostile code.
+package vet
+
+import (
+	"fmt"
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/analysis"
+	"golang.org/x/tools/go/analysis/checker"
+	"golang.org/x/tools/go/packages"
+)
+
+// Directive, followed by a reason, allows what is on its line or on the next.
+const Directive = "//fencegen:allow"
+
+const (
+	useHandle  = "reaches files round the guard; take a path parameter and use its handle"
+	useCommand = "starts a program outside the sandbox; declare a tool with an exec block"
+	noSystem   = "goes straight to the system, round the guard"
+)
+
+// bypasses are by package: the functions or methods, or none for all of them.
+var bypasses = map[string][]struct{ names, why string }{
+	"os": {
+		{"Chdir Chmod Chown Chtimes CopyFS Create CreateTemp DirFS Lchown Link Lstat Mkdir MkdirAll MkdirTemp NewFile Open OpenFile " +
+			"OpenInRoot OpenRoot ReadDir ReadFile Readlink Remove RemoveAll Rename Stat Symlink Truncate WriteFile", useHandle},
+		{"StartProcess", useCommand},
+	},
+	"os/exec":                  {{"Command CommandContext Start Run Output CombinedOutput", useCommand}},
+	"io/ioutil":                {{"ReadDir ReadFile TempDir TempFile WriteFile", useHandle}},
+	"path/filepath":            {{"EvalSymlinks Glob Walk WalkDir", useHandle}},
+	"text/template":            {{"ParseFiles ParseGlob", useHandle}},
+	"html/template":            {{"ParseFiles ParseGlob", useHandle}},
+	"archive/zip":              {{"OpenReader", useHandle}},
+	"net/http":                 {{"ServeFile Dir", useHandle}},
+	"plugin":                   {{"Open", noSystem}},
+	"syscall":                  {{"", noSystem}},
+	"golang.org/x/sys/unix":    {{"", noSystem}},
+	"golang.org/x/sys/windows": {{"", noSystem}},
+}
+
+var analyzer = &analysis.Analyzer{
+	Name: "fencegen",
+	Doc:  "report handler code that goes round the guard",
+	Run: func(pass *analysis.Pass) (any, error) {
+		for _, file := range pass.Files {
+			if !strings.HasSuffix(pass.Fset.File(file.Pos()).Name(), "types.gen.go") {
+				checkFile(pass, file)
+			}
+		}
+		return nil, nil
+	},
+}
+
+func checkFile(pass *analysis.Pass, file *ast.File) {
+	allowed := allowedLines(pass, file)
+	ast.Inspect(file, func(node ast.Node) bool {
+		problem := ""
+		switch node := node.(type) {
+		case *ast.ImportSpec:
+			if strings.Contains(node.Path.Value, "/internal/fence/") {
+				problem = "the runtime's packages can change with any release; use the names generated into package handlers"
+			}
+		case *ast.Ident:
+			problem = bypass(pass.TypesInfo.Uses[node])
+		}
+		if problem != "" && !allowed[pass.Fset.Position(node.Pos()).Line] {
+			pass.Reportf(node.Pos(), "%s (or allow it with %s REASON)", problem, Directive)
+		}
+		return true
+	})
+}
+
+// bypass goes by what a name refers to, so an alias, a dot import or a function value hides nothing.
+func bypass(object types.Object) string {
+	if object == nil || object.Pkg() == nil {
+		return ""
+	}
+	function, isFunction := object.(*types.Func)
+	isMethod := isFunction && function.Signature().Recv() != nil
+	path := object.Pkg().Path()
+	// A method needs a value, whose making was reported; these are the ones that do not.
+	if isMethod && path != "os/exec" && !strings.HasSuffix(path, "/template") {
+		return ""
+	}
+	for _, rule := range bypasses[path] {
+		if rule.names == "" && isFunction || slices.Contains(strings.Fields(rule.names), object.Name()) {
+			return object.Pkg().Name() + "." + object.Name() + " " + rule.why
+		}
+	}
+	return ""
+}
+
+func allowedLines(pass *analysis.Pass, file *ast.File) map[int]bool {
+	code := map[int]bool{}
+	line := func(pos token.Pos) int { return pass.Fset.Position(pos).Line }
+	ast.Inspect(file, func(node ast.Node) bool {
+		if _, ok := node.(*ast.Ident); ok {
+			code[line(node.Pos())] = true
+		}
+		return true
+	})
+	allowed := map[int]bool{}
+	for _, group := range file.Comments {
+		for _, comment := range group.List {
+			words := strings.Fields(strings.Replace(comment.Text, "// ", "//", 1))
+			switch {
+			case words[0] != Directive:
+			case len(words) == 1:
+				pass.Reportf(comment.Pos(), "%s needs a reason after it", Directive)
+			case code[line(comment.Pos())]:
+				allowed[line(comment.Pos())] = true
+			default:
+				allowed[line(group.End())+1] = true
+			}
+		}
+	}
+	return allowed
+}
+
+// Run returns the findings in packages that were loaded with their syntax and types.
+func Run(loaded []*packages.Package) ([]string, error) {
+	for _, pkg := range loaded {
+		if len(pkg.Errors) > 0 {
+			return nil, fmt.Errorf("the handlers do not compile: %w", pkg.Errors[len(pkg.Errors)-1])
+		}
+	}
+	graph, err := checker.Analyze([]*analysis.Analyzer{analyzer}, loaded, nil)
+	if err != nil {
+		return nil, err
+	}
+	var findings []string
+	for _, action := range graph.Roots {
+		if action.Err != nil {
+			return nil, action.Err
+		}
+		for _, diagnostic := range action.Diagnostics {
+			findings = append(findings, fmt.Sprintf("%s: %s", action.Package.Fset.Position(diagnostic.Pos), diagnostic.Message))
+		}
+	}
+	return findings, nil
+}

@@ -1,0 +1,105 @@
+// Package handler is all that a Go handler sees of the runtime. The generated
+// handlers package gives these names again, and they stay as they are when the rest changes.
+package handler
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/fencegen/fencegen/templates/fence/guard"
+	"github.com/fencegen/fencegen/templates/fence/policy"
+)
+
+// Result is the reply of a handler that has no typed output.
+type Result struct{ text string }
+
+// Text returns a result that is only text.
+func Text(text string) Result { return Result{text} }
+
+// String returns the result's text.
+func (r Result) String() string { return r.text }
+
+// Refuse returns an error that the model reads as "Refused (argument): cause. next".
+func Refuse(cause, next string) error {
+	return &policy.Refusal{Reason: policy.ReasonArgument, Cause: strings.TrimSuffix(cause, "."), Next: next}
+}
+
+// Identity is who makes a call.
+type Identity struct {
+	// Remote is false for the user who started the server on stdio.
+	Remote bool
+	// Issuer and Subject are those of a verified OIDC token, and otherwise empty.
+	Issuer, Subject string
+	Scopes          []string
+}
+
+type callerKey struct{}
+
+// Caller returns who makes the call that ctx belongs to.
+func Caller(ctx context.Context) Identity {
+	identity, _ := ctx.Value(callerKey{}).(Identity)
+	return identity
+}
+
+// Set makes the operator's handlers once, when the first of their tools turns out to be live.
+type Set[H any] struct {
+	New      func(context.Context) (*H, error)
+	handlers *H
+}
+
+// Tool returns the factory of one tool.
+func (s *Set[H]) Tool(serve func(context.Context, *H, *guard.Call) (guard.Result, error)) guard.Factory {
+	return func(ctx context.Context, _ guard.Setup) (_ guard.Handler, err error) {
+		if s.handlers == nil {
+			if s.handlers, err = s.New(ctx); err != nil {
+				return nil, fmt.Errorf("handlers.New: %w", err)
+			}
+		}
+		return func(ctx context.Context, call *guard.Call) (guard.Result, error) {
+			return serve(context.WithValue(ctx, callerKey{}, Identity(call.Caller)), s.handlers, call)
+		}, nil
+	}
+}
+
+// Reply turns what a handler returns into the guard's result.
+func Reply(result Result, err error) (guard.Result, error) { return guard.Text(result.text), err }
+
+// ReplyTyped is Reply for a handler with typed output.
+func ReplyTyped[T any](output T, err error) (guard.Result, error) {
+	if err != nil {
+		return guard.Result{}, err
+	}
+	var encoded strings.Builder
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false)
+	err = encoder.Encode(output)
+	return guard.Result{Text: strings.TrimSuffix(encoded.String(), "\n"), Structured: true}, err
+}
+
+// List is a list in a typed result. Unlike a slice it is never sent as null, which its schema forbids.
+type List[T any] []T
+
+// MarshalJSON implements [json.Marshaler].
+func (l List[T]) MarshalJSON() ([]byte, error) { return json.Marshal(append([]T{}, l...)) }
+
+// Each converts the items of a list argument. One that was left out is nil.
+func Each[T any](list guard.Value, convert func(guard.Value) T) []T {
+	if !list.Given() {
+		return nil
+	}
+	items := []T{}
+	for _, item := range list.Items() {
+		items = append(items, convert(item))
+	}
+	return items
+}
+
+// Optional converts an argument that may have been left out.
+func Optional[T any](value guard.Value, convert func(guard.Value) T) *T {
+	if !value.Given() {
+		return nil
+	}
+	return new(convert(value))
+}
