@@ -74,20 +74,18 @@ func (p *prover) lost(old, now []string, inside string) []loss {
 	var losses []loss
 	before, after := parseList(old), parseList(now)
 	matched := func(path string) bool { return before.compiled.Match(policy.Join(inside, path)) != nil }
+	candidates := before
 	if inside != "" {
 		if whole := before.compiled.Match(inside); whole != nil {
 			return []loss{{whole.Text, exampleName}}
 		}
-	}
-	candidates := before
-	if inside != "" {
 		candidates = indexList(seenFrom(before.patterns, inside))
 	}
 	for i, pattern := range candidates.patterns {
 		if pattern.Negated {
 			continue
 		}
-		if f := p.uncovered(pattern, candidates.exceptions(i), after, matched); !f.none {
+		if f := p.uncovered(candidates, i, after, matched); !f.none {
 			losses = append(losses, loss{pattern.Text, f.text})
 		}
 	}
@@ -95,9 +93,16 @@ func (p *prover) lost(old, now []string, inside string) []loss {
 	return losses
 }
 
-// uncovered looks for a path that the pattern matches, its exceptions do not, and the list leaves alone.
-func (p *prover) uncovered(pattern policy.Pattern, exceptions []policy.Pattern, l patternList, matched func(string) bool) finding {
-	guesses := []string{instance(pattern.Segments)}
+// uncovered looks for a path that one pattern of from matches, its exceptions do not, and l leaves alone.
+func (p *prover) uncovered(from patternList, at int, l patternList, matched func(string) bool) finding {
+	pattern := from.patterns[at]
+	if _, kept := l.last[meaning(pattern)]; kept && len(l.negations) == 0 {
+		return finding{none: true}
+	}
+	if p.budget -= 50 * (len(from.negations) + len(l.negations)); p.budget <= 0 {
+		return finding{}
+	}
+	exceptions, guesses := from.exceptions(at), []string{instance(pattern.Segments)}
 	if i, kept := l.last[meaning(pattern)]; kept {
 		later := l.exceptions(i)
 		if len(without(names(later, meaning), names(exceptions, meaning))) == 0 {
@@ -107,6 +112,7 @@ func (p *prover) uncovered(pattern policy.Pattern, exceptions []policy.Pattern, 
 			guesses = append(guesses, instance(exception.Segments))
 		}
 	}
+	p.budget -= len(guesses) * (len(from.patterns) + len(l.patterns))
 	for _, guess := range guesses {
 		if matched(guess) && l.compiled.Match(guess) == nil {
 			return finding{found: true, text: guess}

@@ -1,0 +1,162 @@
+package diff
+
+import (
+	"math/rand/v2"
+	"slices"
+	"strings"
+
+	"github.com/fencegen/fencegen/dsl"
+	"github.com/fencegen/fencegen/dsl/sample"
+	"github.com/fencegen/fencegen/templates/fence/policy"
+)
+
+// genes are the choices that make up a policy, by name, so that to change one leaves the rest alone.
+type genes struct {
+	random *rand.Rand
+	values map[string]int
+	read   []string
+}
+
+func pick[T any](g *genes, name string, choices ...T) T {
+	if _, ok := g.values[name]; !ok {
+		g.values[name] = g.random.IntN(1 << 20)
+	}
+	g.read = append(g.read, name)
+	return choices[g.values[name]%len(choices)]
+}
+
+func some(g *genes, name string, choices []string) []string {
+	return slices.DeleteFunc(slices.Clone(choices), func(choice string) bool { return pick(g, name+"."+choice, true, false, false) })
+}
+
+var (
+	randomFolders  = []string{"/w", "/w/d", "/w/d/e", "/x", "~/h", "."}
+	randomFiles    = []string{"a.pem", "B.PEM", "a.key", "f", "d", "d/a.pem", "d/f", "d/e", "e/f", ".", "../f", "../d/f"}
+	randomPatterns = []string{"", "", "", "", "", "", "*.pem", "a.*", "!a.pem", "/f", "d/", "d/*", "!f", "**/e/**", "[ab].PEM", "*", "!d"}
+	randomValues   = []policy.JSON{`"a"`, `"b"`, `"ab"`, `"-a"`, `""`, `"abc"`, `"f"`, `"/x/f"`, "-1", "0", "2", "9", "0.5"}
+)
+
+func (g *genes) patterns(name string) []string {
+	all := []string{pick(g, name+"1", randomPatterns...), pick(g, name+"2", randomPatterns...)}
+	return slices.DeleteFunc(all, func(text string) bool { return text == "" })
+}
+
+func (g *genes) policy() *policy.Policy {
+	g.read = nil
+	p := &policy.Policy{Build: "s", Server: "s"}
+	var roots []string
+	suffix := pick(g, "rename", "", "2")
+	for _, name := range some(g, "root", []string{"p", "q", "r"}) {
+		roots = append(roots, name+suffix)
+		p.Roots = append(p.Roots, policy.Root{
+			Name: name + suffix, Path: pick(g, name+".path", randomFolders...), Mount: pick(g, name+".mount", "", "", "", "", "", "", "", "/w/"+name),
+			Deny: g.patterns(name + ".deny"), Protect: g.patterns(name + ".protect"),
+			MaxFileSize: pick[policy.Size](g, name+".size", 0, 0, 2, 30), RejectSecrets: pick(g, name+".secrets", false, true),
+		})
+	}
+	someRoots := func(name string, among []string) []string {
+		return slices.DeleteFunc(slices.Clone(among), func(root string) bool { return pick(g, name+root[:1], true, false, false) })
+	}
+	modes := append(some(g, "mode", []string{"m", "n"}), "o")
+	for _, name := range modes {
+		p.Modes = append(p.Modes, policy.Mode{Name: name, Write: someRoots(name+".write", roots), Exec: pick(g, name+".exec", policy.ExecOff, policy.ExecOptIn, policy.ExecOn)})
+	}
+	p.DefaultMode = pick(g, "default", modes...)
+	for _, name := range some(g, "tool", []string{"t", "u", "v"}) {
+		t := policy.Tool{
+			Name: name, Roots: someRoots(name+".roots", roots), Modes: some(g, name+".modes", modes), Approval: pick(g, name+".approval", false, false, false, true),
+			Builtin: pick(g, name+".kind", "read_file", "write_file", "move_file", "inspect_workspace", "memory", "run_command", "", "", "", ""),
+		}
+		if pick(g, name+".reversed", false, true) {
+			slices.Reverse(t.Roots)
+		}
+		if t.Builtin == "" {
+			for _, param := range some(g, name+".params", []string{"x", "y"}) {
+				t.Params = append(t.Params, g.param(name, param))
+			}
+			if t.Handler = (&policy.Handler{}); pick(g, name+".command", false, true) {
+				t.Handler, t.Exec = nil, &policy.Exec{Program: "ls", Writes: someRoots(name+".writes", t.Roots), OptIn: pick(g, name+".opt_in", false, true)}
+				for _, param := range t.Params {
+					t.Exec.Args = append(t.Exec.Args, policy.Arg{Words: []policy.Word{{{Text: pick(g, name+".prefix", "", "=")}, {Param: param.Name}}}})
+				}
+			}
+		}
+		p.Tools = append(p.Tools, t)
+	}
+	return p
+}
+
+func (g *genes) param(tool, name string) policy.Param {
+	at := tool + "." + name + "."
+	p := policy.Param{
+		Name: name, Type: pick(g, at+"type", policy.TypeString, policy.TypePath, policy.TypeInteger, policy.TypeNumber),
+		List: pick(g, at+"list", false, false, false, true), Optional: pick(g, at+"optional", false, true), AllowDash: pick(g, at+"dash", false, true),
+	}
+	values := []policy.JSON{`"a"`, `"ab"`, `"/x/f"`}
+	if p.Type == policy.TypeInteger || p.Type == policy.TypeNumber {
+		values = []policy.JSON{"0", "2", "9"}
+		p.Min, p.Max = pick[policy.JSON](g, at+"min", "", "0", "2"), pick[policy.JSON](g, at+"max", "", "2", "9")
+	} else {
+		p.Pattern, p.NotPattern = pick(g, at+"pattern", "", "", "[ab]+", "a.*"), pick(g, at+"not", "", "", "b", "^b")
+		p.MaxLength = pick(g, at+"length", 0, 0, 1, 2)
+	}
+	if p.Type == policy.TypePath {
+		p.Access = pick(g, at+"access", policy.Read, policy.Write)
+	}
+	invalid := func(value policy.JSON) bool { return !sample.Accepts(&p, value) }
+	p.Enum = slices.DeleteFunc(slices.Clone(values[:pick(g, at+"enum", 0, 0, 0, 1, 3)]), invalid)
+	if value := pick(g, at+"default", append(values, "", "", "")...); value != "" && !p.List && !invalid(value) {
+		p.Default = value
+	}
+	return p
+}
+
+// randomPair makes a policy, and another that differs in one or two choices.
+func randomPair(random *rand.Rand) (before, after *dsl.Config) {
+	for {
+		g := &genes{random: random, values: map[string]int{}}
+		old := g.policy()
+		if _, err := old.Layout(dsl.Nowhere); err != nil || len(old.Roots) == 0 || len(old.Tools) == 0 {
+			continue
+		}
+		for range 1 + random.IntN(2) {
+			g.values[g.read[random.IntN(len(g.read))]] += 1 + random.IntN(2)
+		}
+		now := g.policy()
+		if _, err := now.Layout(dsl.Nowhere); err == nil {
+			return &dsl.Config{Builds: []*dsl.Build{{Policy: old}}}, &dsl.Config{Builds: []*dsl.Build{{Policy: now}}}
+		}
+	}
+}
+
+func oneOf[T any](random *rand.Rand, choices []T) T { return choices[random.IntN(len(choices))] }
+
+// randomArgs knows nothing of what changed, and shares no code with the search for examples.
+func randomArgs(random *rand.Rand, t *policy.Tool, roots []policy.Root) policy.JSON {
+	var needs, members []string
+	if len(t.Actions()) > 0 {
+		action := oneOf(random, t.Actions())
+		needs, members = action.Needs, []string{`"command":"` + action.Name + `"`}
+	}
+	for _, p := range t.Parameters() {
+		if needs != nil && !slices.Contains(needs, p.Name) || needs == nil && (random.IntN(12) == 0 || !p.Required() && (t.Builtin == "read_file" || random.IntN(2) == 0)) {
+			continue
+		}
+		value := oneOf(random, randomValues[:8])
+		switch {
+		case p.Fills != "":
+			value = oneOf(random, []policy.JSON{`"a"`, `"a"`, `"abc"`, sample.String("ASIA" + strings.Repeat("0", 16))})
+		case p.Type == policy.TypeInteger || p.Type == policy.TypeNumber:
+			value = oneOf(random, randomValues[8:])
+		case p.Type == policy.TypePath && (t.Builtin != "" || random.IntN(2) == 0):
+			root := oneOf(random, roots)
+			top := oneOf(random, []string{"", root.Mount, folder(&root), folder(&root)})
+			value = sample.String(policy.Join(top, oneOf(random, randomFiles)))
+		}
+		if p.List {
+			value = "[" + value + "]"
+		}
+		members = append(members, `"`+p.Name+`":`+string(value))
+	}
+	return policy.JSON("{" + strings.Join(members, ",") + "}")
+}

@@ -1,0 +1,203 @@
+package diff
+
+import (
+	"encoding/json"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/fencegen/fencegen/dsl"
+	"github.com/fencegen/fencegen/templates/fence/policy"
+)
+
+var seed = flag.Uint64("seed", 1, "the seed of the random tests")
+
+// falseExample judges each example as the explain command would.
+func falseExample(before, after *dsl.Config, report *Report) string {
+	for _, change := range report.Changes {
+		if change.Example == nil {
+			continue
+		}
+		e := change.Example
+		verdict := func(config *dsl.Config) dsl.Verdict {
+			for _, build := range config.Builds {
+				p := build.Policy
+				grant, err := p.Grant(e.Mode, e.AllowExec)
+				if p.Build != change.Build || err != nil {
+					continue
+				}
+				if refusal, err := p.Judge(dsl.Nowhere, grant, e.Tool, e.Args); err == nil && refusal == nil {
+					return map[bool]dsl.Verdict{true: dsl.Asks, false: dsl.Allowed}[p.Tool(e.Tool).Approval]
+				}
+			}
+			return dsl.Refused
+		}
+		if was, is := verdict(before), verdict(after); was != dsl.Refused || is != dsl.Allowed || change.Kind != Wider {
+			return fmt.Sprintf("the example of %q, %s %s, was %s and is %s", change.Summary, e.call(), e.start(), was, is)
+		}
+	}
+	return ""
+}
+
+// widenedCall tries random calls for one that gets further than it did.
+func widenedCall(random *rand.Rand, old, now *policy.Policy) string {
+	if len(now.Tools) == 0 {
+		return ""
+	}
+	layouts := map[*policy.Policy]*policy.Layout{}
+	for _, p := range []*policy.Policy{old, now} {
+		layouts[p], _ = p.Layout(dsl.Nowhere)
+	}
+	for range 60 {
+		tool, mode, allowExec := &now.Tools[random.IntN(len(now.Tools))], oneOf(random, []string{"", "m", "n", "o"}), random.IntN(2) == 0
+		args := randomArgs(random, tool, slices.Concat(old.Roots, now.Roots))
+		progress := func(p *policy.Policy) int {
+			t := p.Tool(tool.Name)
+			grant, err := p.Grant(mode, allowExec)
+			if t == nil || err != nil {
+				return 0
+			}
+			if _, refusal := layouts[p].Judge(t, grant, []byte(args)); refusal != nil {
+				return 0
+			}
+			return map[bool]int{true: 1, false: 2}[t.Approval]
+		}
+		if is := progress(now); is > 0 && is > progress(old) {
+			return fmt.Sprintf("%s %s in mode %q, allow_exec %t", tool.Name, args, mode, allowExec)
+		}
+	}
+	return ""
+}
+
+// unsound returns the first pair on which compare is wrong, and counts its verdicts.
+func unsound(pairs int, compare func(before, after *dsl.Config) *Report) (problem string, tally map[string]int) {
+	random := rand.New(rand.NewPCG(*seed, 0))
+	tally = map[string]int{}
+	for pair := 0; pair < pairs; {
+		before, after := randomPair(random)
+		old, now := before.Builds[0].Policy, after.Builds[0].Policy
+		if reflect.DeepEqual(old, now) {
+			continue
+		}
+		pair++
+		report := compare(before, after)
+		tally[outcome(report)]++
+		if problem = falseExample(before, after, report); problem == "" && report.Verdict != Wider {
+			if call := widenedCall(random, old, now); call != "" {
+				problem = fmt.Sprintf("the verdict is %s, but this gets further: %s", report.Verdict, call)
+			}
+		}
+		if problem != "" {
+			both, _ := json.Marshal([]*policy.Policy{old, now})
+			return fmt.Sprintf("pair %d: %s\n%s", pair, problem, both), tally
+		}
+	}
+	return "", tally
+}
+
+func TestRandomPairsAreJudgedSoundly(t *testing.T) {
+	t.Parallel()
+	problem, tally := unsound(10_000, Compare)
+	if problem != "" {
+		t.Fatal(problem)
+	}
+	t.Log(tally)
+	// To call everything wider would be sound too.
+	if tally["narrower"] < 1500 || tally["none"] < 300 || tally["wider+"] < 1500 {
+		t.Errorf("too few of some outcome: %v", tally)
+	}
+}
+
+func TestRandomPairsCatchAMissingRule(t *testing.T) {
+	t.Parallel()
+	for _, rule := range []string{"denies", "protects", "relative paths", "falls under", "default mode", "no longer asks", "is now live", "takes more", "can now write"} {
+		problem, _ := unsound(10_000, func(before, after *dsl.Config) *Report {
+			report := Compare(before, after)
+			if !slices.ContainsFunc(report.Changes, func(c Change) bool { return c.Kind == Wider && !strings.Contains(c.Summary, rule) }) {
+				return &Report{Verdict: Same}
+			}
+			return report
+		})
+		if !strings.Contains(problem, "gets further") {
+			t.Errorf("with no rule for %q, the test still passes", rule)
+		}
+	}
+}
+
+// words returns every text of up to length parts.
+func words(parts []string, separator string, length int) []string {
+	all := slices.Clone(parts)
+	if length > 1 {
+		for _, rest := range words(parts, separator, length-1) {
+			for _, part := range parts {
+				all = append(all, part+separator+rest)
+			}
+		}
+	}
+	return all
+}
+
+func TestPatternsAgreeWithTheGuard(t *testing.T) {
+	t.Parallel()
+	random, paths := rand.New(rand.NewPCG(*seed, 1)), words([]string{"a", "b", "ab", "ba", "c", "€"}, "/", 3)
+	globs := words([]string{"a", "b", "*", "**", "a*", "*a", "?", "[ab]", "[!a]", "??*", "*??", "A?", "[+-b]"}, "/", 2)
+	draw := func() string {
+		return oneOf(random, []string{"", "", "", "/", "!", "!/"}) + oneOf(random, globs[:oneOf(random, []int{13, len(globs)})])
+	}
+	for range 1500 {
+		old := []string{draw(), draw(), draw()}
+		now := append(slices.Clone(old), draw())
+		now[random.IntN(3)] = draw()
+		inside := oneOf(random, []string{"", "", "a", "b/a"})
+		before, after := parseList(old).compiled, parseList(now).compiled
+		opened := func(path string) bool {
+			return before.Match(policy.Join(inside, path)) != nil && after.Match(path) == nil
+		}
+		losses := newProver().lost(old, now, inside)
+		if i := slices.IndexFunc(paths, opened); i >= 0 && len(losses) == 0 {
+			t.Fatalf("%q to %q in %q opens %q, and no loss is reported", old, now, inside, paths[i])
+		}
+		for _, l := range losses {
+			exact := !strings.Contains(fmt.Sprint(old, now), "*??")
+			if l.path == "" && exact || l.path != "" && !opened(l.path) && (inside == "" || before.Match(inside) == nil) {
+				t.Fatalf("%q to %q in %q: %q is lost, but %q does not show it", old, now, inside, l.pattern, l.path)
+			}
+		}
+	}
+}
+
+func TestExpressionsAgreeWithTheGuard(t *testing.T) {
+	t.Parallel()
+	random, texts := rand.New(rand.NewPCG(*seed, 2)), append(words([]string{"a", "k", "K", "\u212a", "\n"}, "", 3), "")
+	expressions := words([]string{"a", "k*", "(?i:k)", ".", "[^a]+", "^", "$", "|", "(ak)?"}, "", 3)
+	passes := func(p *policy.Param) func(string) bool {
+		must, mustNot := regexp.MustCompile("^(?:"+p.Pattern+")$"), regexp.MustCompile(p.NotPattern)
+		return func(text string) bool {
+			return (p.Pattern == "" || must.MatchString(text)) && (p.NotPattern == "" || !mustNot.MatchString(text))
+		}
+	}
+	draw := func() *policy.Param {
+		return &policy.Param{Pattern: oneOf(random, []string{"", oneOf(random, expressions)}), NotPattern: oneOf(random, []string{"", oneOf(random, expressions)})}
+	}
+	for range 1500 {
+		old, now := draw(), draw()
+		passed, passesNow := passes(old), passes(now)
+		fresh := func(text string) bool { return passesNow(text) && !passed(text) }
+		if f := newProver().newlyMatched(old, now); f.none && slices.ContainsFunc(texts, fresh) || !f.none && (!f.found || !fresh(f.text)) {
+			t.Fatalf("%+v to %+v: %+v", old, now, f)
+		}
+	}
+}
+
+func TestASearchThatRunsOutProvesNothing(t *testing.T) {
+	// These are the same, but it takes 2^30 states to see it.
+	old, now := &policy.Param{Pattern: "[ab]*a[ab]{30}"}, &policy.Param{Pattern: "(a|b)*a[ab]{29}(a|b)"}
+	if f := newProver().newlyMatched(old, now); f.none || f.found {
+		t.Errorf("got %+v", f)
+	}
+}
