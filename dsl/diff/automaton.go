@@ -18,10 +18,12 @@ type prover struct {
 	budget int
 	losses map[string][]loss
 	values map[[4]string]finding
+	// examples are those found so far, by the summary of their change.
+	examples map[string]*Example
 }
 
 func newProver() *prover {
-	return &prover{budget: totalBudget, losses: map[string][]loss{}, values: map[[4]string]finding{}}
+	return &prover{budget: totalBudget, losses: map[string][]loss{}, values: map[[4]string]finding{}, examples: map[string]*Example{}}
 }
 
 // finding is the outcome of a search. The zero value is "could not tell".

@@ -96,9 +96,19 @@ func (c *comparison) narrower(address, format string, args ...any) {
 
 // show gives a widening the first example that the leads turn up.
 func (n noted) show(leads ...lead) {
+	change := &n.changes[n.index]
+	if change.Kind != Wider || change.Example != nil || n.old.layout == nil || n.now.layout == nil {
+		return
+	}
+	// Builds that share a change share its example, where that holds in each.
+	if known := n.proofs.examples[change.Summary]; known != nil && n.shows(known) {
+		change.Example = known
+		return
+	}
 	for _, l := range leads {
-		if change := &n.changes[n.index]; change.Kind == Wider && change.Example == nil {
-			change.Example = n.findExample(l)
+		if change.Example = n.findExample(l); change.Example != nil {
+			n.proofs.examples[change.Summary] = change.Example
+			return
 		}
 	}
 }

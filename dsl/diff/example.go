@@ -49,7 +49,7 @@ func longerThan(length int64) policy.JSON {
 
 // findExample returns a call that the guard's own code refuses under the old policy and allows under the new.
 func (c *comparison) findExample(l lead) *Example {
-	if c.old.layout == nil || c.now.layout == nil || l.content == "null" {
+	if l.content == "null" {
 		return nil
 	}
 	tries := 0
@@ -65,7 +65,7 @@ func (c *comparison) findExample(l lead) *Example {
 					example.Mode = ""
 				}
 				for args := range (caller{l, c.now, t, c.now.layout.Reach(t, grant)}).calls {
-					if example.Args = json.RawMessage(args); !c.now.refuses(example) && c.old.refuses(example) {
+					if example.Args = json.RawMessage(args); c.shows(example) {
 						return example
 					}
 					if tries++; tries == maxTries {
@@ -76,6 +76,10 @@ func (c *comparison) findExample(l lead) *Example {
 		}
 	}
 	return nil
+}
+
+func (c *comparison) shows(e *Example) bool {
+	return !c.now.refuses(e) && !c.now.tools[e.Tool].Approval && c.old.refuses(e)
 }
 
 // refuses is true too where the tool or the mode is absent.
@@ -164,10 +168,12 @@ func (c caller) calls(yield func(policy.JSON) bool) {
 
 // anyPath fills a path that the change is not about with one that passes, if there is one.
 func (c caller) anyPath(slot sample.Slot) string {
-	var stated string
-	item, _ := sample.Item(slot.Param)
-	_ = json.Unmarshal([]byte(item), &stated) // a path's sample is a string
+	stated := sample.Text(slot.Param)
 	paths := append(c.paths(nil, nil), stated)
+	first := slices.IndexFunc(c.tool.Parameters(), func(p policy.Param) bool { return p.Type == policy.TypePath })
+	if first >= 0 && c.tool.Parameters()[first].Name != slot.Name {
+		paths = slices.Insert(paths, 0, "other.txt") // so that no file is moved onto itself
+	}
 	if slot.Param.Example != "" || slot.Param.Default != "" {
 		paths = slices.Insert(paths, 0, stated)
 	}
@@ -194,7 +200,7 @@ func (c caller) paths(root *policy.Root, files []string) []string {
 	return paths
 }
 
-// namesIn returns names that may be open in a root, even one that denies all but a few.
+// namesIn returns names that may be open in a root, even one that denies all but a few. The last is the root itself.
 func (c caller) namesIn(root *policy.Root) []string {
 	files := []string{exampleName, "example"}
 	for _, text := range slices.Concat(root.Deny, root.Protect) {
@@ -203,7 +209,7 @@ func (c caller) namesIn(root *policy.Root) []string {
 			files = append(files, instance(pattern.Segments))
 		}
 	}
-	return files
+	return append(files, "")
 }
 
 // spellings returns each file as a client could send it, the shortest way first.

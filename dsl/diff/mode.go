@@ -108,7 +108,7 @@ func (c *comparison) compareLiveness(old, now *policy.Tool) {
 			if now.Refused(policy.Grant{Mode: mode, AllowExec: true}) == nil &&
 				now.Refused(policy.Grant{Mode: steady, AllowExec: true}) == nil &&
 				old.Refused(policy.Grant{Mode: &policy.Mode{Name: was.Name, Write: was.Write, Exec: policy.ExecOn}, AllowExec: true}) != nil {
-				c.wider(at, "tool %s is now live in mode %s, which did not grant what it wrote", now.Name, mode.Name).show(lead{tool: now, mode: mode})
+				c.wider(at, "tool %s is now live in mode %s", now.Name, mode.Name).show(lead{tool: now, mode: mode})
 			}
 		}
 	}

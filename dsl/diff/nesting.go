@@ -113,7 +113,7 @@ func (c *comparison) moveBase(old, now *policy.Tool, paths []sample.Slot) {
 	if harmless && len(losses) == 0 {
 		kind = Wording
 	}
-	c.add(kind, at, "relative paths%s now start in root %s, not %s", whose, to.Name, from.Name).
+	c.add(kind, at, "relative paths%s now start in %s, not %s", whose, location(to), location(from)).
 		show(lead{tool: now, root: to, files: pathsOf(losses)}, lead{tool: now, root: to})
 }
 

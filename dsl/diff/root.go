@@ -91,7 +91,8 @@ func (c *comparison) compareRoot(old, now *policy.Root) {
 		if now.Store != nil {
 			address = at + ".store"
 		}
-		c.wider(address, "%s moves from %s to %s", subject, location(old), location(now)).show(inside, lead{root: old})
+		c.wider(address, "%s moves from %s to %s", subject, location(old), location(now)).
+			show(inside, lead{root: old}, lead{root: now, files: pathsOf(c.proofs.lost(slices.Concat(old.Deny, old.Protect), nil, ""))})
 	}
 	switch {
 	case old.Env == now.Env:
