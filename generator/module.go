@@ -16,6 +16,7 @@ import (
 	"golang.org/x/mod/modfile"
 	"golang.org/x/mod/module"
 	"golang.org/x/mod/semver"
+	"golang.org/x/tools/txtar"
 
 	"github.com/fencegen/fencegen/templates"
 )
@@ -62,6 +63,18 @@ func (r requirements) goMod(modulePath string) []byte {
 		}
 	}
 	return fmt.Appendf(nil, "module %s\n\ngo %s\n\nrequire (\n%s)\n\nrequire (\n%s)\n", modulePath, r.Go, direct, indirect)
+}
+
+// goSum adds the modules' lines to those of a go.sum, which may be empty.
+func (r requirements) goSum(existing []byte) []byte {
+	lines := strings.Split(string(toLF(existing)), "\n")
+	for _, part := range txtar.Parse(toLF(templates.Sums)).Files {
+		if _, needed := r.direct[part.Name]; needed {
+			lines = append(lines, strings.Split(string(part.Data), "\n")...)
+		}
+	}
+	slices.Sort(lines)
+	return []byte(strings.TrimSpace(strings.Join(slices.Compact(lines), "\n")) + "\n")
 }
 
 // lackedBy returns the arguments of the "go get" that a module needs, if any.

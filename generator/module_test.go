@@ -2,11 +2,14 @@ package generator
 
 import (
 	"encoding/json"
+	"maps"
 	"os"
 	"os/exec"
 	"slices"
 	"strings"
 	"testing"
+
+	"golang.org/x/tools/txtar"
 )
 
 func goOutput(t *testing.T, goos string, args ...string) string {
@@ -50,7 +53,7 @@ func TestModuleTable(t *testing.T) {
 		t.Fatal(err)
 	}
 	golden(t, "../templates/modules.json", append(encoded, '\n'))
-	golden(t, "../templates/modules.sum", sumsOf(t, table.Versions))
+	golden(t, "../templates/sums.txtar", sumsOf(t, table))
 }
 
 func addModules(modules, packages []string, moduleOf map[string]string) []string {
@@ -63,34 +66,31 @@ func addModules(modules, packages []string, moduleOf map[string]string) []string
 	return slices.Compact(modules)
 }
 
-// sumsOf returns the lines of go.sum for the modules and all that they require.
-func sumsOf(t *testing.T, versions map[string]string) []byte {
-	requires, reached := map[string][]string{}, map[string]bool{}
+// sumsOf returns, for each module, the lines of go.sum for it and all that it requires.
+func sumsOf(t *testing.T, table moduleTable) []byte {
+	requires := map[string][]string{}
 	for edge := range strings.Lines(goOutput(t, "linux", "mod", "graph")) {
 		from, to, _ := strings.Cut(strings.TrimSpace(edge), " ")
 		requires[from] = append(requires[from], to)
-	}
-	var reach func(string)
-	reach = func(module string) {
-		if !reached[module] {
-			reached[module] = true
-			for _, next := range requires[module] {
-				reach(next)
-			}
-		}
-	}
-	for module, version := range versions {
-		reach(module + "@" + version)
 	}
 	all, err := os.ReadFile("../go.sum")
 	if err != nil {
 		t.Fatal(err)
 	}
-	var sums []byte
-	for line := range strings.Lines(string(toLF(all))) {
-		if fields := strings.Fields(line); reached[fields[0]+"@"+strings.TrimSuffix(fields[1], "/go.mod")] {
-			sums = append(sums, line...)
+	var archive txtar.Archive
+	for _, module := range slices.Sorted(maps.Keys(table.Versions)) {
+		reached, sums := map[string]bool{}, []byte{}
+		for queue := []string{module + "@" + table.Versions[module]}; len(queue) > 0; queue = queue[1:] {
+			if !reached[queue[0]] {
+				reached[queue[0]], queue = true, append(queue, requires[queue[0]]...)
+			}
 		}
+		for line := range strings.Lines(string(toLF(all))) {
+			if fields := strings.Fields(line); reached[fields[0]+"@"+strings.TrimSuffix(fields[1], "/go.mod")] {
+				sums = append(sums, line...)
+			}
+		}
+		archive.Files = append(archive.Files, txtar.File{Name: module, Data: sums})
 	}
-	return sums
+	return txtar.Format(&archive)
 }

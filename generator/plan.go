@@ -12,7 +12,6 @@ import (
 	"strings"
 
 	"github.com/fencegen/fencegen/dsl"
-	"github.com/fencegen/fencegen/templates"
 	"github.com/fencegen/fencegen/templates/fence/confine"
 )
 
@@ -170,12 +169,10 @@ func (p *Plan) planModule(files Files, after *manifest) error {
 	if err != nil {
 		return err
 	}
-	lines := strings.Split(string(toLF(slices.Concat(sums, templates.Sums))), "\n")
-	lines = slices.Compact(slices.Sorted(slices.Values(lines)))[1:] // the empty line sorts first
 	goMod := needs.goMod(p.module.importPath)
 	after.Module = digest(goMod)
 	p.Changes = append(p.Changes,
-		Change{Path: "go.sum", Drift: drift, content: []byte(strings.Join(lines, "\n") + "\n")},
+		Change{Path: "go.sum", Drift: drift, content: needs.goSum(sums)},
 		Change{Path: "go.mod", Drift: drift, content: goMod})
 	return nil
 }

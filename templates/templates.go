@@ -19,7 +19,7 @@ var Runtime embed.FS
 //go:embed modules.json
 var Modules []byte
 
-// Sums is the go.sum of those modules.
+// Sums has, for each of those modules, its part of a go.sum.
 //
-//go:embed modules.sum
+//go:embed sums.txtar
 var Sums []byte
