@@ -21,6 +21,9 @@ func (b *body) json(name string) policy.JSON {
 }
 
 func (b *body) encode(name string, value cty.Value) policy.JSON {
+	if !value.IsNull() && value.Type() == cty.Number && !value.AsBigFloat().IsInf() {
+		return policy.JSON(value.AsBigFloat().Text('f', -1))
+	}
 	plain := true
 	value, _ = cty.Transform(value, func(_ cty.Path, item cty.Value) (cty.Value, error) {
 		if plain = plain && item.Type() != referenceType; item.IsNull() {

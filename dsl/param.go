@@ -1,7 +1,7 @@
 package dsl
 
 import (
-	"regexp"
+	"regexp/syntax"
 	"slices"
 	"strings"
 
@@ -163,10 +163,10 @@ func (b *body) conforming(name string, value policy.JSON, p *policy.Param) polic
 }
 
 func expressionProblem(expression string) string {
-	if _, err := regexp.Compile(expression); err != nil {
+	if _, err := syntax.Parse(expression, syntax.Perl); err != nil {
 		return "Write a regular expression in Go's syntax: " + strings.TrimPrefix(err.Error(), "error parsing regexp: ") + "."
 	}
-	if _, err := regexp.Compile("^(?:" + expression + ")$"); err != nil {
+	if _, err := syntax.Parse("^(?:"+expression+")$", syntax.Perl); err != nil {
 		return `Close each \Q with \E.`
 	}
 	return emptyProblem(expression)
@@ -174,7 +174,7 @@ func expressionProblem(expression string) string {
 
 // checkSample makes sure that some call can pass, which also finds a default or an enum that starts with a dash.
 func (t *declaredTool) checkSample() {
-	if t.Exec == nil {
+	if t.Exec == nil || !slices.ContainsFunc(t.Params, statesRiskyValue) {
 		return
 	}
 	for _, slot := range sample.Slots(&t.Tool) {
@@ -186,4 +186,11 @@ func (t *declaredTool) checkSample() {
 			}
 		}
 	}
+}
+
+// statesRiskyValue reports whether a value that the policy gives has a dash, or an escape such as that of NUL.
+func statesRiskyValue(p policy.Param) bool {
+	return slices.ContainsFunc(append([]policy.JSON{p.Default, p.Example, p.Max, p.Min}, p.Enum...), func(value policy.JSON) bool {
+		return strings.ContainsAny(string(value), `-\`)
+	})
 }

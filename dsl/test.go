@@ -33,13 +33,15 @@ type Test struct {
 	At     hcl.Range
 }
 
+// testReasons leave out scope and approval, which depend on a caller that a test does not have.
+var testReasons = []string{"mode", "exec", "limit", "argument", "path", "secret"}
+
 // decodeTests keeps the tests whose environment, tool and mode this build has.
 func (d *decoder) decodeTests() {
 	for _, block := range d.blocks["test"] {
 		b := d.open(block, "test."+block.Labels[0], testSchema)
 		b.require("tool", "tool.read_file")
 		b.require("expect", `"refused"`)
-		reasons := []string{"mode", "exec", "scope", "limit", "argument", "path", "secret", "approval"}
 		test := Test{
 			Name: b.label(), Tool: b.ref("tool", "tool"), Mode: cmp.Or(b.ref("mode", "mode"), d.policy.DefaultMode),
 			AllowExec: b.flag("allow_exec", false), Args: cmp.Or(b.json("args"), "{}"), At: block.DefRange,
@@ -50,8 +52,10 @@ func (d *decoder) decodeTests() {
 		}
 		if test.Expect != Refused {
 			b.forbid("Only a refusal has a reason.", "reason")
+		} else if reason := policy.Reason(b.text("reason")); reason == policy.ReasonScope || reason == policy.ReasonApproval {
+			b.invalid("reason", `A test has no token and no user to answer, so it is never refused for that. For approval, write expect = "asks".`)
 		} else if b.has("reason") {
-			test.Reason = policy.Reason(reasons[b.choice("reason", reasons...)])
+			test.Reason = policy.Reason(testReasons[b.choice("reason", testReasons...)])
 		}
 		environment := cmp.Or(b.ref("environment", "environment"), d.build.Environment)
 		if environment == d.build.Environment && d.policy.Tool(test.Tool) != nil && d.policy.Mode(test.Mode) != nil {

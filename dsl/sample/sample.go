@@ -126,17 +126,22 @@ func (f filler) item(s Slot) policy.JSON {
 	return value
 }
 
+var guesses = map[policy.Type][]policy.JSON{
+	policy.TypeString: {`"sample"`, `"a"`, `"1"`}, policy.TypePath: {`"sample"`, `"a"`, `"1"`},
+	policy.TypeInteger: {"1"}, policy.TypeNumber: {"1"}, policy.TypeBool: {"false"},
+}
+
 // Item returns a valid value for a parameter that is no object, or for one item of a list.
 func Item(p *policy.Param) (policy.JSON, bool) {
 	var candidates []policy.JSON
 	for _, stated := range []policy.JSON{p.Example, p.Default} {
 		var items []json.RawMessage
-		if json.Unmarshal([]byte(stated), &items) == nil && len(items) > 0 {
+		if p.List && json.Unmarshal([]byte(stated), &items) == nil && len(items) > 0 {
 			stated = policy.JSON(items[0])
 		}
 		candidates = append(candidates, stated)
 	}
-	candidates = slices.Concat(candidates, p.Enum, []policy.JSON{`"sample"`, `"a"`, `"1"`, "1", p.Max, p.Min, "false"})
+	candidates = slices.Concat(candidates, p.Enum, guesses[p.Type], []policy.JSON{p.Max, p.Min})
 	i := slices.IndexFunc(candidates, func(value policy.JSON) bool { return value != "" && Accepts(p, value) })
 	if i < 0 {
 		return "", false

@@ -1,0 +1,8 @@
+server "s" {}
+root "work" { path = "~/work" }
+tool "write_file" {} # error: is live in no mode ~ write = [root.work]
+tool "ls" { # error: is live in no mode ~ exec = "on"
+  description = "d"
+  exec { argv = ["ls"] }
+}
+tool "read_file" { modes = [] } # error: is live in no mode
