@@ -1,0 +1,122 @@
+// Package docs has only tests, which keep the manual and the examples true.
+package docs
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/fencegen/fencegen/dsl"
+	"github.com/fencegen/fencegen/dsl/lint"
+	"github.com/fencegen/fencegen/generator"
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// pages returns the text of the README and of each page, by path.
+func pages(t *testing.T) map[string]string {
+	t.Helper()
+	names, _ := filepath.Glob("*.md")
+	texts := map[string]string{}
+	for _, name := range append(names, "../README.md") {
+		data, err := os.ReadFile(name)
+		must(t, err)
+		texts[name] = strings.ReplaceAll(string(data), "\r\n", "\n")
+	}
+	return texts
+}
+
+// eachBlock runs a subtest on every code block that is marked with exactly these words.
+func eachBlock(t *testing.T, mark string, check func(t *testing.T, block string)) {
+	found := 0
+	for name, text := range pages(t) {
+		for _, match := range regexp.MustCompile("(?ms)^ *```"+mark+"\n(.*?)^ *```$").FindAllStringSubmatch(text, -1) {
+			found++
+			t.Run(name, func(t *testing.T) { check(t, match[1]) })
+		}
+	}
+	if found == 0 {
+		t.Errorf("no block is marked %s", mark)
+	}
+}
+
+func TestPoliciesCompile(t *testing.T) {
+	eachBlock(t, "hcl", func(t *testing.T, block string) {
+		config, err := dsl.Parse([]dsl.Source{{Name: "policy.hcl", Data: []byte(block)}})
+		must(t, err)
+		_, err = generator.NewPlan(config, t.TempDir())
+		must(t, err)
+	})
+}
+
+func TestFragmentsParse(t *testing.T) {
+	eachBlock(t, "hcl fragment", func(t *testing.T, block string) {
+		_, err := dsl.Format([]dsl.Source{{Name: "policy.hcl", Data: []byte(block)}})
+		must(t, err)
+	})
+}
+
+func TestWorkflowsPassActionlint(t *testing.T) {
+	if _, err := exec.LookPath("actionlint"); err != nil && os.Getenv("FENCEGEN_TEST_STRICT") != "1" {
+		t.Skip(err)
+	}
+	eachBlock(t, "yaml", func(t *testing.T, block string) {
+		actionlint := exec.Command("actionlint", "-")
+		actionlint.Stdin = strings.NewReader(block)
+		if printed, err := actionlint.CombinedOutput(); err != nil {
+			t.Errorf("%v\n%s", err, printed)
+		}
+	})
+}
+
+func TestLinksLeadSomewhere(t *testing.T) {
+	texts := pages(t)
+	punctuation := regexp.MustCompile("[`,.:]")
+	for name, text := range texts {
+		for _, link := range regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`).FindAllStringSubmatch(text, -1) {
+			target := name
+			if link[1] != "" {
+				target = filepath.Join(filepath.Dir(name), link[1])
+			}
+			if _, err := os.Stat(target); err != nil {
+				t.Errorf("%s: %v", name, err)
+			} else if link[2] != "" {
+				data, _ := os.ReadFile(target)
+				slugs := strings.ReplaceAll(strings.ToLower(punctuation.ReplaceAllString(string(data), "")), " ", "-")
+				if !strings.Contains(slugs, "#-"+link[2]+"\n") {
+					t.Errorf("%s: %s has no heading %s", name, target, link[2])
+				}
+			}
+		}
+	}
+}
+
+func TestExamplesAreCleanAndPassTheirTests(t *testing.T) {
+	policies, _ := filepath.Glob("../examples/*/policy.hcl")
+	for _, path := range append(policies, "../examples/server-repo/mcp/policy.hcl") {
+		config, err := dsl.Load(path)
+		must(t, err)
+		if findings := lint.Run(config, dsl.Nowhere); len(findings) > 0 {
+			t.Errorf("%s: %v", path, findings)
+		}
+		formatted, err := dsl.Format(config.Sources)
+		if must(t, err); string(formatted[0].Data) != string(config.Sources[0].Data) {
+			t.Errorf("%s is not formatted", path)
+		}
+		for _, build := range config.Builds {
+			for _, test := range build.Tests {
+				if err := config.Run(build, test); err != nil {
+					t.Errorf("%s: %s: %v", path, test.Name, err)
+				}
+			}
+		}
+	}
+}
