@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
@@ -25,7 +26,7 @@ func (d *decoder) decodeHTTP() {
 	}
 	http := &policy.HTTP{
 		Listen:         cmp.Or(b.checked("listen", addressProblem), "127.0.0.1:8080"),
-		PublicURL:      b.checked("public_url", urlProblem),
+		PublicURL:      b.checked("public_url", siteProblem),
 		AllowedOrigins: b.texts("allowed_origins", `"https://app.example.com"`, originProblem),
 		TokenEnv:       b.checked("token_env", variableProblem),
 	}
@@ -74,11 +75,25 @@ func urlProblem(text string) string {
 	return ""
 }
 
+// siteProblem judges a URL whose host is compared with the headers of a request.
+func siteProblem(text string) string {
+	parsed, _ := url.Parse(text)
+	switch problem := urlProblem(text); {
+	case problem != "":
+		return problem
+	case strings.Contains(text, "*"):
+		return `Write one URL with no wildcard, as in "https://mcp.example.com".`
+	case strings.ContainsFunc(parsed.Host, func(r rune) bool { return r > unicode.MaxASCII }):
+		return "Write the host in its ASCII (xn--) form, which is what clients send."
+	}
+	return ""
+}
+
 func originProblem(text string) string {
 	if parsed, _ := url.Parse(text); urlProblem(text) != "" || parsed.Path != "" || strings.Contains(text, "*") {
 		return `An origin is a scheme and a host, with no path or wildcard, as in "https://app.example.com".`
 	}
-	return ""
+	return siteProblem(text)
 }
 
 func issuerProblem(text string) string {
