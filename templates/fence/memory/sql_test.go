@@ -1,10 +1,12 @@
 package memory_test
 
 import (
+	"errors"
 	"io"
 	"net"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -118,11 +120,23 @@ func TestOutage(t *testing.T) {
 	}, "postgres")
 }
 
+// After a failover, or behind a firewall that has forgotten them, idle connections neither answer nor fail.
+func TestSilentConnectionsAreReplaced(t *testing.T) {
+	onStores(t, func(w *world) {
+		link := w.startProxy()
+		link.set(true)
+		c := w.start("write", policy.Root{})
+		c.do(create(note, "kept"))
+		link.silence()
+		c.expect(view(note), content+"\n     1\tkept")
+	}, "postgres")
+}
+
 // proxy stands between servers and the test's database. It starts down.
 type proxy struct {
-	mutex sync.Mutex
-	up    bool
-	open  []net.Conn
+	mutex     sync.Mutex
+	up        bool
+	near, far []net.Conn
 }
 
 func (w *world) startProxy() *proxy {
@@ -155,10 +169,11 @@ func (p *proxy) join(near net.Conn, network, address string) {
 		near.Close()
 		return
 	}
-	p.open = append(p.open, near, far)
+	p.near, p.far = append(p.near, near), append(p.far, far)
 	relay := func(to, from net.Conn) {
-		_, _ = io.Copy(to, from)
-		to.Close()
+		if _, err := io.Copy(to, from); !errors.Is(err, net.ErrClosed) {
+			to.Close()
+		}
 	}
 	go relay(near, far)
 	go relay(far, near)
@@ -167,8 +182,17 @@ func (p *proxy) join(near net.Conn, network, address string) {
 func (p *proxy) set(up bool) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	for _, conn := range p.open {
+	for _, conn := range slices.Concat(p.near, p.far) {
 		conn.Close()
 	}
-	p.up, p.open = up, nil
+	p.up, p.near, p.far = up, nil, nil
+}
+
+// silence ends the open connections without telling the servers.
+func (p *proxy) silence() {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	for _, conn := range p.far {
+		conn.Close()
+	}
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"errors"
 	"fmt"
 	"hash/fnv"
@@ -24,6 +25,7 @@ import (
 const (
 	maxConnections = 8
 	connectTimeout = 5 * time.Second
+	pingTimeout    = 2 * time.Second
 )
 
 // Open is the memory.Opener of a root with store "postgres". A database that is
@@ -63,12 +65,23 @@ func newPool(setup guard.Setup) (*sql.DB, error) {
 		return nil, fmt.Errorf("%s is not a valid PostgreSQL connection string, or names a file that cannot be read", store.PostgresDSNEnv)
 	}
 	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, connectTimeout)
-	// A ping finds the connections that an outage broke, so the first call after it works.
-	db := stdlib.OpenDB(*config, stdlib.OptionShouldPing(func(context.Context, stdlib.ShouldPingParams) bool { return true }))
+	never := func(context.Context, stdlib.ShouldPingParams) bool { return false }
+	db := stdlib.OpenDB(*config, stdlib.OptionShouldPing(never), stdlib.OptionResetSession(ping))
 	db.SetMaxOpenConns(maxConnections)
 	db.SetMaxIdleConns(maxConnections)
 	db.SetConnMaxIdleTime(5 * time.Minute)
 	return db, nil
+}
+
+// ping finds the connections that an outage broke, so the first call after it works.
+// The driver's own ping would spend the call's whole time on one that has gone silent.
+func ping(ctx context.Context, conn *pgx.Conn) error {
+	ctx, cancel := context.WithTimeout(ctx, pingTimeout)
+	defer cancel()
+	if conn.Ping(ctx) != nil {
+		return driver.ErrBadConn
+	}
+	return nil
 }
 
 // lasting returns the cause of an error that waiting will not mend, or nil.
