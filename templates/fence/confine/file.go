@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 
 	"github.com/fencegen/fencegen/templates/fence/policy"
@@ -159,6 +160,22 @@ func (c *Content) Close() error {
 		return nil
 	}
 	return withoutPaths(source.Close())
+}
+
+// ErrUTF16 is the error of a change that would put UTF-8 into UTF-16 text.
+var ErrUTF16 = errors.New("the file is UTF-16, which UTF-8 text would damage")
+
+// IsUTF16 tells by the byte order mark.
+func IsUTF16(start string) bool {
+	return strings.HasPrefix(start, "\xff\xfe") || strings.HasPrefix(start, "\xfe\xff")
+}
+
+func (c *Content) checkEncoding() error {
+	var start [2]byte
+	if n, _ := c.ReadAt(start[:], 0); IsUTF16(string(start[:n])) { // an error shows in the next read
+		return ErrUTF16
+	}
+	return nil
 }
 
 func (c *Content) load() ([]byte, error) {

@@ -98,7 +98,7 @@ func (d *disk) look(relative string) (found policy.Found, err error) {
 	}
 	defer folder.Close()
 	info, err := folder.Lstat(name)
-	if errors.Is(err, fs.ErrNotExist) && utf8.RuneCountInString(name) != len(name) {
+	if errors.Is(err, fs.ErrNotExist) && (utf8.RuneCountInString(name) != len(name) || strings.Contains(name, " ")) {
 		if found.Name = d.equivalent(parent, name); found.Name != "" {
 			name = found.Name
 			info, err = folder.Lstat(name)
@@ -115,9 +115,9 @@ func (d *disk) look(relative string) (found policy.Found, err error) {
 
 func (d *disk) equivalent(parent, name string) string {
 	entries, _ := d.list(parent) // a folder that cannot be listed offers no other spelling
-	composed, only := norm.NFC.String(name), ""
+	seen, only := asSeen(name), ""
 	for _, entry := range entries {
-		if norm.NFC.String(entry.Name) == composed {
+		if asSeen(entry.Name) == seen {
 			if only != "" {
 				return ""
 			}
@@ -126,3 +126,6 @@ func (d *disk) equivalent(parent, name string) string {
 	}
 	return only
 }
+
+// asSeen also widens the narrow space that macOS puts before "PM" in the name of a screenshot.
+func asSeen(name string) string { return strings.ReplaceAll(norm.NFC.String(name), "\u202F", " ") }

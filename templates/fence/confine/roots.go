@@ -7,6 +7,7 @@
 package confine
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -27,7 +28,8 @@ type Host struct {
 	Getenv func(string) string
 	// Folders are those given on the command line.
 	Folders []string
-	Warn    func(string)
+	// Warn, if set, is told of each root that is not served.
+	Warn func(string)
 }
 
 // Roots are the open folders of a server.
@@ -41,7 +43,7 @@ type Roots struct {
 	folders folderLocks
 }
 
-// Open opens every root. One that is missing is only named, unless all are.
+// Open opens every root. One that is missing, or is no folder that can be opened, is only named, unless all are.
 func Open(p *policy.Policy, host Host) (*Roots, error) {
 	places, err := findPlaces(p, host)
 	if err != nil {
@@ -60,7 +62,9 @@ func Open(p *policy.Policy, host Host) (*Roots, error) {
 			continue
 		}
 		if place.Missing {
-			host.Warn(fmt.Sprintf("root %q is not served: %s does not exist", place.Root.Name, place.Alias))
+			if host.Warn != nil {
+				host.Warn(fmt.Sprintf("root %q is not served: %s %s", place.Root.Name, place.Alias, cmp.Or(unusable(place.Alias), isMissing)))
+			}
 			continue
 		}
 		d, err := openDisk(place.Dir)
@@ -172,13 +176,30 @@ func findPlace(root *policy.Root, folder string, site policy.Site) (policy.Place
 	}
 	var err error
 	place.Dir, place.Missing, err = RealPath(place.Alias)
+	place.Missing = place.Missing || unusable(place.Dir) != ""
 	return place, err
 }
 
-// RealPath resolves the links in as much of an absolute path as exists.
+const isMissing = "does not exist"
+
+// unusable says why a folder cannot be served, or returns "".
+func unusable(dir string) string {
+	// With "/." the name is opened as a folder, so a FIFO cannot block.
+	root, err := os.OpenRoot(dir + "/.")
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return isMissing
+	case err != nil:
+		return "cannot be opened: " + withoutPaths(err).Error()
+	}
+	root.Close()
+	return ""
+}
+
+// RealPath resolves the links in as much of an absolute path as exists and may be entered.
 func RealPath(path string) (resolved string, missing bool, err error) {
 	resolved, err = filepath.EvalSymlinks(path)
-	if parent := filepath.Dir(path); parent != path && (errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)) {
+	if parent := filepath.Dir(path); parent != path && (errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.ENOTDIR)) {
 		resolved, _, err = RealPath(parent)
 		return filepath.Join(resolved, filepath.Base(path)), true, err
 	}

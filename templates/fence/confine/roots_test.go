@@ -22,6 +22,7 @@ func TestOpen(t *testing.T) {
 		"list":            {root: listed, env: "real:my docs/Prüfung:x/~old:", want: "serves real,my docs/Prüfung,x/~old"},
 		"arguments":       {root: listed, arguments: []string{"link"}, want: "serves real"},
 		"one missing":     {root: listed, env: "gone:real", want: "gone does not exist serves real"},
+		"one is a file":   {root: listed, env: "real/a:x", want: "real/a cannot be opened: not a directory serves x,"},
 		"all missing":     {root: listed, env: "gone", want: "no root exists"},
 		"same folder":     {root: listed, env: "real:link", want: "same folder"},
 		"both sources":    {root: listed, env: "real", arguments: []string{"real"}, want: "one of the two"},
@@ -67,4 +68,16 @@ func TestBothSpellingsOfALinkedRootWork(t *testing.T) {
 		}
 	}
 	w.refuses("remove the root's link", func() error { return w.remove("$/work") })
+}
+
+func TestAMissingRootNeedsNoOneToWarn(t *testing.T) {
+	p := &policy.Policy{Roots: []policy.Root{{Name: "here", Path: "here", Create: true}, {Name: "gone", Path: "gone"}}}
+	roots, err := Open(p, Host{Site: policy.Site{Dir: t.TempDir()}, Getenv: func(string) string { return "" }})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer roots.Close()
+	if served := roots.Folders(); len(served) != 1 {
+		t.Errorf("serves %v", served)
+	}
 }

@@ -3,6 +3,7 @@ package confine
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"strings"
@@ -67,10 +68,7 @@ func (w Writable) MoveTo(ctx context.Context, target Writable) error {
 			if err := renameNew(from.Root, from.name, folder, name); !crossesDevices(err) {
 				return err
 			}
-			if err := w.copyInto(ctx, site{Root: folder, name: name}); err != nil {
-				return err
-			}
-			return from.RemoveAll(from.name)
+			return w.moveAcross(ctx, from, folder, name)
 		}))
 	})
 }
@@ -96,7 +94,9 @@ func (f File) checkTransfer(ctx context.Context, target Writable, checkSource fu
 	if strings.HasPrefix(target.HostPath(), strings.TrimSuffix(f.HostPath(), string(os.PathSeparator))+string(os.PathSeparator)) {
 		return f.fail(errors.New("it cannot be put inside itself"))
 	}
-	if _, err := target.disk().lstat(target.relative()); err == nil {
+	if taken, err := target.disk().lstat(target.relative()); err == nil && taken.IsDir() {
+		return target.fail(fmt.Errorf("%w; the destination is the whole new path, not the folder to put it in", syscall.EEXIST))
+	} else if err == nil {
 		return target.fail(syscall.EEXIST)
 	}
 	if target.path.WantsFolder() && !info.IsDir() {

@@ -18,7 +18,7 @@ type WalkOptions struct {
 	Ignored bool
 	// Skip leaves an entry out, with all below it. It is called concurrently.
 	Skip func(Node) bool
-	// Progress is told the number of entries so far, after each folder.
+	// Progress is told, again and again, the growing number of entries so far.
 	Progress func(visited int)
 }
 
@@ -66,7 +66,7 @@ func (f File) Walk(ctx context.Context, options WalkOptions) iter.Seq2[Node, err
 			readers.Go(w.readAhead)
 		}
 		top := &listing{folder: f, depth: 1}
-		if w.read(top); top.err != nil {
+		if w.await(top); top.err != nil {
 			yield(Node{}, top.err)
 			return
 		}
@@ -78,6 +78,8 @@ const (
 	maxReaders = 8
 	// maxAhead is how many entries may be waiting for their turn.
 	maxAhead = 1 << 14
+	// checkEvery is how many entries of one folder pass between two looks at the context.
+	checkEvery = 256
 )
 
 // listing is a folder that is read once, by whoever needs it first.
@@ -90,12 +92,15 @@ type listing struct {
 	entries []Entry
 	// folders has a listing for each entry that is a folder, unless the depth is used up.
 	folders []*listing
+	// skipped counts the entries that were read and left out.
+	skipped int
 	err     error
 }
 
 type walker struct {
 	options WalkOptions
 	visited int
+	panics  Relay
 
 	mu      sync.Mutex
 	changed sync.Cond
@@ -133,13 +138,22 @@ func (w *walker) next() *listing {
 	return l
 }
 
+// await is read for the goroutine that yields.
+func (w *walker) await(l *listing) {
+	w.read(l)
+	w.panics.Repeat()
+}
+
 func (w *walker) read(l *listing) {
 	l.once.Do(func() {
+		defer w.panics.Catch()
 		l.entries, l.err = l.folder.List()
+		listed := len(l.entries)
 		l.entries = slices.DeleteFunc(l.entries, func(e Entry) bool {
 			return !w.options.Ignored && l.folder.path.Ignores(e.Name) ||
 				w.options.Skip != nil && w.options.Skip(Node{Entry: e, in: l})
 		})
+		l.skipped = listed - len(l.entries)
 		for _, e := range l.entries {
 			if e.Type.IsDir() && l.depth != w.options.Depth {
 				l.folders = append(l.folders,
@@ -156,27 +170,39 @@ func (w *walker) read(l *listing) {
 }
 
 func (w *walker) emit(ctx context.Context, l *listing, yield func(Node, error) bool) bool {
-	if err := ctx.Err(); err != nil {
-		yield(Node{}, err)
-		return false
-	}
 	entries, folders := l.entries, l.folders
 	l.entries, l.folders = nil, nil // nodes keep the listing alive, and must not keep its tree
 	w.update(func() { w.ahead -= len(entries) })
-	for _, e := range entries {
+	if !w.advance(ctx, l.skipped+min(len(entries), checkEvery), yield) {
+		return false
+	}
+	for i, e := range entries {
+		if i > 0 && i%checkEvery == 0 && !w.advance(ctx, min(len(entries)-i, checkEvery), yield) {
+			return false
+		}
 		node := Node{Entry: e, in: l}
 		var inside *listing
 		if e.Type.IsDir() && len(folders) > 0 {
 			inside, folders = folders[0], folders[1:]
-			w.read(inside)
+			w.await(inside)
 			node.Unreadable = inside.err != nil
 		}
 		if !yield(node, nil) || inside != nil && !w.emit(ctx, inside, yield) {
 			return false
 		}
 	}
-	if w.visited += len(entries); w.options.Progress != nil {
+	return true
+}
+
+// advance counts more entries, and reports whether the walk may go on.
+func (w *walker) advance(ctx context.Context, entries int, yield func(Node, error) bool) bool {
+	// A client may reject progress that does not grow.
+	if w.visited += entries; entries > 0 && w.options.Progress != nil {
 		w.options.Progress(w.visited)
+	}
+	if err := ctx.Err(); err != nil {
+		yield(Node{}, err)
+		return false
 	}
 	return true
 }

@@ -6,6 +6,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -52,5 +55,61 @@ func TestReadableLeavesOutDeniedNamesAndLinks(t *testing.T) {
 		if got := strings.ReplaceAll(strings.Join(paths, " "), w.dir+"/work/", ""); got != "clean config.yaml mixed/a" {
 			w.Errorf("got %s", got)
 		}
+	})
+}
+
+func TestOneLargeFolderReportsProgressAndStops(t *testing.T) {
+	bothPaths(t, func(w *world) {
+		for i := range 2 * checkEvery {
+			w.plant(fmt.Sprintf("work/f%03d=", i))
+		}
+		w.must(os.Mkdir(filepath.Join(w.dir, "work/empty"), 0o755))
+		for _, skip := range []bool{false, true} {
+			last := 0
+			_, err := w.walk(w.Context(), WalkOptions{Skip: func(Node) bool { return skip }, Progress: func(visited int) {
+				if visited <= last {
+					w.Errorf("progress went from %d to %d", last, visited)
+				}
+				last = visited
+			}})
+			if err != nil || last != 2*checkEvery+2 {
+				w.Errorf("with skip %t, progress ended at %d: %v", skip, last, err)
+			}
+		}
+		ctx, cancel := context.WithCancel(w.Context())
+		defer cancel()
+		seen := 0
+		for range w.reach.Folders()[0].Walk(ctx, WalkOptions{}) {
+			if seen++; seen == 10 {
+				cancel()
+			}
+		}
+		if seen > checkEvery+1 {
+			w.Errorf("a cancelled walk went on to %d entries", seen)
+		}
+	})
+}
+
+func TestAPanicWhileReadingAheadReachesTheCaller(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
+	bothPaths(t, func(w *world) {
+		w.plant("work/later/bad=")
+		read := make(chan struct{})
+		defer func() {
+			if cause := fmt.Sprint(recover()); !strings.HasPrefix(cause, "in Skip") || !strings.Contains(cause, "readAhead") {
+				w.Errorf("recovered %s", cause)
+			}
+		}()
+		_, _ = w.walk(w.Context(), WalkOptions{
+			// This holds the caller back, so that a reader gets to the folder first.
+			Progress: func(int) { <-read },
+			Skip: func(node Node) bool {
+				if node.Name == "bad" {
+					close(read)
+					panic("in Skip")
+				}
+				return false
+			},
+		})
 	})
 }

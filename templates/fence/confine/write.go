@@ -9,6 +9,8 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"runtime"
+	"strings"
 	"syscall"
 
 	"github.com/fencegen/fencegen/templates/fence/policy"
@@ -40,7 +42,18 @@ func (w Writable) usable(access policy.Access) error {
 	if refusal := w.path.Check(access); refusal != nil {
 		return refusal
 	}
+	if isForeign(w.Name()) {
+		return w.fail(errForeign)
+	}
 	return w.fail(w.path.Broken())
+}
+
+var errForeign = errors.New(`a URL, or a Windows path on this system, would only be an odd name; send a path inside an allowed folder, or put "./" before the name if you mean it`)
+
+// isForeign finds what its sender takes for an absolute path, and this system for a relative one.
+func isForeign(sent string) bool {
+	hasDrive := len(sent) > 2 && 'a' <= sent[0]|0x20 && sent[0]|0x20 <= 'z' && (sent[1:3] == `:\` || sent[1:3] == ":/")
+	return hasDrive && runtime.GOOS != "windows" || strings.HasPrefix(sent, "file://")
 }
 
 // Write makes data the whole content, and makes the folders above the file.
@@ -58,7 +71,7 @@ func (w Writable) Create(ctx context.Context, data []byte) error {
 	})
 }
 
-// Append adds to the end of the file, or creates it.
+// Append adds to the end of the file, or creates it. It fails on a UTF-16 file.
 func (w Writable) Append(ctx context.Context, data []byte) error {
 	return w.put(ctx, data, func(s site, old fs.FileInfo) error {
 		if old == nil {
@@ -69,6 +82,9 @@ func (w Writable) Append(ctx context.Context, data []byte) error {
 			return err
 		}
 		defer content.Close()
+		if err := content.checkEncoding(); err != nil {
+			return err
+		}
 		if refusal := w.path.CheckSize(content.Size + int64(len(data))); refusal != nil {
 			return refusal
 		}
@@ -148,8 +164,12 @@ func (w Writable) rewrite(ctx context.Context, parents fs.FileMode, change func(
 }
 
 func (w Writable) commit(ctx context.Context, s site, old fs.FileInfo, content io.Reader) error {
+	var like *original
+	if old != nil {
+		like = &original{old, s.Root, s.name}
+	}
 	return s.stage(func(temp string) error {
-		if err := writeNew(ctx, s.Root, temp, w.permit(0o666), old, content); err != nil {
+		if err := writeNew(ctx, s.Root, temp, w.permit(0o666), like, content); err != nil {
 			return err
 		}
 		return s.Rename(temp, s.name)
@@ -173,8 +193,8 @@ func (s site) stage(build func(temp string) error) error {
 	return err
 }
 
-// writeNew creates and syncs a file, with the permissions and owner of like if there is one.
-func writeNew(ctx context.Context, folder *os.Root, name string, perm fs.FileMode, like fs.FileInfo, content io.Reader) error {
+// writeNew creates and syncs a file, which takes after like if there is one.
+func writeNew(ctx context.Context, folder *os.Root, name string, perm fs.FileMode, like *original, content io.Reader) error {
 	if like != nil {
 		perm = 0o600
 	}
@@ -184,8 +204,7 @@ func writeNew(ctx context.Context, folder *os.Root, name string, perm fs.FileMod
 	}
 	_, err = io.Copy(cancellable{ctx, file}, content)
 	if err == nil && like != nil {
-		keepOwner(file, like)
-		err = file.Chmod(like.Mode().Perm())
+		err = like.passOn(file)
 	}
 	if err == nil {
 		err = file.Sync()

@@ -37,6 +37,7 @@ func TestEdits(t *testing.T) {
 		"normal form":      {before: "die Pru\u0308fung", old: "die Prüfung", fails: "normal form:\n1: "},
 		"Latin-1":          {before: "die Pr\xfcfung", old: "die Prüfung", fails: "not UTF-8"},
 		"UTF-16":           {before: "\xff\xfea\x00b\x00", old: "ab", fails: "UTF-16"},
+		"UTF-16, a match":  {before: "\xff\xfea\x00b\x00", old: "a", new: "xy", fails: "UTF-16"},
 		"too large":        {before: strings.Repeat("a", 1100), old: "a", new: strings.Repeat("b", 1<<16), all: true, fails: "larger than 64MiB"},
 	} {
 		t.Run(name, func(t *testing.T) {

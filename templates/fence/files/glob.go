@@ -21,12 +21,14 @@ type glob struct {
 	// name is what the last element must match. It rejects most entries before their path is built.
 	name    string
 	negated bool
+	// foldersOnly is set by a trailing slash.
+	foldersOnly bool
 }
 
 // newGlob compiles a glob. With anyDepth, it may start in any folder.
 func newGlob(text string, anyDepth bool) (glob, error) {
 	whole, negated := strings.CutPrefix(norm.NFC.String(text), "!")
-	whole = strings.TrimSuffix(strings.TrimPrefix(whole, "./"), "/")
+	whole, foldersOnly := strings.CutSuffix(strings.TrimPrefix(whole, "./"), "/")
 	if err := checkGlob(whole); err != nil {
 		return glob{}, fmt.Errorf("the glob %q %w", guard.Cut(text, 200), err)
 	}
@@ -37,7 +39,7 @@ func newGlob(text string, anyDepth bool) (glob, error) {
 	if strings.HasSuffix(whole, "/**") {
 		whole += "/*"
 	}
-	g := glob{whole: whole, name: "*", negated: negated}
+	g := glob{whole: whole, name: "*", negated: negated, foldersOnly: foldersOnly}
 	if folder := whole[:strings.LastIndexByte(whole, '/')+1]; !strings.ContainsAny(folder, `{[\`) {
 		g.name = whole[len(folder):]
 	}
@@ -71,7 +73,8 @@ func (g glob) depth() int {
 }
 
 func (g glob) matches(node confine.Node) bool {
-	matched := doublestar.MatchUnvalidated(g.name, composed(node.Name)) && doublestar.MatchUnvalidated(g.whole, composed(node.Path()))
+	matched := (node.Type.IsDir() || !g.foldersOnly) &&
+		doublestar.MatchUnvalidated(g.name, composed(node.Name)) && doublestar.MatchUnvalidated(g.whole, composed(node.Path()))
 	return matched != g.negated
 }
 

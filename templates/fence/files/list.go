@@ -46,7 +46,7 @@ func ListWithSizes(ctx context.Context, call *guard.Call) (guard.Result, error) 
 	folder := call.Arg("path").File()
 	var entries []sizedEntry
 	var files, total int64
-	for node, err := range folder.Walk(ctx, confine.WalkOptions{Depth: 1, Ignored: true}) {
+	for node, err := range folder.Walk(ctx, confine.WalkOptions{Depth: 1, Ignored: true, Progress: call.Progress}) {
 		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return guard.Result{}, err
 		}

@@ -29,7 +29,7 @@ func ReadMultiple(ctx context.Context, call *guard.Call) (guard.Result, error) {
 		if err := ctx.Err(); err != nil {
 			return guard.Result{}, err
 		}
-		shares[i] = int(min(roomNeeded(path.File()), int64(room/len(paths))))
+		shares[i] = int(min(roomNeeded(ctx, path.File()), int64(room/len(paths))))
 		kept += shares[i]
 	}
 	var reply strings.Builder
@@ -55,13 +55,15 @@ func framing(file confine.File) int {
 	return len(fileSeparator) + len(printable(file.Name())) + len(":\n\n")
 }
 
-func roomNeeded(file confine.File) int64 {
-	content, err := file.Open()
-	if err != nil {
-		return int64(framing(file) + len(" Error - ") + len(err.Error()))
+func roomNeeded(ctx context.Context, file confine.File) int64 {
+	if content, err := file.Open(); err == nil {
+		defer content.Close()
+		if content.Size >= leastShare {
+			return int64(framing(file)) + content.Size
+		}
 	}
-	defer content.Close()
-	return int64(framing(file)) + content.Size
+	// An error or a warning can be longer than a small file.
+	return int64(len(fileSeparator) + len(readSection(ctx, file, framing(file)+4*leastShare)))
 }
 
 func readSection(ctx context.Context, file confine.File, room int) string {

@@ -62,7 +62,7 @@ func (s span) read(ctx context.Context, file confine.File, room int) (string, er
 		return "", fmt.Errorf("%q: %w", file.Name(), err)
 	case text == "" && start > 0:
 		return "", fmt.Errorf("%q ends before that offset", file.Name())
-	case isBinaryText(text):
+	case isBinaryText(text), !utf8.ValidString(guard.Cut(text, binaryProbe)) && startsBinary(content):
 		return "", fmt.Errorf("%q is binary or UTF-16, not UTF-8 text; read_media_file can read it, if this server has that tool", file.Name())
 	}
 	if s.lines > 0 || s.lastLines > 0 {
@@ -71,6 +71,12 @@ func (s span) read(ctx context.Context, file confine.File, room int) (string, er
 		}
 	}
 	return s.fit(text, start, room), nil
+}
+
+// startsBinary tells a few lines of a binary file from text in another encoding.
+func startsBinary(file io.ReaderAt) bool {
+	start, _ := readString(file, 0, binaryProbe) // what cannot be read shows nothing
+	return isBinaryText(start) || confine.IsUTF16(start)
 }
 
 // readString allocates the text once, where reading bytes and converting them would do so twice.

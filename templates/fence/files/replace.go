@@ -24,6 +24,9 @@ func (r replacement) apply(text string) (string, error) {
 	if r.oldText == "" {
 		return "", errors.New("oldText is empty; give the text to replace")
 	}
+	if confine.IsUTF16(text) {
+		return "", confine.ErrUTF16
+	}
 	searched, exact := text, false
 	if strings.Contains(r.oldText, "\r") {
 		if exact = strings.Contains(text, r.oldText); !exact {

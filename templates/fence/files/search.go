@@ -31,6 +31,7 @@ type search struct {
 	context int
 	page    *page
 	unread  atomic.Int64
+	panics  confine.Relay
 }
 
 // batch is some files in the order of the walk, and the lines found in them.
@@ -118,6 +119,7 @@ func (s *search) inFolder(ctx context.Context, stop func(), options confine.Walk
 	workers.Go(func() {
 		defer close(ordered)
 		defer close(unscanned)
+		defer s.panics.Catch()
 		err = s.walk(ctx, options, func(nodes []confine.Node) {
 			b := batch{nodes, make(chan foundLine, linesAhead)}
 			unscanned <- b
@@ -136,6 +138,7 @@ func (s *search) inFolder(ctx context.Context, stop func(), options confine.Walk
 		}
 	}
 	workers.Wait()
+	s.panics.Repeat()
 	return err
 }
 
@@ -167,20 +170,28 @@ func (s *search) scanBatches(ctx context.Context, batches <-chan batch) {
 		// The path starts as the client spelt it, so that it can be sent back.
 		b.found <- foundLine{printable(strings.TrimPrefix(policy.Join(s.top.Name(), node.Path()), "./")), h}
 	}}
-	for b = range batches {
+	scanBatch := func() {
+		defer close(b.found)
+		defer s.panics.Catch()
 		for _, node = range b.nodes {
 			if ctx.Err() != nil {
 				break
 			}
-			content, err := node.Open()
-			if err == nil {
-				err = scanner.scan(ctx, content)
-				content.Close()
-			}
-			if err != nil && !errors.Is(err, errBinary) && !errors.Is(err, fs.ErrNotExist) {
+			if err := scanner.scanNode(ctx, node); err != nil && !errors.Is(err, errBinary) && !errors.Is(err, fs.ErrNotExist) {
 				s.unread.Add(1)
 			}
 		}
-		close(b.found)
 	}
+	for b = range batches {
+		scanBatch()
+	}
+}
+
+func (s *scanner) scanNode(ctx context.Context, node confine.Node) error {
+	content, err := node.Open()
+	if err != nil {
+		return err
+	}
+	defer content.Close()
+	return s.scan(ctx, content)
 }

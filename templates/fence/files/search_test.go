@@ -7,9 +7,11 @@ import (
 	"regexp"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
+	"github.com/fencegen/fencegen/templates/fence/confine"
 	"github.com/fencegen/fencegen/templates/fence/guard"
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
@@ -98,11 +100,35 @@ func TestWalksReportProgressAndStop(t *testing.T) {
 	s := serve(t, disk{"a/1": "x", "b/2": "x", "c/3": "x"}.create(t), roomy)
 	for name, arguments := range map[string]string{
 		"search_text": `{"path":".","pattern":"x"}`, "search_files": `{"path":".","pattern":"**"}`,
-		"directory_tree": `{"path":"."}`, "inspect_workspace": `{}`,
+		"directory_tree": `{"path":"."}`, "inspect_workspace": `{}`, "list_directory_with_sizes": `{"path":"."}`,
 	} {
 		ctx, cancel := context.WithCancel(t.Context())
 		got := s.tools[name].Call(ctx, guard.Request{Arguments: []byte(arguments), Progress: func(int, string) { cancel() }})
 		cancel()
 		same(t, got, guard.Result{Text: "Error: context canceled", IsError: true})
 	}
+}
+
+func TestAPanicInASearchIsAReply(t *testing.T) {
+	s := serve(t, disk{"a/1": "x"}.create(t), roomy)
+	got := s.tools["search_text"].Call(t.Context(), guard.Request{
+		Arguments: []byte(`{"path":".","pattern":"x"}`), Progress: func(int, string) { panic("in the goroutine that walks") },
+	})
+	like(t, got.Text, "Error: the tool failed unexpectedly…")
+	like(t, s.call(`search_text "path":".","pattern":"x"`), "a/1:1:x")
+}
+
+func TestAScannersPanicReachesTheCall(t *testing.T) {
+	files := disk{}
+	for i := range 3 * batchFiles {
+		files[strconv.Itoa(i)] = "x"
+	}
+	p := &policy.Policy{Roots: []policy.Root{{Name: "work", Path: files.create(t)}}}
+	roots, err := confine.Open(p, confine.Host{Getenv: func(string) string { return "" }})
+	must(t, err)
+	defer roots.Close()
+	top := roots.Reach(&policy.Tool{Roots: []string{"work"}}, policy.Grant{Mode: &policy.Mode{}}).Folders()[0].File
+	defer func() { like(t, fmt.Sprint(recover()), "…nil pointer…scanBlock…") }()
+	withoutMatcher := &search{top: top, page: &page{}}
+	t.Error(withoutMatcher.inFolder(t.Context(), func() {}, confine.WalkOptions{}))
 }

@@ -11,7 +11,7 @@ import (
 )
 
 var project = disk{
-	"a.txt": "one\ntwo\nthree\n", "B.go": strings.Repeat("x", 1152), "pic.PNG": "\x89PNG\x00two", "empty/": "", "link": "->a.txt",
+	"a.txt": "one\ntwo\nthree\n", "B.go": strings.Repeat("x", 1152), "pic.PNG": "\x89PNG\n\x00two", "empty/": "", "link": "->a.txt",
 	"src/m.go": "two\n", "src/sub/n.go": "Two\n", "node_modules/p.go": "two\n",
 	".env": "two\n", "secret/key.go": "two\n", "peek": "->.env", "app/.env": "two\n", "deps/go.lock": "pinned\n",
 }
@@ -31,6 +31,7 @@ var calls = []struct {
 	{call: `read_file "path":"@/a.txt","offset":4`, reply: `Error: "@/a.txt" ends before that offset`},
 	{call: `read_file "path":"@/a.txt","head":1,"tail":1`, reply: "Error: give one of…"},
 	{call: `read_file "path":"@/pic.PNG"`, reply: "Error: …read_media_file…"},
+	{call: `read_file "path":"@/pic.PNG","head":1`, reply: "Error: …read_media_file…"},
 	{call: `read_file "path":"@/src"`, reply: `Error: "@/src": is a directory`},
 	{call: `read_file "path":"@/node_modules/p.go"`, reply: "two\n"},
 	{call: `read_file "path":"@/peek"`, reply: "Refused (path)…"},
@@ -60,6 +61,7 @@ var calls = []struct {
 	{call: `search_files "path":"@","pattern":"src/**","excludePatterns":["**/sub"]`, reply: "@/src/m.go"},
 	{call: `search_files "path":"@/src","pattern":"!**/*.go"`, reply: "@/src/sub"},
 	{call: `search_files "path":"@/node_modules","pattern":"*"`, reply: "@/node_modules/p.go"},
+	{call: `search_files "path":"@/src","pattern":"**/"`, reply: "@/src/sub"},
 	{call: `search_files "path":"@","pattern":"**/.env"`, reply: noMatches},
 	{call: `search_files "path":"@","pattern":"["`, reply: `Error: the glob "[" has an unclosed…`},
 	{call: `search_files "path":"@","pattern":"` + strings.Repeat("{,}", 40) + `"`, reply: "Error: …too many alternatives…"},
@@ -80,6 +82,7 @@ var calls = []struct {
 	{`create_directory "path":"@/src"`, "Successfully created directory @/src", nil},
 	{`move_file "source":"@/link","destination":"@/x"`, "Successfully moved @/link to @/x", disk{"link": gone, "x": "->a.txt"}},
 	{`move_file "source":"@/a.txt","destination":"@/B.go"`, `Error: "@/B.go": file exists`, nil},
+	{`move_file "source":"@/a.txt","destination":"@/src/"`, `Error: "@/src/": file exists; the destination is the whole new path…`, nil},
 	{`copy_file "source":"@/src","destination":"@/x"`, "Successfully copied @/src to @/x", disk{"x/m.go": "two\n", "x/sub/n.go": "Two\n"}},
 	{`copy_file "source":"@/deps/go.lock","destination":"@/x"`, "Successfully copied…", disk{"x": "pinned\n"}},
 	{`copy_file "source":"@/a.txt","destination":"@/link"`, `Error: "@/link": file exists`, nil},

@@ -74,3 +74,22 @@ func TestAllowedFolders(t *testing.T) {
 	like(t, s.call("list_allowed_directories"), "Allowed directories:\n"+dir+"/a\n"+dir+"/b (read-only)")
 	like(t, warning, "…"+dir+"/no…")
 }
+
+func TestAScreenshotIsFoundByAPlainSpace(t *testing.T) {
+	s := serve(t, disk{"9.41\u202FAM": "narrow", "1\u202FPM": "narrow", "1 PM": "plain"}.create(t), roomy)
+	like(t, s.call(`read_file "path":"9.41 AM"`), "narrow")
+	like(t, s.call(`read_file "path":"1 PM"`), "plain")
+}
+
+func TestAForeignPathMakesNoOddName(t *testing.T) {
+	dir := disk{"a": "x"}.create(t)
+	s := serve(t, dir, roomy)
+	for _, path := range []string{`C:\\Users\\b`, "d:/b", "file://" + dir + "/b"} {
+		for _, call := range []string{`write_file "content":"","path":`, `create_directory "path":`, `move_file "source":"a","destination":`} {
+			like(t, s.call(call+`"`+path+`"`), "Error: …odd name…")
+		}
+	}
+	s.call(`write_file "path":"./C:\\b","content":"meant"`)
+	s.call(`write_file "path":"a:b","content":"ordinary"`)
+	same(t, snapshot(t, dir), disk{"a": "x", `C:\b`: "meant", "a:b": "ordinary"})
+}

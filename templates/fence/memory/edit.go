@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/fencegen/fencegen/templates/fence/confine"
 	"github.com/fencegen/fencegen/templates/fence/guard"
 )
 
@@ -75,7 +76,7 @@ func insertAfter(text string, line int64, added string) (string, error) {
 
 // checkEncoding names the cause where nothing would match, and an insertion would damage the file.
 func checkEncoding(text, name string) error {
-	if strings.HasPrefix(text, "\xff\xfe") || strings.HasPrefix(text, "\xfe\xff") {
+	if confine.IsUTF16(text) {
 		return fail("The file %s is UTF-16 text, and memory files must be UTF-8", name)
 	}
 	return nil

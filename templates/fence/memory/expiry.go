@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"path"
+	"runtime/debug"
 	"slices"
 	"time"
 
@@ -32,6 +33,12 @@ func (t *tool) startExpiry(ctx context.Context) {
 }
 
 func (t *tool) sweep(ctx context.Context) {
+	// No guard is above a sweep, so a panic would end the server.
+	defer func() {
+		if cause := recover(); cause != nil {
+			t.log.Error("a sweep for expired files panicked", "panic", cause, "stack", string(debug.Stack()))
+		}
+	}()
 	owners := []string{SharedOwner}
 	var failed error
 	if t.root.PerUser {
