@@ -1,8 +1,10 @@
 package memory_test
 
 import (
+	"context"
 	"errors"
 	"io"
+	"math/rand/v2"
 	"net"
 	"os"
 	"path/filepath"
@@ -11,9 +13,11 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"github.com/fencegen/fencegen/templates/fence/guard"
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
@@ -130,6 +134,35 @@ func TestSilentConnectionsAreReplaced(t *testing.T) {
 		link.silence()
 		c.expect(view(note), content+"\n     1\tkept")
 	}, "postgres")
+}
+
+// A cancelled call can leave a closed connection in the pool, where the next call finds it.
+func TestCancelledCallsFailNoOthers(t *testing.T) {
+	onStores(t, func(w *world) {
+		c := w.start("write", policy.Root{})
+		c.do(create(note, "kept"))
+		quitting, stop := context.WithCancel(w.Context())
+		var quitters, others sync.WaitGroup
+		for i := range 12 {
+			quitters.Go(func() {
+				for random := rand.New(rand.NewPCG(1, uint64(i))); quitting.Err() == nil; {
+					ctx, cancel := context.WithTimeout(quitting, time.Duration(random.IntN(2000))*time.Microsecond)
+					c.tool.Call(ctx, guard.Request{Arguments: []byte(`{"command":"view","path":"/memories"}`)})
+					cancel()
+				}
+			})
+		}
+		for range 4 {
+			others.Go(func() {
+				for range 25 {
+					c.do(view(note))
+				}
+			})
+		}
+		others.Wait()
+		stop()
+		quitters.Wait()
+	}, "sqlite", "postgres")
 }
 
 // proxy stands between servers and the test's database. It starts down.

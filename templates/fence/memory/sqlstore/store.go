@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"errors"
 	"log/slog"
 	"sync/atomic"
@@ -77,7 +78,7 @@ func (s *Store) withSchema(ctx context.Context, owner string, shared bool, work 
 }
 
 func (s *Store) transact(ctx context.Context, lock string, shared bool, work func(transaction) error) error {
-	tx, err := s.db.BeginTx(ctx, &sql.TxOptions{Isolation: s.dialect.Isolation})
+	tx, err := s.begin(ctx)
 	if err != nil {
 		return fromDriver(err)
 	}
@@ -94,6 +95,17 @@ func (s *Store) transact(ctx context.Context, lock string, shared bool, work fun
 		return &driverError{cause: err, inCommit: true}
 	}
 	return nil
+}
+
+// begin gets past any number of dead connections, each of which the pool then drops.
+// Cancelled calls leave them there, and database/sql gives up at the third.
+func (s *Store) begin(ctx context.Context) (*sql.Tx, error) {
+	for {
+		tx, err := s.db.BeginTx(ctx, &sql.TxOptions{Isolation: s.dialect.Isolation})
+		if !errors.Is(err, driver.ErrBadConn) {
+			return tx, err
+		}
+	}
 }
 
 var (
