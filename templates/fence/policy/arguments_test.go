@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"encoding/json"
 	"strings"
 	"testing"
 )
@@ -46,4 +47,30 @@ func TestLargeIntegersAreExact(t *testing.T) {
 	if (&Param{Name: "n", Type: TypeInteger, Max: "9007199254740992"}).Check("9007199254740993") == nil {
 		t.Error("the maximum was compared as a float")
 	}
+}
+
+// What the strict parse admits, an ordinary decoder reads the same way.
+func FuzzArguments(f *testing.F) {
+	f.Add(`{"path":"a\u00e9\ud83d\ude00","edits":[{"oldText":"a\n","newText":"","replaceAll":true}],"dryRun":null}`)
+	f.Add(`{"path":"a","edits":[],"PATH":"b"} `)
+	tool := &Tool{Name: "edit", Builtin: "edit_file"}
+	f.Fuzz(func(t *testing.T, raw string) {
+		arguments, refusal := tool.ParseArguments([]byte(raw))
+		if refusal != nil {
+			return
+		}
+		var want struct {
+			Path  string
+			Edits []struct{ OldText, NewText string }
+		}
+		edits := arguments.Fields["edits"].Items
+		if err := json.Unmarshal([]byte(raw), &want); err != nil || len(arguments.Paths) != 1 || arguments.Paths[0].Text != want.Path || len(edits) != len(want.Edits) {
+			t.Fatalf("got %+v, want %+v, %v", arguments, want, err)
+		}
+		for i, edit := range edits {
+			if edit.Fields["oldText"].Text != want.Edits[i].OldText || edit.Fields["newText"].Text != want.Edits[i].NewText {
+				t.Errorf("edit %d differs from %+v", i, want.Edits[i])
+			}
+		}
+	})
 }

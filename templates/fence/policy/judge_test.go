@@ -4,6 +4,8 @@ package policy
 
 import (
 	"encoding/json"
+	"net/url"
+	"path"
 	"strings"
 	"testing"
 )
@@ -91,4 +93,37 @@ func TestAmbiguousLayoutsAreErrors(t *testing.T) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}
+}
+
+// With no links, an admitted path leads where its cleaned text does, and no other reader would see a way up in it.
+func FuzzSpelling(f *testing.F) {
+	for _, seed := range []string{"a/../b%20c", "~/work/./lib//vendor/x", "/notes/a\\b", "%2e%2e%2fa", "/home/u/work/.ENV"} {
+		f.Add(seed)
+	}
+	p := nestedPolicy()
+	layout, _ := p.Layout(Site{Home: "/home/u"})
+	reach := layout.Reach(p.Tool("read"), Grant{Mode: p.Mode("readonly")})
+	f.Fuzz(func(t *testing.T, sent string) {
+		resolved, refusal := reach.Resolve(sent, Read, nil)
+		if refusal != nil {
+			return
+		}
+		want := path.Join("/home/u/work", sent)
+		if rest, ok := strings.CutPrefix(sent, "~/"); ok {
+			want = path.Join("/home/u", rest)
+		} else if path.IsAbs(sent) {
+			want = path.Clean(sent)
+		}
+		lower := strings.ToLower(want) + "/"
+		if got := resolved.Absolute(); got != want || strings.Contains(lower, "/.env/") && !Contains("/notes", want) ||
+			!Contains("/home/u/work", want) && !Contains("/notes", want) {
+			t.Errorf("%q was admitted as %q, and means %q", sent, got, want)
+		}
+		if decoded, err := url.PathUnescape(sent); err == nil {
+			ups := func(text string) int { return strings.Count("/"+strings.ReplaceAll(text, "/", "//")+"/", "/../") }
+			if ups(strings.ReplaceAll(decoded, `\`, "/")) > ups(sent) {
+				t.Errorf("%q hides a way up", sent)
+			}
+		}
+	})
 }

@@ -4,6 +4,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"os/exec"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -90,4 +91,39 @@ func TestPatternsAgreeWithGit(t *testing.T) {
 			}
 		}
 	}
+}
+
+// The index and the shortcuts of a compiled list must agree with plain recursion.
+func FuzzPatterns(f *testing.F) {
+	f.Add("*.pem\n!a/**/[!x]?.pem", "a/b/Ké.PEM")
+	f.Add("**/a\\*b/**\n/c*d[e-g]", "x/a*b/y")
+	f.Fuzz(func(t *testing.T, lines, name string) {
+		texts, keys := strings.Split(lines, "\n"), strings.Split(Fold(name), "/")
+		list, err := CompilePatterns(texts)
+		if err != nil || len(keys) > 8 || strings.Count(lines, "/") > 8 {
+			return
+		}
+		want := false
+		for depth := 1; depth <= len(keys) && !want; depth++ {
+			for _, text := range texts {
+				if pattern, _ := ParsePattern(text); matchesByRecursion(pattern.Segments, keys[:depth]) {
+					want = !pattern.Negated
+				}
+			}
+		}
+		if got := list.Match(name) != nil; got != want {
+			t.Errorf("%q on %q: got %t", texts, name, got)
+		}
+	})
+}
+
+func matchesByRecursion(segments, keys []string) bool {
+	switch {
+	case len(segments) == 0 || len(keys) == 0:
+		return len(segments) == len(keys)
+	case segments[0] == AnyDepth:
+		return matchesByRecursion(segments[1:], keys) || matchesByRecursion(segments, keys[1:])
+	}
+	matched, _ := path.Match(segments[0], keys[0])
+	return matched && matchesByRecursion(segments[1:], keys[1:])
 }
