@@ -101,6 +101,9 @@ func (t target) escapeRows() []Row {
 	cases := escapes(t.root, t.prefix(t.root))
 	if t.slot.Access == policy.Relink {
 		cases = append(cases, pathCase{"the root itself", t.prefix(t.root) + ".", byText})
+		if mount := t.root.Mount; mount != "" {
+			cases = append(cases, pathCase{"the mount", mount, byText}, pathCase{"the mount with a slash", mount + "/", byText})
+		}
 	}
 	var rows []Row
 	for _, c := range cases {
