@@ -1,0 +1,110 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os/exec"
+	"slices"
+	"strings"
+	"time"
+)
+
+type figure struct {
+	value float64
+	unit  string
+}
+
+func timed(took time.Duration) figure { return figure{took.Seconds() * 1000, "ms"} }
+
+// column is a server, or ripgrep.
+type column struct {
+	name   string
+	sample func(work) (figure, error)
+}
+
+// compare prints a Markdown table of medians, each with its ratio to that of the first peer.
+func compare(out io.Writer, o options, files *fixture) error {
+	var columns []column
+	for _, p := range o.peers {
+		s, _, err := p.start(files.dir, files.tree)
+		if err != nil {
+			return fmt.Errorf("%s: %w", p.name, err)
+		}
+		defer s.close()
+		columns = append(columns, column{p.name, func(w work) (figure, error) { return w.sample(p, s) }})
+	}
+	if o.ripgrep != "" {
+		columns = append(columns, column{"ripgrep", func(w work) (figure, error) { return ripgrep(o.ripgrep, files.tree, w) }})
+	}
+	fmt.Fprint(out, "| Work |")
+	for _, c := range columns {
+		fmt.Fprintf(out, " %s |", c.name)
+	}
+	fmt.Fprintf(out, "\n|---|%s\n", strings.Repeat("---|", len(columns)))
+	for _, w := range files.works() {
+		if !o.only.MatchString(w.name) {
+			continue
+		}
+		samples, err := measure(w, columns, o.rounds)
+		if err != nil {
+			return err
+		}
+		fmt.Fprintf(out, "| %s | %s |\n", w.name, strings.Join(cells(samples), " | "))
+	}
+	return nil
+}
+
+// measure lets the columns take turns in a rotating order, so that a slow spell of the machine hits all alike.
+// Round 0 only warms up.
+func measure(w work, columns []column, rounds int) ([][]figure, error) {
+	samples := make([][]figure, len(columns))
+	for round := range rounds + 1 {
+		for turn := range columns {
+			i := (round + turn) % len(columns)
+			for range w.burst {
+				got, err := columns[i].sample(w)
+				if err != nil && !errors.Is(err, errNoTool) {
+					return nil, fmt.Errorf("%s, %s: %w", columns[i].name, w.name, err)
+				}
+				if err == nil && round > 0 {
+					samples[i] = append(samples[i], got)
+				}
+			}
+		}
+	}
+	return samples, nil
+}
+
+func cells(samples [][]figure) []string {
+	median := func(figures []figure) figure {
+		slices.SortFunc(figures, func(a, b figure) int { return cmp.Compare(a.value, b.value) })
+		return figures[len(figures)/2]
+	}
+	texts := make([]string, len(samples))
+	for i, figures := range samples {
+		if len(figures) == 0 {
+			continue
+		}
+		got := median(figures)
+		if texts[i] = fmt.Sprintf("%.3g %s", got.value, got.unit); got.value >= 999.5 {
+			texts[i] = fmt.Sprintf("%.0f %s", got.value, got.unit)
+		}
+		if i > 0 {
+			texts[i] += fmt.Sprintf(" (%.3g×)", got.value/median(samples[0]).value)
+		}
+	}
+	return texts
+}
+
+// ripgrep reads no ignore files, which is its fastest way through the same files.
+func ripgrep(program, tree string, w work) (figure, error) {
+	if w.ripgrep == nil {
+		return figure{}, errNoTool
+	}
+	command := exec.Command(program, slices.Concat([]string{"--no-config", "--no-ignore", "--hidden"}, w.ripgrep, []string{tree})...)
+	began := time.Now()
+	printed, err := command.Output()
+	return timed(time.Since(began)), cmp.Or(err, holdsAll(string(printed), w.found))
+}
