@@ -65,12 +65,19 @@ func TestFootprintOfManyFiles(t *testing.T) {
 	for name, perFolder := range map[string]int{"tree": 20, "one folder": files} {
 		t.Run(name, func(t *testing.T) {
 			dir := folder(t, "z/last.md", "the needle\n")
+			var written string
 			for i := range files {
 				in := fmt.Sprintf("%s/%d/%d", dir, i/perFolder/50, i/perFolder)
 				if i%perFolder == 0 {
 					must(t, os.MkdirAll(in, 0o755))
 				}
-				must(t, os.WriteFile(fmt.Sprintf("%s/file-number-%d.txt", in, i), text, 0o644))
+				// Hard links are far quicker to make, and the server reads each like any file.
+				if name := fmt.Sprintf("%s/file-number-%d.txt", in, i); i%1000 == 0 {
+					written = name
+					must(t, os.WriteFile(name, text, 0o644))
+				} else {
+					must(t, os.Link(written, name))
+				}
 			}
 			staysSmall(t, dir, "search_text", `{"path":".","pattern":"needle"}`, "z/last.md:1:the needle")
 			staysSmall(t, dir, "search_text", `{"path":".","pattern":"n.+dle","regex":true,"ignoreCase":true}`, "z/last.md:1:the needle")

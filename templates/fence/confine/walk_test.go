@@ -79,13 +79,14 @@ func TestOneLargeFolderReportsProgressAndStops(t *testing.T) {
 		ctx, cancel := context.WithCancel(w.Context())
 		defer cancel()
 		seen := 0
-		for range w.reach.Folders()[0].Walk(ctx, WalkOptions{}) {
-			if seen++; seen == 10 {
+		var ended error
+		for _, err := range w.reach.Folders()[0].Walk(ctx, WalkOptions{}) {
+			if ended, seen = err, seen+1; seen == 10 {
 				cancel()
 			}
 		}
-		if seen > checkEvery+1 {
-			w.Errorf("a cancelled walk went on to %d entries", seen)
+		if seen > checkEvery+1 || !errors.Is(ended, context.Canceled) {
+			w.Errorf("a cancelled walk went on to %d entries: %v", seen, ended)
 		}
 	})
 }
