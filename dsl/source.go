@@ -85,5 +85,9 @@ func policyFiles(path string) ([]string, error) {
 // text returns the file as UTF-8 with LF line ends, so that a heredoc means the same in any checkout.
 func (s Source) text() ([]byte, error) {
 	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), s.Data)
-	return bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")), err
+	// Viewers disagree on whether a lone CR ends a comment, so a reviewer could see another policy.
+	if data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")); bytes.ContainsRune(data, '\r') {
+		return nil, errors.New("it has a CR with no LF after it: save it as UTF-8, with LF or CRLF line ends")
+	}
+	return data, err
 }

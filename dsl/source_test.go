@@ -41,7 +41,7 @@ func TestAFileMeansTheSameHoweverItIsSaved(t *testing.T) {
 func TestAnotherEncodingIsNamed(t *testing.T) {
 	shiftJIS, _ := japanese.ShiftJIS.NewEncoder().String(everyday)
 	unmarked, _ := unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewEncoder().String(everyday)
-	for _, text := range []string{shiftJIS, unmarked, "server \"s\" { instructions = \"caf\xe9 noir\" }\n"} {
+	for _, text := range []string{shiftJIS, unmarked, strings.ReplaceAll(everyday, "\n", "\r"), "server \"s\" { instructions = \"caf\xe9 noir\" }\n"} {
 		if problems := problemsOf(t, text); !strings.Contains(problems[0].Detail, "UTF-8") {
 			t.Errorf("%.30q: got %v", text, problems)
 		}

@@ -5,8 +5,12 @@ package e2e
 import (
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
 )
 
 func TestTheCommandsExampleOnARealRepository(t *testing.T) {
@@ -44,4 +48,26 @@ func TestSum(t *testing.T) {
 	expect(t, s.call("go_test", `{"run":"TestSum"}`), "Exit status 0", "ok  \tsum")
 	s.Close()
 	expect(t, s.stderr.String(), "", `"tool":"go_test","paths":[],"verdict":"allowed"`, `"paths":[".env"],"verdict":"refused"`)
+}
+
+func TestWithNoSandboxACommandIsAStub(t *testing.T) {
+	program := binary(t, example(t, "file-tools"))
+	// This thread, which ends with the test, becomes like a container that has no Landlock. The server inherits that.
+	runtime.LockOSThread()
+	filter := []unix.SockFilter{
+		{Code: unix.BPF_LD | unix.BPF_W | unix.BPF_ABS},
+		{Code: unix.BPF_JMP | unix.BPF_JEQ, K: unix.SYS_LANDLOCK_CREATE_RULESET, Jf: 1},
+		{Code: unix.BPF_RET, K: unix.SECCOMP_RET_ERRNO | uint32(unix.ENOSYS)},
+		{Code: unix.BPF_RET, K: unix.SECCOMP_RET_ALLOW},
+	}
+	must(t, unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
+	loaded := &unix.SockFprog{Len: uint16(len(filter)), Filter: &filter[0]}
+	if _, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, 0, uintptr(unsafe.Pointer(loaded))); errno != 0 {
+		t.Fatal(errno)
+	}
+	s := launch{argv: []string{program}, dir: folder(t, "work/a", "text"), env: []string{"MCP_MODE=write", "MCP_ALLOW_EXEC=1"}}.start(t)
+	expect(t, s.call("run_command", `{"command":"true"}`), "Refused (exec)", "no Landlock")
+	expect(t, s.call("read_file", `{"path":"a"}`), "text")
+	s.Close()
+	expect(t, s.stderr.String(), "", "the tool is disabled", "no Landlock")
 }

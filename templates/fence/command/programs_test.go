@@ -13,7 +13,7 @@ import (
 // outside runs a real program in the root with no sandbox.
 func (w *world) outside(program string, args ...string) string {
 	w.t.Helper()
-	if _, err := exec.LookPath(program); err != nil {
+	if _, err := exec.LookPath(program); err != nil && os.Getenv("FENCEGEN_TEST_STRICT") != "1" {
 		w.t.Skip(err)
 	}
 	cmd := exec.Command(program, args...)

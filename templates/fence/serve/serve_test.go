@@ -15,7 +15,7 @@ func TestStartUp(t *testing.T) {
 		{"MCP_ALLOW_EXEC=true", "--describe", "set it to 1"},
 		{"MCP_ROOTS=/srv", "--describe", "MCP_ROOTS"},
 		{"", "--http", "needs an http block"},
-		{"", "--discribe", "unknown flag"},
+		{"", "--verbose", "unknown flag"},
 		{"", "--help", "readonly or write (default write)"},
 	} {
 		r := newRig(t)
