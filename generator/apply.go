@@ -33,7 +33,7 @@ func (p *Plan) Apply() error {
 	}
 	for _, change := range p.Changes {
 		if change.Drift == Stale {
-			err = remove(root, change.Path)
+			err = errors.Join(root.Remove(change.stagedPath()), remove(root, change.Path))
 		} else {
 			err = root.Rename(change.stagedPath(), change.Path)
 		}
@@ -49,10 +49,8 @@ func (c Change) stagedPath() string {
 	return path.Join(path.Dir(c.Path), "."+path.Base(c.Path)+".fencegen-new")
 }
 
+// stage writes an empty file beside a stale one, which shows that its folder can be changed.
 func (c Change) stage(root *os.Root) error {
-	if c.Drift == Stale {
-		return nil
-	}
 	if err := root.MkdirAll(path.Dir(c.Path), 0o777); err != nil {
 		return err
 	}

@@ -77,9 +77,10 @@ func (p *Plan) goCommand(ctx context.Context, args ...string) *exec.Cmd {
 // goEnv turns cgo off unless the user has chosen, and leaves a workspace that the module is no part of.
 func (p *Plan) goEnv() []string {
 	env := slices.Concat([]string{"CGO_ENABLED=0"}, os.Environ(), []string{"PWD=" + p.Dir})
-	list := exec.Command("go", "list", "-m", "-f", "{{.Path}}")
+	list := exec.Command("go", "list", "-m", "-f", "{{.Dir}}")
 	list.Dir = p.Dir
-	if members, err := list.Output(); err == nil && !slices.Contains(strings.Fields(string(members)), p.module.path) {
+	members, err := list.Output()
+	if err == nil && !slices.ContainsFunc(strings.Split(string(members), "\n"), p.module.isAt) {
 		env = append(env, "GOWORK=off")
 	}
 	return env

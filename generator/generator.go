@@ -47,7 +47,7 @@ func Render(config *dsl.Config, importPath string) (Files, error) {
 	}
 	if len(config.Handlers) > 0 {
 		needs = append(needs, "handler")
-		r.goFile(typesFile, "types.go.tmpl", wiring{renderer: r, Handlers: goTools(config.Handlers)})
+		r.goFile(TypesFile, "types.go.tmpl", wiring{renderer: r, Handlers: goTools(config.Handlers)})
 	}
 	r.work.Go(func() error {
 		page, err := execute("POLICY.md.tmpl", reviewPage(config))

@@ -2,10 +2,8 @@ package generator
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"go/version"
-	"io/fs"
 	"maps"
 	"os"
 	"path"
@@ -95,7 +93,7 @@ func (r requirements) lackedBy(file *modfile.File) []string {
 
 // enclosing is the module that an output folder is part of.
 type enclosing struct {
-	dir, path string
+	dir string
 	// importPath is that of the output folder.
 	importPath string
 	// file is nil if there is none, and the folder is to become one.
@@ -104,21 +102,15 @@ type enclosing struct {
 }
 
 func findModule(out, server string) (enclosing, error) {
-	for dir := out; ; dir = filepath.Dir(dir) {
-		name := filepath.Join(dir, "go.mod")
-		data, err := os.ReadFile(name)
-		switch {
-		case err == nil:
-			return parseModule(name, data, out)
-		case !errors.Is(err, fs.ErrNotExist):
-			return enclosing{}, err
-		case dir == filepath.Dir(dir):
-			return enclosing{dir: out, path: "mcp.local/" + server, importPath: "mcp.local/" + server}, nil
-		}
+	dir := nearest(out, "go.mod")
+	if dir == "" {
+		return enclosing{dir: out, importPath: "mcp.local/" + server}, nil
 	}
-}
-
-func parseModule(name string, data []byte, out string) (enclosing, error) {
+	name := filepath.Join(dir, "go.mod")
+	data, err := os.ReadFile(name)
+	if err != nil {
+		return enclosing{}, err
+	}
 	file, err := modfile.ParseLax(name, data, nil)
 	if err != nil {
 		return enclosing{}, err
@@ -126,7 +118,7 @@ func parseModule(name string, data []byte, out string) (enclosing, error) {
 	if file.Module == nil {
 		return enclosing{}, fmt.Errorf("%s has no module line", name)
 	}
-	m := enclosing{dir: filepath.Dir(name), path: file.Module.Mod.Path, file: file, digest: digest(data)}
+	m := enclosing{dir: dir, file: file, digest: digest(data)}
 	relative, err := filepath.Rel(m.dir, out)
 	if err != nil {
 		return m, err
@@ -138,11 +130,37 @@ func parseModule(name string, data []byte, out string) (enclosing, error) {
 	return m, nil
 }
 
+func (m enclosing) isAt(dir string) bool {
+	own, ownErr := os.Stat(m.dir)
+	other, otherErr := os.Stat(dir)
+	return ownErr == nil && otherErr == nil && os.SameFile(own, other)
+}
+
 // goGet returns the commands that add requirements to the module.
 func (m enclosing) goGet(lacked []string) string {
 	line := "go get " + strings.Join(lacked, " ") + " && go mod tidy"
-	if _, err := os.Stat(filepath.Join(m.dir, "vendor", "modules.txt")); err == nil {
-		line += " && go mod vendor"
+	if workspace := nearest(m.dir, "go.work"); workspace != "" && vendors(workspace) {
+		return line + " && go work vendor"
+	}
+	if vendors(m.dir) {
+		return line + " && go mod vendor"
 	}
 	return line
+}
+
+func vendors(dir string) bool {
+	_, err := os.Stat(filepath.Join(dir, "vendor", "modules.txt"))
+	return err == nil
+}
+
+// nearest returns the folder, or the first above it, that has a file of this name; or else "".
+func nearest(dir, name string) string {
+	for ; ; dir = filepath.Dir(dir) {
+		if info, err := os.Stat(filepath.Join(dir, name)); err == nil && !info.IsDir() {
+			return dir
+		}
+		if dir == filepath.Dir(dir) {
+			return ""
+		}
+	}
 }
