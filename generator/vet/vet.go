@@ -7,6 +7,7 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -31,7 +32,7 @@ var bypasses = map[string][]struct{ names, why string }{
 			"OpenInRoot OpenRoot ReadDir ReadFile Readlink Remove RemoveAll Rename Stat Symlink Truncate WriteFile", useHandle},
 		{"StartProcess", useCommand},
 	},
-	"os/exec":                  {{"Command CommandContext Start Run Output CombinedOutput", useCommand}},
+	"os/exec":                  {{"Command CommandContext Cmd", useCommand}},
 	"io/ioutil":                {{"ReadDir ReadFile TempDir TempFile WriteFile", useHandle}},
 	"path/filepath":            {{"EvalSymlinks Glob Walk WalkDir", useHandle}},
 	"text/template":            {{"ParseFiles ParseGlob", useHandle}},
@@ -49,7 +50,7 @@ var analyzer = &analysis.Analyzer{
 	Doc:  "report handler code that goes round the guard",
 	Run: func(pass *analysis.Pass) (any, error) {
 		for _, file := range pass.Files {
-			if !strings.HasSuffix(pass.Fset.File(file.Pos()).Name(), "types.gen.go") {
+			if filepath.Base(pass.Fset.File(file.Pos()).Name()) != "types.gen.go" {
 				checkFile(pass, file)
 			}
 		}
@@ -84,8 +85,8 @@ func bypass(object types.Object) string {
 	function, isFunction := object.(*types.Func)
 	isMethod := isFunction && function.Signature().Recv() != nil
 	path := object.Pkg().Path()
-	// A method needs a value, whose making was reported; these are the ones that do not.
-	if isMethod && path != "os/exec" && !strings.HasSuffix(path, "/template") {
+	// A method or a field needs a value, whose making was reported. Making a template is harmless.
+	if isMethod && !strings.HasSuffix(path, "/template") || !isMethod && object.Parent() == nil {
 		return ""
 	}
 	for _, rule := range bypasses[path] {

@@ -1,0 +1,2 @@
+// Package confine stands for a package of the runtime.
+package confine
