@@ -2,6 +2,8 @@ package main
 
 import (
 	"fmt"
+	"path"
+	"path/filepath"
 	"regexp"
 	"strings"
 
@@ -25,14 +27,18 @@ VS Code:
 		hints = append(hints, policy.ModeEnv+" in its environment picks another mode.")
 	}
 	for _, root := range p.Roots {
+		// A desktop client may start a server in "/".
+		if root.Store == nil && !strings.HasPrefix(root.Path, "~") && !path.IsAbs(root.Path) && !filepath.IsAbs(root.Path) {
+			hints = append(hints, fmt.Sprintf("Root %s is %q, from wherever the client starts the server.", root.Name, root.Path))
+		}
 		if root.Env != "" {
-			hints = append(hints, fmt.Sprintf("%s picks another folder than %s.", root.Env, shellWord(root.Path)))
+			hints = append(hints, fmt.Sprintf("%s picks another folder for root %s.", root.Env, root.Name))
 		}
 	}
 	fmt.Printf("\n%s\n", strings.Join(append(hints, "Run it with --describe to see what it would serve."), "\n"))
 }
 
-var plainWord = regexp.MustCompile(`^[\w./:=+@%,~-]+$`)
+var plainWord = regexp.MustCompile(`^[\w./:=+@%,-]+$`)
 
 // shellWord quotes text for a POSIX shell, where it needs that.
 func shellWord(text string) string {

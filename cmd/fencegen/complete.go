@@ -2,6 +2,7 @@ package main
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -32,7 +33,7 @@ func completeFromPolicy(command *cobra.Command, flag string, namesIn func(*dsl.B
 
 func envFlag(command *cobra.Command, usage string) *string {
 	name := command.Flags().String("env", "", usage)
-	completeFromPolicy(command, "env", func(b *dsl.Build) []string { return []string{b.Environment} })
+	completeFromPolicy(command, "env", func(b *dsl.Build) []string { return strings.Fields(b.Environment) })
 	return name
 }
 

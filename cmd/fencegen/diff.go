@@ -22,6 +22,12 @@ func newDiff() *cobra.Command {
 	}
 	format := formatFlag(command, diff.Formats)
 	base := command.Flags().String("base", "", "compare with the policy at this git `ref`")
+	command.Args = func(_ *cobra.Command, args []string) error {
+		if *base == "" && len(args) != 2 || *base != "" && len(args) > 1 {
+			return errors.New("name two policies, or a git ref with --base and at most one policy")
+		}
+		return nil
+	}
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		before, after, err := loadBoth(command.Context(), *base, args)
 		if err != nil {
@@ -36,9 +42,6 @@ func newDiff() *cobra.Command {
 
 // loadBoth gives no old policy if there is none at the ref.
 func loadBoth(ctx context.Context, base string, args []string) (before, after *dsl.Config, err error) {
-	if base == "" && len(args) != 2 || base != "" && len(args) > 1 {
-		return nil, nil, errors.New("name two policies, or a git ref with --base and at most one policy")
-	}
 	if after, err = dsl.Load(pathIn(args[max(len(args)-1, 0):])); err != nil {
 		return nil, nil, err
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -45,7 +46,10 @@ func explain(config *dsl.Config, builds []*dsl.Build, call dsl.Test) error {
 	for _, build := range builds {
 		tools = append(tools, toolNames(build)...)
 	}
-	if slices.Sort(tools); !slices.Contains(tools, call.Tool) {
+	switch slices.Sort(tools); {
+	case call.Tool == "":
+		return fmt.Errorf("name a tool with --tool: %s", strings.Join(slices.Compact(tools), ", "))
+	case !slices.Contains(tools, call.Tool):
 		return fmt.Errorf("--tool %q names no tool of the build. %s", call.Tool, dsl.Suggest(call.Tool, slices.Compact(tools)))
 	}
 	var lacking error

@@ -5,6 +5,8 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -42,12 +44,32 @@ func outFlag(command *cobra.Command) func(string, *dsl.Config) (*generator.Plan,
 
 func reportDrift(plan *generator.Plan) error {
 	for _, change := range plan.Changes {
-		fmt.Printf("%-8s  %s\n", change.Drift, change.Path)
+		fmt.Printf("%-8s  %s\n", change.Drift, shown(plan, change))
+	}
+	if slices.ContainsFunc(plan.Changes, func(c generator.Change) bool { return c.Drift == generator.Foreign }) {
+		fmt.Println("Move the foreign files away: fencegen did not write them, and will not replace them.")
 	}
 	if len(plan.Changes) > 0 {
-		fmt.Println(`Run "fencegen generate" to bring them up to date.`)
+		fmt.Println(`Run "fencegen generate" to bring the output up to date.`)
 	}
-	return no(len(plan.Changes) > 0)
+	if plan.GoGet != "" {
+		fmt.Print(goGetAdvice(plan))
+	}
+	return no(len(plan.Changes) > 0 || plan.GoGet != "")
+}
+
+func goGetAdvice(plan *generator.Plan) string {
+	return fmt.Sprintf("The module lacks what the server needs. In %s, run:\n  %s\n", plan.ModuleDir(), plan.GoGet)
+}
+
+// shown names a file from the current folder, if it is below that.
+func shown(plan *generator.Plan, change generator.Change) string {
+	name := filepath.Join(plan.Dir, change.Path)
+	dir, _ := filepath.EvalSymlinks(here().Dir)
+	if relative, err := filepath.Rel(dir, name); err == nil && filepath.IsLocal(relative) {
+		return relative
+	}
+	return name
 }
 
 // generate speaks only of what the user must know or do.
@@ -56,14 +78,17 @@ func generate(ctx context.Context, plan *generator.Plan) error {
 		return err
 	}
 	for _, change := range plan.Changes {
-		if change.Scaffold {
-			fmt.Fprintf(os.Stderr, "Created %s: it is yours to fill in.\n", change.Path)
-		} else if change.Drift == generator.Edited {
-			fmt.Fprintf(os.Stderr, "Replaced %s, which had been edited: change the policy instead.\n", change.Path)
+		switch {
+		case change.Scaffold:
+			fmt.Fprintf(os.Stderr, "Created %s: it is yours to fill in.\n", shown(plan, change))
+		case change.Drift == generator.Edited:
+			fmt.Fprintf(os.Stderr, "Replaced %s, which had been edited: change the policy instead.\n", shown(plan, change))
+		case change.Drift == generator.Stale && change.Path == generator.TypesFile:
+			fmt.Fprintf(os.Stderr, "Removed %s, since no tool is in Go now. The handlers beside it are yours to delete.\n", shown(plan, change))
 		}
 	}
 	if plan.GoGet != "" {
-		fmt.Fprintf(os.Stderr, "The module lacks what the server needs. Run:\n  %s\n", plan.GoGet)
+		fmt.Fprint(os.Stderr, goGetAdvice(plan))
 		return nil
 	}
 	return checkHandlers(ctx, plan)

@@ -35,7 +35,10 @@ func initPolicy(dir string) error {
 		return err
 	}
 	name := filepath.Join(dir, "policy.hcl")
-	if err := errors.Join(os.MkdirAll(dir, 0o777), os.WriteFile(name, starter, 0o666)); err != nil {
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return err
+	}
+	if err := os.WriteFile(name, starter, 0o666); err != nil {
 		return err
 	}
 	fmt.Printf("Wrote %s. Read it, then run: fencegen build %s\n", name, shellWord(dir))

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/signal"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -24,12 +25,19 @@ func run() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second interrupt does not wait
-	err := newRoot().ExecuteContext(ctx)
+	root, understood := newRoot(), false
+	root.PersistentPreRun = func(*cobra.Command, []string) { understood = true }
+	command, err := root.ExecuteContextC(ctx)
 	switch _, invalid := errors.AsType[*dsl.Error](err); {
 	case err == nil:
 		return 0
 	case errors.Is(err, errNo):
 		return 1
+	case ctx.Err() != nil:
+		fmt.Fprintln(os.Stderr, "fencegen: interrupted")
+		return 2
+	case !understood:
+		fmt.Fprintf(os.Stderr, "fencegen: %s\nRun \"%s --help\" for usage.\n", strings.TrimSpace(err.Error()), command.CommandPath())
 	case invalid:
 		fmt.Fprintln(os.Stderr, err)
 	default:
@@ -57,12 +65,29 @@ refusal, a failed test); 2 there is no answer (usage, an invalid policy).`,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
-		return fmt.Errorf("%w\nRun \"%s --help\" for usage", err, command.CommandPath())
-	})
+	root.SetVersionTemplate(versionLine)
 	cobra.EnableCommandSorting = false
 	root.AddCommand(newInit(), newBuild(), newGenerate(), newFmt(), newLint(), newTest(), newExplain(), newDiff(), newVet(), newVersion())
+	addStandardCommands(root)
 	return root
+}
+
+// addStandardCommands adds cobra's help and completion, which by themselves exit 0 on a name that they do not know.
+func addStandardCommands(root *cobra.Command) {
+	root.InitDefaultHelpCmd()
+	root.InitDefaultCompletionCmd()
+	for _, command := range root.Commands() {
+		switch command.Name() {
+		case "help":
+			command.Args = func(_ *cobra.Command, topic []string) error {
+				_, _, err := root.Find(topic)
+				return err
+			}
+		case "completion":
+			command.Example = "  source <(fencegen completion bash)"
+			command.RunE = func(*cobra.Command, []string) error { return command.Help() }
+		}
+	}
 }
 
 // withPath makes a command take the optional PATH of a policy.
@@ -108,7 +133,7 @@ func (c *choice) Set(value string) error {
 
 func formatFlag(command *cobra.Command, formats []string) *choice {
 	format := &choice{"text", formats}
-	command.Flags().Var(format, "format", fmt.Sprint("one of ", formats))
+	command.Flags().Var(format, "format", "one of "+strings.Join(formats, ", "))
 	completeFlag(command, "format", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp))
 	return format
 }

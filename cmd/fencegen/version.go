@@ -8,9 +8,12 @@ import (
 	"github.com/fencegen/fencegen/generator"
 )
 
+const versionLine = "fencegen " + generator.Version + "\n"
+
 func newVersion() *cobra.Command {
 	return &cobra.Command{
-		Use: "version", Short: "Print the version", Example: "  fencegen version", Args: cobra.NoArgs,
-		Run: func(*cobra.Command, []string) { fmt.Println("fencegen", generator.Version) },
+		Use: "version", Short: "Print the version", Example: "  fencegen version",
+		Args: cobra.NoArgs, ValidArgsFunction: cobra.NoFileCompletions,
+		Run: func(*cobra.Command, []string) { fmt.Print(versionLine) },
 	}
 }

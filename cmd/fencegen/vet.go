@@ -26,8 +26,8 @@ func newVet() *cobra.Command {
 		switch {
 		case err != nil || len(config.Handlers) == 0:
 			return err
-		case slices.ContainsFunc(p.Changes, func(c generator.Change) bool { return c.Drift == generator.Missing }):
-			return errors.New(`the server is not generated yet: run "fencegen generate" first`)
+		case slices.ContainsFunc(p.Changes, func(c generator.Change) bool { return c.Path == generator.TypesFile }):
+			return errors.New(`the handlers' types are not those of the policy: run "fencegen generate" first`)
 		}
 		packages, err := p.LoadHandlers(command.Context())
 		if err != nil {

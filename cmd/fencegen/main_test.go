@@ -1,0 +1,78 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"os"
+	"os/exec"
+	"regexp"
+	"strconv"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+)
+
+func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"fencegen": main}) }
+
+func TestTranscripts(t *testing.T) {
+	toolchain := goSettings(t)
+	testscript.Run(t, testscript.Params{
+		Dir:                 "testdata",
+		RequireExplicitExec: true,
+		RequireUniqueNames:  true,
+		Cmds:                map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
+		Setup: func(env *testscript.Env) error {
+			env.Vars = append(env.Vars, toolchain...)
+			return nil
+		},
+	})
+}
+
+// exits is "exec" for a program that must end with the status given first.
+func exits(ts *testscript.TestScript, negated bool, args []string) {
+	if negated || len(args) < 2 {
+		ts.Fatalf("usage: exits STATUS PROGRAM [ARG...]")
+	}
+	err := ts.Exec(args[1], args[2:]...)
+	if exit, ok := errors.AsType[*exec.ExitError](err); !ok || strconv.Itoa(exit.ExitCode()) != args[0] {
+		ts.Fatalf("want exit status %s, got %v", args[0], err)
+	}
+}
+
+// goSettings lets a transcript, which has no home folder, use this machine's Go caches and module proxy.
+func goSettings(t *testing.T) (vars []string) {
+	listed, err := exec.Command("go", "env", "-json", "GOCACHE", "GOMODCACHE", "GOPATH", "GOPROXY", "GOSUMDB", "GOFLAGS", "GOTOOLCHAIN").Output()
+	var settings map[string]string
+	if err := errors.Join(err, json.Unmarshal(listed, &settings)); err != nil {
+		t.Fatal(err)
+	}
+	for name, value := range settings {
+		vars = append(vars, name+"="+value)
+	}
+	network := regexp.MustCompile(`(?i)^(\w+_PROXY|SSL_CERT_\w+)=`)
+	for _, variable := range os.Environ() {
+		if network.MatchString(variable) {
+			vars = append(vars, variable)
+		}
+	}
+	return vars
+}
+
+func TestEveryCommandShowsAnExample(t *testing.T) {
+	for _, command := range newRoot().Commands() {
+		if command.Name() != "help" && !regexp.MustCompile(`fencegen `+command.Name()+`\b`).MatchString(command.Example) {
+			t.Errorf("%s has the example %q", command.Name(), command.Example)
+		}
+	}
+}
+
+func TestShellWordSurvivesTheShell(t *testing.T) {
+	if _, err := exec.LookPath("sh"); err != nil {
+		t.Skip("needs sh")
+	}
+	for _, word := range []string{"/srv/bin/notes", "/my tools/it's", `{"a": "$HOME\n"}`, "a;b", "*", "~", "~/x", ""} {
+		if got, err := exec.Command("sh", "-c", "printf '[%s]' "+shellWord(word)).Output(); err != nil || string(got) != "["+word+"]" {
+			t.Errorf("%q arrives as %q (%v)", word, got, err)
+		}
+	}
+}
