@@ -3,6 +3,7 @@
 package handler
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -47,15 +48,17 @@ func Caller(ctx context.Context) Identity {
 type Set[H any] struct {
 	New      func(context.Context) (*H, error)
 	handlers *H
+	made     bool
 }
 
 // Tool returns the factory of one tool.
 func (s *Set[H]) Tool(serve func(context.Context, *H, *guard.Call) (guard.Result, error)) guard.Factory {
 	return func(ctx context.Context, _ guard.Setup) (_ guard.Handler, err error) {
-		if s.handlers == nil {
+		if !s.made {
 			if s.handlers, err = s.New(ctx); err != nil {
 				return nil, fmt.Errorf("handlers.New: %w", err)
 			}
+			s.made = true
 		}
 		return func(ctx context.Context, call *guard.Call) (guard.Result, error) {
 			return serve(context.WithValue(ctx, callerKey{}, Identity(call.Caller)), s.handlers, call)
@@ -71,18 +74,24 @@ func ReplyTyped[T any](output T, err error) (guard.Result, error) {
 	if err != nil {
 		return guard.Result{}, err
 	}
-	var encoded strings.Builder
+	encoded, err := encode(output)
+	return guard.Result{Text: string(encoded), Structured: true}, err
+}
+
+// encode leaves <, > and & as they are, since a model reads the text.
+func encode[T any](value T) ([]byte, error) {
+	var encoded bytes.Buffer
 	encoder := json.NewEncoder(&encoded)
 	encoder.SetEscapeHTML(false)
-	err = encoder.Encode(output)
-	return guard.Result{Text: strings.TrimSuffix(encoded.String(), "\n"), Structured: true}, err
+	err := encoder.Encode(value)
+	return bytes.TrimSpace(encoded.Bytes()), err
 }
 
 // List is a list in a typed result. Unlike a slice it is never sent as null, which its schema forbids.
 type List[T any] []T
 
 // MarshalJSON implements [json.Marshaler].
-func (l List[T]) MarshalJSON() ([]byte, error) { return json.Marshal(append([]T{}, l...)) }
+func (l List[T]) MarshalJSON() ([]byte, error) { return encode(append([]T{}, l...)) }
 
 // Each converts the items of a list argument. One that was left out is nil.
 func Each[T any](list guard.Value, convert func(guard.Value) T) []T {
