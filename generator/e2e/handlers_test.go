@@ -130,6 +130,8 @@ func TestHandlerPathsAreGuardedAtAnyDepth(t *testing.T) {
 	expect(t, s.call("survey", `{"dir": "new"}`), `{"names":[],"contents":[]}`)
 	plant(t, dir, "new/page.html", "<b>&")
 	expect(t, s.call("survey", `{"dir": "new"}`), `{"names":["page.html"],"contents":["<b>&"]}`)
+	expect(t, s.call("shout", `{"file": "new/page.html"}`), "made/deep is a folder: true")
+	expect(t, contentOf(t, dir, "new/page.html"), "<B>&")
 	expect(t, s.call("erase", `{"dir": "new"}`), "erased")
 	if reply := s.call("survey", `{"dir": "new"}`); !strings.HasPrefix(reply, "Error: ") || strings.Contains(reply, dir) {
 		t.Errorf("a folder that is gone gives %q", reply)

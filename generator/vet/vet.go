@@ -16,7 +16,7 @@ import (
 	"golang.org/x/tools/go/packages"
 )
 
-// Directive, followed by a reason, allows what is on its line or on the next.
+// Directive allows what is on its line or on the next, if a reason follows it.
 const Directive = "//fencegen:allow"
 
 const (

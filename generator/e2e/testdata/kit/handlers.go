@@ -1,6 +1,7 @@
 package handlers
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -81,6 +82,18 @@ func (*Handlers) Erase(ctx context.Context, in EraseArgs) (Result, error) {
 		return Result{}, err
 	}
 	return Text("erased"), file.Remove(ctx)
+}
+
+func (*Handlers) Shout(ctx context.Context, in ShoutArgs) (Result, error) {
+	shout := func(old []byte) ([]byte, error) { return bytes.ToUpper(old), nil }
+	if err := errors.Join(in.File.Update(ctx, shout), in.Dir.Mkdir(ctx)); err != nil {
+		return Result{}, err
+	}
+	info, err := in.Dir.Stat()
+	if err != nil {
+		return Result{}, err
+	}
+	return Text(fmt.Sprint(in.Dir.Name(), " is a folder: ", info.IsDir())), nil
 }
 
 func (*Handlers) Act(ctx context.Context, in ActArgs) (Result, error) {
