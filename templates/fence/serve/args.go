@@ -37,6 +37,8 @@ func (s Server) parseArgs(args []string) (o options, err error) {
 			} else if i+1 < len(args) && isAddress(args[i+1]) {
 				i++
 				o.address = args[i]
+			} else if i+1 < len(args) && isPort(args[i+1]) {
+				return o, fmt.Errorf("--http takes a host and a port, as in 127.0.0.1:%s", args[i+1])
 			}
 		case strings.HasPrefix(arg, "-"):
 			return o, fmt.Errorf("unknown flag %q: see --help", arg)
@@ -49,8 +51,12 @@ func (s Server) parseArgs(args []string) (o options, err error) {
 
 func isAddress(text string) bool {
 	_, port, err := net.SplitHostPort(text)
-	_, notNumber := strconv.Atoi(port)
-	return err == nil && notNumber == nil && !strings.HasPrefix(text, "-")
+	return err == nil && isPort(port) && !strings.HasPrefix(text, "-")
+}
+
+func isPort(text string) bool {
+	_, err := strconv.ParseUint(text, 10, 32)
+	return err == nil
 }
 
 func (s Server) printHelp(out io.Writer) error {
@@ -73,6 +79,12 @@ func (s Server) printHelp(out io.Writer) error {
 		if root.Env != "" {
 			text += fmt.Sprintf("  %-16s folders of root %s, listed as in PATH (default %s)\n", root.Env, root.Name, root.Path)
 		}
+		if root.Store != nil && root.Store.PostgresDSNEnv != "" {
+			text += fmt.Sprintf("  %-16s the PostgreSQL connection string of root %s\n", root.Store.PostgresDSNEnv, root.Name)
+		}
+	}
+	if p.HTTP != nil && p.HTTP.TokenEnv != "" {
+		text += fmt.Sprintf("  %-16s the token that callers send over HTTP\n", p.HTTP.TokenEnv)
 	}
 	_, err := io.WriteString(out, text)
 	return err
