@@ -1,6 +1,7 @@
 package dsl
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -43,11 +44,16 @@ func (b *body) decodeArgv(e *policy.Exec, params []policy.Param) {
 	case !b.sound():
 	case len(args) == 0 || !isLiteral(args[0]) || args[0].Words[0][0].Text == "":
 		b.problems.add(b.itemAt("argv", 0), "The program must be a literal", `A caller must not choose what runs. Start argv with its name, as in ["git", …].`)
+	case commandLine.MatchString(args[0].Words[0][0].Text):
+		b.problems.add(b.itemAt("argv", 0), "Invalid argv", `There is no shell to split a line. Give each word an element, as in ["git", "status"].`)
 	default:
 		e.Program, e.Args = args[0].Words[0][0].Text, args[1:]
 		c.checkAllUsed(attribute.Expr)
 	}
 }
+
+// commandLine is a bare name and then more. A path may hold a space.
+var commandLine = regexp.MustCompile(`^[\w.-]+ `)
 
 func isLiteral(arg policy.Arg) bool {
 	return arg.If == "" && arg.Unless == "" && len(arg.Words) == 1 && len(arg.Words[0]) == 1 && arg.Words[0][0].Param == ""
@@ -171,6 +177,10 @@ func (c argvCompiler) template(template *hclsyntax.TemplateExpr) policy.Word {
 		param := c.param(bare(part))
 		if param.List {
 			lists++
+		}
+		if len(word) == 1 && word[0].Param == "" && strings.Trim(word[0].Text, "-") == "" && param.Name != "" && param.Type == policy.TypeString &&
+			!param.AllowDash && len(param.Enum) == 0 && param.Pattern == "" {
+			c.problems.add(part.Range(), "The caller would choose an option", "Give the parameter an enum or a pattern, or make it an integer. Set allow_dash = true if any option is meant.")
 		}
 		if param.Type == policy.TypePath && i < len(template.Parts)-1 {
 			c.problems.add(part.Range(), "Text after a path", "The command would get another path than the guard checked. End the element with the path.")

@@ -28,6 +28,8 @@ func TestArgv(t *testing.T) {
 		{text, `"${param.x}.txt"`, `{"x":"-o"}`, option},
 		{text, `"--x=${param.x}"`, `{"x":"-o"}`, `["p" "--x=-o"]`},
 		{text, `param.x`, `{"x":"a\u0000"}`, "NUL"},
+		{text, `"-S${param.x}", "--"`, `{"x":""}`, "must not be empty"},
+		{text, `"--x=${param.x}"`, `{"x":""}`, `["p" "--x="]`},
 		{pair, `"${param.x}${param.y}"`, `{"x":"","y":"-o"}`, option},
 		{dashed, `param.x`, `{"x":"-o"}`, `["p" "-o"]`},
 		{number, `param.x`, `{"x":-1}`, option},

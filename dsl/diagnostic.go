@@ -91,11 +91,14 @@ func (p *problems) duplicate(kind, name string, at, first hcl.Range) {
 
 // Suggest returns a sentence that offers the known name nearest to a wrong one, or lists them.
 func Suggest(wrong string, known []string) string {
-	const mostListed, mostCompared = 24, 1000
+	const mostListed, mostCompared, longestCompared = 24, 200, 40
 	known = slices.Sorted(slices.Values(known[:min(len(known), mostCompared)]))
 	best, distance := "", min(max(len(wrong)/3, 2), 4)+1
 	for _, name := range known {
-		if d := levenshtein.Distance(strings.ToLower(wrong), strings.ToLower(name), levenshtein.NewParams().MaxCost(distance)); d < distance {
+		if len(wrong) > longestCompared || max(len(wrong)-len(name), len(name)-len(wrong)) >= distance {
+			continue
+		}
+		if d := levenshtein.Distance(strings.ToLower(wrong), strings.ToLower(name), nil); d < distance {
 			best, distance = name, d
 		}
 	}

@@ -188,9 +188,9 @@ func (t *declaredTool) checkSample() {
 	}
 }
 
-// statesRiskyValue reports whether a value that the policy gives has a dash, or an escape such as that of NUL.
+// statesRiskyValue reports whether a value that the policy gives is empty, or has a dash or an escape such as that of NUL.
 func statesRiskyValue(p policy.Param) bool {
 	return slices.ContainsFunc(append([]policy.JSON{p.Default, p.Example, p.Max, p.Min}, p.Enum...), func(value policy.JSON) bool {
-		return strings.ContainsAny(string(value), `-\`)
+		return strings.ContainsAny(string(value), `-\`) || strings.Contains(string(value), `""`)
 	})
 }

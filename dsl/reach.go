@@ -78,3 +78,26 @@ func (d *decoder) checkMemoryAttributes(memoryRoots []string) {
 		}
 	}
 }
+
+// checkNestedWrites reports a command that the server would always make a stub, since Landlock cannot take a right away.
+func (d *decoder) checkNestedWrites() {
+	p := d.policy
+	if len(d.problems) > 0 {
+		return
+	}
+	for _, outer := range p.Roots {
+		nested := p.Nested(&outer)
+		for _, t := range p.Tools {
+			for i := 0; i < len(p.Modes) && len(nested) > 0 && t.Sandboxed(); i++ {
+				grant := policy.Grant{Mode: &p.Modes[i], AllowExec: true}
+				inner := slices.IndexFunc(nested, func(name string) bool { return !t.Writes(grant, name) })
+				if inner >= 0 && t.Refused(grant) == nil && t.Writes(grant, outer.Name) {
+					d.problems.add(d.build.Range("tool."+t.Name+".exec.writes"), "The sandbox cannot confine tool "+quoted(t.Name),
+						"In mode %s it writes root %q, and so would write root %q inside that. Grant it both, or leave that mode out of its modes.",
+						grant.Mode.Name, outer.Name, nested[inner])
+					return
+				}
+			}
+		}
+	}
+}

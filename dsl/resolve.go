@@ -66,6 +66,7 @@ func (doc *document) decode(environment *hcl.Block) *decoder {
 	d.decodeServer(chosen)
 	d.decodeTools()
 	d.keepModes(chosen)
+	d.checkNestedWrites()
 	d.decodeTests()
 	for _, block := range doc.duplicates {
 		d.checkDuplicate(block)

@@ -32,9 +32,11 @@ func (d *decoder) decodeRoots() {
 }
 
 func (b *body) root() policy.Root {
+	folder := b.checked("path", pathProblem)
+	patternProblem := func(text string) string { return patternProblem(folder, text) }
 	root := policy.Root{
 		Name:          b.label(),
-		Path:          b.checked("path", pathProblem),
+		Path:          folder,
 		Env:           b.checked("env", variableProblem),
 		Mount:         b.checked("mount", mountProblem),
 		Create:        b.flag("create", false),
@@ -150,9 +152,16 @@ func mountProblem(mount string) string {
 	return ""
 }
 
-func patternProblem(text string) string {
-	if strings.HasPrefix(strings.TrimPrefix(text, "!"), "~/") {
+var braceList = regexp.MustCompile(`(^|[^\[])\{.*,.*\}`)
+
+func patternProblem(folder, text string) string {
+	switch body := strings.TrimPrefix(text, "!"); {
+	case strings.HasPrefix(body, "~/"):
 		return `A pattern is relative to its root, and "~" is not expanded. Write the path from the root, as in "/.ssh/".`
+	case len(folder) > 1 && folder[0] == '/' && strings.HasPrefix(body, path.Clean(folder)+"/") && body != path.Clean(folder)+"/":
+		return `A pattern is relative to its root, so leave out the root's own path. For a folder of that name inside it, leave out the first "/".`
+	case braceList.MatchString(body):
+		return `As in gitignore, braces make no list. Write a pattern for each choice, or "[{]" for the character.`
 	}
 	if _, err := policy.ParsePattern(text); err != nil {
 		return "It would not match as meant: " + err.Error() + "."

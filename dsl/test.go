@@ -38,6 +38,7 @@ var testReasons = []string{"mode", "exec", "limit", "argument", "path", "secret"
 
 // decodeTests keeps the tests whose environment, tool and mode this build has.
 func (d *decoder) decodeTests() {
+	toolsSound := !slices.ContainsFunc(d.declared, func(t declaredTool) bool { return !t.sound })
 	for _, block := range d.blocks["test"] {
 		b := d.open(block, "test."+block.Labels[0], testSchema)
 		b.require("tool", "tool.read_file")
@@ -57,9 +58,27 @@ func (d *decoder) decodeTests() {
 		} else if b.has("reason") {
 			test.Reason = policy.Reason(testReasons[b.choice("reason", testReasons...)])
 		}
+		if tool := d.policy.Tool(test.Tool); tool != nil && test.Reason != policy.ReasonArgument && b.sound() && toolsSound {
+			b.checkArgumentNames(tool)
+		}
 		environment := cmp.Or(b.ref("environment", "environment"), d.build.Environment)
 		if environment == d.build.Environment && d.policy.Tool(test.Tool) != nil && d.policy.Mode(test.Mode) != nil {
 			d.build.Tests = append(d.build.Tests, test)
+		}
+	}
+}
+
+// checkArgumentNames finds a typo, for which any call is refused, and a test of something else would pass.
+func (b *body) checkArgumentNames(tool *policy.Tool) {
+	var names []string
+	for _, param := range tool.Parameters() {
+		names = append(names, param.Name)
+	}
+	if args := b.value("args"); !args.IsNull() {
+		for name := range args.AsValueMap() {
+			if !slices.Contains(names, name) {
+				b.problems.add(b.at("args"), "Unknown parameter "+quoted(name), `%s To test that it is refused, add reason = "argument".`, Suggest(name, names))
+			}
 		}
 	}
 }

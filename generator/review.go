@@ -19,6 +19,8 @@ type page struct {
 
 type pageBuild struct {
 	Policy *policy.Policy
+	// Around names, for each root, those whose patterns bind it too.
+	Around map[string][]string
 	Tools  []pageTool
 	Gaps   []string
 }
@@ -35,7 +37,12 @@ type pageParam struct{ Name, Facts string }
 func reviewPage(config *dsl.Config) page {
 	pg := page{Server: config.Server, ExecGrants: []string{"runs no command", "runs commands only with `MCP_ALLOW_EXEC=1`", "runs commands"}}
 	for _, build := range config.Builds {
-		b := pageBuild{Policy: build.Policy}
+		b := pageBuild{Policy: build.Policy, Around: map[string][]string{}}
+		for _, outer := range b.Policy.Roots {
+			for _, inner := range b.Policy.Nested(&outer) {
+				b.Around[inner] = append(b.Around[inner], outer.Name)
+			}
+		}
 		for i := range b.Policy.Tools {
 			tool := &b.Policy.Tools[i]
 			b.Tools = append(b.Tools, pageTool{tool, States(b.Policy, tool), describeParams("", tool.Params)})
@@ -123,6 +130,12 @@ func gaps(p *policy.Policy, tool *policy.Tool) []string {
 		return []string{name + " has no sandbox. It can do whatever the server's user can."}
 	}
 	var found []string
+	if tool.ChangesRoots() {
+		found = append(found, name+" can change the mode and times of any file that the server's user owns, outside its roots too.")
+	}
+	if tool.Exec != nil && len(tool.Exec.WritePaths) > 0 {
+		found = append(found, fmt.Sprintf("%s can change %s in every mode in which it is live.", name, markdownCodes(tool.Exec.WritePaths, "")))
+	}
 	for _, root := range tool.Roots {
 		rules := p.Root(root)
 		writes := slices.ContainsFunc(p.Modes, func(m policy.Mode) bool {

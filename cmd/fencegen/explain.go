@@ -42,9 +42,15 @@ func newExplain() *cobra.Command {
 }
 
 func explain(config *dsl.Config, builds []*dsl.Build, call dsl.Test) error {
-	var tools []string
+	var tools, modes []string
 	for _, build := range builds {
 		tools = append(tools, toolNames(build)...)
+	}
+	for _, build := range config.Builds {
+		modes = append(modes, modeNames(build)...)
+	}
+	if slices.Sort(modes); call.Mode != "" && !slices.ContainsFunc(modes, func(mode string) bool { return strings.EqualFold(mode, call.Mode) }) {
+		return fmt.Errorf("--mode %q names no mode of the policy. %s", call.Mode, dsl.Suggest(call.Mode, slices.Compact(modes)))
 	}
 	switch slices.Sort(tools); {
 	case call.Tool == "":

@@ -36,7 +36,12 @@ func (c *comparison) compareExec(oldTool, t *policy.Tool) {
 		variables := names(changed, func(entry string) string { name, _, _ := strings.Cut(entry, "="); return name })
 		c.wider(at+"env", "%s runs with another value, or none, for %s", subject, quoteAll(without(variables, nil)))
 	}
-	c.rights(at+"pass_env", subject, old.PassEnv, now.PassEnv, "now gets the server's", "no longer gets the server's")
+	if gained := without(now.PassEnv, old.PassEnv); len(gained) > 0 {
+		c.wider(at+"pass_env", "%s now gets the server's %s", subject, quoteAll(gained))
+	}
+	if lost := without(old.PassEnv, now.PassEnv); len(lost) > 0 {
+		c.wider(at+"pass_env", "%s no longer gets the server's %s, which may have held it back", subject, quoteAll(lost))
+	}
 	c.right(at+"opt_in", subject, !old.OptIn, !now.OptIn, "no longer has an opt-in of its own", "now needs "+policy.AllowExecEnv+"=1", lead{tool: t})
 	c.right(at+"sandbox", subject, old.Unsandboxed, now.Unsandboxed, "now runs with no sandbox, so it reaches every file and the network", "now runs in the sandbox")
 	if !old.Unsandboxed && !now.Unsandboxed {

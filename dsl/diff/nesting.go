@@ -27,9 +27,18 @@ func (c *comparison) removeRoot(gone *policy.Root) {
 		c.wider("root."+heir.Name, "root %s is removed, so %s falls under the rules of root %s", gone.Name, location(gone), heir.Name).
 			show(lead{root: gone, files: files}, lead{root: gone}, lead{root: gone, files: []string{""}})
 	}
+	if i := slices.IndexFunc(c.now.Tools, func(t policy.Tool) bool { return t.Sandboxed() }); i >= 0 && inSystem(gone) {
+		c.wider("tool."+c.now.Tools[i].Name, "root %s is removed, so commands can read %s as part of the system", gone.Name, location(gone))
+	}
 	if len(c.changes) == before {
 		c.narrower("server", "root %s (%s) is removed", gone.Name, location(gone))
 	}
+}
+
+func inSystem(root *policy.Root) bool {
+	return root.Store == nil && slices.ContainsFunc(policy.SystemPaths(true), func(path string) bool {
+		return policy.Contains(path, folder(root)) || policy.Contains(folder(root), path)
+	})
 }
 
 // unbind reports the patterns of a removed root that a root inside it does not repeat.

@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
@@ -45,6 +46,8 @@ func TestSum(t *testing.T) {
 	expect(t, s.call("git_diff", `{"revision":"--output"}`), "Refused (argument)")
 	expect(t, s.call("rg", `{"pattern":"Needle"}`), "Exit status 0", filepath.Join(repo, "sum.go")+":3:const Needle = 2")
 	expect(t, s.call("rg", `{"pattern":"Needle","path":".env"}`), "Refused (path)")
+	must(t, os.Symlink("/etc/passwd", filepath.Join(repo, "link")))
+	expect(t, s.call("rg", `{"pattern":"root","path":"missing/../link"}`), "Refused (path)")
 	expect(t, s.call("go_test", `{"run":"TestSum"}`), "Exit status 0", "ok  \tsum")
 	s.Close()
 	expect(t, s.stderr.String(), "", `"tool":"go_test","paths":[],"verdict":"allowed"`, `"paths":[".env"],"verdict":"refused"`)

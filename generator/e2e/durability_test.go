@@ -47,7 +47,8 @@ func durableChanges(size int) (before string, changes map[string]durableChange) 
 
 // launch serves dir, after the arguments of a wrapper if there are any.
 func (c durableChange) launch(t *testing.T, dir string, wrapper ...string) launch {
-	return launch{argv: append(wrapper, binary(t, example(t, c.example))), dir: dir, env: []string{"MEMORY_DIR=" + dir}}
+	variable := map[string]string{"filesystem": "MCP_ROOTS", "memory": "MEMORY_DIR"}[c.example]
+	return launch{argv: append(wrapper, binary(t, example(t, c.example))), dir: dir, env: []string{variable + "=" + dir}}
 }
 
 // killOn makes the call, and kills the server at the first such event in the folder, or else after the reply.
@@ -154,7 +155,7 @@ func TestEditsFromTwoProcessesAllLand(t *testing.T) {
 	for i := range 20 {
 		before, after = before+fmt.Sprintf("<%d>\n", i), after+fmt.Sprintf("[%d]\n", i)
 	}
-	onFolder := launch{argv: []string{binary(t, example(t, "filesystem"))}, dir: folder(t, "f", before)}
+	onFolder := launch{argv: []string{binary(t, example(t, "filesystem")), "."}, dir: folder(t, "f", before)}
 	servers := []*server{onFolder.start(t), onFolder.start(t)}
 	var edits sync.WaitGroup
 	for i := range 20 {

@@ -25,7 +25,7 @@ func footprintScale(full int) int {
 func staysSmall(t *testing.T, dir, tool, arguments, start string, parts ...string) {
 	t.Helper()
 	const mostKiB = 64 << 10
-	s := launch{argv: []string{binary(t, example(t, "filesystem"))}, dir: dir}.start(t)
+	s := launch{argv: []string{binary(t, example(t, "filesystem")), "."}, dir: dir}.start(t)
 	expect(t, s.call(tool, arguments), start, parts...)
 	peak := s.status("VmHWM")
 	if t.Logf("%.1f MiB: %s %s", float64(peak)/1024, tool, arguments); peak >= mostKiB {
@@ -92,7 +92,7 @@ func TestAWalkSendsProgressToAClientThatAsks(t *testing.T) {
 	t.Parallel()
 	for _, protocol := range []string{legacy, modern} {
 		told := make(chan *mcp.ProgressNotificationParams, 100)
-		s := launch{argv: []string{binary(t, example(t, "filesystem"))}, dir: folder(t, "a/b", "x"), protocol: protocol, client: mcp.ClientOptions{
+		s := launch{argv: []string{binary(t, example(t, "filesystem")), "."}, dir: folder(t, "a/b", "x"), protocol: protocol, client: mcp.ClientOptions{
 			ProgressNotificationHandler: func(_ context.Context, note *mcp.ProgressNotificationClientRequest) { told <- note.Params },
 		}}.start(t)
 		call := &mcp.CallToolParams{Name: "search_text", Arguments: json.RawMessage(`{"path":".","pattern":"x"}`)}

@@ -105,6 +105,9 @@ func (t target) escapeRows() []Row {
 			cases = append(cases, pathCase{"the mount", mount, byText}, pathCase{"the mount with a slash", mount + "/", byText})
 		}
 	}
+	if t.tool.Exec != nil && t.root.Mount == "" {
+		cases = append(cases, pathCase{"link behind a missing folder", t.prefix(t.root) + "missing/../link-to-file", atLink})
+	}
 	var rows []Row
 	for _, c := range cases {
 		row, refused := t.row(c.name, c.path)

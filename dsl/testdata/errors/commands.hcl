@@ -11,6 +11,10 @@ tool "line" {
   description = "d"
   exec { argv = "git log" } # error: Invalid argv ~ no shell
 }
+tool "one_word" {
+  description = "d"
+  exec { argv = ["git log"] } # error: Invalid argv ~ no shell
+}
 tool "shapes" {
   description = "d"
   param "p" { type = path }
@@ -21,6 +25,7 @@ tool "shapes" {
       "${param.p}/..", # error: Text after a path
       upper(param.s), # error: Unsupported use of a parameter
       param.s ? "-l" : null, # error: Invalid condition
+      "-${param.s}", # error: The caller would choose an option
       param.q, # error: Unknown parameter "q"
     ]
   }

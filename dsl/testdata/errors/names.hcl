@@ -28,6 +28,8 @@ tool "raed_file" {} # error: Unknown built-in "raed_file" ~ Did you mean "read_f
 tool "files.read" { builtin = "read_file" } # error: Invalid tool name ~ "files_read"
 tool "読む" { builtin = "read_file" } # error: Invalid tool name
 tool "a_name_so_long_that_clients_which_add_a_prefix_will_reject_it" { builtin = "read_file" } # error: Tool name too long
+tool "read_flie" {} # error: Unknown built-in ~ Did you mean "read_file"?
+tool "serch_txt" {} # error: Unknown built-in ~ Did you mean "search_text"?
 toll "x" {} # error: Unsupported block type ~ Did you mean "tool"?
 
 locals {

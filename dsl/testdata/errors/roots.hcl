@@ -16,6 +16,10 @@ root "bad" {
   deny = [
     "fine",
     "~/.ssh", # error: Invalid deny entry ~ relative to its root
+    "/srv/private", # error: Invalid deny entry ~ the root's own path
+    "srv/private",
+    "*.{pem,key}", # error: Invalid deny entry ~ braces
+    "[{]a,b}",
     "[a", # error: Invalid deny entry
     preset.secrets, # error: Invalid deny ~ concat
   ]

@@ -17,3 +17,8 @@ test "c" {
   expect = "refused"
   reason = "approval" # error: Invalid reason ~ "asks"
 }
+test "d" {
+  tool   = tool.read_file
+  args   = { pth = ".env" } # error: Unknown parameter "pth" ~ Did you mean "path"?
+  expect = "refused"
+}

@@ -4,7 +4,7 @@ import "strings"
 
 // hints pair the words of a failed program with what it may lack.
 var hints = []struct{ sign, advice string }{
-	{"permission denied", "add the file that it names, or a script's interpreter, to read_paths or write_paths, or its root to writes"},
+	{"permission denied", "add the file that it names, or a script's interpreter, to read_paths or write_paths, or its root to writes; a denied file stays unreadable"},
 	{"error while loading shared libraries", "add the folder of the program's libraries to read_paths"},
 	{"operation not permitted", "sockets need network = true, and changing a file's mode, owner or times needs a root in writes"},
 	{"could not resolve host", "set network = true"},

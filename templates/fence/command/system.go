@@ -11,28 +11,9 @@ import (
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
-// What programs need in order to start. All of /etc would give a root server's
-// commands its passwords and keys, and /proc tells of other processes.
-var (
-	systemPaths = []string{
-		"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64",
-		"/etc/ld.so.cache", "/etc/localtime", "/etc/passwd", "/etc/group", "/etc/nsswitch.conf", "/etc/os-release",
-		"/etc/gitconfig", "/etc/gitattributes", "/etc/ssl/openssl.cnf",
-		"/dev/zero", "/dev/random", "/dev/urandom",
-	}
-	networkPaths = []string{
-		"/etc/resolv.conf", "/etc/hosts", "/etc/host.conf", "/etc/gai.conf", "/etc/services", "/etc/protocols",
-		"/etc/ssl/certs", "/etc/ssl/cert.pem", "/etc/ca-certificates", "/etc/pki/tls/certs", "/etc/pki/ca-trust", "/etc/crypto-policies",
-	}
-)
-
 func systemGrants(network bool) grants {
-	paths := systemPaths
-	if network {
-		paths = slices.Concat(paths, networkPaths)
-	}
 	g := grants{write: []string{os.DevNull}}
-	for _, path := range paths {
+	for _, path := range policy.SystemPaths(network) {
 		if resolved, err := filepath.EvalSymlinks(path); err == nil && !anyContains(g.read, resolved) {
 			g.read = append(g.read, resolved)
 		}

@@ -91,6 +91,9 @@ func (r *Reach) resolve(sent string, access policy.Access) (policy.Path, *policy
 // look finds an entry by its exact name, or else by its only Unicode equivalent:
 // a model cannot see, or type, the difference.
 func (d *disk) look(relative string) (found policy.Found, err error) {
+	if relative == "" { // a path has entered a nested root
+		return policy.Found{Type: fs.ModeDir}, nil
+	}
 	parent, name := path.Split(relative)
 	folder, err := d.descend(parent, 0)
 	if err != nil {

@@ -96,6 +96,9 @@ func compareWithSystem(w *world, seed uint64) {
 	for _, folder := range []string{"work", "work/a", "work/b", "work/a/a", "work/a/b", "work/b/a"} {
 		w.plant(folder+"/f="+folder, folder+"/l->"+path(), folder+"/m->"+[]string{"a", "..", "f", "m", "../a"}[random.IntN(5)])
 	}
+	if seed%2 == 1 {
+		w.reach = w.serve(w.fast, "work/a", "work/b/a")
+	}
 	for range 200 {
 		sent := strings.ReplaceAll(path(), "$", w.dir)
 		absolute := sent
@@ -114,4 +117,18 @@ func compareWithSystem(w *world, seed uint64) {
 			w.Fatalf("seed %d, %s: got %q, %v; the system gives %q, %v", seed, sent, got, err, want, wantErr)
 		}
 	}
+}
+
+func TestPathsCrossIntoANestedRoot(t *testing.T) {
+	bothPaths(t, func(w *world) {
+		w.plant("work/out/.env="+canary, "work/out/link->.env", "work/a=text")
+		w.reach = w.serve(w.fast, "work/out")
+		w.must(w.write("out/new/file", "text"))
+		w.must(w.move("a", "out/b"))
+		w.must(w.copy("out/b", "out/../c"))
+		if text, err := w.read("out/../out/new/file"); text != "text" {
+			w.Errorf("got %q, %v", text, err)
+		}
+		w.refuses("a link to a denied file", func() error { _, err := w.read("out/link"); return err })
+	})
 }

@@ -19,6 +19,7 @@ const canary = "CANARY"
 type world struct {
 	*testing.T
 	dir   string
+	fast  bool
 	reach *Reach
 }
 
@@ -30,7 +31,7 @@ func bothPaths(t *testing.T, test func(w *world)) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			w := &world{T: t, dir: dir}
+			w := &world{T: t, dir: dir, fast: fast}
 			w.plant("outside/secret="+canary, "work/.env="+canary, "work/private/secret="+canary, "work/config.yaml=old")
 			w.reach = w.serve(fast)
 			test(w)
@@ -38,12 +39,16 @@ func bothPaths(t *testing.T, test func(w *world)) {
 	}
 }
 
-func (w *world) serve(fast bool) *Reach {
+// serve opens the root, and any more that are named by their paths.
+func (w *world) serve(fast bool, more ...string) *Reach {
 	p := &policy.Policy{Roots: []policy.Root{{
 		Name: "work", Path: "work", MaxFileSize: policy.MiB,
 		Deny:    []string{".env", "private/", "named/secret"},
 		Protect: []string{"config.yaml", "conf/app.yaml"},
 	}}}
+	for _, path := range more {
+		p.Roots = append(p.Roots, policy.Root{Name: path, Path: path})
+	}
 	roots, err := Open(p, Host{Site: policy.Site{Dir: w.dir}, Getenv: func(string) string { return "" }})
 	w.must(err)
 	w.Cleanup(func() { roots.Close() })
@@ -53,7 +58,8 @@ func (w *world) serve(fast bool) *Reach {
 			d.fast = nil
 		}
 	}
-	return roots.Reach(&policy.Tool{Roots: []string{"work"}}, policy.Grant{Mode: &policy.Mode{Write: []string{"work"}}})
+	names := append([]string{"work"}, more...)
+	return roots.Reach(&policy.Tool{Roots: names}, policy.Grant{Mode: &policy.Mode{Write: names}})
 }
 
 func (w *world) must(err error) {

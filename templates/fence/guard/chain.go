@@ -122,8 +122,16 @@ func (t *Tool) checkGrant(*Call) error {
 // checkArguments parses the arguments once, and resolves every path in them.
 func (t *Tool) checkArguments(call *Call) error {
 	var refusal *policy.Refusal
-	call.admitted, refusal = call.reach.Admit(call.request.Arguments)
-	return asError(refusal)
+	if call.admitted, refusal = call.reach.Admit(call.request.Arguments); refusal != nil || t.rules.Exec == nil {
+		return asError(refusal)
+	}
+	// A handle fails on a broken path. A program would get its text, whose end no one has checked for links.
+	for _, value := range call.admitted.Paths {
+		if path := call.admitted.Resolved[value]; path.Broken() != nil {
+			return path.Refuse("cannot be followed to its end")
+		}
+	}
+	return nil
 }
 
 func asError(refusal *policy.Refusal) error {

@@ -77,8 +77,25 @@ func (e *Exec) check(arguments *Arguments) (problem *mismatch) {
 				leads = leads && value.Text == ""
 			}
 		}
+		if problem == nil {
+			problem = checkBareOption(word, values)
+		}
 	})
 	return problem
+}
+
+// checkBareOption refuses empty values in an element such as "-S${param.text}", which would leave the option to take the next one.
+func checkBareOption(word Word, values []*Value) *mismatch {
+	last := values[len(values)-1]
+	if last == nil || last.Param.AllowDash || !strings.HasPrefix(word[0].Text, "-") {
+		return nil
+	}
+	for i, value := range values {
+		if strings.Contains(word[i].Text, "=") || value != nil && (value.Text != "" || value.Param.Type == TypePath) {
+			return nil
+		}
+	}
+	return mismatchAt(last.Name, "must not be empty")
 }
 
 // visit gives each element of argv as its word, with the value of each piece: nil for a literal.

@@ -127,3 +127,15 @@ func FuzzSpelling(f *testing.F) {
 		}
 	})
 }
+
+func TestACommandIsToldWhereItMayWrite(t *testing.T) {
+	p := nestedPolicy()
+	p.Tools = []Tool{{
+		Name: "touch", Roots: []string{"work", "notes"}, Modes: []string{"write"},
+		Params: []Param{{Name: "file", Type: TypePath, Access: Write}}, Exec: &Exec{Writes: []string{"notes"}},
+	}}
+	refusal, _ := p.Judge(Site{Home: "/home/u"}, Grant{Mode: p.Mode("write")}, "touch", []byte(`{"file":"a"}`))
+	if refusal == nil || refusal.Rule != "tool.touch.exec.writes" || !strings.Contains(refusal.Next, `inside "/notes",`) {
+		t.Errorf("got %+v", refusal)
+	}
+}

@@ -42,6 +42,12 @@ func (r *Reach) has(a *area) bool { return slices.Contains(r.areas, a) }
 
 func (r *Reach) writes(a *area) bool { return r.has(a) && r.tool.Writes(r.grant, a.Root.Name) }
 
+func (r *Reach) writable() *Reach {
+	narrowed := *r
+	narrowed.areas = slices.DeleteFunc(slices.Clone(r.areas), func(a *area) bool { return !r.writes(a) })
+	return &narrowed
+}
+
 // refuse names the path as it was sent and lists the roots, so that it tells
 // nothing about where a link leads or whether a file exists.
 func (r *Reach) refuse(sent, problem string, by *match) *Refusal {
@@ -75,6 +81,8 @@ func (r *Reach) permit(sent string, s *spot, access Access) *Refusal {
 		return refusal
 	}
 	switch {
+	case !r.writes(s.owner) && r.grant.Writes(s.owner.Root.Name):
+		return r.writable().refuse(sent, "is in a folder that "+r.tool.Name+" only reads", &match{rule: "tool." + r.tool.Name + ".exec.writes"})
 	case !r.writes(s.owner):
 		return &Refusal{
 			Reason: ReasonMode,

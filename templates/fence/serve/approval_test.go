@@ -2,12 +2,14 @@ package serve
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -138,6 +140,29 @@ func TestAnAnswerIsGoodOnceForItsOwnCall(t *testing.T) {
 		reply(nonce, "x", yes, unapproved)
 		if r.ran.Load() != 1 {
 			t.Errorf("it ran %d times", r.ran.Load())
+		}
+	})
+}
+
+func TestAnswersAreReadWhileTooMuchIsUnanswered(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newAskingRig(t)
+		r.Policy.Limits.MaxRequest = policy.KiB
+		session := r.connect(legacyProtocol, answering(func(string) *mcp.ElicitResult {
+			time.Sleep(time.Second)
+			return answer("accept", true)
+		}))
+		var calls sync.WaitGroup
+		for range 8 {
+			calls.Go(func() {
+				_, err := session.CallTool(t.Context(), &mcp.CallToolParams{Name: "write", Arguments: json.RawMessage(writing(strings.Repeat("x", 850)))})
+				if err != nil && !strings.Contains(err.Error(), "too many calls") {
+					t.Error(err)
+				}
+			})
+		}
+		if calls.Wait(); r.ran.Load() != 5 {
+			t.Errorf("%d of the 5 calls that fit ran", r.ran.Load())
 		}
 	})
 }

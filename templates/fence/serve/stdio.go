@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime"
 	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -15,6 +16,7 @@ import (
 )
 
 // Reading pauses while this many calls, or this many times the largest request, await their answers.
+// Once the server has asked the client something it must read on, for the reply, and refuses such calls instead.
 const maxCalls, maxRequests = 1024, 4
 
 // stdio is a connection of one JSON message to a line. Unlike the SDK's, it goes
@@ -35,8 +37,8 @@ type stdio struct {
 	answered sync.Cond
 	calls    map[jsonrpc.ID]*openCall
 	// unsent counts the calls whose answers are not yet written, and held their bytes.
-	unsent, held int
-	closed       bool
+	unsent, held  int
+	closed, asked bool
 }
 
 type openCall struct {
@@ -56,11 +58,15 @@ func (c *stdio) Connect(context.Context) (mcp.Connection, error) { return c, nil
 func (c *stdio) SessionID() string { return "" }
 
 func (c *stdio) Close() error {
+	c.update(func() { c.closed = true })
+	return nil
+}
+
+func (c *stdio) update(change func()) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.closed = true
+	change()
 	c.answered.Broadcast()
-	return nil
 }
 
 // drain waits until every call is answered, or none can be.
@@ -74,9 +80,17 @@ func (c *stdio) await(ready func() bool) {
 	}
 }
 
+func (c *stdio) hasRoom() bool { return c.unsent < maxCalls && c.held < maxRequests*c.limit }
+
+func (c *stdio) isFull() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return !c.hasRoom()
+}
+
 func (c *stdio) Read(context.Context) (jsonrpc.Message, error) {
 	for {
-		c.await(func() bool { return c.unsent < maxCalls && c.held < maxRequests*c.limit })
+		c.await(func() bool { return c.hasRoom() || c.asked })
 		raw, in, err := c.next()
 		if err != nil {
 			c.inputEnded()
@@ -88,6 +102,8 @@ func (c *stdio) Read(context.Context) (jsonrpc.Message, error) {
 		switch {
 		case err != nil:
 			c.reject(in, idOf(raw), jsonrpc.CodeInvalidRequest, "the message is not a JSON-RPC 2.0 request or response")
+		case isRequest && request.IsCall() && c.isFull():
+			c.reject(in, request.ID, jsonrpc.CodeInvalidRequest, "Refused (limit): too many calls are unanswered. Wait for them.")
 		case isRequest && !c.track(request, in):
 			c.reject(in, jsonrpc.ID{}, jsonrpc.CodeInvalidRequest, "a request with that id is still running")
 		default:
@@ -102,6 +118,10 @@ func (c *stdio) Read(context.Context) (jsonrpc.Message, error) {
 // next returns the next JSON value, and its batch if it came in one.
 func (c *stdio) next() (json.RawMessage, *batch, error) {
 	for len(c.unread) == 0 {
+		if c.in.Buffered() == 0 {
+			// The last call starts on this thread. It would otherwise wait, behind a blocked read, for another to wake.
+			runtime.Gosched()
+		}
 		line, err := readLine(c.in, c.limit)
 		line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\uFEFF")))
 		switch long, tooLong := errors.AsType[*oversized](err); {
@@ -161,6 +181,9 @@ func (c *stdio) reject(in *batch, id jsonrpc.ID, code int64, message string) {
 func (c *stdio) Write(_ context.Context, message jsonrpc.Message) error {
 	response, isResponse := message.(*jsonrpc.Response)
 	if !isResponse {
+		if message.(*jsonrpc.Request).IsCall() {
+			c.update(func() { c.asked = true })
+		}
 		line, err := jsonrpc.EncodeMessage(message)
 		if err != nil {
 			return err
@@ -191,11 +214,8 @@ func (c *stdio) take(id jsonrpc.ID) openCall {
 }
 
 func (c *stdio) release(call openCall) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
 	if call.awaited {
-		c.unsent, c.held = c.unsent-1, c.held-call.size
-		c.answered.Broadcast()
+		c.update(func() { c.unsent, c.held = c.unsent-1, c.held-call.size })
 	}
 }
 
