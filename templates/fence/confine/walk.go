@@ -88,8 +88,9 @@ type listing struct {
 	relative string
 	depth    int
 
-	once    sync.Once
-	entries []Entry
+	// claimed and done belong to the walker's lock.
+	claimed, done bool
+	entries       []Entry
 	// folders has a listing for each entry that is a folder, unless the depth is used up.
 	folders []*listing
 	// skipped counts the entries that were read and left out.
@@ -118,55 +119,64 @@ func (w *walker) update(change func()) {
 }
 
 func (w *walker) readAhead() {
-	for l := w.next(); l != nil; l = w.next() {
+	for l := w.claim(nil); l != nil; l = w.claim(nil) {
 		w.read(l)
 	}
 }
 
-func (w *walker) next() *listing {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	for !w.stopped && (len(w.unread) == 0 || w.ahead > maxAhead) {
-		w.changed.Wait()
+// await returns once the folder is read. While another goroutine is at it, this one reads further ahead.
+func (w *walker) await(needed *listing) {
+	for l := w.claim(needed); l != nil; l = w.claim(needed) {
+		w.read(l)
 	}
-	if w.stopped {
-		return nil
-	}
-	last := len(w.unread) - 1
-	l := w.unread[last]
-	w.unread[last], w.unread = nil, w.unread[:last]
-	return l
-}
-
-// await is read for the goroutine that yields.
-func (w *walker) await(l *listing) {
-	w.read(l)
 	w.panics.Repeat()
 }
 
-func (w *walker) read(l *listing) {
-	l.once.Do(func() {
-		defer w.panics.Catch()
-		l.entries, l.err = l.folder.List()
-		listed := len(l.entries)
-		l.entries = slices.DeleteFunc(l.entries, func(e Entry) bool {
-			return !w.options.Ignored && l.folder.path.Ignores(e.Name) ||
-				w.options.Skip != nil && w.options.Skip(Node{Entry: e, in: l})
-		})
-		l.skipped = listed - len(l.entries)
-		for _, e := range l.entries {
-			if e.Type.IsDir() && l.depth != w.options.Depth {
-				l.folders = append(l.folders,
-					&listing{folder: l.folder.child(e.Name), relative: policy.Join(l.relative, e.Name), depth: l.depth + 1})
+// claim returns a folder to read, the needed one first. It returns nil once that is read, or the walk has stopped.
+func (w *walker) claim(needed *listing) *listing {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for !w.stopped && (needed == nil || !needed.done) {
+		l := needed
+		if l == nil || l.claimed {
+			last := len(w.unread) - 1
+			if last < 0 || w.ahead > maxAhead {
+				w.changed.Wait()
+				continue
 			}
+			l, w.unread[last], w.unread = w.unread[last], nil, w.unread[:last]
+		} else if last := len(w.unread) - 1; last >= 0 && w.unread[last] == l {
+			w.unread[last], w.unread = nil, w.unread[:last]
 		}
-		w.update(func() {
-			w.ahead += len(l.entries)
-			for _, folder := range slices.Backward(l.folders) {
-				w.unread = append(w.unread, folder)
-			}
-		})
+		if !l.claimed {
+			l.claimed = true
+			return l
+		}
+	}
+	return nil
+}
+
+func (w *walker) read(l *listing) {
+	defer w.update(func() {
+		l.done, w.ahead = true, w.ahead+len(l.entries)
+		for _, folder := range slices.Backward(l.folders) {
+			w.unread = append(w.unread, folder)
+		}
 	})
+	defer w.panics.Catch()
+	l.entries, l.err = l.folder.List()
+	listed := len(l.entries)
+	l.entries = slices.DeleteFunc(l.entries, func(e Entry) bool {
+		return !w.options.Ignored && l.folder.path.Ignores(e.Name) ||
+			w.options.Skip != nil && w.options.Skip(Node{Entry: e, in: l})
+	})
+	l.skipped = listed - len(l.entries)
+	for _, e := range l.entries {
+		if e.Type.IsDir() && l.depth != w.options.Depth {
+			l.folders = append(l.folders,
+				&listing{folder: l.folder.child(e.Name), relative: policy.Join(l.relative, e.Name), depth: l.depth + 1})
+		}
+	}
 }
 
 func (w *walker) emit(ctx context.Context, l *listing, yield func(Node, error) bool) bool {

@@ -119,7 +119,9 @@ func (p Path) Hides(name string) bool {
 }
 
 // Ignores reports whether trees and searches of the folder skip the entry.
-func (p Path) Ignores(name string) bool { return p.at.ignores(Fold(name)) }
+func (p Path) Ignores(name string) bool {
+	return slices.ContainsFunc(p.at.within, func(a *area) bool { return len(a.Root.Ignore) > 0 }) && p.at.ignores(Fold(name))
+}
 
 // ReadOnlyInside names the roots nested in the folder that the tool may not write.
 func (p Path) ReadOnlyInside() []string {

@@ -112,8 +112,8 @@ type Patterns struct {
 type rule struct {
 	Pattern
 	order int
-	// Every name that the last segment matches has this prefix and suffix.
-	prefix, suffix string
+	// Every name that the last segment matches has this prefix, infix and suffix.
+	prefix, infix, suffix string
 }
 
 // CompilePatterns parses a list of gitignore patterns.
@@ -129,6 +129,9 @@ func CompilePatterns(texts []string) (*Patterns, error) {
 		r.prefix = last
 		if at := strings.IndexAny(last, `*?[\`); at >= 0 {
 			r.prefix, r.suffix = last[:at], last[strings.LastIndexAny(last, `*?]\`)+1:]
+		}
+		if parts := strings.Split(last, "*"); len(parts) > 2 && !strings.ContainsAny(last, `?[\`) {
+			r.infix = parts[1]
 		}
 		if r.prefix == last && len(r.Segments) == 2 && r.Segments[0] == AnyDepth {
 			list.names[last] = r
@@ -159,7 +162,7 @@ func (l *Patterns) matchEntry(folder []string, name string) *Pattern {
 			break
 		}
 		final := len(r.Segments) - 1
-		if strings.HasPrefix(name, r.prefix) && strings.HasSuffix(name, r.suffix) &&
+		if strings.HasSuffix(name, r.suffix) && strings.HasPrefix(name, r.prefix) && strings.Contains(name, r.infix) &&
 			matchName(r.Segments[final], name) && matchElements(r.Segments[:final], folder) {
 			last = r
 			break
