@@ -37,8 +37,8 @@ func (t *Tool) ParseArguments(raw []byte) (*Arguments, *Refusal) {
 	if trimmed := bytes.TrimSpace(raw); len(trimmed) == 0 || string(trimmed) == "null" {
 		raw = []byte("{}")
 	}
-	p := newParser(raw)
-	value, err := p.document(&Param{Type: TypeObject, Fields: t.Parameters()})
+	var p parser
+	value, err := p.document(&Param{Type: TypeObject, Fields: t.Parameters()}, "", raw)
 	if err != nil {
 		return nil, t.refuseArgument(err)
 	}
@@ -81,8 +81,7 @@ func (t *Tool) checkAction(arguments *Arguments) *mismatch {
 
 // Check returns what is wrong with a value for the parameter, or nil.
 func (p *Param) Check(value JSON) error {
-	parser := newParser([]byte(value))
-	if _, err := parser.next(p, p.Name); err != nil {
+	if _, err := new(parser).document(p, p.Name, []byte(value)); err != nil {
 		return err
 	}
 	return nil

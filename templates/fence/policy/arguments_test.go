@@ -24,10 +24,10 @@ func TestParseArguments(t *testing.T) {
 		`{"path":"a","head":1e999999999}`:   `"head" must be an integer`,
 		`{"path":"a","head":9223372036854775808}`: `"head" must be an integer`,
 		`{"path":"a","head":0}`:                   `"head" must be at least 1`,
-		`{"path":"\ud800"}`:                       "not valid Unicode",
-		"{\"path\":\"\xff\"}":                     "not valid Unicode",
-		`{"path":"a"} {}`:                         "not one JSON object",
-		`{"path":"a"`:                             "not valid JSON",
+		`{"path":"\ud800"}`:                       "must be valid Unicode",
+		"{\"path\":\"\xff\"}":                     "must be valid Unicode",
+		`{"path":"a"} {}`:                         "one valid JSON value",
+		`{"path":"a"`:                             "one valid JSON value",
 	} {
 		_, refusal := tool.ParseArguments([]byte(raw))
 		switch {
@@ -55,6 +55,9 @@ func FuzzArguments(f *testing.F) {
 	f.Add(`{"path":"a","edits":[],"PATH":"b"} `)
 	tool := &Tool{Name: "edit", Builtin: "edit_file"}
 	f.Fuzz(func(t *testing.T, raw string) {
+		if ValidJSON([]byte(raw)) != json.Valid([]byte(raw)) {
+			t.Fatal("the two scanners disagree")
+		}
 		arguments, refusal := tool.ParseArguments([]byte(raw))
 		if refusal != nil {
 			return

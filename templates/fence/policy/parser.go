@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -10,43 +9,26 @@ import (
 
 // parser descends by the parameters, not by the input, so no input nests it deeper than they do.
 type parser struct {
-	raw        []byte
-	tokens     *json.Decoder
+	tokens     tokens
 	paths      []*Value
 	defaulting bool
 }
 
-func newParser(raw []byte) *parser {
-	p := &parser{raw: raw, tokens: json.NewDecoder(bytes.NewReader(raw))}
-	p.tokens.UseNumber()
-	return p
-}
-
-func (p *parser) document(root *Param) (*Value, *mismatch) {
-	if !utf8.Valid(p.raw) || hasLoneSurrogate(p.raw) {
-		return nil, mismatchAt("", "are not valid Unicode text")
+// document reads the one value that the text must be.
+func (p *parser) document(param *Param, name string, raw []byte) (*Value, *mismatch) {
+	switch {
+	case !utf8.Valid(raw) || hasLoneSurrogate(raw):
+		return nil, mismatchAt(name, "must be valid Unicode text")
+	case !ValidJSON(raw):
+		return nil, mismatchAt(name, "must be one valid JSON value")
 	}
-	value, err := p.next(root, "")
-	if err == nil && len(bytes.TrimSpace(p.raw[p.tokens.InputOffset():])) > 0 {
-		return nil, mismatchAt("", "are not one JSON object")
-	}
-	return value, err
-}
-
-func (p *parser) token() (json.Token, *mismatch) {
-	token, err := p.tokens.Token()
-	if err != nil {
-		return nil, mismatchAt("", "are not valid JSON")
-	}
-	return token, nil
+	p.tokens = newTokens(raw)
+	return p.next(param, name)
 }
 
 // next reads a whole value of the parameter. It is nil for a null that may be left out.
 func (p *parser) next(param *Param, name string) (*Value, *mismatch) {
-	token, err := p.token()
-	switch {
-	case err != nil:
-		return nil, err
+	switch token := p.tokens.next(); {
 	case token == nil && !param.Required():
 		return nil, nil
 	case !param.List:
@@ -55,12 +37,9 @@ func (p *parser) next(param *Param, name string) (*Value, *mismatch) {
 		return nil, mismatchAt(name, "must be an array, not %s", describeToken(token))
 	}
 	list := &Value{Param: param, Name: name, Items: []*Value{}}
-	for p.tokens.More() {
+	for token := p.tokens.next(); token != json.Delim(']'); token = p.tokens.next() {
 		if len(list.Items) == MaxListLength {
 			return nil, mismatchAt(name, "must have at most %d items", MaxListLength)
-		}
-		if token, err = p.token(); err != nil {
-			return nil, err
 		}
 		item, err := p.item(param, fmt.Sprintf("%s[%d]", name, len(list.Items)), token)
 		if err != nil {
@@ -68,8 +47,7 @@ func (p *parser) next(param *Param, name string) (*Value, *mismatch) {
 		}
 		list.Items = append(list.Items, item)
 	}
-	_, err = p.token()
-	return list, err
+	return list, nil
 }
 
 // MaxListLength is the most items that a list argument may have.
@@ -93,11 +71,7 @@ func (p *parser) item(param *Param, name string, token json.Token) (*Value, *mis
 func (p *parser) fields(object *Value) *mismatch {
 	params := object.Param.Fields
 	object.Fields = make(map[string]*Value, len(params))
-	for p.tokens.More() {
-		token, err := p.token()
-		if err != nil {
-			return err
-		}
+	for token := p.tokens.next(); token != json.Delim('}'); token = p.tokens.next() {
 		key, _ := token.(string)
 		name := fieldName(object.Name, key)
 		param := find(params, func(p Param) bool { return p.Name == key })
@@ -107,12 +81,10 @@ func (p *parser) fields(object *Value) *mismatch {
 		if _, twice := object.Fields[key]; twice {
 			return mismatchAt(name, "is given twice")
 		}
+		var err *mismatch
 		if object.Fields[key], err = p.next(param, name); err != nil {
 			return err
 		}
-	}
-	if _, err := p.token(); err != nil {
-		return err
 	}
 	return p.fillDefaults(object)
 }
@@ -127,9 +99,8 @@ func (p *parser) fillDefaults(object *Value) *mismatch {
 		case param.Default == "":
 			delete(object.Fields, param.Name)
 		default:
-			defaults := newParser([]byte(param.Default))
-			defaults.defaulting = true
-			value, err := defaults.next(param, fieldName(object.Name, param.Name))
+			defaults := parser{defaulting: true}
+			value, err := defaults.document(param, fieldName(object.Name, param.Name), []byte(param.Default))
 			if err != nil {
 				return err
 			}

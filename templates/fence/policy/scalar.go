@@ -68,8 +68,7 @@ func (j JSON) Compare(other JSON) int {
 }
 
 func (t Type) textOf(value JSON) string {
-	token, _ := newParser([]byte(value)).token()
-	text, _ := t.canonical(token)
+	text, _ := t.canonical(newTokens([]byte(value)).next())
 	return text
 }
 

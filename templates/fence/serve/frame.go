@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	fastjson "github.com/segmentio/encoding/json"
 )
 
 // oversized is a line that was skipped, and the id of its request if that could be told.
@@ -63,6 +64,22 @@ func idOf(message []byte) jsonrpc.ID {
 	_ = json.Unmarshal(message, &fields) // without one, the answer's id is null
 	id, _ := jsonrpc.MakeID(fields.ID)
 	return id
+}
+
+// decodeMessage is [jsonrpc.DecodeMessage] for valid JSON. It reads a request itself, since the SDK takes two 32KiB buffers for that.
+func decodeMessage(message []byte) (jsonrpc.Message, error) {
+	var fields struct {
+		Version string          `json:"jsonrpc"`
+		ID      any             `json:"id"`
+		Method  string          `json:"method"`
+		Params  json.RawMessage `json:"params"`
+	}
+	_, err := fastjson.Parse(message, &fields, fastjson.DontMatchCaseInsensitiveStructFields|fastjson.DontCopyRawMessage)
+	if err != nil || fields.Version != "2.0" || fields.Method == "" {
+		return jsonrpc.DecodeMessage(message)
+	}
+	id, err := jsonrpc.MakeID(fields.ID)
+	return &jsonrpc.Request{ID: id, Method: fields.Method, Params: fields.Params}, err
 }
 
 // encodeResponse copies a result as it is, where the SDK would scan it once more.

@@ -13,6 +13,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
 // Reading pauses while this many calls, or this many times the largest request, await their answers.
@@ -97,7 +99,7 @@ func (c *stdio) Read(context.Context) (jsonrpc.Message, error) {
 			c.drain()
 			return nil, err
 		}
-		message, err := jsonrpc.DecodeMessage(raw)
+		message, err := decodeMessage(raw)
 		request, isRequest := message.(*jsonrpc.Request)
 		switch {
 		case err != nil:
@@ -130,7 +132,7 @@ func (c *stdio) next() (json.RawMessage, *batch, error) {
 		case err != nil:
 			return nil, nil, err
 		case len(line) == 0:
-		case !json.Valid(line): // this also bounds the nesting, which the SDK's decoder does not
+		case !policy.ValidJSON(line):
 			c.reject(nil, jsonrpc.ID{}, jsonrpc.CodeParseError, "the line is not JSON")
 		case line[0] != '[':
 			return line, nil, nil
