@@ -1,13 +1,14 @@
 package confine
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/binary"
 	"errors"
 	"io"
 	"io/fs"
 	"os"
+	"slices"
+	"strings"
 	"sync"
 
 	"golang.org/x/sys/unix"
@@ -96,6 +97,9 @@ var direntBuffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}
 // Offsets in the kernel's linux_dirent64.
 const direntLength, direntType, direntName = 16, 18, 19
 
+// usualDirent is the size of the record of a short name.
+const usualDirent = 32
+
 // list fails with errors.ErrUnsupported on a file system that lists no types.
 func (d *fastDisk) list(relative string) ([]Entry, error) {
 	fd, err := d.openat(relative, unix.O_RDONLY|unix.O_DIRECTORY)
@@ -111,16 +115,19 @@ func (d *fastDisk) list(relative string) ([]Entry, error) {
 		if n <= 0 {
 			return entries, err
 		}
-		for records := buffer[:n]; len(records) > 0; {
-			record := records[:binary.NativeEndian.Uint16(records[direntLength:])]
-			records = records[len(record):]
-			name, _, _ := bytes.Cut(record[direntName:], []byte{0})
+		// All names share one copy of the records.
+		records := string(buffer[:n])
+		entries = slices.Grow(entries, n/usualDirent)
+		for at := 0; at < n; {
+			record := records[at:][:binary.NativeEndian.Uint16(buffer[at+direntLength:])]
+			at += len(record)
+			name, _, _ := strings.Cut(record[direntName:], "\x00")
 			if record[direntType] == unix.DT_UNKNOWN {
 				return nil, errors.ErrUnsupported
 			}
-			if string(name) != "." && string(name) != ".." {
+			if name != "." && name != ".." {
 				// A directory entry's type is the top four bits of a mode.
-				entries = append(entries, Entry{Name: string(name), Type: typeOfMode(uint32(record[direntType]) << 12)})
+				entries = append(entries, Entry{Name: name, Type: typeOfMode(uint32(record[direntType]) << 12)})
 			}
 		}
 	}

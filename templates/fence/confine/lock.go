@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"syscall"
 	"time"
 
 	"github.com/fencegen/fencegen/templates/fence/policy"
@@ -67,7 +68,7 @@ func (w Writable) atSite(ctx context.Context, create fs.FileMode, change func(si
 		return err
 	}
 	defer folder.Close()
-	handle, err := folder.Open(".")
+	handle, err := folder.OpenFile(".", os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		return err
 	}

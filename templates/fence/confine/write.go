@@ -167,6 +167,7 @@ func (w Writable) commit(ctx context.Context, s site, old fs.FileInfo, content i
 	var like *original
 	if old != nil {
 		like = &original{old, s.Root, s.name}
+		defer like.hold()()
 	}
 	return s.stage(func(temp string) error {
 		if err := writeNew(ctx, s.Root, temp, w.permit(0o666), like, content); err != nil {
@@ -198,7 +199,8 @@ func writeNew(ctx context.Context, folder *os.Root, name string, perm fs.FileMod
 	if like != nil {
 		perm = 0o600
 	}
-	file, err := folder.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
+	// O_NONBLOCK means nothing to a file, and spares the calls with which Go would set and clear it.
+	file, err := folder.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL|syscall.O_NONBLOCK, perm)
 	if err != nil {
 		return err
 	}

@@ -106,7 +106,9 @@ func parseSegment(segment string) (string, error) {
 type Patterns struct {
 	// names indexes the patterns that are one plain name at any depth: most of them.
 	names map[string]*rule
-	globs []*rule
+	// globs are the others. Each is also under the extension that it needs, or else in anyExtension.
+	globs, anyExtension []*rule
+	byExtension         map[string][]*rule
 }
 
 type rule struct {
@@ -118,7 +120,7 @@ type rule struct {
 
 // CompilePatterns parses a list of gitignore patterns.
 func CompilePatterns(texts []string) (*Patterns, error) {
-	list := &Patterns{names: map[string]*rule{}}
+	list := &Patterns{names: map[string]*rule{}, byExtension: map[string][]*rule{}}
 	for i, text := range texts {
 		pattern, err := ParsePattern(text)
 		if err != nil {
@@ -135,8 +137,13 @@ func CompilePatterns(texts []string) (*Patterns, error) {
 		}
 		if r.prefix == last && len(r.Segments) == 2 && r.Segments[0] == AnyDepth {
 			list.names[last] = r
+			continue
+		}
+		list.globs = append(list.globs, r)
+		if extension := path.Ext(r.suffix); extension != "" {
+			list.byExtension[extension] = append(list.byExtension[extension], r)
 		} else {
-			list.globs = append(list.globs, r)
+			list.anyExtension = append(list.anyExtension, r)
 		}
 	}
 	return list, nil
@@ -156,22 +163,26 @@ func (l *Patterns) Match(relative string) *Pattern {
 
 // matchEntry is Match for one folded name, in a folder known not to match.
 func (l *Patterns) matchEntry(folder []string, name string) *Pattern {
-	last := l.names[name]
-	for _, r := range slices.Backward(l.globs) {
+	last := lastMatch(l.names[name], l.anyExtension, folder, name)
+	if last = lastMatch(last, l.byExtension[path.Ext(name)], folder, name); last == nil || last.Negated {
+		return nil
+	}
+	return &last.Pattern
+}
+
+// lastMatch returns the latest of the rules that matches, or last if none after that does.
+func lastMatch(last *rule, rules []*rule, folder []string, name string) *rule {
+	for _, r := range slices.Backward(rules) {
 		if last != nil && last.order > r.order {
 			break
 		}
 		final := len(r.Segments) - 1
 		if strings.HasSuffix(name, r.suffix) && strings.HasPrefix(name, r.prefix) && strings.Contains(name, r.infix) &&
 			matchName(r.Segments[final], name) && matchElements(r.Segments[:final], folder) {
-			last = r
-			break
+			return r
 		}
 	}
-	if last == nil || last.Negated {
-		return nil
-	}
-	return &last.Pattern
+	return last
 }
 
 // matchBelow returns a pattern that names this folder on the way to something in it.
