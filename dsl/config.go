@@ -33,6 +33,8 @@ type Build struct {
 	Policy      *policy.Policy
 	Tests       []Test
 	ranges      map[string]hcl.Range
+	// defaultMode is where the environment names one of its own.
+	defaultMode hcl.Range
 }
 
 // Range returns where the part of the policy with this address is written, or
@@ -40,6 +42,9 @@ type Build struct {
 // and an attribute, as in "root.work.deny", "tool.log.exec.argv",
 // "tool.log.param.count.max", "server.default_mode" or "var.checkout".
 func (b *Build) Range(address string) hcl.Range {
+	if address == "server.default_mode" && !b.defaultMode.Empty() {
+		return b.defaultMode
+	}
 	for {
 		if at, ok := b.ranges[address]; ok {
 			return at

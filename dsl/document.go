@@ -8,6 +8,8 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
 // Limits that keep the parser's recursion, and the work for all builds, in bounds.
@@ -30,11 +32,18 @@ type document struct {
 	duplicates []*hcl.Block
 	referenced map[string]bool
 	problems   problems
+	// ranges has the place of each address.
+	ranges map[string]hcl.Range
+	// constants are the sound parameters that name no value, and so are decoded once for all environments.
+	constants map[hcl.Body]policy.Param
 }
 
 // parse reports whether the syntax was sound enough to go on.
 func parse(sources []Source) (doc *document, complete bool) {
-	doc = &document{blocks: map[string][]*hcl.Block{}, locals: map[string]*hcl.Attribute{}, referenced: map[string]bool{}}
+	doc = &document{
+		blocks: map[string][]*hcl.Block{}, locals: map[string]*hcl.Attribute{}, referenced: map[string]bool{},
+		ranges: map[string]hcl.Range{}, constants: map[hcl.Body]policy.Param{},
+	}
 	size := 0
 	for _, source := range sources {
 		text, err := source.text()

@@ -3,6 +3,8 @@ package dsl
 import (
 	"bytes"
 	"encoding/json"
+	"math/big"
+	"strconv"
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
@@ -21,8 +23,11 @@ func (b *body) json(name string) policy.JSON {
 }
 
 func (b *body) encode(name string, value cty.Value) policy.JSON {
-	if !value.IsNull() && value.Type() == cty.Number && !value.AsBigFloat().IsInf() {
-		return policy.JSON(value.AsBigFloat().Text('f', -1))
+	if !value.IsNull() && value.Type() == cty.Number {
+		// Printing a big.Float is slow, and most numbers are whole.
+		if whole, accuracy := value.AsBigFloat().Int64(); accuracy == big.Exact {
+			return policy.JSON(strconv.FormatInt(whole, 10))
+		}
 	}
 	plain := true
 	value, _ = cty.Transform(value, func(_ cty.Path, item cty.Value) (cty.Value, error) {

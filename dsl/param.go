@@ -42,9 +42,15 @@ func (b *body) params(kind string, use paramUse) []policy.Param {
 		if declared[name] = block.DefRange; !plainName.MatchString(name) {
 			b.problems.add(block.LabelRanges[0], "Invalid "+kind+" name", `Use up to 60 ASCII letters, digits, "_" and "-", starting with a letter.`)
 		}
-		child := b.open(block, b.address+"."+kind+"."+name, schema)
-		params = append(params, child.param(use))
-		b.values[kind+"."+name] = child.outcome()
+		param, constant := b.constants[block.Body]
+		if lookUps := b.lookUps; !constant {
+			child := b.open(block, b.address+"."+kind+"."+name, schema)
+			param = child.param(use)
+			if b.values[kind+"."+name] = child.outcome(); child.sound() && b.lookUps == lookUps {
+				b.constants[block.Body] = param
+			}
+		}
+		params = append(params, param)
 	}
 	return params
 }

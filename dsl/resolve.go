@@ -14,7 +14,6 @@ type decoder struct {
 	*scope
 	build  *Build
 	policy *policy.Policy
-	ranges map[string]hcl.Range
 	// defaults has the limits that each tool starts from.
 	defaults policy.Tool
 	// modesSound is whether a tool's liveness can be judged.
@@ -47,8 +46,8 @@ func (doc *document) resolve() *Config {
 }
 
 func (doc *document) decode(environment *hcl.Block) *decoder {
-	d := &decoder{policy: &policy.Policy{}, ranges: map[string]hcl.Range{}}
-	d.build = &Build{Policy: d.policy, ranges: d.ranges}
+	d := &decoder{policy: &policy.Policy{}}
+	d.build = &Build{Policy: d.policy, ranges: doc.ranges}
 	var chosen *body
 	if environment != nil {
 		d.build.Environment = environment.Labels[0]

@@ -26,6 +26,8 @@ type scope struct {
 	// budget is how many more bytes of values the build may handle.
 	budget    int
 	functions functions
+	// lookUps counts the references that have been followed.
+	lookUps int
 }
 
 func newScope(doc *document, environment string) *scope {
@@ -98,7 +100,7 @@ var namespaces = map[string]string{
 }
 
 func (s *scope) lookUp(space, name string, at hcl.Range) cty.Value {
-	s.referenced[space+"."+name] = true
+	s.referenced[space+"."+name], s.lookUps = true, s.lookUps+1
 	value, found := s.names[space][name]
 	switch {
 	case found:

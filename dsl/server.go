@@ -27,7 +27,7 @@ func (d *decoder) decodeServer(environment *body) {
 		p.Build += "-" + d.build.Environment
 		if environment.has("default_mode") {
 			p.DefaultMode, stated = environment.ref("default_mode", "mode"), true
-			d.ranges["server.default_mode"] = environment.at("default_mode")
+			d.build.defaultMode = environment.at("default_mode")
 		}
 	}
 	switch safe := p.Mode(safeMode); {

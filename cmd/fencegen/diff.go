@@ -8,6 +8,7 @@ import (
 	"os"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
 	"golang.org/x/term"
 
 	"github.com/fencegen/fencegen/dsl"
@@ -40,21 +41,29 @@ func newDiff() *cobra.Command {
 	return command
 }
 
-// loadBoth gives no old policy if there is none at the ref.
 func loadBoth(ctx context.Context, base string, args []string) (before, after *dsl.Config, err error) {
-	if after, err = dsl.Load(pathIn(args[max(len(args)-1, 0):])); err != nil {
-		return nil, nil, err
-	}
+	var loading errgroup.Group
+	loading.Go(func() (err error) {
+		before, err = loadOld(ctx, base, args)
+		return err
+	})
+	after, err = dsl.Load(pathIn(args[max(len(args)-1, 0):]))
+	err = cmp.Or(err, loading.Wait())
+	return before, after, err
+}
+
+// loadOld gives no policy if there is none at the ref.
+func loadOld(ctx context.Context, base string, args []string) (*dsl.Config, error) {
 	if base == "" {
-		before, err = dsl.Load(args[0])
-		return before, after, err
+		return dsl.Load(args[0])
 	}
 	sources, err := diff.SourcesAt(ctx, base, pathIn(args))
 	if err != nil || sources == nil {
-		return nil, after, err
+		return nil, err
 	}
-	if before, err = dsl.Parse(sources); err != nil {
+	config, err := dsl.Parse(sources)
+	if err != nil {
 		err = fmt.Errorf("the policy at %s is invalid, so there is nothing to compare with:\n%w", base, err)
 	}
-	return before, after, err
+	return config, err
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -19,7 +20,11 @@ import (
 // errNo ends a command that has printed its answer, when that answer is no.
 var errNo = errors.New("the answer is no")
 
-func main() { os.Exit(run()) }
+func main() {
+	// A run is short and its heap small, so time matters more than memory.
+	debug.SetGCPercent(300)
+	os.Exit(run())
+}
 
 func run() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
