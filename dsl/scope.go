@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 )
 
@@ -55,6 +56,10 @@ func newScope(doc *document, environment string) *scope {
 
 // eval returns an unknown value after a mistake, which is then already reported.
 func (s *scope) eval(expression hcl.Expression) cty.Value {
+	if text, ok := expression.(*hclsyntax.TemplateExpr); ok && text.IsStringLiteral() {
+		value, _ := text.Parts[0].Value(nil) // most expressions are one, and a literal cannot fail
+		return value
+	}
 	used, known, weight := map[string]map[string]cty.Value{}, true, 0
 	for _, traversal := range expression.Variables() {
 		space, name := traversal.RootName(), secondStep(traversal)

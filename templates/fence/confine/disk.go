@@ -8,6 +8,8 @@ import (
 	"path"
 	"strings"
 	"syscall"
+
+	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
 var (
@@ -42,8 +44,13 @@ func (d *disk) close() error {
 	return d.root.Close()
 }
 
-// isPlain reports whether the path is known to be a file or folder, with no link on the way.
-func (d *disk) isPlain(relative string) bool { return d.fast != nil && d.fast.isPlain(relative) }
+// plain gives the type of a path that is known to be a file or folder, with no link on the way.
+func (d *disk) plain(relative string) (kind fs.FileMode, known bool) {
+	if d.fast == nil {
+		return 0, false
+	}
+	return d.fast.plain(relative)
+}
 
 // descend opens a folder. With a permission other than zero it makes what is missing.
 func (d *disk) descend(relative string, create fs.FileMode) (*os.Root, error) {
@@ -156,8 +163,11 @@ func (d *disk) lstat(relative string) (fs.FileInfo, error) {
 	return folder.Lstat(name)
 }
 
-// list returns a folder's entries in no order.
+// list returns a folder's entries in no order. No walk goes deeper than a call could name.
 func (d *disk) list(relative string) ([]Entry, error) {
+	if len(relative) >= policy.MaxPathLength || strings.Count(relative, "/") > policy.MaxDepth {
+		return nil, syscall.ENAMETOOLONG
+	}
 	if d.fast != nil {
 		if entries, err := d.fast.list(relative); !errors.Is(err, errors.ErrUnsupported) {
 			return entries, err

@@ -27,7 +27,7 @@ func openFastDisk(root *os.Root) *fastDisk {
 		return nil
 	}
 	d := &fastDisk{root: file, fd: int(file.Fd())}
-	if !d.isPlain("") {
+	if _, works := d.plain(""); !works {
 		d.close()
 		return nil
 	}
@@ -53,14 +53,15 @@ func uninterrupted(call func() (int, error)) (int, error) {
 	}
 }
 
-func (d *fastDisk) isPlain(relative string) bool {
+func (d *fastDisk) plain(relative string) (fs.FileMode, bool) {
 	fd, err := d.openat(relative, unix.O_PATH)
 	if err != nil {
-		return false
+		return 0, false
 	}
 	defer unix.Close(fd)
 	var stat unix.Stat_t
-	return unix.Fstat(fd, &stat) == nil && typeOfMode(stat.Mode)&^fs.ModeDir == 0
+	err = unix.Fstat(fd, &stat)
+	return typeOfMode(stat.Mode), err == nil && typeOfMode(stat.Mode)&^fs.ModeDir == 0
 }
 
 func (d *fastDisk) open(relative string) (*Content, error) {

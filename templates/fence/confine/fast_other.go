@@ -4,6 +4,7 @@ package confine
 
 import (
 	"errors"
+	"io/fs"
 	"os"
 )
 
@@ -12,7 +13,7 @@ type fastDisk struct{}
 
 func openFastDisk(*os.Root) *fastDisk                { return nil }
 func (*fastDisk) close()                             {}
-func (*fastDisk) isPlain(string) bool                { return false }
+func (*fastDisk) plain(string) (fs.FileMode, bool)   { return 0, false }
 func (*fastDisk) open(string) (*Content, error)      { return nil, errors.ErrUnsupported }
 func (*fastDisk) list(string) ([]Entry, error)       { return nil, errors.ErrUnsupported }
 func renameExclusive(int, string, int, string) error { return errors.ErrUnsupported }

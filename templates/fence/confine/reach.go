@@ -57,9 +57,14 @@ func (r *Reach) Folders() []Folder {
 // ReadOnlyInside names the roots nested in the folder that the tool may not write.
 func (f Folder) ReadOnlyInside() []string { return f.path.ReadOnlyInside() }
 
-// Admit checks a call's arguments, and resolves its paths on the disk.
-func (r *Reach) Admit(arguments []byte) (*policy.Call, *policy.Refusal) {
-	return r.rules.Admit(arguments, r.resolve)
+// Admit checks a call's arguments, and resolves its paths on the disk. It gives up once ended returns an error.
+func (r *Reach) Admit(arguments []byte, ended func() error) (*policy.Call, *policy.Refusal) {
+	return r.rules.Admit(arguments, func(sent string, access policy.Access) (policy.Path, *policy.Refusal) {
+		if ended() != nil {
+			return policy.Path{}, &policy.Refusal{Reason: policy.ReasonLimit, Cause: "the paths could not be checked in time", Next: "Send fewer at a time."}
+		}
+		return r.resolve(sent, access)
+	})
 }
 
 // File returns the handle of an admitted path.
@@ -72,8 +77,11 @@ func (r *Reach) resolve(sent string, access policy.Access) (policy.Path, *policy
 	// Most paths hold neither ".." nor a link, and then the text alone decides.
 	if !strings.Contains(sent, "..") {
 		p, refusal := r.rules.Resolve(sent, access, nil)
-		if refusal != nil || r.File(p).disk().isPlain(r.File(p).relative()) {
+		if refusal != nil {
 			return p, refusal
+		}
+		if _, known := r.File(p).disk().plain(r.File(p).relative()); known {
+			return p, nil
 		}
 	}
 	var last fs.FileMode
@@ -93,6 +101,9 @@ func (r *Reach) resolve(sent string, access policy.Access) (policy.Path, *policy
 func (d *disk) look(relative string) (found policy.Found, err error) {
 	if relative == "" { // a path has entered a nested root
 		return policy.Found{Type: fs.ModeDir}, nil
+	}
+	if kind, known := d.plain(relative); known {
+		return policy.Found{Type: kind}, nil
 	}
 	parent, name := path.Split(relative)
 	folder, err := d.descend(parent, 0)

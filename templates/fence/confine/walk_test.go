@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
 func (w *world) walk(ctx context.Context, options WalkOptions) (paths []string, err error) {
@@ -113,4 +115,28 @@ func TestAPanicWhileReadingAheadReachesTheCaller(t *testing.T) {
 			},
 		})
 	})
+}
+
+func TestATreeThatIsTooDeepIsCutOffAndKept(t *testing.T) {
+	for name, deepest := range map[string]int{"d": policy.MaxDepth + 1, strings.Repeat("d", 99): policy.MaxPathLength / 100} {
+		bothPaths(t, func(w *world) {
+			root, err := os.OpenRoot(w.dir)
+			w.must(err)
+			defer root.Close()
+			w.must(root.MkdirAll("work/"+strings.Repeat(name+"/", deepest+20), 0o755))
+			var last Node
+			w.must(w.with(name, policy.Read, func(f Writable) (err error) {
+				for last, err = range f.Walk(w.Context(), WalkOptions{}) {
+					w.must(err)
+				}
+				return nil
+			}))
+			if !last.Unreadable || last.Depth() != deepest {
+				w.Errorf("the walk ends at depth %d, unreadable: %t", last.Depth(), last.Unreadable)
+			}
+			if w.remove(name) == nil || w.move(name, "moved") == nil || w.copy(name, "copied") == nil {
+				w.Error("a tree that cannot be checked was changed")
+			}
+		})
+	}
 }

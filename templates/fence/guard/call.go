@@ -19,6 +19,8 @@ type Call struct {
 	reach                 *confine.Reach
 	admitted              *policy.Call
 	started, lastProgress time.Time
+	// ended is the Err of the call's context.
+	ended func() error
 	// number is the call's in the audit log.
 	number uint64
 }

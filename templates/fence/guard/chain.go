@@ -59,13 +59,14 @@ func (t *Tool) run(ctx context.Context, call *Call) (result Result, err error) {
 	case <-ctx.Done():
 		return Result{}, ctx.Err()
 	}
+	ctx, cancel := context.WithTimeout(ctx, t.rules.Timeout)
+	defer cancel()
+	call.ended = ctx.Err
 	for _, check := range checks {
 		if err := check(t, call); err != nil {
 			return Result{}, err
 		}
 	}
-	ctx, cancel := context.WithTimeout(ctx, t.rules.Timeout)
-	defer cancel()
 	if t.rules.Handler != nil {
 		result, err = t.runDetached(ctx, call)
 	} else {
@@ -122,7 +123,7 @@ func (t *Tool) checkGrant(*Call) error {
 // checkArguments parses the arguments once, and resolves every path in them.
 func (t *Tool) checkArguments(call *Call) error {
 	var refusal *policy.Refusal
-	if call.admitted, refusal = call.reach.Admit(call.request.Arguments); refusal != nil || t.rules.Exec == nil {
+	if call.admitted, refusal = call.reach.Admit(call.request.Arguments, call.ended); refusal != nil || t.rules.Exec == nil {
 		return asError(refusal)
 	}
 	// A handle fails on a broken path. A program would get its text, whose end no one has checked for links.

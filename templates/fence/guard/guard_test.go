@@ -124,3 +124,9 @@ func TestConcurrencyIsBounded(t *testing.T) {
 		}
 	})
 }
+
+func TestCheckingPathsStopsWithTheCall(t *testing.T) {
+	c := testConfig(t, "write", done)
+	c.Policy.Tools[0].Timeout = 0
+	expect(t, startTool(t, c).Call(t.Context(), ordinary), "could not be checked in time")
+}

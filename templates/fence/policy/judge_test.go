@@ -43,6 +43,8 @@ func TestJudgePaths(t *testing.T) {
 		{"read", "", "a . a/../b ~/work/a /home/u/work//./a notes..txt ..foo 100%.txt a%20b %252e%252e%252fx ~old a\\b a.key lib/vendor/../x /notes /notes/a"},
 		{"read", ReasonPath, ".. ../work/a /etc/passwd /home/u/workshop ~ ..\\a a/%2e%2E/b %zz%2f..%2fa .%2e a\x00 .ENV private/../a missing/../.env"},
 		{"read", ReasonPath, "lib/vendor/.env lib/vendor/a.key lib/VENDOR/a /notes/a/../b /notesX /var/notes/a .fencegen-tmp " + strings.Repeat("a", MaxPathLength+1)},
+		{"read", "", strings.Repeat("a/", MaxDepth)},
+		{"read", ReasonPath, strings.Repeat("a/", MaxDepth+1)},
 		{"read_work", ReasonPath, "lib/vendor lib/vendor/a /notes/a"},
 		{"delete", "", "a lib/a /notes/a"},
 		{"delete", ReasonMode, "lib/vendor/a"},

@@ -55,7 +55,19 @@ func (r *Reach) Resolve(sent string, access Access, disk Disk) (Path, *Refusal) 
 			return Path{}, refusal
 		}
 	}
-	return w.Path, w.Check(access)
+	return w.detached(), w.Check(access)
+}
+
+// detached lets go of the steps that led here, since a call may hold thousands of paths.
+func (p Path) detached() Path {
+	at, named := *p.at, *p.named
+	at.parent, named.parent = nil, nil
+	if p.at == p.named {
+		p.at, p.named = &at, &at
+	} else {
+		p.at, p.named = &at, &named
+	}
+	return p
 }
 
 // start finds the root at which a sent path begins, or nil.

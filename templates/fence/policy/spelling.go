@@ -8,8 +8,12 @@ import (
 	"strings"
 )
 
-// MaxPathLength is the longest path, in bytes, that a call may send.
-const MaxPathLength = 4096
+const (
+	// MaxPathLength is the longest path, in bytes, that a call may send.
+	MaxPathLength = 4096
+	// MaxDepth is the most elements that a path may have below its root. The cost of checking one grows with their square.
+	MaxDepth = 128
+)
 
 // misspelt says what is wrong with the text of a path, or returns "". It looks
 // for a ".." that only some other reader of the path would see. The path itself

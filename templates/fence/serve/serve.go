@@ -69,7 +69,7 @@ func (s Server) main() error {
 		return err
 	}
 	home, _ := os.UserHomeDir() // only a path that needs it is an error
-	return s.Run(ctx, Host{os.Args[1:], os.Getenv, policy.Site{Home: home, Dir: dir}, &pacedInput{Reader: os.Stdin}, stdout, os.Stderr})
+	return s.Run(ctx, Host{os.Args[1:], os.Getenv, policy.Site{Home: home, Dir: dir}, os.Stdin, pace(stdout), os.Stderr})
 }
 
 // Run serves until the input ends or ctx is done, and then answers the calls in flight.
