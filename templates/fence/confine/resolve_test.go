@@ -80,6 +80,7 @@ func TestResolutionAgreesWithTheSystem(t *testing.T) {
 }
 
 func FuzzResolution(f *testing.F) {
+	f.Add(uint64(31)) // a link to "file/."
 	f.Fuzz(func(t *testing.T, seed uint64) { bothPaths(t, func(w *world) { compareWithSystem(w, seed) }) })
 }
 

@@ -2,11 +2,14 @@ package files
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/fencegen/fencegen/templates/fence/confine"
 )
 
 func quoted(text string) string {
@@ -95,12 +98,19 @@ func TestEditProperties(t *testing.T) {
 func FuzzEdit(f *testing.F) {
 	f.Add("a\r\nb\r\nc\n", "a\nb", "a\nB", false)
 	f.Add("\uFEFFa\r\r\na", "a", "\n$&", true)
+	f.Add("\xff\xfe", "\xff", "0", false)
 	f.Fuzz(checkEdit)
 }
 
 // checkEdit holds an edit to a slow model that finds the matches byte by byte.
 func checkEdit(t *testing.T, text, old, replaced string, all bool) {
 	got, err := replacement{old, replaced, all}.apply(text)
+	if old != "" && (strings.HasPrefix(text, "\xff\xfe") || strings.HasPrefix(text, "\xfe\xff")) {
+		if !errors.Is(err, confine.ErrUTF16) {
+			t.Fatalf("an edit of UTF-16 gave %q, %v", got, err)
+		}
+		return
+	}
 	if err == nil {
 		checkDiff(t, withLF(text), withLF(got))
 	}

@@ -38,8 +38,8 @@ func (p *parser) next(param *Param, name string) (*Value, *mismatch) {
 	}
 	list := &Value{Param: param, Name: name, Items: []*Value{}}
 	for token := p.tokens.next(); token != json.Delim(']'); token = p.tokens.next() {
-		if len(list.Items) == MaxListLength {
-			return nil, mismatchAt(name, "must have at most %d items", MaxListLength)
+		if len(list.Items) == maxListLength {
+			return nil, mismatchAt(name, "must have at most %d items", maxListLength)
 		}
 		item, err := p.item(param, fmt.Sprintf("%s[%d]", name, len(list.Items)), token)
 		if err != nil {
@@ -50,8 +50,8 @@ func (p *parser) next(param *Param, name string) (*Value, *mismatch) {
 	return list, nil
 }
 
-// MaxListLength is the most items that a list argument may have.
-const MaxListLength = 10_000
+// maxListLength is the most items that a list argument may have.
+const maxListLength = 10_000
 
 func (p *parser) item(param *Param, name string, token json.Token) (*Value, *mismatch) {
 	value := &Value{Param: param, Name: name, Access: param.Access, Defaulted: p.defaulting}

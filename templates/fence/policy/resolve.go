@@ -39,7 +39,7 @@ func (r *Reach) Resolve(sent string, access Access, disk Disk) (Path, *Refusal) 
 		return Path{}, r.refuse(sent, `holds ".."`, &match{rule: "root." + start.owner.Root.Name + ".mount"})
 	}
 	w := walk{disk: disk, Path: Path{reach: r, shown: sent, at: start, named: start}}
-	w.wantsFolder = strings.HasSuffix(slashed, "/") || strings.HasSuffix(slashed, "/.")
+	w.wantsFolder = namesFolder(slashed)
 	for i, element := range elements {
 		before := w.at
 		if refusal := w.step(element, i < len(elements)-1 || access != Relink); refusal != nil {
@@ -87,6 +87,10 @@ func (r *Reach) start(path string) (*spot, []string) {
 		return nil, nil
 	}
 	return r.areas[0].top, split(path)
+}
+
+func namesFolder(path string) bool {
+	return strings.HasSuffix(path, "/") || strings.HasSuffix(path, "/.")
 }
 
 func isRooted(path string) bool {
@@ -169,6 +173,9 @@ func (w *walk) follow(folder *spot, target string) *Refusal {
 		if refusal := w.step(element, true); refusal != nil {
 			return refusal
 		}
+	}
+	if namesFolder(target) && w.broken == nil {
+		w.broken = w.dead
 	}
 	return nil
 }
