@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
@@ -21,6 +22,8 @@ type Config struct {
 	Handlers []policy.Tool
 	// Sources are the files as they were parsed: UTF-8, with LF line ends.
 	Sources []Source
+	// Syntax has the top-level blocks of all files.
+	Syntax hclsyntax.Blocks
 	// Referenced holds the address of everything that an expression names, such as "var.checkout".
 	Referenced map[string]bool
 	// Variables names the declared variables.

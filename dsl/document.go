@@ -25,6 +25,7 @@ var fileSchema = schema("", "server:name root:name mode:name tool:name test:name
 type document struct {
 	sources  []Source
 	standIns *standIns
+	syntax   hclsyntax.Blocks
 	// blocks are by type, in the order of the source, without duplicates.
 	blocks map[string][]*hcl.Block
 	locals map[string]*hcl.Attribute
@@ -90,6 +91,7 @@ func (doc *document) parseFile(source Source) (blocks hcl.Blocks, ok bool) {
 	if slices.ContainsFunc(diagnostics, func(d *hcl.Diagnostic) bool { return d.Summary != "Attribute redefined" }) {
 		return nil, false
 	}
+	doc.syntax = append(doc.syntax, file.Body.(*hclsyntax.Body).Blocks...)
 	content, diagnostics := file.Body.Content(fileSchema)
 	doc.problems.addHCL(diagnostics, startOf(source))
 	return content.Blocks, true

@@ -23,6 +23,3 @@ var presets = map[string][]string{
 		".gradle/", ".next/", ".terraform/", ".cache/", ".DS_Store",
 	},
 }
-
-// Preset returns the patterns of preset.NAME, or nil.
-func Preset(name string) []string { return append([]string(nil), presets[name]...) }

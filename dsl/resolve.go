@@ -23,7 +23,7 @@ type decoder struct {
 }
 
 func (doc *document) resolve() *Config {
-	config := &Config{Sources: doc.sources, Referenced: doc.referenced}
+	config := &Config{Sources: doc.sources, Syntax: doc.syntax, Referenced: doc.referenced}
 	environments := doc.blocks["environment"]
 	if len(environments) == 0 {
 		environments = []*hcl.Block{nil}

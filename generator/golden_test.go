@@ -32,13 +32,13 @@ func golden(t *testing.T, name string, got []byte) {
 	}
 }
 
-func render(t *testing.T, path string) Files {
+func renderPolicy(t *testing.T, path string) Files {
 	t.Helper()
 	config, err := dsl.Load(path)
 	if err != nil {
 		t.Fatal(err)
 	}
-	files, err := Render(config, "example.com/server")
+	files, err := render(config, "example.com/server")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -47,7 +47,7 @@ func render(t *testing.T, path string) Files {
 
 func TestGoldens(t *testing.T) {
 	for name, path := range map[string]string{"file-tools": "../examples/file-tools", "everything": "testdata/everything.hcl"} {
-		files := render(t, path)
+		files := renderPolicy(t, path)
 		var archive txtar.Archive
 		for _, file := range slices.Sorted(maps.Keys(files)) {
 			// One suite shows the form; the others are run, not read.
@@ -63,8 +63,8 @@ func TestOutputIsStableAndFormatted(t *testing.T) {
 	t.Parallel()
 	policies, _ := filepath.Glob("../examples/*/policy.hcl")
 	for _, path := range append(policies, "testdata/everything.hcl") {
-		files := render(t, path)
-		if !maps.EqualFunc(files, render(t, path), bytes.Equal) {
+		files := renderPolicy(t, path)
+		if !maps.EqualFunc(files, renderPolicy(t, path), bytes.Equal) {
 			t.Errorf("%s: two runs differ", path)
 		}
 		for name, content := range files {
@@ -84,7 +84,7 @@ func TestOnlyNeededPackagesAreCopied(t *testing.T) {
 		"memory":     "confine fencetest guard memory policy serve",
 	} {
 		var packages []string
-		for name := range render(t, "../examples/"+example) {
+		for name := range renderPolicy(t, "../examples/"+example) {
 			if pkg, ok := strings.CutPrefix(filepath.ToSlash(filepath.Dir(name)), runtimeFolder+"/"); ok {
 				packages = append(packages, pkg)
 			}

@@ -85,7 +85,7 @@ func NewPlan(config *dsl.Config, dir string) (*Plan, error) {
 	if p.module, err = findModule(p.Dir, config.Server); err != nil {
 		return nil, err
 	}
-	files, err := Render(config, p.module.importPath)
+	files, err := render(config, p.module.importPath)
 	if err != nil {
 		return nil, err
 	}

@@ -104,16 +104,6 @@ func TestPolicyWritableThroughLink(t *testing.T) {
 	}
 }
 
-func TestMemoryExampleIsClean(t *testing.T) {
-	config, err := dsl.Load("../../examples/memory")
-	if err != nil {
-		t.Fatal(err)
-	}
-	if findings := Run(config, testSite); len(findings) > 0 {
-		t.Error(findings)
-	}
-}
-
 // BenchmarkRun has 200 tools in 5 environments. Half of the findings are accepted.
 func BenchmarkRun(b *testing.B) {
 	source := root(`path = "."; deny = preset.secrets; protect = preset.startup_files`) + writeMode

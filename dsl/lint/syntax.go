@@ -1,9 +1,6 @@
 package lint
 
-import (
-	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
-)
+import "github.com/hashicorp/hcl/v2/hclsyntax"
 
 // syntax is what a policy's text holds and its builds do not.
 type syntax struct {
@@ -24,20 +21,18 @@ type fileLine struct {
 
 func (r *review) readSources(ids []string) {
 	r.used, r.headerAround = map[target]bool{}, map[fileLine]int{}
-	for _, source := range r.config.Sources {
-		file, _ := hclsyntax.ParseConfig(source.Data, source.Name, hcl.InitialPos) // dsl has found it valid
-		blocks := file.Body.(*hclsyntax.Body).Blocks
-		for _, block := range blocks {
-			switch block.Type {
-			case "mode":
-				r.modes = append(r.modes, block.Labels...)
-			case "locals":
-				for _, attribute := range block.Body.Attributes {
-					r.locals = append(r.locals, attribute)
-				}
+	for _, block := range r.config.Syntax {
+		switch block.Type {
+		case "mode":
+			r.modes = append(r.modes, block.Labels...)
+		case "locals":
+			for _, attribute := range block.Body.Attributes {
+				r.locals = append(r.locals, attribute)
 			}
 		}
-		r.markBlocks(blocks)
+	}
+	r.markBlocks(r.config.Syntax)
+	for _, source := range r.config.Sources {
 		r.allows = append(r.allows, readAllows(source, ids)...)
 	}
 	for _, a := range r.allows {

@@ -36,7 +36,7 @@ func (t tokens) next() json.Token {
 			return nil
 		}
 		if t.Delim != ',' && t.Delim != ':' {
-			return json.Delim(t.Delim)
+			return t.Delim
 		}
 	}
 	return nil
