@@ -41,6 +41,19 @@ func TestOneBinaryThreeWaysToStartIt(t *testing.T) {
 	}
 }
 
+func TestAServerInsideItsRootCannotReplaceItself(t *testing.T) {
+	home := folder(t, "work/bin/other", "")
+	program := filepath.Join(home, "work/bin/server")
+	run(t, home, "cp", binary(t, example(t, "file-tools")), program)
+	must(t, os.Symlink("bin", filepath.Join(home, "work/link")))
+	s := launch{argv: []string{program}, dir: home, env: []string{"MCP_MODE=write"}}.start(t)
+	expect(t, s.call("write_file", `{"path":"bin/server","content":""}`), "Refused (path)", "protected")
+	expect(t, s.call("write_file", `{"path":"link/server","content":""}`), "Refused (path)", "protected")
+	expect(t, s.call("delete_file", `{"path":"bin/server"}`), "Refused (path)", "protected")
+	expect(t, s.call("delete_file", `{"path":"bin","recursive":true}`), "Refused (path)", "protects")
+	expect(t, s.call("write_file", `{"path":"bin/other","content":""}`), "Successfully")
+}
+
 func TestStdoutHoldsOnlyAnswersAndTheEndOfInputIsSuccess(t *testing.T) {
 	command := launch{argv: []string{binary(t, example(t, "file-tools"))}, dir: folder(t, "work/a", ""), env: []string{"MCP_MODE=write", "MCP_ALLOW_EXEC=1"}}.command()
 	command.Stdin = strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-11-25","capabilities":{}}}

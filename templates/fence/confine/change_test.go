@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 
 	"github.com/fencegen/fencegen/templates/fence/policy"
@@ -100,5 +101,17 @@ func TestConcurrentUpdatesFromTwoServersAllLand(t *testing.T) {
 		if got, _ := w.read("count"); len(got) != 20 {
 			w.Errorf("%d of 20 updates landed", len(got))
 		}
+	})
+}
+
+func TestATrailingSlashDeletesOnlyAFolder(t *testing.T) {
+	bothPaths(t, func(w *world) {
+		w.plant("work/file=text", "work/folder/a=text", "work/link->folder")
+		for _, name := range []string{"file/", "file/.", "link/"} {
+			if err := w.remove(name); !errors.Is(err, syscall.ENOTDIR) {
+				w.Errorf("%s: got %v", name, err)
+			}
+		}
+		w.must(w.remove("folder/"))
 	})
 }

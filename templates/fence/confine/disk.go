@@ -8,8 +8,6 @@ import (
 	"path"
 	"strings"
 	"syscall"
-
-	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
 var (
@@ -163,11 +161,8 @@ func (d *disk) lstat(relative string) (fs.FileInfo, error) {
 	return folder.Lstat(name)
 }
 
-// list returns a folder's entries in no order. No walk goes deeper than a call could name.
+// list returns a folder's entries in no order.
 func (d *disk) list(relative string) ([]Entry, error) {
-	if len(relative) >= policy.MaxPathLength || strings.Count(relative, "/") > policy.MaxDepth {
-		return nil, syscall.ENAMETOOLONG
-	}
 	if d.fast != nil {
 		if entries, err := d.fast.list(relative); !errors.Is(err, errors.ErrUnsupported) {
 			return entries, err

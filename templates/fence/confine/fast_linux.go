@@ -154,3 +154,17 @@ func renameExclusive(fromFolder int, from string, toFolder int, to string) error
 	}
 	return err
 }
+
+// hold keeps the file open while it is replaced, so that its blocks are freed in the background and not within the call.
+// A network file system would refuse to replace an open file, or keep it under another name.
+func (o *original) hold() (release func()) {
+	if file, err := o.folder.OpenFile(o.name, os.O_RDONLY|unix.O_NONBLOCK, 0); err == nil {
+		var system unix.Statfs_t
+		local := []uint32{unix.EXT4_SUPER_MAGIC, unix.XFS_SUPER_MAGIC, unix.BTRFS_SUPER_MAGIC, unix.OVERLAYFS_SUPER_MAGIC}
+		if unix.Fstatfs(int(file.Fd()), &system) == nil && slices.Contains(local, uint32(system.Type)) {
+			return func() { go file.Close() }
+		}
+		file.Close()
+	}
+	return func() {}
+}

@@ -2,13 +2,17 @@ package confine
 
 import (
 	"context"
+	"fmt"
 	"io/fs"
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
+
+var errTooDeep = fmt.Errorf("it goes more than %d folders deep", policy.MaxDepth)
 
 // Entry is one name in a folder. A link is an entry of its own, and is not followed.
 type Entry struct {
@@ -22,13 +26,25 @@ func (f File) List() ([]Entry, error) {
 	if err := f.path.Broken(); err != nil {
 		return nil, f.fail(err)
 	}
-	entries, err := f.disk().list(f.relative())
+	entries, err := f.entries()
 	if err != nil {
 		return nil, f.fail(err)
 	}
 	entries = slices.DeleteFunc(entries, func(e Entry) bool { return f.path.Hides(e.Name) })
 	slices.SortFunc(entries, func(a, b Entry) int { return strings.Compare(a.Name, b.Name) })
 	return entries, nil
+}
+
+// entries lists hidden names too. No walk goes deeper than a call could name.
+func (f File) entries() ([]Entry, error) {
+	if len(f.relative()) >= policy.MaxPathLength {
+		return nil, syscall.ENAMETOOLONG
+	}
+	entries, err := f.disk().list(f.relative())
+	if len(entries) > 0 && f.path.Depth() >= policy.MaxDepth {
+		return nil, errTooDeep
+	}
+	return entries, err
 }
 
 // Join returns the handle of a path below the folder, checked like any that a client sends.
@@ -55,7 +71,7 @@ func (f File) readable(ctx context.Context) (paths []string, whole bool, err err
 	if !f.path.MayHide() {
 		return []string{f.HostPath()}, true, nil
 	}
-	entries, err := f.disk().list(f.relative())
+	entries, err := f.entries()
 	if err != nil || ctx.Err() != nil {
 		// What cannot be listed may hold anything, so it is not granted.
 		return nil, false, ctx.Err()

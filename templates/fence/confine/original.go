@@ -3,7 +3,6 @@ package confine
 import (
 	"io/fs"
 	"os"
-	"runtime"
 	"syscall"
 )
 
@@ -31,14 +30,4 @@ func (o *original) passOn(successor *os.File) error {
 		return successor.Chmod(o.Mode())
 	}
 	return successor.Chmod(o.Mode().Perm())
-}
-
-// hold keeps the file open while it is replaced, so that its blocks are freed in the background and not within the call.
-func (o *original) hold() (release func()) {
-	if runtime.GOOS == "linux" {
-		if file, err := o.folder.OpenFile(o.name, os.O_RDONLY|syscall.O_NONBLOCK, 0); err == nil {
-			return func() { go file.Close() }
-		}
-	}
-	return func() {}
 }

@@ -53,6 +53,13 @@ func Open(p *policy.Policy, host Host) (*Roots, error) {
 	if r.layout, err = policy.NewLayout(host.Site.Home, places); err != nil {
 		return nil, err
 	}
+	if host.Site.Binary != "" {
+		binary, _, err := RealPath(host.Site.Binary)
+		if err != nil {
+			return nil, err
+		}
+		r.layout.ProtectBinary(binary)
+	}
 	if err := checkPrivateFiles(p, host.Site, places); err != nil {
 		return nil, err
 	}

@@ -28,6 +28,9 @@ func (w Writable) Remove(ctx context.Context, recursive bool) error {
 			if err != nil {
 				return err
 			}
+			if w.path.WantsFolder() && !info.IsDir() {
+				return syscall.ENOTDIR
+			}
 			err = w.visitTree(ctx, typeOf(info), w.path, func(entry, _ policy.Path, kind fs.FileMode) error {
 				if !recursive && entry.Relative() != w.path.Relative() {
 					return ErrNotEmpty
@@ -137,7 +140,7 @@ func (f File) visitTree(ctx context.Context, kind fs.FileMode, twin policy.Path,
 	if err := visit(f.path, twin, kind); err != nil || !kind.IsDir() {
 		return err
 	}
-	entries, err := f.disk().list(f.relative())
+	entries, err := f.entries()
 	if err := errors.Join(err, ctx.Err()); err != nil {
 		return err
 	}

@@ -118,7 +118,7 @@ func TestAPanicWhileReadingAheadReachesTheCaller(t *testing.T) {
 }
 
 func TestATreeThatIsTooDeepIsCutOffAndKept(t *testing.T) {
-	for name, deepest := range map[string]int{"d": policy.MaxDepth + 1, strings.Repeat("d", 99): policy.MaxPathLength / 100} {
+	for name, deepest := range map[string]int{"d": policy.MaxDepth - 1, strings.Repeat("d", 99): policy.MaxPathLength / 100} {
 		bothPaths(t, func(w *world) {
 			root, err := os.OpenRoot(w.dir)
 			w.must(err)
@@ -139,4 +139,21 @@ func TestATreeThatIsTooDeepIsCutOffAndKept(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestTheDeepestFolderIsListedOnlyWhileEmpty(t *testing.T) {
+	bothPaths(t, func(w *world) {
+		below := strings.Repeat("/d", policy.MaxDepth-1)
+		w.plant("work/link->full", "work/full"+below+"/file="+canary)
+		w.must(os.MkdirAll(w.dir+"/work/empty"+below, 0o755))
+		for top, want := range map[string]error{"empty": nil, "full": errTooDeep, "link": errTooDeep} {
+			if err := w.with(top+below, policy.Read, func(f Writable) error { _, err := f.List(); return err }); !errors.Is(err, want) {
+				w.Errorf("%s: got %v, want %v", top, err, want)
+			}
+		}
+		if err := w.move("empty", "a/b"); !strings.Contains(fmt.Sprint(err), "folders deep") {
+			w.Errorf("a move past the limit gave %v", err)
+		}
+		w.must(w.remove("empty"))
+	})
 }

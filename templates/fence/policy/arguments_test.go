@@ -55,7 +55,7 @@ func FuzzArguments(f *testing.F) {
 	f.Add(`{"path":"a","edits":[],"PATH":"b"} `)
 	tool := &Tool{Name: "edit", Builtin: "edit_file"}
 	f.Fuzz(func(t *testing.T, raw string) {
-		if ValidJSON([]byte(raw)) != json.Valid([]byte(raw)) {
+		if ValidJSON([]byte(raw)) != (json.Valid([]byte(raw)) && !NestsTooDeep([]byte(raw))) {
 			t.Fatal("the two scanners disagree")
 		}
 		arguments, refusal := tool.ParseArguments([]byte(raw))

@@ -13,6 +13,8 @@ import (
 type Site struct {
 	Home string
 	Dir  string
+	// Binary is the server's own file, if that is known.
+	Binary string
 }
 
 // Nowhere is a site that no machine has. Its folders are deep enough for a root such as "../..".
@@ -66,6 +68,8 @@ type area struct {
 	elements, keys, alias []string
 	deny, protect, ignore *Patterns
 	top                   *spot
+	// binary is the keys of the server's own file.
+	binary []string
 }
 
 // NewLayout checks that every path has one owner among the places.
@@ -87,6 +91,13 @@ func NewLayout(home string, places []Place) (*Layout, error) {
 		a.top = layout.locate(a)
 	}
 	return layout, nil
+}
+
+// ProtectBinary protects the server's own file, which the client would run unguarded at its next start.
+func (l *Layout) ProtectBinary(path string) {
+	for _, a := range l.areas {
+		a.binary = splitAbsolute(Fold(filepath.ToSlash(path)))
+	}
 }
 
 func newArea(place Place) (*area, error) {

@@ -4,6 +4,7 @@
 package policy
 
 import (
+	"net/netip"
 	"slices"
 	"strings"
 	"time"
@@ -142,6 +143,12 @@ type HTTP struct {
 	// TokenEnv names the variable that holds one shared token.
 	TokenEnv string
 	OIDC     *OIDC
+}
+
+// IsLoopback reports whether only this machine can reach the host.
+func IsLoopback(host string) bool {
+	address, err := netip.ParseAddr(host)
+	return strings.EqualFold(host, "localhost") || err == nil && address.IsLoopback()
 }
 
 // OIDC is the issuer whose tokens identify callers.

@@ -41,6 +41,9 @@ func (p Path) Broken() error { return p.broken }
 // WantsFolder reports whether the path was sent with a trailing slash.
 func (p Path) WantsFolder() bool { return p.wantsFolder }
 
+// Depth counts the elements below the root, as sent or as resolved, whichever are more.
+func (p Path) Depth() int { return max(p.at.depth(), p.named.depth()) }
+
 // Child returns an entry of the folder. It is not checked.
 func (p Path) Child(name string) Path {
 	c := Path{reach: p.reach, shown: Join(p.shown, name), at: p.at.child(name), broken: p.broken}
@@ -62,8 +65,11 @@ func (p Path) Check(access Access) *Refusal {
 // tree, since the entry may be one whose name is secret.
 func (p Path) CheckEntry(entry Path, access Access) *Refusal {
 	refusal := entry.Check(access)
-	if refusal == nil {
+	switch {
+	case refusal == nil:
 		return nil
+	case entry.Depth() > MaxDepth:
+		return p.Refuse(fmt.Sprintf("would hold something more than %d folders deep", MaxDepth))
 	}
 	return p.reach.refuse(p.shown, "holds, or would hold, something that the policy denies or protects",
 		&match{refusal.Rule, refusal.Pattern})

@@ -72,7 +72,7 @@ func (r *Reach) enter(sent string, s *spot) *Refusal {
 		return r.refuse(sent, "is outside the allowed folders", nil)
 	case s.denied != nil:
 		return r.refuse(sent, "is denied by the policy", s.denied)
-	case len(s.keys)-len(s.owner.keys) > MaxDepth:
+	case s.depth() > MaxDepth:
 		return r.refuse(sent, fmt.Sprintf("is more than %d folders deep", MaxDepth), nil)
 	}
 	return nil

@@ -38,6 +38,9 @@ func (s *spot) child(name string) *spot {
 	if c.protected == nil {
 		c.protected = s.firstMatch(key, "protect", func(a *area) *Patterns { return a.protect })
 	}
+	if c.protected == nil && slices.Equal(c.keys, s.owner.binary) {
+		c.protected = &match{rule: "root." + s.owner.Root.Name}
+	}
 	for _, a := range s.below {
 		switch {
 		case a.keys[len(s.keys)] != key:
@@ -82,6 +85,8 @@ func (s *spot) guardsBelow() *match {
 	}
 	return nil
 }
+
+func (s *spot) depth() int { return len(s.keys) - len(s.owner.keys) }
 
 func (s *spot) hostPath() string { return filepath.Join(s.owner.Dir, s.relative) }
 

@@ -1,21 +1,27 @@
 package policy
 
 import (
-	"bytes"
 	"encoding/json"
 
 	// The MCP SDK's own decoder. It scans a long string several times as fast as the standard one.
 	fastjson "github.com/segmentio/encoding/json"
 )
 
-// ValidJSON is [json.Valid], with its limit on nesting, which the fast scanner lacks.
-func ValidJSON(text []byte) bool {
-	const deepest = 10_000
-	if bytes.Count(text, []byte("["))+bytes.Count(text, []byte("{")) > deepest {
-		return json.Valid(text)
+// MaxNesting bounds the depth of JSON, since the SDK's cost of decoding it grows with depth times size.
+const MaxNesting = 100
+
+// NestsTooDeep reads as much of the text as is JSON.
+func NestsTooDeep(text []byte) bool {
+	for t := fastjson.NewTokenizer(text); t.Next(); {
+		if t.Depth >= MaxNesting && (t.Delim == '[' || t.Delim == '{') {
+			return true
+		}
 	}
-	return fastjson.Valid(text)
+	return false
 }
+
+// ValidJSON is [json.Valid] for text that does not nest too deep.
+func ValidJSON(text []byte) bool { return !NestsTooDeep(text) && fastjson.Valid(text) }
 
 // tokens reads valid JSON.
 type tokens struct{ *fastjson.Tokenizer }

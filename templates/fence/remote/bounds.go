@@ -7,6 +7,8 @@ import (
 	"io"
 	"net/http"
 	"time"
+
+	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
 const (
@@ -45,10 +47,7 @@ func (t turns) serve(w http.ResponseWriter, r *http.Request, limit int64, next h
 	r.Body = http.MaxBytesReader(w, r.Body, limit)
 	large := r.ContentLength > smallBody
 	if r.ContentLength < 0 {
-		// A failed read fails again for next, which reports it.
-		start, _ := io.ReadAll(io.LimitReader(r.Body, smallBody+1))
-		r.Body = io.NopCloser(io.MultiReader(bytes.NewReader(start), r.Body))
-		large = len(start) > smallBody
+		large = len(peek(r, smallBody+1)) > smallBody
 	}
 	if large {
 		waiting, stop := context.WithTimeout(r.Context(), t.wait)
@@ -61,7 +60,18 @@ func (t turns) serve(w http.ResponseWriter, r *http.Request, limit int64, next h
 			return
 		}
 	}
+	if policy.NestsTooDeep(peek(r, limit)) {
+		refuse(w, http.StatusBadRequest, fmt.Sprintf("request body nests more than %d levels deep", policy.MaxNesting))
+		return
+	}
 	next.ServeHTTP(w, r)
+}
+
+// peek leaves what it reads for the next reader of the body, to which a failed read fails again.
+func peek(r *http.Request, most int64) []byte {
+	start, _ := io.ReadAll(io.LimitReader(r.Body, most))
+	r.Body = io.NopCloser(io.MultiReader(bytes.NewReader(start), r.Body))
+	return start
 }
 
 // refuse also ends the connection, so that a client that was turned away holds none.

@@ -90,6 +90,9 @@ func TestRequestSize(t *testing.T) {
 	padded := func(message string, size int) io.Reader {
 		return strings.NewReader(message + strings.Repeat(" ", size-len(message)))
 	}
+	nested := func(levels int) io.Reader {
+		return strings.NewReader(fmt.Sprintf(`{"jsonrpc":"2.0","id":"deep%d","method":"ping","x":%s%s}`, levels, strings.Repeat("[", levels-1), strings.Repeat("]", levels-1)))
+	}
 	chunked := io.MultiReader
 	for name, tt := range map[string]struct {
 		body io.Reader
@@ -103,6 +106,8 @@ func TestRequestSize(t *testing.T) {
 		"modern, over":          {chunked(padded(ping, 100<<10+1)), headers{"Mcp-Protocol-Version": modern}, 413},
 		"a large first message": {chunked(padded(initialize, 70<<10)), nil, 413},
 		"headers":               {strings.NewReader(initialize), headers{"X-Padding": strings.Repeat("x", 40<<10)}, 431},
+		"100 levels":            {nested(100), session, 200},
+		"101 levels":            {nested(101), session, 400},
 		"not JSON":              {strings.NewReader("{"), session, 400},
 	} {
 		if got := s.send(t, http.MethodPost, "/mcp", tt.body, tt.sent); got.status != tt.want {

@@ -12,9 +12,6 @@ import (
 	"github.com/fencegen/fencegen/templates/fence/serve"
 )
 
-// modernProtocol is the first revision with no sessions.
-const modernProtocol = "2026-07-28"
-
 // endpoint is one MCP server behind two handlers: the SDK's stateful one rejects
 // the modern revision, and its stateless one cannot ask an older client for approval.
 type endpoint struct {
@@ -55,7 +52,7 @@ func (e *endpoint) serve(w http.ResponseWriter, r *http.Request, caller guard.Ca
 		return
 	}
 	handler, limit := e.stateful, e.maxBody
-	if r.Header.Get("Mcp-Protocol-Version") >= modernProtocol {
+	if r.Header.Get("Mcp-Protocol-Version") >= serve.ModernProtocol {
 		handler = e.stateless
 	} else if r.Header.Get("Mcp-Session-Id") == "" {
 		limit = min(limit, smallBody) // a session keeps its first message for life

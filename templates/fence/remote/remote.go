@@ -39,7 +39,7 @@ func (t transport) serve(ctx context.Context, remote serve.Remote) error {
 	if err != nil {
 		return err
 	}
-	if gate.verify == nil && site.public != nil && !isLoopback(site.public.Hostname()) {
+	if gate.verify == nil && site.public != nil && !policy.IsLoopback(site.public.Hostname()) {
 		return fmt.Errorf("refusing to serve %s without auth: add token_env or oidc to the http block", site.public)
 	}
 	listener, err := listen(remote.Address, gate.verify != nil, t.bounds)

@@ -109,13 +109,9 @@ func (s *site) protect(next http.Handler) http.Handler {
 func (s *site) isDirect(r *http.Request, host string) bool {
 	ip := net.ParseIP(host)
 	local, _ := r.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr)
-	return isLoopback(host) ||
+	return policy.IsLoopback(host) ||
 		host != "" && strings.EqualFold(host, s.listenHost) ||
 		ip != nil && local != nil && ip.Equal(local.IP)
-}
-
-func isLoopback(host string) bool {
-	return strings.EqualFold(host, "localhost") || net.ParseIP(host).IsLoopback()
 }
 
 // preflight allows the headers that are asked for, since the protocol's Mcp-* set is open-ended.

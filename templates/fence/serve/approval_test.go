@@ -59,7 +59,7 @@ func TestOnlyAYesRunsTheCall(t *testing.T) {
 		"relinked to denied file": {relink(".env"), "Refused (path)"},
 		"cannot ask":              {nil, unapproved},
 	} {
-		for _, protocol := range []string{legacyProtocol, modernProtocol} {
+		for _, protocol := range []string{legacyProtocol, ModernProtocol} {
 			t.Run(name+" "+protocol, func(t *testing.T) {
 				r := newAskingRig(t)
 				options := answering(func(question string) *mcp.ElicitResult {
@@ -86,7 +86,7 @@ func TestTheQuestionShowsTheArgv(t *testing.T) {
 	tool := &r.Policy.Tools[0]
 	tool.Builtin, tool.Params = "", []policy.Param{{Name: "file", Type: policy.TypePath}}
 	tool.Exec = &policy.Exec{Program: "rm", Args: []policy.Arg{{Words: []policy.Word{{{Text: "--"}}, {{Param: "file"}}}}}}
-	r.call(r.connect(modernProtocol, answering(func(question string) *mcp.ElicitResult {
+	r.call(r.connect(ModernProtocol, answering(func(question string) *mcp.ElicitResult {
 		if want := fmt.Sprintf("Allow write?\nIt runs [\"rm\" \"--\" %q]", filepath.Join(r.root, "b c")); question != want {
 			t.Errorf("asked %s", question)
 		}

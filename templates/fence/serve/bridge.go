@@ -12,8 +12,8 @@ import (
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
-// modernProtocol is the first revision with no sessions, in which a server asks by returning.
-const modernProtocol = "2026-07-28"
+// ModernProtocol is the first revision with no sessions, in which a server asks by returning.
+const ModernProtocol = "2026-07-28"
 
 // bridge puts guarded tools on an MCP server.
 type bridge struct {
@@ -66,7 +66,7 @@ func (b *bridge) call(ctx context.Context, tool *guard.Tool, call *mcp.CallToolR
 		}
 	}
 	result := tool.Call(ctx, request)
-	if result.Question != nil && call.ProtocolVersion() < modernProtocol {
+	if result.Question != nil && call.ProtocolVersion() < ModernProtocol {
 		request.Answer = b.ask(ctx, call.Session, result.Question)
 		result = tool.Call(ctx, request)
 	}

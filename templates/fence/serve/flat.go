@@ -32,7 +32,7 @@ func flatten(next mcp.MethodHandler) mcp.MethodHandler {
 			return result, nil
 		}
 		flat := &flatResult{Content: [1]flatText{{"text", text.Text}}, IsError: replied.IsError}
-		if request.(*mcp.CallToolRequest).ProtocolVersion() >= modernProtocol {
+		if request.(*mcp.CallToolRequest).ProtocolVersion() >= ModernProtocol {
 			flat.ResultType = "complete"
 		}
 		return flat, nil

@@ -58,7 +58,7 @@ func skipLine(in *bufio.Reader, start []byte, more bool) error {
 	return &oversized{idOf([]byte(`{"id":` + string(found[1]) + `}`))}
 }
 
-// idOf finds the id in a message that is JSON, but not valid JSON-RPC.
+// idOf finds the id in a message that is turned away.
 func idOf(message []byte) jsonrpc.ID {
 	var fields struct{ ID any }
 	_ = json.Unmarshal(message, &fields) // without one, the answer's id is null

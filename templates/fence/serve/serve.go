@@ -68,8 +68,12 @@ func (s Server) main() error {
 	if err != nil {
 		return err
 	}
+	binary, err := os.Executable()
+	if err != nil {
+		return fmt.Errorf("the server cannot find its own file, to protect it: %w", err)
+	}
 	home, _ := os.UserHomeDir() // only a path that needs it is an error
-	return s.Run(ctx, Host{os.Args[1:], os.Getenv, policy.Site{Home: home, Dir: dir}, os.Stdin, pace(stdout), os.Stderr})
+	return s.Run(ctx, Host{os.Args[1:], os.Getenv, policy.Site{Home: home, Dir: dir, Binary: binary}, os.Stdin, pace(stdout), os.Stderr})
 }
 
 // Run serves until the input ends or ctx is done, and then answers the calls in flight.

@@ -32,7 +32,7 @@ func TestStartUp(t *testing.T) {
 }
 
 func TestEveryRevisionListsAndCalls(t *testing.T) {
-	for _, protocol := range []string{"2024-11-05", "2025-03-26", "2025-06-18", legacyProtocol, modernProtocol} {
+	for _, protocol := range []string{"2024-11-05", "2025-03-26", "2025-06-18", legacyProtocol, ModernProtocol} {
 		r := newRig(t)
 		session := r.connect(protocol, nil)
 		listed, err := session.ListTools(t.Context(), &mcp.ListToolsParams{})

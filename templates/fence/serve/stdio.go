@@ -133,7 +133,7 @@ func (c *stdio) next() (json.RawMessage, *batch, error) {
 			return nil, nil, err
 		case len(line) == 0:
 		case !policy.ValidJSON(line):
-			c.reject(nil, jsonrpc.ID{}, jsonrpc.CodeParseError, "the line is not JSON")
+			c.reject(nil, idOf(line), jsonrpc.CodeParseError, fmt.Sprintf("the line is not JSON of at most %d levels", policy.MaxNesting))
 		case line[0] != '[':
 			return line, nil, nil
 		case json.Unmarshal(line, &c.unread) != nil || len(c.unread) == 0 || len(c.unread) > maxCalls:

@@ -11,10 +11,15 @@ import (
 
 func TestTheSessionSurvives(t *testing.T) {
 	long := writing(strings.Repeat("x", 300<<10))
+	nested := func(levels int) string {
+		return `{"jsonrpc":"2.0","id":1,"method":"ping","x":` + strings.Repeat("[", levels-1) + `"[{"` + strings.Repeat("]", levels-1) + "}"
+	}
 	for name, tt := range map[string]struct{ line, id, want string }{
 		"text":             {"hello", "null", "-32700"},
 		"half a message":   {`{"jsonrpc":"2.0","id":1`, "null", "-32700"},
 		"deep nesting":     {request("1", strings.Repeat("[", 50_000)+strings.Repeat("]", 50_000)), "null", "-32700"},
+		"101 levels":       {nested(101), "1", "at most 100 levels"},
+		"100 levels":       {nested(100), "1", `"result"`},
 		"no version":       {`{"id":1,"method":"ping"}`, "1", "-32600"},
 		"a number":         {`7`, "null", "-32600"},
 		"an empty batch":   {`[]`, "null", "-32600"},
