@@ -5,10 +5,11 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/agext/levenshtein"
 	"github.com/hashicorp/hcl/v2"
+
+	"github.com/fencegen/fencegen/dsl/internal/escape"
 )
 
 // Problem is one mistake in a policy.
@@ -57,18 +58,9 @@ func (e *Error) Error() string {
 	return text.String() + fmt.Sprintf("The policy has %d errors.", len(e.Problems))
 }
 
-// printable keeps a policy under review from sending control codes to the reviewer's terminal.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		switch {
-		case unicode.IsSpace(r) && unicode.IsControl(r):
-			return ' '
-		case unicode.IsControl(r):
-			return unicode.ReplacementChar
-		}
-		return r
-	}, text)
-}
+var oneLine = strings.NewReplacer("\t", " ", "\n", " ")
+
+func printable(text string) string { return escape.Printable(oneLine.Replace(text)) }
 
 type problems []Problem
 

@@ -72,7 +72,7 @@ func TestEveryMistakeInOneRun(t *testing.T) {
 func TestErrorShowsLineAndFixButNoControlCodes(t *testing.T) {
 	_, err := parseText("server \"s\" {}\nmode \"readonly\" { exec = \"of\" } # \x1b[2J\n")
 	const want = `policy.hcl:2:26: Invalid exec
-    2 | mode "readonly" { exec = "of" } # �[2J
+    2 | mode "readonly" { exec = "of" } # \u001b[2J
       = Did you mean "off"?
 
 The policy has 1 error.`

@@ -3,7 +3,6 @@ package dsl
 import (
 	"cmp"
 	"net"
-	"net/netip"
 	"net/url"
 	"strconv"
 	"strings"
@@ -37,19 +36,14 @@ func (d *decoder) decodeHTTP() {
 		http.OIDC = &policy.OIDC{Issuer: oidc.checked("issuer", issuerProblem), Audience: oidc.checked("audience", emptyProblem)}
 	}
 	if host, _, _ := net.SplitHostPort(http.Listen); http.OIDC == nil && !b.has("token_env") {
-		if !isLoopback(host) {
+		if !policy.IsLoopback(host) {
 			b.invalid("listen", "Anyone who reaches that address could use the tools. Listen on 127.0.0.1, or add token_env or an oidc block.")
 		}
-		if public, _ := url.Parse(http.PublicURL); http.PublicURL != "" && !isLoopback(public.Hostname()) {
+		if public, _ := url.Parse(http.PublicURL); http.PublicURL != "" && !policy.IsLoopback(public.Hostname()) {
 			b.invalid("public_url", "Anyone who reaches that address could use the tools. Add token_env or an oidc block.")
 		}
 	}
 	d.policy.HTTP = http
-}
-
-func isLoopback(host string) bool {
-	address, err := netip.ParseAddr(host)
-	return strings.EqualFold(host, "localhost") || err == nil && address.IsLoopback()
 }
 
 func emptyProblem(text string) string {
@@ -97,7 +91,7 @@ func originProblem(text string) string {
 }
 
 func issuerProblem(text string) string {
-	if parsed, _ := url.Parse(text); urlProblem(text) == "" && parsed.Scheme == "http" && !isLoopback(parsed.Hostname()) {
+	if parsed, _ := url.Parse(text); urlProblem(text) == "" && parsed.Scheme == "http" && !policy.IsLoopback(parsed.Hostname()) {
 		return "Signing keys are fetched from the issuer, so it must be https, or on loopback."
 	}
 	return urlProblem(text)

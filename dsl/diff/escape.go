@@ -4,26 +4,10 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
-	"unicode"
-	"unicode/utf16"
 	"unicode/utf8"
-)
 
-// printable writes as a JSON escape whatever a terminal would obey or hide, and
-// breaks "##[", which a CI runner takes for a command anywhere in a line.
-func printable(text string) string {
-	var out strings.Builder
-	for _, r := range text {
-		if unicode.IsPrint(r) {
-			out.WriteRune(r)
-			continue
-		}
-		for _, unit := range utf16.AppendRune(nil, r) {
-			fmt.Fprintf(&out, `\u%04x`, unit)
-		}
-	}
-	return strings.ReplaceAll(out.String(), "##[", `##\u005b`)
-}
+	"github.com/fencegen/fencegen/dsl/internal/escape"
+)
 
 func shorten(args string) string { return clip(args, 300) }
 
@@ -36,7 +20,7 @@ func clip(text string, most int) string {
 
 // code returns a Markdown code span that the text cannot close.
 func code(text string) string {
-	text = printable(text)
+	text = escape.Printable(text)
 	longest, run := 0, 0
 	for _, r := range text {
 		if run++; r != '`' {
@@ -57,7 +41,7 @@ func prose(text string) string {
 	var out strings.Builder
 	for {
 		plain, _, found := strings.Cut(text, `"`)
-		for _, r := range printable(plain) {
+		for _, r := range escape.Printable(plain) {
 			if strings.ContainsRune("\\`*_[]<>&~|$#@", r) {
 				out.WriteByte('\\')
 			}

@@ -3,7 +3,6 @@ package diff
 import (
 	"fmt"
 	"net"
-	"net/netip"
 	"strconv"
 	"strings"
 
@@ -41,7 +40,7 @@ func describeLog(a *policy.Audit) string {
 func (c *comparison) compareHTTP(old, now *policy.HTTP) {
 	if old.Listen != now.Listen {
 		kind := Wider
-		if isLoopback(now.Listen) && !isLoopback(old.Listen) {
+		if listensLocally(now.Listen) && !listensLocally(old.Listen) {
 			kind = Narrower
 		}
 		c.add(kind, "http.listen", "the server listens on %q, not %q", now.Listen, old.Listen)
@@ -70,10 +69,9 @@ func describeAuth(h *policy.HTTP) string {
 	return "no token"
 }
 
-func isLoopback(listen string) bool {
+func listensLocally(listen string) bool {
 	host, _, _ := net.SplitHostPort(listen)
-	address, err := netip.ParseAddr(host)
-	return strings.EqualFold(host, "localhost") || err == nil && address.IsLoopback()
+	return policy.IsLoopback(host)
 }
 
 // compareTests reports each call that a test no longer holds back. A test is known by its call, not its name.

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fencegen/fencegen/dsl/internal/escape"
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
@@ -33,7 +34,7 @@ func (r *Report) Write(w io.Writer, format string, colour bool) error {
 			return err
 		}
 		for line := range strings.Lines(encoded.String()) {
-			out.WriteString(printable(strings.TrimSuffix(line, "\n")) + "\n")
+			out.WriteString(escape.Printable(strings.TrimSuffix(line, "\n")) + "\n")
 		}
 	default:
 		return fmt.Errorf("there is no format %q; the formats are %s", format, strings.Join(Formats, ", "))
@@ -128,10 +129,10 @@ func (r *Report) text(out *strings.Builder, colour bool) {
 	verdict, detail := r.headline(changes)
 	fmt.Fprintf(out, "%s%s.\n", paint(r.Verdict, verdict), detail)
 	for _, s := range changes {
-		fmt.Fprintf(out, "\n%s%*s%s\n", paint(s.Kind, string(s.Kind)), 10-len(s.Kind), "", printable(s.Summary))
-		fmt.Fprintf(out, "          at %s\n", printable(s.place()+", in "+strings.Join(s.builds, ", ")))
+		fmt.Fprintf(out, "\n%s%*s%s\n", paint(s.Kind, string(s.Kind)), 10-len(s.Kind), "", escape.Printable(s.Summary))
+		fmt.Fprintf(out, "          at %s\n", escape.Printable(s.place()+", in "+strings.Join(s.builds, ", ")))
 		if s.Example != nil {
-			fmt.Fprintf(out, "          now allowed %s\n", printable(s.start()+": "+s.Example.call()))
+			fmt.Fprintf(out, "          now allowed %s\n", escape.Printable(s.start()+": "+s.Example.call()))
 		}
 	}
 }
@@ -163,15 +164,15 @@ func (r *Report) annotations(out *strings.Builder) {
 	property := strings.NewReplacer("%", "%25", ":", "%3A", ",", "%2C")
 	changes := r.merged()
 	for _, s := range changes {
-		level, text := "notice", printable(s.Summary)
+		level, text := "notice", escape.Printable(s.Summary)
 		if s.Kind == Wider {
 			level = "error"
 		}
 		if s.Example != nil {
-			text += "\nNow allowed " + printable(s.start()+": "+s.Example.call())
+			text += "\nNow allowed " + escape.Printable(s.start()+": "+s.Example.call())
 		}
-		fmt.Fprintf(out, "::%s file=%s,line=%d,title=%s::%s\n", level, property.Replace(printable(filepath.ToSlash(s.File))), s.Line,
-			property.Replace(printable(string(s.Kind)+" in "+strings.Join(s.builds, ", "))), message.Replace(text))
+		fmt.Fprintf(out, "::%s file=%s,line=%d,title=%s::%s\n", level, property.Replace(escape.Printable(filepath.ToSlash(s.File))), s.Line,
+			property.Replace(escape.Printable(string(s.Kind)+" in "+strings.Join(s.builds, ", "))), message.Replace(text))
 	}
 	verdict, detail := r.headline(changes)
 	fmt.Fprintf(out, "%s%s.\n", verdict, detail)

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
-	"strconv"
 	"strings"
-	"unicode"
+
+	"github.com/fencegen/fencegen/dsl/internal/escape"
 )
 
 // Formats are those that [Write] takes. The first is the one for people.
@@ -52,20 +52,7 @@ func (f Finding) summary() string {
 }
 
 func (f Finding) text() string {
-	return fmt.Sprintf("%s:%d:%d: %s: %s\n  Fix: %s\n", visible(f.File), f.Line, f.Column, f.Rule, visible(f.summary()), f.Fix)
-}
-
-// visible spells out the characters that would steer a terminal or start a line.
-func visible(text string) string {
-	var shown strings.Builder
-	for _, r := range text {
-		if unicode.IsGraphic(r) {
-			shown.WriteRune(r)
-		} else {
-			shown.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
-		}
-	}
-	return shown.String()
+	return fmt.Sprintf("%s:%d:%d: %s: %s\n  Fix: %s\n", escape.Printable(f.File), f.Line, f.Column, f.Rule, escape.Printable(f.summary()), f.Fix)
 }
 
 var (
@@ -77,5 +64,5 @@ var (
 func (f Finding) annotation() string {
 	return fmt.Sprintf("::error file=%s,line=%d,endLine=%d,title=%s::%s\n",
 		githubProperty.Replace(filepath.ToSlash(filepath.Clean(f.File))), f.Line, f.EndLine, githubProperty.Replace(f.Rule),
-		githubData.Replace(visible(f.summary())+"\nFix: "+f.Fix))
+		githubData.Replace(escape.Printable(f.summary())+"\nFix: "+f.Fix))
 }

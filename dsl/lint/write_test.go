@@ -24,11 +24,19 @@ func written(t *testing.T, findings []Finding, format string) string {
 
 func TestLineFormats(t *testing.T) {
 	for format, want := range map[string]string{
-		"text":   `a b,c:\n#.hcl:2:3: broad-root: 100% [x](y) {0}\x1b[2J\n::stop (environment dev)` + "\n  Fix: Mend it.\n",
-		"github": `::error file=a b%2Cc%3A%0A#.hcl,line=2,endLine=4,title=broad-root::100%25 [x](y) {0}\x1b[2J\n::stop (environment dev)%0AFix: Mend it.` + "\n",
+		"text":   `a b,c:\u000a#.hcl:2:3: broad-root: 100% [x](y) {0}\u001b[2J\u000a::stop (environment dev)` + "\n  Fix: Mend it.\n",
+		"github": `::error file=a b%2Cc%3A%0A#.hcl,line=2,endLine=4,title=broad-root::100%25 [x](y) {0}\u001b[2J\u000a::stop (environment dev)%0AFix: Mend it.` + "\n",
 	} {
 		if diff := cmp.Diff(want, written(t, awkward, format)); diff != "" {
 			t.Errorf("%s: %s", format, diff)
+		}
+	}
+}
+
+func TestNoCommandReachesTheRunner(t *testing.T) {
+	for _, format := range []string{"text", "github"} {
+		if got := written(t, []Finding{{Message: "##[error]"}}, format); strings.Contains(got, "##[") {
+			t.Errorf("%s: %s", format, got)
 		}
 	}
 }
