@@ -160,8 +160,6 @@ func (r *Report) markdown(out *strings.Builder) {
 }
 
 func (r *Report) annotations(out *strings.Builder) {
-	message := strings.NewReplacer("%", "%25", "\n", "%0A")
-	property := strings.NewReplacer("%", "%25", ":", "%3A", ",", "%2C")
 	changes := r.merged()
 	for _, s := range changes {
 		level, text := "notice", escape.Printable(s.Summary)
@@ -171,8 +169,8 @@ func (r *Report) annotations(out *strings.Builder) {
 		if s.Example != nil {
 			text += "\nNow allowed " + escape.Printable(s.start()+": "+s.Example.call())
 		}
-		fmt.Fprintf(out, "::%s file=%s,line=%d,title=%s::%s\n", level, property.Replace(escape.Printable(filepath.ToSlash(s.File))), s.Line,
-			property.Replace(escape.Printable(string(s.Kind)+" in "+strings.Join(s.builds, ", "))), message.Replace(text))
+		fmt.Fprintf(out, "::%s file=%s,line=%d,title=%s::%s\n", level, escape.GitHubProperty(escape.Printable(filepath.ToSlash(s.File))), s.Line,
+			escape.GitHubProperty(escape.Printable(string(s.Kind)+" in "+strings.Join(s.builds, ", "))), escape.GitHubMessage(text))
 	}
 	verdict, detail := r.headline(changes)
 	fmt.Fprintf(out, "%s%s.\n", verdict, detail)

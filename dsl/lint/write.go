@@ -55,14 +55,9 @@ func (f Finding) text() string {
 	return fmt.Sprintf("%s:%d:%d: %s: %s\n  Fix: %s\n", escape.Printable(f.File), f.Line, f.Column, f.Rule, escape.Printable(f.summary()), f.Fix)
 }
 
-var (
-	githubData     = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A")
-	githubProperty = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A", ":", "%3A", ",", "%2C")
-)
-
 // annotation is a workflow command of GitHub Actions.
 func (f Finding) annotation() string {
 	return fmt.Sprintf("::error file=%s,line=%d,endLine=%d,title=%s::%s\n",
-		githubProperty.Replace(filepath.ToSlash(filepath.Clean(f.File))), f.Line, f.EndLine, githubProperty.Replace(f.Rule),
-		githubData.Replace(escape.Printable(f.summary())+"\nFix: "+f.Fix))
+		escape.GitHubProperty(filepath.ToSlash(filepath.Clean(f.File))), f.Line, f.EndLine, escape.GitHubProperty(f.Rule),
+		escape.GitHubMessage(escape.Printable(f.summary())+"\nFix: "+f.Fix))
 }

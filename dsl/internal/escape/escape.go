@@ -23,3 +23,14 @@ func Printable(text string) string {
 	}
 	return strings.ReplaceAll(out.String(), "##[", `##\u005b`)
 }
+
+var (
+	githubMessage  = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A")
+	githubProperty = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A", ":", "%3A", ",", "%2C")
+)
+
+// GitHubMessage escapes the text of a workflow command of GitHub Actions.
+func GitHubMessage(text string) string { return githubMessage.Replace(text) }
+
+// GitHubProperty escapes the value of such a command's property.
+func GitHubProperty(text string) string { return githubProperty.Replace(text) }
