@@ -3,18 +3,13 @@ package confine
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 	"syscall"
 
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
-
-// MaxLoad is the largest file that is read into memory whole.
-const MaxLoad = 64 * policy.MiB
 
 // File is a guarded handle that can read one file or folder, which need not exist.
 type File struct {
@@ -118,69 +113,4 @@ func withoutPaths(err error) error {
 		return withoutPaths(linkErr.Err)
 	}
 	return err
-}
-
-// Content is an open regular file.
-type Content struct {
-	source interface {
-		io.ReaderAt
-		io.Closer
-	}
-	// Size is the file's length when it was opened.
-	Size   int64
-	offset int64
-}
-
-// ReadAt implements [io.ReaderAt].
-func (c *Content) ReadAt(buffer []byte, offset int64) (int, error) {
-	if c.source == nil {
-		return 0, fs.ErrClosed
-	}
-	n, err := c.source.ReadAt(buffer, offset)
-	return n, withoutPaths(err)
-}
-
-// Read reads up to Size, or to the end of a file that, like those in /proc, reports none.
-func (c *Content) Read(buffer []byte) (int, error) {
-	if c.Size > 0 {
-		if c.offset >= c.Size {
-			return 0, io.EOF
-		}
-		buffer = buffer[:min(int64(len(buffer)), c.Size-c.offset)]
-	}
-	n, err := c.ReadAt(buffer, c.offset)
-	c.offset += int64(n)
-	return n, err
-}
-
-// Close may be called twice.
-func (c *Content) Close() error {
-	source := c.source
-	if c.source = nil; source == nil {
-		return nil
-	}
-	return withoutPaths(source.Close())
-}
-
-// ErrUTF16 is the error of a change that would put UTF-8 into UTF-16 text.
-var ErrUTF16 = errors.New("the file is UTF-16, which UTF-8 text would damage")
-
-// IsUTF16 tells by the byte order mark.
-func IsUTF16(start string) bool {
-	return strings.HasPrefix(start, "\xff\xfe") || strings.HasPrefix(start, "\xfe\xff")
-}
-
-func (c *Content) checkEncoding() error {
-	var start [2]byte
-	if n, _ := c.ReadAt(start[:], 0); IsUTF16(string(start[:n])) { // an error shows in the next read
-		return ErrUTF16
-	}
-	return nil
-}
-
-func (c *Content) load() ([]byte, error) {
-	if c.Size > int64(MaxLoad) {
-		return nil, fmt.Errorf("the file has %d bytes, and at most %s can be loaded whole", c.Size, MaxLoad)
-	}
-	return io.ReadAll(io.LimitReader(c, int64(MaxLoad)))
 }

@@ -10,6 +10,8 @@ import (
 	"syscall"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
@@ -17,6 +19,18 @@ import (
 const allChanges = 1 << 30
 
 var errLocked = errors.New("locked by another process")
+
+// locks order the changes that this server makes.
+type locks struct {
+	// changes is shared by writes, and held whole by a move or delete, so that no
+	// call adds to a tree between its check and its change.
+	changes *semaphore.Weighted
+	folders folderLocks
+}
+
+func newLocks() *locks {
+	return &locks{changes: semaphore.NewWeighted(allChanges), folders: newFolderLocks()}
+}
 
 // folderLocks queue this server's own calls, which is fairer than letting them poll.
 type folderLocks struct {
@@ -43,7 +57,7 @@ type site struct {
 
 // hold runs a change with the given share of the roots.
 func (w Writable) hold(ctx context.Context, weight int64, change func() error) error {
-	changes := w.reach.roots.changes
+	changes := w.reach.roots.locks.changes
 	if err := changes.Acquire(ctx, weight); err != nil {
 		return err
 	}
@@ -54,7 +68,7 @@ func (w Writable) hold(ctx context.Context, weight int64, change func() error) e
 // atSite runs a change while no other call, of this or another server, changes
 // the folder that holds the entry. The folder itself is the lock, so no lock file is left.
 func (w Writable) atSite(ctx context.Context, create fs.FileMode, change func(site) error) error {
-	locks := &w.reach.roots.folders
+	locks := &w.reach.roots.locks.folders
 	key := policy.Fold(w.path.Place().Dir + "/" + path.Dir(w.relative()))
 	slot := locks.slots[maphash.String(locks.seed, key)%uint64(len(locks.slots))]
 	select {

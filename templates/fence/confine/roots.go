@@ -17,8 +17,6 @@ import (
 	"strings"
 	"syscall"
 
-	"golang.org/x/sync/semaphore"
-
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
@@ -30,6 +28,8 @@ type Host struct {
 	Folders []string
 	// Warn, if set, is told of each root that is not served.
 	Warn func(string)
+	// Describing is set for --describe, which must create nothing.
+	Describing bool
 }
 
 // Roots are the open folders of a server.
@@ -37,10 +37,7 @@ type Roots struct {
 	layout *policy.Layout
 	places []policy.Place
 	disks  map[string]*disk
-	// changes is shared by writes, and held whole by a move or delete, so that no
-	// call adds to a tree between its check and its change.
-	changes *semaphore.Weighted
-	folders folderLocks
+	locks  *locks
 }
 
 // Open opens every root. One that is missing, or is no folder that can be opened, is only named, unless all are.
@@ -49,7 +46,7 @@ func Open(p *policy.Policy, host Host) (*Roots, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Roots{disks: map[string]*disk{}, changes: semaphore.NewWeighted(allChanges), folders: newFolderLocks()}
+	r := &Roots{disks: map[string]*disk{}, locks: newLocks()}
 	if r.layout, err = policy.NewLayout(host.Site.Home, places); err != nil {
 		return nil, err
 	}

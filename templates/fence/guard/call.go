@@ -13,6 +13,9 @@ type Call struct {
 	// MaxResult is the most bytes of text that the client will be sent.
 	MaxResult int
 	Caller    Caller
+	// Rehearsal is set when a built-in runs before its approval is asked for, to find
+	// out whether it would be refused anyway. It must then change nothing.
+	Rehearsal bool
 
 	tool                  *Tool
 	request               Request
@@ -23,6 +26,8 @@ type Call struct {
 	ended func() error
 	// number is the call's in the audit log.
 	number uint64
+	// reserved is the working memory that the call holds.
+	reserved share
 }
 
 // Arg returns the named argument.

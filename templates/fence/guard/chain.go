@@ -19,6 +19,10 @@ type Request struct {
 	// CanAsk is whether the client can put a Question to its user.
 	CanAsk bool
 	Answer *Answer
+	// AfterDelivery is given a function that the transport must call once the reply
+	// has been written or abandoned. Until then the reply counts against the
+	// server's memory for replies. If it is nil, the reply counts until Call returns.
+	AfterDelivery func(release func())
 }
 
 // checks are the steps between a request and its handler, in order. The first
@@ -38,6 +42,7 @@ func (t *Tool) Call(ctx context.Context, request Request) Result {
 		MaxResult: int(t.rules.MaxResult), Caller: request.Caller,
 		tool: t, request: request, reach: t.reach.As(request.Caller.User()), started: time.Now(),
 	}
+	defer call.reserved.release()
 	result, err := t.run(ctx, call)
 	if question, asks := errors.AsType[*Question](err); asks {
 		result, err = Result{Question: question}, nil

@@ -39,6 +39,8 @@ type Setup struct {
 	Site   policy.Site
 	Getenv func(string) string
 	Log    *slog.Logger
+	// Describing is set for --describe. No call will come, and the factory must change nothing.
+	Describing bool
 }
 
 // Config is a policy, and what the server was started with.
@@ -53,6 +55,8 @@ type Config struct {
 	Log       *slog.Logger
 	// Stderr takes the audit log where the policy names no file for it.
 	Stderr io.Writer
+	// Describing is set for --describe, which must change nothing.
+	Describing bool
 }
 
 // Guard is the guarded tools of a running server.
@@ -63,6 +67,7 @@ type Guard struct {
 	slots, detached chan struct{}
 	audit           *auditLog
 	asked           questions
+	workingMemory   *budget
 }
 
 // Tool is a tool as clients see it, and the only way to call it.
@@ -88,7 +93,7 @@ type Tool struct {
 // the guard and the factories open stays open until ctx is done.
 func New(ctx context.Context, c Config) (*Guard, error) {
 	most := c.Policy.Limits.Concurrency
-	g := &Guard{config: c, slots: make(chan struct{}, most), detached: make(chan struct{}, most)}
+	g := &Guard{config: c, slots: make(chan struct{}, most), detached: make(chan struct{}, most), workingMemory: newBudget(WorkingMemory)}
 	var err error
 	if g.audit, err = openAudit(ctx, c); err != nil {
 		return nil, fmt.Errorf("audit log: %w", err)
@@ -129,7 +134,17 @@ func (g *Guard) newTool(ctx context.Context, rules *policy.Tool) (*Tool, error) 
 		}
 		log := c.Log.With("tool", t.Name)
 		var err error
-		t.handler, err = factory(ctx, Setup{c.Policy, rules, c.Grant, t.reach, c.Roots.Folders(), c.Site, c.Getenv, log})
+		t.handler, err = factory(ctx, Setup{
+			Policy:     c.Policy,
+			Tool:       rules,
+			Grant:      c.Grant,
+			Reach:      t.reach,
+			Roots:      c.Roots.Folders(),
+			Site:       c.Site,
+			Getenv:     c.Getenv,
+			Log:        log,
+			Describing: c.Describing,
+		})
 		if errors.As(err, &t.Refusal) {
 			log.Warn("the tool is disabled", "cause", t.Refusal.Cause)
 		} else if err != nil {

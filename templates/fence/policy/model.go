@@ -109,6 +109,8 @@ type Tool struct {
 	Rate     Rate
 	// Scopes are the OAuth scopes that a remote caller needs, all of them.
 	Scopes []string
+	// IgnoreArguments are keys that a client adds to every call. They are dropped unread.
+	IgnoreArguments []string
 }
 
 // Handler is a tool that the operator writes in Go.

@@ -94,7 +94,7 @@ func (s Server) Run(ctx context.Context, host Host) error {
 	}
 	log := slog.New(slog.NewTextHandler(host.Stderr, nil))
 	warn := func(text string) { fmt.Fprintf(host.Stderr, "%s: %s\n", s.Policy.Build, text) }
-	roots, err := confine.Open(s.Policy, confine.Host{Site: host.Site, Getenv: host.Getenv, Folders: options.folders, Warn: warn})
+	roots, err := confine.Open(s.Policy, confine.Host{Site: host.Site, Getenv: host.Getenv, Folders: options.folders, Warn: warn, Describing: options.describe})
 	if err != nil {
 		return err
 	}
@@ -104,7 +104,7 @@ func (s Server) Run(ctx context.Context, host Host) error {
 	defer end()
 	guarded, err := guard.New(life, guard.Config{
 		Policy: s.Policy, Grant: grant, Roots: roots, Factories: s.Tools,
-		Site: host.Site, Getenv: host.Getenv, Log: log, Stderr: host.Stderr,
+		Site: host.Site, Getenv: host.Getenv, Log: log, Stderr: host.Stderr, Describing: options.describe,
 	})
 	switch {
 	case err != nil:
