@@ -8,6 +8,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/fencegen/fencegen/templates/fence/confine"
+	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
 func (c command) create() (string, error) {
@@ -82,8 +83,12 @@ func (c command) update(file confine.Writable, whenMissing string, edit func(str
 
 func (c command) delete() (string, error) {
 	file := c.Arg("path").Writable()
-	if _, found, err := c.find(file.File); !found {
+	entry, found, err := c.find(file.File)
+	if !found {
 		return "", cmp.Or(err, fail(missing, file.Name()))
+	}
+	if err := c.checkTree(file.File, entry, file.Rules()); err != nil {
+		return "", err
 	}
 	return "Successfully deleted " + file.Name(), c.tree.Remove(file)
 }
@@ -103,6 +108,9 @@ func (c command) rename() (string, error) {
 	case strings.HasPrefix(norm.NFC.String(to.Key()), norm.NFC.String(from.Key())+"/"):
 		return "", fail("The path %s cannot be moved inside itself", from.Name())
 	}
+	if err := c.checkTree(from.File, entry, from.Rules(), to.Rules()); err != nil {
+		return "", err
+	}
 	parents, err := c.missingParents(to.File)
 	if err != nil {
 		return "", err
@@ -111,6 +119,25 @@ func (c command) rename() (string, error) {
 		return "", err
 	}
 	return fmt.Sprintf("Successfully renamed %s to %s", from.Name(), to.Name()), c.tree.Move(from, to)
+}
+
+// checkTree refuses unless all that a folder holds would be free to change under each of the names.
+func (c command) checkTree(file confine.File, entry Entry, names ...policy.Path) error {
+	if !entry.Type.IsDir() {
+		return nil
+	}
+	entries, err := c.tree.Below(file)
+	if err != nil {
+		return err
+	}
+	for _, name := range names {
+		for _, inner := range entries {
+			if refusal := name.CheckEntry(descend(name, inner.Path), policy.Relink); refusal != nil {
+				return refusal
+			}
+		}
+	}
+	return nil
 }
 
 // missingParents counts the folders that must be made to hold a new entry.

@@ -67,7 +67,7 @@ func isUser(name string) bool {
 
 func (s *folderStore) top(owner string) confine.Folder { return s.reach.As(owner).Folders()[0] }
 
-// folderTree leaves deny and protect to the handles, which enforce them on whole trees.
+// folderTree works through guarded handles, which check deny and protect again, since people change the folder too.
 type folderTree struct {
 	ctx context.Context
 	top confine.File

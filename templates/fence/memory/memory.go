@@ -75,6 +75,9 @@ func (t *tool) handle(ctx context.Context, call *guard.Call) (guard.Result, erro
 	default:
 		return guard.Result{}, fmt.Errorf("there is no command %q", name)
 	}
+	if call.Rehearsal {
+		transact = t.rehearse
+	}
 	owner := SharedOwner
 	if t.root.PerUser {
 		owner = call.Caller.User()

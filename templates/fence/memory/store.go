@@ -41,9 +41,9 @@ type Tree interface {
 	Create(file confine.Writable, text string) error
 	// Update replaces a file's text with what edit makes of it.
 	Update(file confine.Writable, edit func(old string) (string, error)) error
-	// Remove deletes a file or folder, unless it holds something denied or protected.
+	// Remove deletes a file, or a folder with all that it holds. The caller has checked those entries.
 	Remove(file confine.Writable) error
-	// Move is bound like Remove, under the old and the new names. It makes the folders above the new one.
+	// Move renames a file or folder, and makes the folders above the new name. The caller has checked the entries in it.
 	Move(from, to confine.Writable) error
 }
 

@@ -30,6 +30,8 @@ type world struct {
 	// db is the test's own way into a SQL store.
 	db  *sql.DB
 	log lockedBuffer
+	// rehearsing makes every call to a server that starts afterwards a rehearsal.
+	rehearsing bool
 }
 
 type lockedBuffer struct {
@@ -149,7 +151,7 @@ func (w *world) tryStart(mode string, root policy.Root) (client, error) {
 	w.Cleanup(func() { stop(); roots.Close() })
 	g, err := guard.New(ctx, guard.Config{
 		Policy: p, Grant: policy.Grant{Mode: p.Mode(mode)}, Roots: roots, Site: site, Getenv: getenv,
-		Factories: map[string]guard.Factory{"memory": memory.New(open)}, Log: slog.New(slog.NewTextHandler(&w.log, nil)),
+		Factories: map[string]guard.Factory{"memory": w.factory(open)}, Log: slog.New(slog.NewTextHandler(&w.log, nil)),
 	})
 	if err != nil {
 		return client{}, err

@@ -12,7 +12,6 @@ import (
 
 	"github.com/fencegen/fencegen/templates/fence/confine"
 	"github.com/fencegen/fencegen/templates/fence/memory"
-	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
 // Every statement takes the owner as $1, and these take a key as $2.
@@ -113,13 +112,6 @@ func (t tree) Update(file confine.Writable, edit func(string) (string, error)) e
 }
 
 func (t tree) Remove(file confine.Writable) error {
-	entries, err := t.Below(file.File)
-	if err != nil {
-		return err
-	}
-	if err := checkTree(file.Rules(), entries); err != nil {
-		return err
-	}
 	if err := t.exec(`DELETE FROM memory_entries`+isBelow, t.owner, keyOf(file.File)); err != nil {
 		return err
 	}
@@ -130,11 +122,6 @@ func (t tree) Move(from, to confine.Writable) error {
 	entries, err := t.Below(from.File)
 	if err != nil {
 		return err
-	}
-	for _, end := range []confine.Writable{from, to} {
-		if err := checkTree(end.Rules(), entries); err != nil {
-			return err
-		}
 	}
 	oldKey, newKey := keyOf(from.File), keyOf(to.File)
 	for _, entry := range entries {
@@ -162,20 +149,6 @@ func (t tree) makeParents(file confine.Writable) error {
 		}
 	}
 	return err
-}
-
-// checkTree refuses unless every entry would be free to change below top.
-func checkTree(top policy.Path, entries []memory.Entry) error {
-	for _, entry := range entries {
-		at := top
-		for name := range strings.SplitSeq(entry.Path, "/") {
-			at = at.Child(name)
-		}
-		if refusal := top.CheckEntry(at, policy.Relink); refusal != nil {
-			return refusal
-		}
-	}
-	return nil
 }
 
 func checkLength(file confine.Writable, key string) error {
