@@ -17,14 +17,16 @@ func (f File) CopyTo(ctx context.Context, target Writable) error {
 	if err != nil {
 		return err
 	}
-	return target.hold(ctx, allChanges, func() error {
-		err := f.checkTransfer(ctx, target, func(entry policy.Path, _ fs.FileMode) error {
+	check := func() error {
+		return f.checkTransfer(ctx, target, func(entry policy.Path, _ fs.FileMode) error {
 			if refusal := f.path.CheckEntry(entry, policy.Read); refusal != nil {
 				return refusal
 			}
 			return nil
 		})
-		if err != nil {
+	}
+	return target.hold(ctx, allChanges, check, func() error {
+		if err := check(); err != nil {
 			return err
 		}
 		return target.fail(target.atSite(ctx, target.permit(0o777), func(s site) error { return f.copyInto(ctx, s, asCopy) }))

@@ -1,6 +1,7 @@
 package confine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"hash/maphash"
@@ -55,8 +56,11 @@ type site struct {
 	exclusive bool
 }
 
-// hold runs a change with the given share of the roots.
-func (w Writable) hold(ctx context.Context, weight int64, change func() error) error {
+// hold runs a change with the given share of the roots. For a rehearsal it runs only the check.
+func (w Writable) hold(ctx context.Context, weight int64, check, change func() error) error {
+	if w.rehearsal {
+		return cmp.Or(check(), ErrRehearsed)
+	}
 	changes := w.reach.roots.locks.changes
 	if err := changes.Acquire(ctx, weight); err != nil {
 		return err

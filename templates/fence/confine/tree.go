@@ -22,22 +22,24 @@ func (w Writable) Remove(ctx context.Context, recursive bool) error {
 	if err != nil {
 		return err
 	}
-	return w.fail(w.hold(ctx, allChanges, func() error {
+	check := func() error {
+		info, err := w.disk().lstat(w.relative())
+		if err != nil {
+			return err
+		}
+		if w.path.WantsFolder() && !info.IsDir() {
+			return syscall.ENOTDIR
+		}
+		return w.visitTree(ctx, typeOf(info), w.path, func(entry, _ policy.Path, kind fs.FileMode) error {
+			if !recursive && entry.Relative() != w.path.Relative() {
+				return ErrNotEmpty
+			}
+			return checkChange(w.path, entry, kind)
+		})
+	}
+	return w.fail(w.hold(ctx, allChanges, check, func() error {
 		return w.atSite(ctx, 0, func(s site) error {
-			info, err := s.Lstat(s.name)
-			if err != nil {
-				return err
-			}
-			if w.path.WantsFolder() && !info.IsDir() {
-				return syscall.ENOTDIR
-			}
-			err = w.visitTree(ctx, typeOf(info), w.path, func(entry, _ policy.Path, kind fs.FileMode) error {
-				if !recursive && entry.Relative() != w.path.Relative() {
-					return ErrNotEmpty
-				}
-				return checkChange(w.path, entry, kind)
-			})
-			if err != nil {
+			if err := check(); err != nil {
 				return err
 			}
 			return s.RemoveAll(s.name)
@@ -55,11 +57,14 @@ func (w Writable) MoveTo(ctx context.Context, target Writable) error {
 	if target, err = target.entry(); err != nil {
 		return err
 	}
-	return w.hold(ctx, allChanges, func() error {
-		err := w.checkTransfer(ctx, target, func(entry policy.Path, kind fs.FileMode) error {
+	w.rehearsal = w.rehearsal || target.rehearsal
+	check := func() error {
+		return w.checkTransfer(ctx, target, func(entry policy.Path, kind fs.FileMode) error {
 			return checkChange(w.path, entry, kind)
 		})
-		if err != nil {
+	}
+	return w.hold(ctx, allChanges, check, func() error {
+		if err := check(); err != nil {
 			return err
 		}
 		return target.fail(w.atSite(ctx, 0, func(from site) error {

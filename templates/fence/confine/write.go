@@ -21,14 +21,29 @@ import (
 // always wholly old or wholly new, and its other hard links never change.
 type Writable struct {
 	File
-	private bool
+	private   bool
+	rehearsal bool
 }
 
 // Writable returns the handle of a path that was admitted for writing.
 func (r *Reach) Writable(p policy.Path) Writable { return Writable{File: r.File(p)} }
 
 // Private returns a handle whose new files and folders only their owner can read.
-func (w Writable) Private() Writable { return Writable{File: w.File, private: true} }
+func (w Writable) Private() Writable {
+	w.private = true
+	return w
+}
+
+// ErrRehearsed is the error of a change that a rehearsal handle found nothing to refuse in.
+var ErrRehearsed = errors.New("the change was only rehearsed")
+
+// Rehearsal returns a handle that changes nothing. Each change makes its checks,
+// and returns the error of the first that fails, or else ErrRehearsed. The handles
+// derived from it rehearse too, and so does a move in which either handle does.
+func (w Writable) Rehearsal() Writable {
+	w.rehearsal = true
+	return w
+}
 
 func (w Writable) permit(widest fs.FileMode) fs.FileMode {
 	if w.private {
@@ -101,7 +116,7 @@ func (w Writable) Mkdir(ctx context.Context) error {
 	if err := w.usable(policy.Write); err != nil {
 		return err
 	}
-	return w.fail(w.hold(ctx, 1, func() error {
+	return w.fail(w.hold(ctx, 1, func() error { return nil }, func() error {
 		folder, err := w.disk().descend(w.relative(), w.permit(0o777))
 		if err != nil {
 			return err
@@ -125,24 +140,42 @@ func (w Writable) rewrite(ctx context.Context, parents fs.FileMode, change func(
 	if w.path.WantsFolder() {
 		return w.fail(errors.New("the name of a file cannot end in a slash"))
 	}
-	return w.fail(w.hold(ctx, 1, func() error {
-		return w.atSite(ctx, parents, func(s site) error {
-			old, err := s.Lstat(s.name)
-			if errors.Is(err, fs.ErrNotExist) {
-				return change(s, nil)
-			}
-			if err != nil {
-				return err
-			}
-			if err := cmp.Or(notRegular(typeOf(old)), mayWrite(s.handle, s.name)); err != nil {
-				return err
-			}
-			return change(s, old)
-		})
-	}))
+	inspect := func(s site) error {
+		old, err := s.Lstat(s.name)
+		if errors.Is(err, fs.ErrNotExist) {
+			return change(s, nil)
+		}
+		if err != nil {
+			return err
+		}
+		if err := cmp.Or(notRegular(typeOf(old)), mayWrite(s.handle, s.name)); err != nil {
+			return err
+		}
+		return change(s, old)
+	}
+	rehearse := func() error {
+		folder, name, err := w.disk().parent(w.relative(), 0)
+		if parents != 0 && errors.Is(err, fs.ErrNotExist) {
+			return change(site{}, nil)
+		}
+		if err != nil {
+			return err
+		}
+		defer folder.Close()
+		handle, err := folder.Open(".")
+		if err != nil {
+			return err
+		}
+		defer handle.Close()
+		return inspect(site{Root: folder, handle: handle, name: name})
+	}
+	return w.fail(w.hold(ctx, 1, rehearse, func() error { return w.atSite(ctx, parents, inspect) }))
 }
 
 func (w Writable) commit(ctx context.Context, s site, old fs.FileInfo, content io.Reader) error {
+	if w.rehearsal {
+		return ErrRehearsed
+	}
 	var like *original
 	if old != nil {
 		like = &original{old, s.Root, s.name}
@@ -208,5 +241,6 @@ func (c cancellable) Write(data []byte) (int, error) {
 // Below is [File.Join] for a handle that can also change the path, as far as the policy lets it.
 func (w Writable) Below(relative string) (Writable, error) {
 	file, err := w.Join(relative)
-	return Writable{File: file, private: w.private}, err
+	w.File = file
+	return w, err
 }
