@@ -29,7 +29,7 @@ func (f File) List() ([]Entry, error) {
 	if err != nil {
 		return nil, f.fail(err)
 	}
-	entries = slices.DeleteFunc(entries, func(e Entry) bool { return f.path.Hides(e.Name) })
+	entries = slices.DeleteFunc(entries, func(e Entry) bool { return f.path.HidesEntry(e.Name, e.Type.IsDir()) })
 	slices.SortFunc(entries, func(a, b Entry) int { return strings.Compare(a.Name, b.Name) })
 	return entries, nil
 }
@@ -47,12 +47,13 @@ func (f File) entries() ([]Entry, error) {
 }
 
 // Join returns the handle of a path below the folder, checked like any that a client sends.
+// A trailing slash says that it is a folder, or is to be one.
 func (f File) Join(relative string) (File, error) {
 	p, refusal := f.reach.resolve(policy.Join(f.Name(), relative), policy.Read)
 	if refusal != nil {
 		return File{}, refusal
 	}
-	if _, err := filepath.Localize(relative); err != nil {
+	if _, err := filepath.Localize(strings.TrimSuffix(relative, "/")); err != nil {
 		return File{}, p.Refuse("is not a plain path below " + f.Name())
 	}
 	return f.reach.File(p), nil

@@ -13,22 +13,38 @@ func (r *Reach) Admit(arguments []byte, ended func() error) (*policy.Call, *poli
 		if ended() != nil {
 			return policy.Path{}, &policy.Refusal{Reason: policy.ReasonLimit, Cause: "the paths could not be checked in time", Next: "Send fewer at a time."}
 		}
-		return r.resolve(sent, access)
+		return r.find(sent, access)
 	})
 }
 
+// resolve is find for a path that is resolved while a call runs. A name that is
+// about to be added may be one that only a folder can have: a move or a copy
+// checks each entry again as the kind that it is.
 func (r *Reach) resolve(sent string, access policy.Access) (policy.Path, *policy.Refusal) {
+	p, refusal := r.find(sent, access)
+	if access == policy.Relink && p.MayBecomeFolder() {
+		return p.AsFolder(), nil
+	}
+	return p, refusal
+}
+
+// find resolves a path on the disk, or in the store.
+func (r *Reach) find(sent string, access policy.Access) (policy.Path, *policy.Refusal) {
 	if r.rules.InStore() {
 		return r.rules.Resolve(sent, access, nil)
 	}
-	// Most paths hold neither ".." nor a link, and then the text alone decides.
+	// Most paths hold neither ".." nor a link, and then the text and one look at the disk decide.
 	if !strings.Contains(sent, "..") {
-		p, refusal := r.rules.Resolve(sent, access, nil)
+		p, refusal := r.rules.Resolve(sent, access, onlyFolders)
 		if refusal != nil {
 			return p, refusal
 		}
-		if _, known := r.File(p).disk().plain(r.File(p).relative()); known {
+		kind, known := r.File(p).disk().plain(r.File(p).relative())
+		if known && kind.IsDir() {
 			return p, nil
+		}
+		if known && p.AsFile().Check(access) == nil {
+			return p.AsFile(), nil
 		}
 	}
 	var last fs.FileMode
@@ -37,8 +53,11 @@ func (r *Reach) resolve(sent string, access policy.Access) (policy.Path, *policy
 		last = found.Type
 		return found, err
 	})
-	if refusal == nil && access != policy.Relink && last&^(fs.ModeDir|fs.ModeSymlink) != 0 {
+	if refusal == nil && p.Broken() == nil && access != policy.Relink && last&^(fs.ModeDir|fs.ModeSymlink) != 0 {
 		refusal = p.Refuse(errSpecial.Error())
 	}
 	return p, refusal
 }
+
+// onlyFolders is the disk on which the fewest patterns match. What is refused on it is refused on any.
+func onlyFolders(policy.Path) (policy.Found, error) { return policy.Found{Type: fs.ModeDir}, nil }

@@ -40,7 +40,13 @@ func (n Node) Path() string { return policy.Join(n.in.relative, n.Name) }
 func (n Node) Depth() int { return n.in.depth }
 
 // File returns the node's handle.
-func (n Node) File() File { return n.in.folder.child(n.Name) }
+func (n Node) File() File {
+	file := n.in.folder.child(n.Name)
+	if n.Type.IsDir() {
+		file.path = file.path.AsFolder()
+	}
+	return file
+}
 
 // Open is File().Open() without the cost of a handle.
 func (n Node) Open() (*Content, error) {
@@ -167,7 +173,7 @@ func (w *walker) read(l *listing) {
 	l.entries, l.err = l.folder.List()
 	listed := len(l.entries)
 	l.entries = slices.DeleteFunc(l.entries, func(e Entry) bool {
-		return !w.options.Ignored && l.folder.path.Ignores(e.Name) ||
+		return !w.options.Ignored && l.folder.path.IgnoresEntry(e.Name, e.Type.IsDir()) ||
 			w.options.Skip != nil && w.options.Skip(Node{Entry: e, in: l})
 	})
 	l.skipped = listed - len(l.entries)

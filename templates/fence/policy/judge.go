@@ -1,6 +1,9 @@
 package policy
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // Call is a call that has passed every check that the policy decides.
 type Call struct {
@@ -19,8 +22,21 @@ func (r *Reach) Admit(raw []byte, resolve Resolver) (*Call, *Refusal) {
 		return nil, refusal
 	}
 	call := &Call{Arguments: arguments, Resolved: make(map[*Value]Path, len(arguments.Paths))}
-	for _, value := range arguments.Paths {
-		if call.Resolved[value], refusal = resolve(r.spelling(value), value.Access); refusal != nil {
+	paths := arguments.Paths
+	source, destination := r.transfer(arguments)
+	if source != nil && destination != nil {
+		// The destination is to be what the source is, so the source comes first.
+		paths = []*Value{source, destination}
+	}
+	for _, value := range paths {
+		path, refusal := resolve(r.spelling(value), value.Access)
+		makesFolder := r.tool.Builtin == "create_directory" || value == destination && call.Resolved[source].isFolder
+		if makesFolder && path.mayBecomeFolder {
+			path = path.AsFolder()
+			refusal = path.Check(value.Access)
+		}
+		call.Resolved[value] = path
+		if refusal != nil {
 			return call, refusal
 		}
 	}
@@ -33,6 +49,20 @@ func (r *Reach) Admit(raw []byte, resolve Resolver) (*Call, *Refusal) {
 	}
 	return call, nil
 }
+
+// transfer returns the two paths of a move or a copy. They are nil for any other call.
+func (r *Reach) transfer(arguments *Arguments) (source, destination *Value) {
+	switch r.tool.Builtin {
+	case "move_file", "copy_file":
+		return arguments.Fields["source"], arguments.Fields["destination"]
+	case MemoryBuiltin:
+		return arguments.Fields["old_path"], arguments.Fields["new_path"]
+	}
+	return nil, nil
+}
+
+// folderReaders are the built-ins whose path is of use only if it is a folder.
+var folderReaders = []string{"list_directory", "list_directory_with_sizes", "directory_tree", "search_files", "inspect_workspace"}
 
 // spelling puts a relative default, such as ".", under the mount that a client would have to name.
 func (r *Reach) spelling(value *Value) string {
@@ -47,7 +77,8 @@ func (r *Reach) spelling(value *Value) string {
 
 // Judge returns the verdict on one call from the policy's text alone: it
 // assumes no links and a working sandbox. A nil refusal allows the call, once
-// the user has approved it if the tool asks for that.
+// the user has approved it if the tool asks for that. A path is taken for a
+// folder if it ends in a slash, or if the tool takes nothing else.
 func (p *Policy) Judge(site Site, g Grant, tool string, args []byte) (*Refusal, error) {
 	t := p.Tool(tool)
 	if t == nil {
@@ -77,6 +108,10 @@ func (l *Layout) Judge(t *Tool, g Grant, args []byte) (*Call, *Refusal) {
 	}
 	reach := l.Reach(t, g)
 	return reach.Admit(args, func(sent string, access Access) (Path, *Refusal) {
-		return reach.Resolve(sent, access, nil)
+		path, refusal := reach.Resolve(sent, access, nil)
+		if path.mayBecomeFolder && slices.Contains(folderReaders, t.Builtin) {
+			return path.AsFolder(), nil
+		}
+		return path, refusal
 	})
 }

@@ -14,7 +14,28 @@ type Path struct {
 	at, named   *spot
 	broken      error
 	wantsFolder bool
+	// isFolder is false for a link, and wherever the kind is not known: a file is bound by more patterns.
+	isFolder bool
+	// mayBecomeFolder is explained at its method.
+	mayBecomeFolder bool
 }
+
+// AsFolder returns the path as that of a folder, which it is or is about to be.
+func (p Path) AsFolder() Path {
+	p.isFolder = true
+	return p
+}
+
+// AsFile returns the path as that of a file, a link or anything else that is no
+// folder. An exception such as "!*/" does not free it.
+func (p Path) AsFile() Path {
+	p.isFolder = false
+	return p
+}
+
+// MayBecomeFolder reports whether [Reach.Resolve] refused the path only because it is
+// not known to be a folder, and found nothing else there. A folder may be made at it.
+func (p Path) MayBecomeFolder() bool { return p.mayBecomeFolder }
 
 // String returns the path as the client sent it.
 func (p Path) String() string { return p.shown }
@@ -44,7 +65,7 @@ func (p Path) WantsFolder() bool { return p.wantsFolder }
 // Depth counts the elements below the root, as sent or as resolved, whichever are more.
 func (p Path) Depth() int { return max(p.at.depth(), p.named.depth()) }
 
-// Child returns an entry of the folder. It is not checked.
+// Child returns an entry of the folder. It is not checked, and counts as a file until [Path.AsFolder].
 func (p Path) Child(name string) Path {
 	c := Path{reach: p.reach, shown: Join(p.shown, name), at: p.at.child(name), broken: p.broken}
 	if c.named = c.at; p.named != p.at {
@@ -55,10 +76,10 @@ func (p Path) Child(name string) Path {
 
 // Check refuses an access that either the name sent or where it leads forbids.
 func (p Path) Check(access Access) *Refusal {
-	if refusal := p.reach.permit(p.shown, p.at, access); refusal != nil || p.named == p.at {
+	if refusal := p.reach.permit(p.shown, p.at, p.isFolder, access); refusal != nil || p.named == p.at {
 		return refusal
 	}
-	return p.reach.permit(p.shown, p.named, access)
+	return p.reach.permit(p.shown, p.named, p.isFolder, access)
 }
 
 // CheckEntry is Check for an entry of the tree at p. Its refusal names the
@@ -116,17 +137,26 @@ func (p Path) CheckContent(text string) *Refusal {
 	}
 }
 
-// Hides reports whether listings of the folder must leave the entry out.
-func (p Path) Hides(name string) bool {
+// Hides is [Path.HidesEntry] for an entry that is not known to be a folder.
+func (p Path) Hides(name string) bool { return p.HidesEntry(name, false) }
+
+// HidesEntry reports whether listings of the folder must leave the entry out. A link is no folder.
+func (p Path) HidesEntry(name string, isFolder bool) bool {
 	if len(p.at.below) > 0 || p.named != p.at {
-		return p.Child(name).Check(Read) != nil
+		entry := p.Child(name)
+		entry.isFolder = isFolder
+		return entry.Check(Read) != nil
 	}
-	return p.at.denies(Fold(name)) != nil
+	return p.at.denies(Fold(name)).of(isFolder) != nil
 }
 
-// Ignores reports whether trees and searches of the folder skip the entry.
-func (p Path) Ignores(name string) bool {
-	return slices.ContainsFunc(p.at.within, func(a *area) bool { return len(a.Root.Ignore) > 0 }) && p.at.ignores(Fold(name))
+// Ignores is [Path.IgnoresEntry] for an entry that is not known to be a folder.
+func (p Path) Ignores(name string) bool { return p.IgnoresEntry(name, false) }
+
+// IgnoresEntry reports whether trees and searches of the folder skip the entry. A link is no folder.
+func (p Path) IgnoresEntry(name string, isFolder bool) bool {
+	hasPatterns := slices.ContainsFunc(p.at.within, func(a *area) bool { return len(a.Root.Ignore) > 0 })
+	return hasPatterns && p.at.ignores(Fold(name)).of(isFolder) != nil
 }
 
 // ReadOnlyInside names the roots nested in the folder that the tool may not write.

@@ -24,6 +24,10 @@ type Pattern struct {
 	Segments []string
 }
 
+// FoldersOnly reports whether the pattern is an exception with a trailing slash, such as "!*/".
+// Without "!" a trailing slash matches any type, since a ".git" file is as dangerous as the folder.
+func (p Pattern) FoldersOnly() bool { return p.Negated && strings.HasSuffix(p.Text, "/") }
+
 // Fold maps all spellings of a name that differ only in letter case or Unicode
 // normal form to one, since some file systems treat them as the same file.
 func Fold(name string) string {
@@ -109,6 +113,8 @@ type Patterns struct {
 	// globs are the others. Each is also under the extension that it needs, or else in anyExtension.
 	globs, anyExtension []*rule
 	byExtension         map[string][]*rule
+	// folderExceptions are the patterns that match only folders. They are in none of the above.
+	folderExceptions []*rule
 }
 
 type rule struct {
@@ -135,6 +141,10 @@ func CompilePatterns(texts []string) (*Patterns, error) {
 		if parts := strings.Split(last, "*"); len(parts) > 2 && !strings.ContainsAny(last, `?[\`) {
 			r.infix = parts[1]
 		}
+		if r.FoldersOnly() {
+			list.folderExceptions = append(list.folderExceptions, r)
+			continue
+		}
 		if r.prefix == last && len(r.Segments) == 2 && r.Segments[0] == AnyDepth {
 			list.names[last] = r
 			continue
@@ -151,10 +161,13 @@ func CompilePatterns(texts []string) (*Patterns, error) {
 
 // Match returns the pattern that matches the slash-separated path or a folder
 // above it, or nil. As in git, "!" cannot undo the match of a folder above.
+// The last element is taken for a folder only if the path ends in a slash.
 func (l *Patterns) Match(relative string) *Pattern {
+	relative, isFolder := strings.CutSuffix(relative, "/")
 	keys := strings.Split(Fold(relative), "/")
 	for i, key := range keys {
-		if pattern := l.matchEntry(keys[:i], key); pattern != nil {
+		pattern, sparesFolder := l.matchEntry(keys[:i], key)
+		if pattern != nil && (!sparesFolder || i == len(keys)-1 && !isFolder) {
 			return pattern
 		}
 	}
@@ -162,12 +175,14 @@ func (l *Patterns) Match(relative string) *Pattern {
 }
 
 // matchEntry is Match for one folded name, in a folder known not to match.
-func (l *Patterns) matchEntry(folder []string, name string) *Pattern {
+// sparesFolder is true if a later exception undoes the match for a folder of that name.
+func (l *Patterns) matchEntry(folder []string, name string) (pattern *Pattern, sparesFolder bool) {
 	last := lastMatch(l.names[name], l.anyExtension, folder, name)
-	if last = lastMatch(last, l.byExtension[path.Ext(name)], folder, name); last == nil || last.Negated {
-		return nil
+	last = lastMatch(last, l.byExtension[path.Ext(name)], folder, name)
+	if last == nil || last.Negated {
+		return nil, false
 	}
-	return &last.Pattern
+	return &last.Pattern, lastMatch(last, l.folderExceptions, folder, name) != last
 }
 
 // lastMatch returns the latest of the rules that matches, or last if none after that does.

@@ -30,7 +30,7 @@ func (l *Layout) Reach(t *Tool, g Grant) *Reach {
 func (r *Reach) Roots() []Path {
 	roots := make([]Path, len(r.areas))
 	for i, a := range r.areas {
-		roots[i] = Path{reach: r, shown: a.Name(), at: a.top, named: a.top}
+		roots[i] = Path{reach: r, shown: a.Name(), at: a.top, named: a.top, isFolder: true}
 	}
 	return roots
 }
@@ -65,24 +65,30 @@ func (r *Reach) refuse(sent, problem string, by *match) *Refusal {
 	return &Refusal{Reason: ReasonPath, Cause: quote(sent) + " " + problem, Next: next, Rule: by.rule, Pattern: by.pattern}
 }
 
+const isDenied = "is denied by the policy"
+
 // enter refuses a spot that no call may so much as pass through.
 func (r *Reach) enter(sent string, s *spot) *Refusal {
 	switch {
 	case s == nil || !r.has(s.owner):
 		return r.refuse(sent, "is outside the allowed folders", nil)
-	case s.denied != nil:
-		return r.refuse(sent, "is denied by the policy", s.denied)
+	case s.denied.asFolder != nil:
+		return r.refuse(sent, isDenied, s.denied.asFolder)
 	case s.depth() > MaxDepth:
 		return r.refuse(sent, fmt.Sprintf("is more than %d folders deep", MaxDepth), nil)
 	}
 	return nil
 }
 
-func (r *Reach) permit(sent string, s *spot, access Access) *Refusal {
-	if refusal := r.enter(sent, s); refusal != nil || access == Read {
+func (r *Reach) permit(sent string, s *spot, isFolder bool, access Access) *Refusal {
+	if refusal := r.enter(sent, s); refusal != nil {
 		return refusal
 	}
 	switch {
+	case s.denied.of(isFolder) != nil:
+		return r.refuse(sent, isDenied, s.denied.of(isFolder))
+	case access == Read:
+		return nil
 	case !r.writes(s.owner) && r.grant.Writes(s.owner.Root.Name):
 		return r.writable().refuse(sent, "is in a folder that "+r.tool.Name+" only reads", &match{rule: "tool." + r.tool.Name + ".exec.writes"})
 	case !r.writes(s.owner):
@@ -92,8 +98,8 @@ func (r *Reach) permit(sent string, s *spot, access Access) *Refusal {
 			Next:   r.tool.Instead(r.grant),
 			Rule:   "mode." + r.grant.Mode.Name + ".write",
 		}
-	case s.protected != nil:
-		return r.refuse(sent, "is protected: it can be read, but not created, changed, moved or deleted", s.protected)
+	case s.protected.of(isFolder) != nil:
+		return r.refuse(sent, "is protected: it can be read, but not created, changed, moved or deleted", s.protected.of(isFolder))
 	case access == Relink && (s.relative == "" || len(s.below) > 0):
 		return r.refuse(sent, "is a root or holds one, so it cannot be moved, replaced or deleted",
 			&match{rule: "root." + s.owner.Root.Name})

@@ -26,6 +26,9 @@ type Found struct {
 
 // Resolve follows a path as the system would, and refuses at the first step
 // that leaves the tool's roots or enters something denied. A nil disk has no links.
+//
+// An element with more after it, if only a slash, is a folder. The last one is
+// what the disk says, and a file if the disk has nothing there or is nil.
 func (r *Reach) Resolve(sent string, access Access, disk Disk) (Path, *Refusal) {
 	if problem := misspelt(sent); problem != "" {
 		return Path{}, r.refuse(sent, problem, nil)
@@ -42,9 +45,11 @@ func (r *Reach) Resolve(sent string, access Access, disk Disk) (Path, *Refusal) 
 	w.wantsFolder = namesFolder(slashed)
 	for i, element := range elements {
 		before := w.at
+		linksBefore := w.links
 		if refusal := w.step(element, i < len(elements)-1 || access != Relink); refusal != nil {
 			return Path{}, refusal
 		}
+		w.namesLink = w.links > linksBefore
 		// The name sent is bound too, even where a link leads it to a harmless file.
 		if element == ".." || w.named == before && w.links == 0 {
 			w.named = w.at
@@ -55,7 +60,25 @@ func (r *Reach) Resolve(sent string, access Access, disk Disk) (Path, *Refusal) 
 			return Path{}, refusal
 		}
 	}
-	return w.detached(), w.Check(access)
+	return w.finish(access)
+}
+
+// finish settles whether the path is a folder, and checks the access.
+func (w *walk) finish(access Access) (Path, *Refusal) {
+	p := w.detached()
+	// What binds every kind comes first, so that the choice of refusal tells nothing about the disk.
+	if refusal := p.AsFolder().Check(access); refusal != nil {
+		return p, refusal
+	}
+	p.isFolder = w.last == folderEntry || w.wantsFolder && w.last != otherEntry
+	if w.namesLink {
+		if refusal := p.reach.permit(p.shown, p.named, false, access); refusal != nil {
+			return p, refusal
+		}
+	}
+	refusal := p.Check(access)
+	p.mayBecomeFolder = refusal != nil && w.last == noEntry
+	return p, refusal
 }
 
 // detached lets go of the steps that led here, since a call may hold thousands of paths.
@@ -118,7 +141,24 @@ type walk struct {
 	links int
 	// dead is why the system could go no further from here.
 	dead error
+	// last is what the latest step found.
+	last entryKind
+	// namesLink is whether the latest element of the path as sent was a link that was followed.
+	namesLink bool
 }
+
+// entryKind is what the disk has at a name.
+type entryKind uint8
+
+const (
+	folderEntry entryKind = iota
+	// noEntry also stands for a name that the disk was not asked about.
+	noEntry
+	// otherEntry is a file, a link or anything else that is no folder.
+	otherEntry
+	// hiddenEntry is an otherEntry that is denied, at a name that is open to a folder.
+	hiddenEntry
+)
 
 func (w *walk) step(element string, follow bool) *Refusal {
 	if element == ".." {
@@ -128,6 +168,7 @@ func (w *walk) step(element string, follow bool) *Refusal {
 		if len(w.at.keys) > 1 { // the top of the file system is its own parent
 			w.at = w.at.parent
 		}
+		w.last = folderEntry
 		return w.reach.enter(w.shown, w.at)
 	}
 	if isWindowsAlias(element) {
@@ -135,6 +176,7 @@ func (w *walk) step(element string, follow bool) *Refusal {
 	}
 	folder := w.at
 	w.at = folder.child(element)
+	w.last = noEntry
 	if refusal := w.reach.enter(w.shown, w.at); refusal != nil || w.disk == nil || w.dead != nil {
 		return refusal
 	}
@@ -147,9 +189,16 @@ func (w *walk) step(element string, follow bool) *Refusal {
 		w.dead = err
 	case err != nil:
 		w.dead, w.broken = err, err
+	case found.Type.IsDir():
+		w.last = folderEntry
+	case w.at.denied.asFile != nil:
+		// A path that goes on from here must fail as it would if nothing were there.
+		w.last = hiddenEntry
+		w.dead, w.broken = syscall.ENOENT, syscall.ENOENT
 	case found.Type == fs.ModeSymlink && follow:
 		return w.follow(folder, filepath.ToSlash(found.Target))
-	case !found.Type.IsDir():
+	default:
+		w.last = otherEntry
 		w.dead = syscall.ENOTDIR
 	}
 	return w.reach.enter(w.shown, w.at)
@@ -162,6 +211,7 @@ func (w *walk) follow(folder *spot, target string) *Refusal {
 	}
 	elements := split(target)
 	w.at = folder
+	w.last = folderEntry
 	if isRooted(target) {
 		// A link neither enters nor leaves a mount.
 		w.at, elements = w.reach.innermost(target, func(a *area) bool { return a.Root.Mount == folder.owner.Root.Mount })

@@ -22,8 +22,27 @@ type spot struct {
 	within   []*area
 	// below are the areas nested somewhere inside the spot.
 	below             []*area
-	denied, protected *match
+	denied, protected binding
 }
+
+// binding is what one kind of rule says of a name. A pattern such as "!*/" frees
+// only folders, so whatever binds a folder also binds a file of the same name.
+type binding struct{ asFolder, asFile *match }
+
+func bindAnyKind(rule string) binding {
+	by := &match{rule: rule}
+	return binding{asFolder: by, asFile: by}
+}
+
+func (b binding) of(isFolder bool) *match {
+	if isFolder {
+		return b.asFolder
+	}
+	return b.asFile
+}
+
+// ofFolder returns what binds a folder of this name, and so all that it holds.
+func (b binding) ofFolder() binding { return binding{asFolder: b.asFolder, asFile: b.asFolder} }
 
 // match is the part of the policy that binds a spot.
 type match struct{ rule, pattern string }
@@ -32,14 +51,10 @@ func (s *spot) child(name string) *spot {
 	key := Fold(name)
 	c := *s
 	c.parent, c.keys, c.relative, c.below = s, append(slices.Clip(s.keys), key), Join(s.relative, name), nil
-	if c.denied == nil {
-		c.denied = s.denies(key)
-	}
-	if c.protected == nil {
-		c.protected = s.firstMatch(key, "protect", func(a *area) *Patterns { return a.protect })
-	}
-	if c.protected == nil && slices.Equal(c.keys, s.owner.binary) {
-		c.protected = &match{rule: "root." + s.owner.Root.Name}
+	c.denied = s.denies(key)
+	c.protected = s.protects(key)
+	if c.protected.asFolder == nil && slices.Equal(c.keys, s.owner.binary) {
+		c.protected = bindAnyKind("root." + s.owner.Root.Name)
 	}
 	for _, a := range s.below {
 		switch {
@@ -48,32 +63,56 @@ func (s *spot) child(name string) *spot {
 			c.below = append(c.below, a)
 		case c.hostPath() == a.Dir:
 			c.owner, c.relative, c.within = a, "", append(slices.Clip(s.within), a)
+			// A root is always a folder.
+			c.denied = c.denied.ofFolder()
+			c.protected = c.protected.ofFolder()
 		default:
 			// On some file systems this spelling is the nested root, under the outer one's rules.
-			c.denied = &match{rule: "root." + a.Root.Name + ".path"}
+			c.denied = bindAnyKind("root." + a.Root.Name + ".path")
 		}
 	}
 	return &c
 }
 
-func (s *spot) denies(key string) *match {
-	if strings.HasPrefix(key, TempPrefix) {
-		return &match{rule: "root." + s.owner.Root.Name}
+func (s *spot) denies(key string) binding {
+	switch {
+	case s.denied.asFolder != nil:
+		return s.denied.ofFolder()
+	case strings.HasPrefix(key, TempPrefix):
+		return bindAnyKind("root." + s.owner.Root.Name)
 	}
 	return s.firstMatch(key, "deny", func(a *area) *Patterns { return a.deny })
 }
 
-func (s *spot) ignores(key string) bool {
-	return s.firstMatch(key, "ignore", func(a *area) *Patterns { return a.ignore }) != nil
+func (s *spot) protects(key string) binding {
+	if s.protected.asFolder != nil {
+		return s.protected.ofFolder()
+	}
+	return s.firstMatch(key, "protect", func(a *area) *Patterns { return a.protect })
 }
 
-func (s *spot) firstMatch(key, attribute string, list func(*area) *Patterns) *match {
+func (s *spot) ignores(key string) binding {
+	return s.firstMatch(key, "ignore", func(a *area) *Patterns { return a.ignore })
+}
+
+// firstMatch matches an entry of the spot against one list of each root around it, the outermost first.
+func (s *spot) firstMatch(key, attribute string, list func(*area) *Patterns) binding {
+	var bound binding
 	for _, a := range s.within {
-		if pattern := list(a).matchEntry(s.keys[len(a.keys):], key); pattern != nil {
-			return &match{"root." + a.Root.Name + "." + attribute, pattern.Text}
+		pattern, sparesFolder := list(a).matchEntry(s.keys[len(a.keys):], key)
+		if pattern == nil {
+			continue
+		}
+		by := &match{rule: "root." + a.Root.Name + "." + attribute, pattern: pattern.Text}
+		if bound.asFile == nil {
+			bound.asFile = by
+		}
+		if !sparesFolder {
+			bound.asFolder = by
+			break
 		}
 	}
-	return nil
+	return bound
 }
 
 // guardsBelow finds a protect pattern, such as "config/app.yaml", that passes through the spot.
