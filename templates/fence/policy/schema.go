@@ -48,12 +48,6 @@ func (t *Tool) OutputSchema() json.RawMessage {
 	return objectSchema(t.Handler.Output)
 }
 
-// goOnlySyntax finds what a client's JavaScript engine would reject or read
-// otherwise. Such a pattern is left out of the schema, and still enforced.
-func goOnlySyntax(pattern string) bool {
-	return compiled(`\(\?[^:]|\[:|\\[^dDwWsSbBnrt.*+?^$|(){}\[\]\\/]`).MatchString(pattern)
-}
-
 func objectSchema(fields []Param) json.RawMessage {
 	encoded, err := json.Marshal((&Param{Type: TypeObject, Fields: fields}).schema())
 	if err != nil {
@@ -69,11 +63,16 @@ func (p *Param) schema() schema {
 		Maximum:   json.RawMessage(p.Max),
 		MaxLength: p.MaxLength,
 	}
-	if p.Pattern != "" && !goOnlySyntax(p.Pattern) {
+	if p.Pattern != "" && isPortable(p.Pattern) {
 		s.Pattern = whole(p.Pattern)
 	}
+	listed := map[JSON]bool{}
 	for _, choice := range p.Enum {
-		s.Enum = append(s.Enum, json.RawMessage(choice))
+		// JSON Schema forbids a choice that is listed twice.
+		if !listed[choice] {
+			s.Enum = append(s.Enum, json.RawMessage(choice))
+		}
+		listed[choice] = true
 	}
 	if p.Type == TypeObject {
 		s.Properties, s.Additional = new(properties(p.Fields)), new(false)
