@@ -32,12 +32,13 @@ type Arguments struct {
 
 // ParseArguments reads a call's arguments strictly: a key that is unknown, in
 // another letter case or given twice is refused, as is a value of another type.
-// No arguments, and null for an optional one, mean that it was left out.
+// No arguments, null for an optional one, and a filler that a built-in cannot use,
+// mean that it was left out.
 func (t *Tool) ParseArguments(raw []byte) (*Arguments, *Refusal) {
 	if trimmed := bytes.TrimSpace(raw); len(trimmed) == 0 || string(trimmed) == "null" {
 		raw = []byte("{}")
 	}
-	var p parser
+	p := parser{ignored: t.IgnoreArguments, dropsFillers: t.Builtin != ""}
 	value, err := p.document(&Param{Type: TypeObject, Fields: t.Parameters()}, "", raw)
 	if err != nil {
 		return nil, t.refuseArgument(err)
@@ -65,11 +66,17 @@ func (t *Tool) checkAction(arguments *Arguments) *mismatch {
 		return nil
 	}
 	for _, param := range t.Parameters() {
-		needed, given := slices.Contains(action.Needs, param.Name), arguments.Fields[param.Name] != nil
-		if needed && !given {
-			return mismatchAt(param.Name, "is required for %s", action.Name)
-		}
-		if given && !needed && param.Name != ActionParam && !slices.Contains(action.Takes, param.Name) {
+		value := arguments.Fields[param.Name]
+		switch {
+		case slices.Contains(action.Needs, param.Name):
+			if value == nil {
+				return mismatchAt(param.Name, "is required for %s", action.Name)
+			}
+		case value == nil, param.Name == ActionParam, slices.Contains(action.Takes, param.Name):
+		case value.isFiller():
+			delete(arguments.Fields, param.Name)
+			arguments.Paths = slices.DeleteFunc(arguments.Paths, func(path *Value) bool { return path == value })
+		default:
 			return mismatchAt(param.Name, "is not for %s, which takes %s", action.Name, strings.Join(slices.Concat(action.Needs, action.Takes), ", "))
 		}
 	}

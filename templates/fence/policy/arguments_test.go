@@ -23,7 +23,7 @@ func TestParseArguments(t *testing.T) {
 		`{"path":"a","head":1.5}`:           `"head" must be an integer, not the number 1.5`,
 		`{"path":"a","head":1e999999999}`:   `"head" must be an integer`,
 		`{"path":"a","head":9223372036854775808}`: `"head" must be an integer`,
-		`{"path":"a","head":0}`:                   `"head" must be at least 1`,
+		`{"path":"a","head":-1}`:                  `"head" must be at least 1`,
 		`{"path":"\ud800"}`:                       "must be valid Unicode",
 		"{\"path\":\"\xff\"}":                     "must be valid Unicode",
 		`{"path":"a"} {}`:                         "one valid JSON value",
@@ -76,4 +76,18 @@ func FuzzArguments(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestListsInsideListsAreBoundedTogether(t *testing.T) {
+	cells := Param{Name: "cells", Type: TypeInteger, List: true}
+	tool := &Tool{Handler: &Handler{}, Params: []Param{{Name: "rows", Type: TypeObject, List: true, Fields: []Param{cells}}}}
+	row := `{"cells":[1` + strings.Repeat(",1", 9_998) + `]}`
+	table := func(rows int) string { return `{"rows":[` + row + strings.Repeat(","+row, rows-1) + `]}` }
+	if _, refusal := tool.ParseArguments([]byte(table(24))); refusal != nil {
+		t.Error(refusal)
+	}
+	_, refusal := tool.ParseArguments([]byte(table(26)))
+	if refusal == nil || refusal.Cause != "the arguments must have at most 250000 values in all" {
+		t.Errorf("got %v", refusal)
+	}
 }

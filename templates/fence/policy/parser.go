@@ -3,6 +3,7 @@ package policy
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -12,6 +13,12 @@ type parser struct {
 	tokens     tokens
 	paths      []*Value
 	defaulting bool
+	// ignored are the top-level keys that are dropped unread.
+	ignored []string
+	// dropsFillers is set for a built-in.
+	dropsFillers bool
+	// values counts those read so far.
+	values int
 }
 
 // document reads the one value that the text must be.
@@ -30,6 +37,8 @@ func (p *parser) document(param *Param, name string, raw []byte) (*Value, *misma
 func (p *parser) next(param *Param, name string) (*Value, *mismatch) {
 	switch token := p.tokens.next(); {
 	case token == nil && !param.Required():
+		return nil, nil
+	case p.dropsFillers && param.rejectsFiller(token):
 		return nil, nil
 	case !param.List:
 		return p.item(param, name, token)
@@ -50,10 +59,18 @@ func (p *parser) next(param *Param, name string) (*Value, *mismatch) {
 	return list, nil
 }
 
-// maxListLength is the most items that a list argument may have.
-const maxListLength = 10_000
+const (
+	// maxListLength is the most items that a list argument may have.
+	maxListLength = 10_000
+	// maxValues bounds lists inside lists, since a value takes far more memory than its JSON.
+	maxValues = 250_000
+)
 
 func (p *parser) item(param *Param, name string, token json.Token) (*Value, *mismatch) {
+	p.values++
+	if p.values > maxValues {
+		return nil, mismatchAt("", "must have at most %d values in all", maxValues)
+	}
 	value := &Value{Param: param, Name: name, Access: param.Access, Defaulted: p.defaulting}
 	if param.Type == TypeObject && token == json.Delim('{') {
 		return value, p.fields(value)
@@ -75,6 +92,10 @@ func (p *parser) fields(object *Value) *mismatch {
 		key, _ := token.(string)
 		name := fieldName(object.Name, key)
 		param := find(params, func(p Param) bool { return p.Name == key })
+		if param == nil && object.Name == "" && slices.Contains(p.ignored, key) {
+			p.tokens.skipValue()
+			continue
+		}
 		if param == nil {
 			return mismatchAt(name, "is not a parameter; %s", listParams(params))
 		}
@@ -99,13 +120,14 @@ func (p *parser) fillDefaults(object *Value) *mismatch {
 		case param.Default == "":
 			delete(object.Fields, param.Name)
 		default:
-			defaults := parser{defaulting: true}
+			defaults := parser{defaulting: true, values: p.values}
 			value, err := defaults.document(param, fieldName(object.Name, param.Name), []byte(param.Default))
 			if err != nil {
 				return err
 			}
 			object.Fields[param.Name] = value
 			p.paths = append(p.paths, defaults.paths...)
+			p.values = defaults.values
 		}
 	}
 	return nil

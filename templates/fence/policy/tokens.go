@@ -47,3 +47,21 @@ func (t tokens) next() json.Token {
 	}
 	return nil
 }
+
+// skipValue passes over the next value, with all that it holds.
+func (t tokens) skipValue() {
+	depth := 0
+	for t.Next() {
+		switch t.Delim {
+		case ',', ':':
+			continue
+		case '[', '{':
+			depth++
+		case ']', '}':
+			depth--
+		}
+		if depth == 0 {
+			return
+		}
+	}
+}
