@@ -1,8 +1,10 @@
 package guard
 
 import (
+	"context"
 	"crypto/rand"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -39,72 +41,99 @@ type Answer struct {
 	Approved bool
 }
 
-type pending struct {
-	user    string
-	call    [sha256.Size]byte
+// openQuestion is a question that awaits its answer.
+type openQuestion struct {
+	user string
+	// digest is that of the question's text, which shows the whole call.
+	digest  [sha256.Size]byte
 	expires time.Time
 }
 
 type questions struct {
 	mu   sync.Mutex
-	open map[string]pending
+	open map[string]*openQuestion
 }
 
-// ask returns "" if the user has too many questions open.
-func (q *questions) ask(p pending) (nonce string) {
+// ask opens a question and returns its nonce. A client need not say that it has dropped
+// a question, so when a user has too many open, the oldest is closed to make room.
+func (q *questions) ask(question *openQuestion) (nonce string) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if q.open == nil {
-		q.open = map[string]pending{}
+		q.open = map[string]*openQuestion{}
 	}
-	own, now := 0, time.Now()
-	maps.DeleteFunc(q.open, func(_ string, other pending) bool {
-		expired := now.After(other.expires)
-		if !expired && other.user == p.user {
-			own++
+	now := time.Now()
+	var own []string
+	for nonce, other := range q.open {
+		switch {
+		case now.After(other.expires):
+			delete(q.open, nonce)
+		case other.user == question.user:
+			own = append(own, nonce)
 		}
-		return expired
-	})
-	if own < maxPending {
-		nonce = rand.Text()
-		q.open[nonce] = p
 	}
+	if len(own) >= maxPending {
+		oldest := slices.MinFunc(own, func(a, b string) int { return q.open[a].expires.Compare(q.open[b].expires) })
+		delete(q.open, oldest)
+	}
+	nonce = rand.Text()
+	q.open[nonce] = question
 	return nonce
 }
 
-// settle uses up a nonce, and reports whether it was issued for this call.
-func (q *questions) settle(nonce string, p pending) bool {
+// close uses up a nonce. It returns nil if no open question has it, or if the answer is too late.
+func (q *questions) close(nonce string) *openQuestion {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	asked, ok := q.open[nonce]
+	question := q.open[nonce]
 	delete(q.open, nonce)
-	return ok && asked.user == p.user && asked.call == p.call && time.Now().Before(asked.expires)
+	if question == nil || time.Now().After(question.expires) {
+		return nil
+	}
+	return question
 }
 
 // checkApproval runs after the paths are resolved, both when it asks and when the
 // answer comes. The question shows where they lead, so a link changed meanwhile voids it.
-func (t *Tool) checkApproval(call *Call) error {
+func (t *Tool) checkApproval(ctx context.Context, call *Call) error {
 	if !t.rules.Approval {
 		return nil
 	}
-	text, answer := call.question(), call.request.Answer
-	this := pending{call.Caller.User(), sha256.Sum256([]byte(text)), time.Now().Add(AnswerTime)}
+	text := call.question()
+	this := &openQuestion{user: call.Caller.User(), digest: sha256.Sum256([]byte(text)), expires: time.Now().Add(AnswerTime)}
 	switch {
 	case !call.request.CanAsk:
 		return unapproved(t.Name+" needs the user's approval, and this client cannot ask for it", "Tell the user what you wanted to do.")
 	case len(text) > int(maxQuestion):
 		return unapproved("the arguments are too long to show to the user", "Do the work in smaller calls.")
-	case answer == nil:
-		if nonce := t.guard.asked.ask(this); nonce != "" {
-			return &Question{Text: text, Nonce: nonce}
+	case call.request.Answer == nil:
+		if err := t.foreseeRefusal(ctx, call); err != nil {
+			return err
 		}
-		return unapproved("too many calls await approval", "Wait for the user's answers.")
-	case !t.guard.asked.settle(answer.Nonce, this):
+		return &Question{Text: text, Nonce: t.guard.asked.ask(this)}
+	case call.answered == nil || call.answered.user != this.user || call.answered.digest != this.digest:
 		return unapproved("the answer is not for this call, or is used up or too late", "Call again without an answer, to ask anew.")
-	case !answer.Approved:
+	case !call.request.Answer.Approved:
 		return unapproved("the user did not approve the call", "Do not retry or look for another way: ask the user what they want.")
 	}
 	return nil
+}
+
+// foreseeRefusal returns the refusal that would follow a yes, so that the user is not asked in vain.
+func (t *Tool) foreseeRefusal(ctx context.Context, call *Call) error {
+	if wait := t.recent.wait(call.Caller.User(), t.rules.Rate); wait > 0 {
+		return t.refuseRate(wait)
+	}
+	// Only moves, copies and deletes are rehearsed. The refusal of an edit depends
+	// on the file's content, which it would reveal without an approval.
+	relinks := func(path *policy.Value) bool { return path.Access == policy.Relink }
+	if t.rules.Builtin == "" || !slices.ContainsFunc(call.admitted.Paths, relinks) {
+		return nil
+	}
+	call.Rehearsal = true
+	_, err := t.handler(ctx, call)
+	refusal, _ := errors.AsType[*policy.Refusal](err)
+	return asError(refusal)
 }
 
 func unapproved(cause, next string) error {

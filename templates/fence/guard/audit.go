@@ -4,124 +4,135 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"io"
-	"os"
-	"path/filepath"
+	"fmt"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"time"
+	"unicode"
+	"unicode/utf16"
+	"unicode/utf8"
 
 	"github.com/fencegen/fencegen/templates/fence/policy"
+)
+
+// These keep a line of the log under 64KiB.
+const (
+	longestName = 256
+	// pathRoom is the most bytes that the paths of one line take, as JSON.
+	pathRoom = 56 << 10
 )
 
 // auditRecord is one line of the log. It holds no argument but paths, and no result.
 type auditRecord struct {
 	Time time.Time `json:"time"`
 	// Call pairs the two lines of a call that changes something. It counts from the server's start.
-	Call     uint64        `json:"call"`
-	Build    string        `json:"build"`
-	Mode     string        `json:"mode"`
-	Caller   string        `json:"caller"`
-	Issuer   string        `json:"issuer,omitempty"`
-	Tool     string        `json:"tool"`
-	Paths    []string      `json:"paths"`
-	Verdict  string        `json:"verdict"`
-	Reason   policy.Reason `json:"reason,omitempty"`
-	Duration float64       `json:"duration_ms"`
+	Call   uint64   `json:"call"`
+	Build  string   `json:"build"`
+	Mode   string   `json:"mode"`
+	Caller string   `json:"caller"`
+	Issuer string   `json:"issuer,omitempty"`
+	Tool   string   `json:"tool"`
+	Paths  []string `json:"paths"`
+	// MorePaths counts the paths for which the line had no room.
+	MorePaths int           `json:"more_paths,omitempty"`
+	Verdict   string        `json:"verdict"`
+	Reason    policy.Reason `json:"reason,omitempty"`
+	Duration  float64       `json:"duration_ms"`
 }
 
-type auditLog struct {
-	calls atomic.Uint64
-	mu    sync.Mutex
-	out   io.Writer
-	// torn is set after a partial write, so that the next record starts a line of its own.
-	torn bool
+// auditedCall is what the lines of one call share. It is nil if there is no log.
+type auditedCall struct {
+	number  uint64
+	started time.Time
+	tool    string
+	caller  Caller
+	// arguments is atomic because a call can be abandoned, and logged, while its checks still run.
+	arguments atomic.Pointer[policy.Arguments]
 }
 
-// openAudit returns nil if the policy has no audit block.
-func openAudit(ctx context.Context, c Config) (*auditLog, error) {
-	switch {
-	case c.Policy.Audit == nil:
-		return nil, nil
-	case c.Policy.Audit.Path == "":
-		return &auditLog{out: c.Stderr}, nil
+func (l *auditLog) newCall(tool string, caller Caller) *auditedCall {
+	if l == nil {
+		return nil
 	}
-	path := c.Site.Expand(c.Policy.Audit.Path)
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return nil, err
-	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
-	if err != nil {
-		return nil, err
-	}
-	context.AfterFunc(ctx, func() { file.Close() })
-	return &auditLog{out: file}, nil
+	return &auditedCall{number: l.calls.Add(1), started: time.Now(), tool: tool, caller: caller}
 }
 
-func (l *auditLog) write(record auditRecord) error {
-	line, err := json.Marshal(record)
-	if err != nil {
-		return err
+func (c *auditedCall) setPaths(arguments *policy.Arguments) {
+	if c != nil {
+		c.arguments.Store(arguments)
 	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if line = append(line, '\n'); l.torn {
-		line = append([]byte{'\n'}, line...)
-	}
-	n, err := l.out.Write(line)
-	if n > 0 {
-		l.torn = line[n-1] != '\n'
-	}
-	return err
 }
 
 // checkLogged logs a call that may change something before it runs.
-func (t *Tool) checkLogged(call *Call) error {
-	writes := func(path *policy.Value) bool { return path.Access != policy.Read }
-	if t.guard.audit == nil || t.rules.Effects(t.guard.config.Grant).ReadOnly ||
-		t.rules.Builtin != "" && !t.rules.IsCommand() && !slices.ContainsFunc(call.admitted.Paths, writes) {
+func (t *Tool) checkLogged(_ context.Context, call *Call) error {
+	if call.audited == nil || !t.mayChange(call) {
 		return nil
 	}
-	if t.guard.record(t.Name, call, "started", "") != nil {
+	if t.guard.record(call.audited, "started", "") != nil {
 		return &policy.Refusal{Reason: policy.ReasonLimit, Cause: "the audit log cannot be written, so nothing may change", Next: "Tell the user."}
 	}
 	return nil
 }
 
+func (t *Tool) mayChange(call *Call) bool {
+	if t.rules.Effects(t.guard.config.Grant).ReadOnly {
+		return false
+	}
+	if t.rules.Builtin == "" || t.rules.IsCommand() {
+		return true
+	}
+	return slices.ContainsFunc(call.admitted.Paths, func(path *policy.Value) bool { return path.Access != policy.Read })
+}
+
 // recordOutcome cannot undo a call, so a failure only reaches the operator.
-func (g *Guard) recordOutcome(tool string, call *Call, result Result, err error) {
-	if g.audit == nil {
+func (t *Tool) recordOutcome(call *Call, result Result, err error) {
+	if call.audited == nil {
 		return
 	}
-	verdict, reason := "allowed", policy.Reason("")
+	if call.audited.arguments.Load() == nil {
+		// The call ended before its arguments were read. The log still shows what it aimed at.
+		arguments, _ := t.rules.ParseArguments(call.request.Arguments)
+		call.audited.setPaths(arguments)
+	}
+	verdict := "allowed"
+	var reason policy.Reason
 	switch refusal, refused := errors.AsType[*policy.Refusal](err); {
 	case refused:
-		verdict, reason = "refused", refusal.Reason
+		verdict = "refused"
+		reason = refusal.Reason
 	case result.Question != nil:
 		verdict = "asked"
 	case err != nil || result.IsError:
 		verdict = "failed"
 	}
-	_ = g.record(tool, call, verdict, reason)
+	_ = t.guard.record(call.audited, verdict, reason)
 }
 
 // RecordUnknown logs a call to a tool that is not listed.
 func (g *Guard) RecordUnknown(tool string, caller Caller) {
-	const longestName = 128
-	g.recordOutcome(Cut(tool, longestName), &Call{Caller: caller, started: time.Now()}, Result{}, &policy.Refusal{Reason: policy.ReasonMode})
+	if call := g.audit.newCall(tool, caller); call != nil {
+		_ = g.record(call, "refused", policy.ReasonMode)
+	}
 }
 
-func (g *Guard) record(tool string, call *Call, verdict string, reason policy.Reason) error {
-	if call.number == 0 {
-		call.number = g.audit.calls.Add(1)
-	}
+func (g *Guard) record(call *auditedCall, verdict string, reason policy.Reason) error {
 	record := auditRecord{
-		Time: time.Now().UTC(), Call: call.number, Build: g.config.Policy.Build, Mode: g.config.Grant.Mode.Name,
-		Caller: call.Caller.name(), Issuer: call.Caller.Issuer, Tool: tool, Paths: call.sentPaths(),
-		Verdict: verdict, Reason: reason, Duration: float64(time.Since(call.started).Microseconds()) / 1000,
+		Time:     time.Now().UTC(),
+		Call:     call.number,
+		Build:    g.config.Policy.Build,
+		Mode:     g.config.Grant.Mode.Name,
+		Caller:   Cut(call.caller.name(), longestName),
+		Issuer:   call.caller.Issuer,
+		Tool:     Cut(call.tool, longestName),
+		Verdict:  verdict,
+		Reason:   reason,
+		Duration: float64(time.Since(call.started).Microseconds()) / 1000,
 	}
-	err := g.audit.write(record)
+	record.Paths, record.MorePaths = pathsThatFit(call.arguments.Load())
+	line, err := encodeVisibly(record)
+	if err == nil {
+		err = g.audit.write(append(line, '\n'))
+	}
 	if err != nil {
 		g.config.Log.Error("the audit log cannot be written", "error", err)
 	}
@@ -138,19 +149,38 @@ func (c Caller) name() string {
 	return "local"
 }
 
-// sentPaths reads the arguments of a call that was refused before they were, so that the log shows what it aimed at.
-func (c *Call) sentPaths() []string {
-	var arguments *policy.Arguments
-	if c.admitted != nil {
-		arguments = c.admitted.Arguments
-	} else if c.tool != nil {
-		arguments, _ = c.tool.rules.ParseArguments(c.request.Arguments)
+// pathsThatFit returns the first paths of a call, as they were sent, and the number of the others.
+func pathsThatFit(arguments *policy.Arguments) (paths []string, more int) {
+	paths = []string{}
+	if arguments == nil {
+		return paths, 0
 	}
-	paths := []string{}
-	if arguments != nil {
-		for _, path := range arguments.Paths {
-			paths = append(paths, Cut(path.Text, policy.MaxPathLength))
+	room := pathRoom
+	for _, value := range arguments.Paths {
+		path := Cut(value.Text, policy.MaxPathLength)
+		encoded, _ := encodeVisibly(path) // a string can always be encoded
+		room -= len(encoded) + len(",")
+		if room < 0 {
+			break
+		}
+		paths = append(paths, path)
+	}
+	return paths, len(arguments.Paths) - len(paths)
+}
+
+// encodeVisibly returns JSON in which every character that does not print is
+// escaped. A raw U+202E, for one, would reverse the rest of the line on a terminal.
+func encodeVisibly[T auditRecord | string](value T) ([]byte, error) {
+	encoded, err := json.Marshal(value)
+	visible := make([]byte, 0, len(encoded)+1)
+	for _, character := range string(encoded) {
+		if unicode.IsPrint(character) {
+			visible = utf8.AppendRune(visible, character)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, character) {
+			visible = fmt.Appendf(visible, `\u%04x`, unit)
 		}
 	}
-	return paths
+	return visible, err
 }

@@ -2,14 +2,33 @@ package guard
 
 import (
 	"context"
+	"errors"
+	"runtime"
+	"sync"
+	"time"
 
 	"golang.org/x/sync/semaphore"
 
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
-// WorkingMemory is what all running calls together may reserve.
-const WorkingMemory = 64 * policy.MiB
+const (
+	// WorkingMemory is what all running calls together may reserve.
+	WorkingMemory = 64 * policy.MiB
+	// replyMemory is for the encoded replies that clients have not read yet.
+	replyMemory = 16 * policy.MiB
+
+	// Arguments and replies up to these sizes are not counted, so ordinary calls
+	// never wait. The number of open requests bounds them instead.
+	smallArguments = 64 << 10
+	smallReply     = 8 << 10
+	// argumentCopies is the memory that a byte of arguments takes once it is parsed and used.
+	argumentCopies = 4
+	// longestEscape is the most bytes that JSON needs for one byte of text.
+	longestEscape = len(`\u0000`)
+	// collectAbove is the size of a share whose memory is worth a collection of its own.
+	collectAbove = int64(WorkingMemory / 2)
+)
 
 // budget is a number of bytes that calls share.
 type budget struct {
@@ -29,6 +48,9 @@ type share struct {
 
 // take waits until the bytes are free. A call that needs more than the whole budget takes all of it, and so runs alone.
 func (b *budget) take(ctx context.Context, bytes int64) (share, error) {
+	if bytes == 0 {
+		return share{}, nil
+	}
 	bytes = min(bytes, b.size)
 	if err := b.free.Acquire(ctx, bytes); err != nil {
 		return share{}, err
@@ -37,17 +59,63 @@ func (b *budget) take(ctx context.Context, bytes int64) (share, error) {
 }
 
 func (s *share) release() {
+	if s.bytes > collectAbove {
+		// The next call would otherwise add its memory to this one's garbage.
+		runtime.GC()
+	}
 	if s.budget != nil {
 		s.budget.free.Release(s.bytes)
 	}
 	*s = share{}
 }
 
-// Reserve waits until the call may use that many bytes of memory. It replaces any
-// earlier reservation of the call. A tool calls it before it loads something large,
-// and never while it holds a lock, for which a call that has memory may be waiting.
+// Reserve waits until the call may use that many bytes of memory, besides its arguments.
+// It replaces any earlier reservation of the call. A tool calls it before it loads something
+// large, and never while it holds a lock, for which a call that has memory may be waiting.
 func (c *Call) Reserve(ctx context.Context, bytes int64) (err error) {
+	if len(c.request.Arguments) > smallArguments {
+		bytes += argumentCopies * int64(len(c.request.Arguments))
+	}
 	c.reserved.release()
 	c.reserved, err = c.tool.guard.workingMemory.take(ctx, bytes)
 	return err
+}
+
+// countReply waits for room among the unread replies, which the reply then holds
+// until it is delivered. If there is none by the deadline, it returns a small reply.
+func (g *Guard) countReply(ctx context.Context, deadline time.Time, request Request, reply Result) Result {
+	if request.AfterDelivery == nil || reply.isSmall() {
+		return reply
+	}
+	ctx, cancel := context.WithDeadline(ctx, deadline)
+	defer cancel()
+	room, err := g.replyMemory.take(ctx, reply.encodedSize())
+	if err != nil {
+		return reply.shortened()
+	}
+	request.AfterDelivery(sync.OnceFunc(room.release))
+	return reply
+}
+
+// isSmall counts a question as small, since it has a limit of its own and cannot be shortened.
+func (r Result) isSmall() bool { return r.Media == nil && len(r.Text) <= smallReply }
+
+// encodedSize is the most that the result can take on the wire.
+func (r Result) encodedSize() int64 {
+	size := longestEscape * len(r.Text)
+	if r.Media != nil {
+		size += len(r.Media.Data) * 4 / 3
+	}
+	return int64(size)
+}
+
+// shortened still tells whether the call succeeded, because it may have changed something.
+func (r Result) shortened() Result {
+	const cause = "earlier replies have not been read, and the server has no room for more"
+	if r.Media != nil || r.Structured {
+		return failure(errors.New("the call succeeded, but its result was dropped: "+cause), smallReply)
+	}
+	const notice = "\n[Cut: " + cause + ".]"
+	r.Text = Cut(r.Text, smallReply-len(notice)) + notice
+	return r
 }

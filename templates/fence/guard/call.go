@@ -17,17 +17,16 @@ type Call struct {
 	// out whether it would be refused anyway. It must then change nothing.
 	Rehearsal bool
 
-	tool                  *Tool
-	request               Request
-	reach                 *confine.Reach
-	admitted              *policy.Call
-	started, lastProgress time.Time
-	// ended is the Err of the call's context.
-	ended func() error
-	// number is the call's in the audit log.
-	number uint64
+	tool     *Tool
+	request  Request
+	reach    *confine.Reach
+	admitted *policy.Call
+	audited  *auditedCall
+	// answered is the question that the request's answer belongs to, if it was open.
+	answered *openQuestion
 	// reserved is the working memory that the call holds.
-	reserved share
+	reserved     share
+	lastProgress time.Time
 }
 
 // Arg returns the named argument.
@@ -112,5 +111,9 @@ func (v Value) Writable() confine.Writable {
 	if v.value.Access == policy.Read {
 		panic("guard: " + v.value.Name + " was admitted only for reading")
 	}
-	return v.call.reach.Writable(v.call.admitted.Resolved[v.value])
+	writable := v.call.reach.Writable(v.call.admitted.Resolved[v.value])
+	if v.call.Rehearsal {
+		return writable.Rehearsal()
+	}
+	return writable
 }

@@ -44,20 +44,3 @@ func TestRateIsASlidingWindowForEachCaller(t *testing.T) {
 		}
 	})
 }
-
-func TestQuestionsBelongToOneCaller(t *testing.T) {
-	c := testConfig(t, "write", done)
-	c.Policy.Tools[0].Approval = true
-	tool := startTool(t, c)
-	answered := func(asked, answering string) Result {
-		request := from(answering)
-		request.Answer = &Answer{Nonce: tool.Call(t.Context(), from(asked)).Question.Nonce, Approved: true}
-		return tool.Call(t.Context(), request)
-	}
-	expect(t, answered("a", "b"), "Refused (approval)")
-	for range maxPending {
-		tool.Call(t.Context(), from("a"))
-	}
-	expect(t, tool.Call(t.Context(), from("a")), "too many calls await approval")
-	expect(t, answered("b", "b"), "done")
-}

@@ -3,9 +3,7 @@ package guard
 import (
 	"context"
 	"errors"
-	"fmt"
 	"runtime/debug"
-	"time"
 
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
@@ -27,9 +25,9 @@ type Request struct {
 
 // checks are the steps between a request and its handler, in order. The first
 // error ends the call.
-var checks = []func(*Tool, *Call) error{
+var checks = []func(*Tool, context.Context, *Call) error{
 	(*Tool).checkGrant,
-	(*Tool).checkScopes,
+	func(t *Tool, _ context.Context, call *Call) error { return t.checkScopes(call) },
 	(*Tool).checkArguments,
 	(*Tool).checkApproval,
 	(*Tool).checkRate,
@@ -39,72 +37,56 @@ var checks = []func(*Tool, *Call) error{
 // Call runs the whole chain. Every outcome, a panic too, is a result.
 func (t *Tool) Call(ctx context.Context, request Request) Result {
 	call := &Call{
-		MaxResult: int(t.rules.MaxResult), Caller: request.Caller,
-		tool: t, request: request, reach: t.reach.As(request.Caller.User()), started: time.Now(),
+		MaxResult: int(t.rules.MaxResult),
+		Caller:    request.Caller,
+		tool:      t,
+		request:   request,
+		reach:     t.reach.As(request.Caller.User()),
+		audited:   t.guard.audit.newCall(t.Name, request.Caller),
 	}
-	defer call.reserved.release()
-	result, err := t.run(ctx, call)
-	if question, asks := errors.AsType[*Question](err); asks {
-		result, err = Result{Question: question}, nil
-	} else if err == nil {
-		result, err = result.capped(call.MaxResult)
+	if request.Answer != nil {
+		// The question is closed here, since a cancelled or refused call never reaches checkApproval.
+		call.answered = t.guard.asked.close(request.Answer.Nonce)
 	}
-	t.guard.recordOutcome(t.Name, call, result, err)
-	if err != nil {
-		return failure(err, call.MaxResult)
-	}
-	return result
-}
-
-func (t *Tool) run(ctx context.Context, call *Call) (result Result, err error) {
-	defer t.recoverInto(&err)
 	select {
 	case t.guard.slots <- struct{}{}:
 		defer func() { <-t.guard.slots }()
 	case <-ctx.Done():
-		return Result{}, ctx.Err()
+		return t.conclude(call, Result{}, ctx.Err())
 	}
-	ctx, cancel := context.WithTimeout(ctx, t.rules.Timeout)
-	defer cancel()
-	call.ended = ctx.Err
+	return t.runInTime(ctx, call)
+}
+
+// run makes the checks and then calls the handler.
+func (t *Tool) run(ctx context.Context, call *Call) (result Result, err error) {
+	defer t.recoverInto(&err)
 	for _, check := range checks {
-		if err := check(t, call); err != nil {
+		if err := check(t, ctx, call); err != nil {
 			return Result{}, err
 		}
 	}
-	if t.rules.Handler != nil {
-		result, err = t.runDetached(ctx, call)
-	} else {
-		result, err = t.handler(ctx, call)
+	// The client may have been told that the call failed while a check was stuck.
+	if err := ctx.Err(); err != nil {
+		return Result{}, err
 	}
-	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() != nil {
-		err = fmt.Errorf("the call reached its time limit of %s; ask for less at a time", t.rules.Timeout)
-	}
-	return result, err
+	return t.handler(ctx, call)
 }
 
-// runDetached answers on time even if an operator's handler ignores its context.
-// Such a handler keeps its place among the detached ones until it does return.
-func (t *Tool) runDetached(ctx context.Context, call *Call) (Result, error) {
-	select {
-	case t.guard.detached <- struct{}{}:
-	case <-ctx.Done():
-		return Result{}, ctx.Err()
+// conclude logs how a call ended, and makes its reply.
+func (t *Tool) conclude(call *Call, result Result, err error) Result {
+	question, asks := errors.AsType[*Question](err)
+	switch {
+	case asks:
+		result = Result{Question: question}
+		err = nil
+	case err == nil:
+		result, err = result.capped(call.MaxResult)
 	}
-	var result Result
-	err, done := errPanic, make(chan struct{})
-	go func() {
-		defer func() { <-t.guard.detached }()
-		defer close(done)
-		defer t.recoverInto(&err)
-		result, err = t.handler(ctx, call)
-	}()
-	select {
-	case <-done:
-		return result, err
-	case <-ctx.Done():
-		return Result{}, ctx.Err()
+	t.recordOutcome(call, result, err)
+	if err != nil {
+		return failure(err, call.MaxResult)
 	}
+	return result
 }
 
 var errPanic = errors.New("the tool failed unexpectedly; the server's log has the cause")
@@ -118,7 +100,7 @@ func (t *Tool) recoverInto(err *error) {
 
 // checkGrant asks the policy again on every call, and does not rely on which
 // handlers start-up registered.
-func (t *Tool) checkGrant(*Call) error {
+func (t *Tool) checkGrant(context.Context, *Call) error {
 	if refusal := t.rules.Refused(t.guard.config.Grant); refusal != nil {
 		return refusal
 	}
@@ -126,9 +108,16 @@ func (t *Tool) checkGrant(*Call) error {
 }
 
 // checkArguments parses the arguments once, and resolves every path in them.
-func (t *Tool) checkArguments(call *Call) error {
-	var refusal *policy.Refusal
-	if call.admitted, refusal = call.reach.Admit(call.request.Arguments, call.ended); refusal != nil || t.rules.Exec == nil {
+func (t *Tool) checkArguments(ctx context.Context, call *Call) error {
+	if err := call.Reserve(ctx, 0); err != nil {
+		return err
+	}
+	admitted, refusal := call.reach.Admit(call.request.Arguments, ctx.Err)
+	call.admitted = admitted
+	if admitted != nil {
+		call.audited.setPaths(admitted.Arguments)
+	}
+	if refusal != nil || t.rules.Exec == nil {
 		return asError(refusal)
 	}
 	// A handle fails on a broken path. A program would get its text, whose end no one has checked for links.

@@ -63,11 +63,12 @@ type Config struct {
 type Guard struct {
 	config Config
 	tools  []*Tool
-	// slots bounds calls, and detached the handlers that may outlive theirs.
-	slots, detached chan struct{}
-	audit           *auditLog
-	asked           questions
-	workingMemory   *budget
+	// slots bounds the calls that are being answered.
+	slots         chan struct{}
+	workingMemory *budget
+	replyMemory   *budget
+	audit         *auditLog
+	asked         questions
 }
 
 // Tool is a tool as clients see it, and the only way to call it.
@@ -87,13 +88,19 @@ type Tool struct {
 	reach   *confine.Reach
 	handler Handler
 	recent  recentCalls
+	// running bounds the tool's work, which can outlast a call that was answered at its time limit.
+	running chan struct{}
 }
 
 // New sets up the live tools. The handler of any other is never made. What
 // the guard and the factories open stays open until ctx is done.
 func New(ctx context.Context, c Config) (*Guard, error) {
-	most := c.Policy.Limits.Concurrency
-	g := &Guard{config: c, slots: make(chan struct{}, most), detached: make(chan struct{}, most), workingMemory: newBudget(WorkingMemory)}
+	g := &Guard{
+		config:        c,
+		slots:         make(chan struct{}, c.Policy.Limits.Concurrency),
+		workingMemory: newBudget(WorkingMemory),
+		replyMemory:   newBudget(replyMemory),
+	}
 	var err error
 	if g.audit, err = openAudit(ctx, c); err != nil {
 		return nil, fmt.Errorf("audit log: %w", err)
@@ -126,6 +133,7 @@ func (g *Guard) newTool(ctx context.Context, rules *policy.Tool) (*Tool, error) 
 		guard:        g,
 		rules:        rules,
 		reach:        c.Roots.Reach(rules, c.Grant),
+		running:      make(chan struct{}, c.Policy.Limits.Concurrency),
 	}
 	if t.Refusal == nil {
 		factory := c.Factories[t.Name]

@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"sync"
@@ -17,6 +18,20 @@ type recentCalls struct {
 	swept  time.Time
 }
 
+// wait returns how long it is until a call of the user would be admitted.
+func (r *recentCalls) wait(user string, rate policy.Rate) time.Duration {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return waitAfter(r.starts[user], rate)
+}
+
+func waitAfter(starts []time.Time, rate policy.Rate) time.Duration {
+	if rate.Calls == 0 || len(starts) < rate.Calls {
+		return 0
+	}
+	return max(rate.Per-time.Since(starts[0]), 0)
+}
+
 // admit counts a call, or says how long it is until one would be admitted.
 func (r *recentCalls) admit(user string, rate policy.Rate) (wait time.Duration) {
 	r.mu.Lock()
@@ -30,25 +45,28 @@ func (r *recentCalls) admit(user string, rate policy.Rate) (wait time.Duration) 
 		maps.DeleteFunc(r.starts, func(_ string, starts []time.Time) bool { return now.Sub(starts[len(starts)-1]) >= rate.Per })
 	}
 	starts := r.starts[user]
+	if wait := waitAfter(starts, rate); wait > 0 {
+		return wait
+	}
 	if len(starts) == rate.Calls {
-		if wait = rate.Per - now.Sub(starts[0]); wait > 0 {
-			return wait
-		}
 		starts = starts[1:]
 	}
 	r.starts[user] = append(starts, now)
 	return 0
 }
 
-func (t *Tool) checkRate(call *Call) error {
+func (t *Tool) checkRate(_ context.Context, call *Call) error {
+	if t.rules.Rate.Calls == 0 {
+		return nil
+	}
+	if wait := t.recent.admit(call.Caller.User(), t.rules.Rate); wait > 0 {
+		return t.refuseRate(wait)
+	}
+	return nil
+}
+
+func (t *Tool) refuseRate(wait time.Duration) error {
 	rate := t.rules.Rate
-	if rate.Calls == 0 {
-		return nil
-	}
-	wait := t.recent.admit(call.Caller.User(), rate)
-	if wait == 0 {
-		return nil
-	}
 	return &policy.Refusal{
 		Reason: policy.ReasonLimit,
 		Cause:  fmt.Sprintf("%s allows %d calls in %s", t.Name, rate.Calls, policy.FormatDuration(rate.Per)),

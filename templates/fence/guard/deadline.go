@@ -1,0 +1,107 @@
+package guard
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/fencegen/fencegen/templates/fence/policy"
+)
+
+// grace is how long a handler has to return after its context has ended.
+const grace = 750 * time.Millisecond
+
+// outcome is what the checks and the handler came to.
+type outcome struct {
+	result Result
+	err    error
+}
+
+// runInTime answers within the tool's time limit and the grace, whatever its
+// checks and its handler do. They run on a goroutine of their own, because Go cannot
+// stop code that ignores its context or is stuck in a system call.
+func (t *Tool) runInTime(ctx context.Context, call *Call) Result {
+	limited, cancel := context.WithTimeout(ctx, t.rules.Timeout)
+	defer cancel()
+	if err := t.enter(limited); err != nil {
+		return t.conclude(call, Result{}, err)
+	}
+	finished := make(chan outcome, 1)
+	go func() {
+		// The value stands if the handler ends its goroutine without returning.
+		ended := outcome{err: errPanic}
+		defer func() { finished <- ended }()
+		ended.result, ended.err = t.run(limited, call)
+	}()
+	ended, inTime := await(limited, finished)
+	if !inTime {
+		return t.abandon(limited, call, finished)
+	}
+	defer t.release(call)
+	if errors.Is(ended.err, context.DeadlineExceeded) && limited.Err() != nil {
+		ended.err = fmt.Errorf("the call reached its time limit of %s; ask for less at a time", t.rules.Timeout)
+	}
+	reply := t.conclude(call, ended.result, ended.err)
+	deadline, _ := limited.Deadline()
+	return t.guard.countReply(ctx, deadline.Add(grace), call.request, reply)
+}
+
+// await reports false if no outcome has come by the end of the context and the grace.
+func await(ctx context.Context, finished <-chan outcome) (outcome, bool) {
+	select {
+	case ended := <-finished:
+		return ended, true
+	case <-ctx.Done():
+	}
+	select {
+	case ended := <-finished:
+		return ended, true
+	case <-time.After(grace):
+		return outcome{}, false
+	}
+}
+
+// abandon answers a call whose work goes on. The work keeps its memory, and its
+// place among the tool's running calls, until it does end.
+func (t *Tool) abandon(ctx context.Context, call *Call, finished <-chan outcome) Result {
+	t.guard.config.Log.Warn("a call did not stop when it was told to", "tool", t.Name)
+	go func() {
+		<-finished
+		t.release(call)
+	}()
+	problem := "the call was cancelled"
+	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		problem = fmt.Sprintf("the call reached its time limit of %s", t.rules.Timeout)
+	}
+	advice := "ask for less at a time"
+	if !t.rules.Effects(t.guard.config.Grant).ReadOnly {
+		advice = "it has not stopped, so check what it changed before you repeat it"
+	}
+	return t.conclude(call, Result{}, errors.New(problem+"; "+advice))
+}
+
+// release gives back what a call held while it ran.
+func (t *Tool) release(call *Call) {
+	call.reserved.release()
+	<-t.running
+}
+
+// enter takes a place among the tool's running calls. It has to wait only behind abandoned ones.
+func (t *Tool) enter(ctx context.Context) error {
+	select {
+	case t.running <- struct{}{}:
+		return nil
+	default:
+	}
+	select {
+	case t.running <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+	}
+	return &policy.Refusal{
+		Reason: policy.ReasonLimit,
+		Cause:  "earlier calls of " + t.Name + " are past their time limit and have not stopped",
+		Next:   "Tell the user.",
+	}
+}
