@@ -88,10 +88,24 @@ func (b *body) checkOverlap(root *policy.Root) {
 			b.invalid("env", "Root %q (%s:%d) takes the same variable, and two roots cannot share a folder.", other.Name, at.Filename, at.Start.Line)
 		case root.Mount != "" && other.Mount != "" && (policy.Contains(root.Mount, other.Mount) || policy.Contains(other.Mount, root.Mount)):
 			b.invalid("mount", "It overlaps the mount of root %q (%s:%d). Choose another name.", other.Name, at.Filename, at.Start.Line)
+		case sameStore(root.Store, other.Store):
+			b.problems.add(b.ranges[b.address+".store"], "Two roots share a store",
+				"Root %q (%s:%d) has the same one, so each could read and change the other's files. Give each a database of its own.", other.Name, at.Filename, at.Start.Line)
 		case err != nil && other.Path != "":
 			b.invalid("path", "The %s. The other is at %s:%d.", strings.NewReplacer(Nowhere.Home, "~", Nowhere.Dir, ".").Replace(err.Error()), at.Filename, at.Start.Line)
 		}
 	}
+}
+
+// sameStore judges the text. The server checks again once variables and links are known.
+func sameStore(a, b *policy.Store) bool {
+	switch {
+	case a == nil || b == nil:
+		return false
+	case a.SQLitePath != "" && b.SQLitePath != "":
+		return Nowhere.Expand(a.SQLitePath) == Nowhere.Expand(b.SQLitePath)
+	}
+	return a.PostgresDSNEnv != "" && a.PostgresDSNEnv == b.PostgresDSNEnv
 }
 
 func (d *decoder) checkPrivateFiles() {
@@ -102,6 +116,11 @@ func (d *decoder) checkPrivateFiles() {
 	}
 	if audit := d.policy.Audit; audit != nil && audit.Path != "" {
 		check("audit.path", audit.Path)
+		for _, root := range d.policy.Roots {
+			if sameStore(root.Store, &policy.Store{SQLitePath: audit.Path}) {
+				d.problems.add(d.build.Range("audit.path"), "The audit log is a store", "It is the database of root %q, which its lines would damage. Choose another file.", root.Name)
+			}
+		}
 	}
 	for _, root := range d.policy.Roots {
 		if root.Store != nil && root.Store.SQLitePath != "" {
