@@ -14,7 +14,7 @@ type decoder struct {
 	*scope
 	build  *Build
 	policy *policy.Policy
-	// defaults has the limits that each tool starts from.
+	// defaults has the limits and the ignored arguments that each tool starts from.
 	defaults policy.Tool
 	// modesSound is whether a tool's liveness can be judged.
 	modesSound bool

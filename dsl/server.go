@@ -8,7 +8,7 @@ import (
 )
 
 var (
-	serverSchema = schema("version instructions default_mode", "")
+	serverSchema = schema("version instructions default_mode ignore_arguments", "")
 	limitsSchema = schema("max_request max_result concurrency timeout", "")
 	auditSchema  = schema("enabled path", "")
 )
@@ -21,6 +21,7 @@ func (d *decoder) decodeServer(environment *body) {
 	p := d.policy
 	p.Server, p.Build = b.label(), b.label()
 	p.Version, p.Instructions = cmp.Or(b.text("version"), "0.0.0"), b.text("instructions")
+	d.defaults.IgnoreArguments = b.ignoredArguments()
 	p.DefaultMode = b.ref("default_mode", "mode")
 	stated := b.has("default_mode")
 	if environment != nil {

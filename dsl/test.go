@@ -76,7 +76,8 @@ func (b *body) checkArgumentNames(tool *policy.Tool) {
 	}
 	if args := b.value("args"); !args.IsNull() {
 		for name := range args.AsValueMap() {
-			if !slices.Contains(names, name) {
+			name = b.standIns.restore(name)
+			if !slices.Contains(names, name) && !slices.Contains(tool.IgnoreArguments, name) {
 				b.problems.add(b.at("args"), "Unknown parameter "+quoted(name), `%s To test that it is refused, add reason = "argument".`, Suggest(name, names))
 			}
 		}

@@ -49,6 +49,7 @@ func (d *decoder) decodeTools() {
 		}
 	}
 	d.checkMemoryAttributes(memoryRoots)
+	d.checkIgnoredArguments()
 }
 
 func (b *body) tool() policy.Tool {
@@ -66,6 +67,8 @@ func (b *body) tool() policy.Tool {
 		Approval:    b.flag("approval", false),
 		Rate:        b.rate("rate"),
 		Scopes:      b.texts("scopes", `"files:write"`, scopeProblem),
+
+		IgnoreArguments: b.defaults.IgnoreArguments,
 	}
 	if !b.has("modes") {
 		for _, mode := range b.policy.Modes {

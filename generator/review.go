@@ -23,6 +23,8 @@ type pageBuild struct {
 	Around map[string][]string
 	Tools  []pageTool
 	Gaps   []string
+	// IgnoredArguments are the same for every tool.
+	IgnoredArguments []string
 }
 
 type pageTool struct {
@@ -46,6 +48,7 @@ func reviewPage(config *dsl.Config) page {
 		for i := range b.Policy.Tools {
 			tool := &b.Policy.Tools[i]
 			b.Tools = append(b.Tools, pageTool{tool, States(b.Policy, tool), describeParams("", tool.Params)})
+			b.IgnoredArguments = tool.IgnoreArguments
 			if b.Policy.EverLive(tool) {
 				b.Gaps = append(b.Gaps, gaps(b.Policy, tool)...)
 			}

@@ -14,6 +14,7 @@ func (c *comparison) compareServer() {
 	old, now := c.old, c.now
 	c.text("server.version", "the server's version", old.Version, now.Version)
 	c.text("server.instructions", "the text of the server's instructions", old.Instructions, now.Instructions)
+	c.compareIgnoredArguments()
 	bound(c, "limits.max_request", "the largest request", old.Limits.MaxRequest, now.Limits.MaxRequest, policy.Size.String)
 	bound(c, "limits.concurrency", "the number of calls at once", old.Limits.Concurrency, now.Limits.Concurrency, strconv.Itoa)
 	c.right("audit", "calls are", old.Audit == nil, now.Audit == nil, "no longer logged", "now logged")
@@ -27,6 +28,14 @@ func (c *comparison) compareServer() {
 		c.wider("http", "the server can now be reached over HTTP, at %q, with %s", now.HTTP.Listen, describeAuth(now.HTTP))
 	case old.HTTP != nil:
 		c.narrower("http", "the server can no longer be reached over HTTP")
+	}
+}
+
+// compareIgnoredArguments counts a further key as wider, since a call that has it was refused. All tools of a build ignore the same keys.
+func (c *comparison) compareIgnoredArguments() {
+	if len(c.old.Tools) > 0 && len(c.now.Tools) > 0 {
+		c.rights("server.ignore_arguments", "the server", c.old.Tools[0].IgnoreArguments, c.now.Tools[0].IgnoreArguments,
+			"now accepts and drops the argument", "no longer accepts and drops the argument")
 	}
 }
 
