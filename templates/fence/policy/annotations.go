@@ -69,12 +69,17 @@ func (t *Tool) Annotations(g Grant) Annotations {
 	if t.Refused(g) != nil {
 		return effects
 	}
-	readOnly := t.Claims.ReadOnly.or(effects.ReadOnly)
+	return t.Claims.applyTo(effects)
+}
+
+// applyTo replaces each derived hint for which there is a claim.
+func (c Claims) applyTo(effects Annotations) Annotations {
+	readOnly := c.ReadOnly.or(effects.ReadOnly)
 	return Annotations{
 		ReadOnly:    readOnly,
-		Destructive: !readOnly && t.Claims.Destructive.or(effects.Destructive),
-		Idempotent:  t.Claims.Idempotent.or(effects.Idempotent),
-		OpenWorld:   t.Claims.OpenWorld.or(effects.OpenWorld),
+		Destructive: !readOnly && c.Destructive.or(effects.Destructive),
+		Idempotent:  c.Idempotent.or(effects.Idempotent),
+		OpenWorld:   c.OpenWorld.or(effects.OpenWorld),
 	}
 }
 
