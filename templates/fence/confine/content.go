@@ -1,6 +1,9 @@
 package confine
 
 import (
+	"bytes"
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -63,17 +66,38 @@ func IsUTF16(start string) bool {
 	return strings.HasPrefix(start, "\xff\xfe") || strings.HasPrefix(start, "\xfe\xff")
 }
 
-func (c *Content) checkEncoding() error {
-	var start [2]byte
-	if n, _ := c.ReadAt(start[:], 0); IsUTF16(string(start[:n])) { // an error shows in the next read
-		return ErrUTF16
-	}
-	return nil
-}
-
+// load allocates the file's size once. Only a file that reports no size makes the buffer grow.
 func (c *Content) load() ([]byte, error) {
 	if c.Size > int64(MaxLoad) {
 		return nil, fmt.Errorf("the file has %d bytes, and at most %s can be loaded whole", c.Size, MaxLoad)
 	}
-	return io.ReadAll(io.LimitReader(c, int64(MaxLoad)))
+	data := bytes.NewBuffer(make([]byte, 0, c.Size+bytes.MinRead))
+	_, err := data.ReadFrom(io.LimitReader(c, int64(MaxLoad)))
+	return data.Bytes(), err
+}
+
+// CheckSecrets refuses text with a secret if the file's root rejects them. The search
+// is slow and cannot be interrupted, so it takes a few lines at a time.
+func (f File) CheckSecrets(ctx context.Context, text []byte) error {
+	const (
+		window = 128 << 10
+		// overlap is how much is searched twice where a line is longer than the window.
+		overlap = window / 4
+	)
+	if !f.path.Place().Root.RejectSecrets {
+		return nil
+	}
+	for len(text) > window {
+		end := bytes.LastIndexByte(text[:window], '\n') + 1
+		next := end
+		if end == 0 {
+			end = window
+			next = window - overlap
+		}
+		if err := cmp.Or(f.CheckContent(string(text[:end])), ctx.Err()); err != nil {
+			return err
+		}
+		text = text[next:]
+	}
+	return f.CheckContent(string(text))
 }
