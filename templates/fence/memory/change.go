@@ -74,6 +74,9 @@ func (c command) update(file confine.Writable, whenMissing string, edit func(str
 		if err != nil {
 			return "", err
 		}
+		if err := checkLoadable(file.File, len(old), len(text)); err != nil {
+			return "", err
+		}
 		if err := file.CheckContent(text); err != nil {
 			return "", err
 		}
@@ -132,6 +135,9 @@ func (c command) checkTree(file confine.File, entry Entry, names ...policy.Path)
 	}
 	for _, name := range names {
 		for _, inner := range entries {
+			if err := c.ctx.Err(); err != nil {
+				return err
+			}
 			if refusal := name.CheckEntry(descend(name, inner.Path), policy.Relink); refusal != nil {
 				return refusal
 			}

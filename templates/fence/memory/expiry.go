@@ -3,6 +3,8 @@ package memory
 import (
 	"cmp"
 	"context"
+	"errors"
+	"io/fs"
 	"path"
 	"runtime/debug"
 	"slices"
@@ -10,6 +12,13 @@ import (
 
 	"github.com/fencegen/fencegen/templates/fence/confine"
 	"github.com/fencegen/fencegen/templates/fence/policy"
+)
+
+const (
+	// sweepBatch is how many entries a sweep removes before it lets the owner's calls have a turn.
+	sweepBatch = 100
+	// sweepStepTimeout bounds each transaction of a sweep, so that a database that stops answering does not end expiry.
+	sweepStepTimeout = time.Minute
 )
 
 // startExpiry sweeps once before the first call, and then until ctx is done.
@@ -42,13 +51,11 @@ func (t *tool) sweep(ctx context.Context) {
 	owners := []string{SharedOwner}
 	var failed error
 	if t.root.PerUser {
-		owners, failed = t.store.Users(ctx)
+		owners, failed = t.users(ctx)
 	}
 	for _, owner := range owners {
-		err := t.store.Change(ctx, owner, func(tree Tree) error {
-			return expire(tree, t.reach.As(owner), time.Now().Add(-t.root.ExpireAfter))
-		})
-		if failed = cmp.Or(failed, err); ctx.Err() != nil {
+		failed = cmp.Or(failed, t.expire(ctx, owner))
+		if ctx.Err() != nil {
 			return
 		}
 	}
@@ -57,25 +64,84 @@ func (t *tool) sweep(ctx context.Context) {
 	}
 }
 
-// expire removes the files last used before the cutoff, and the folders that this empties.
-func expire(tree Tree, reach *confine.Reach, cutoff time.Time) error {
+func (t *tool) users(ctx context.Context) ([]string, error) {
+	ctx, cancel := context.WithTimeout(ctx, sweepStepTimeout)
+	defer cancel()
+	return t.store.Users(ctx)
+}
+
+// expire removes an owner's expired files, and the folders that this empties. It takes
+// the owner's turn only if there are some, and then for one batch at a time.
+func (t *tool) expire(ctx context.Context, owner string) error {
+	reach := t.reach.As(owner)
 	top := reach.Folders()[0]
-	entries, failed := tree.Below(top.File)
-	sortAsTree(entries)
-	lost, keeps := map[string]bool{}, map[string]bool{}
-	for _, entry := range slices.Backward(entries) {
-		stale := entry.Type.IsRegular() && entry.Used.Before(cutoff)
-		emptied := lost[entry.Path] && !keeps[entry.Path]
-		outcome := keeps
-		if stale || emptied {
-			if at := descend(top.Rules(), entry.Path); at.Check(policy.Relink) == nil {
-				err := tree.Remove(reach.Writable(at))
-				if failed = cmp.Or(failed, err); err == nil {
-					outcome = lost
-				}
+	cutoff := time.Now().Add(-t.root.ExpireAfter)
+
+	var entries []Entry
+	looking, cancel := context.WithTimeout(ctx, sweepStepTimeout)
+	defer cancel()
+	// What a folder's walk found before it failed can still expire.
+	failed := t.store.Look(looking, owner, func(tree Tree) (err error) {
+		entries, err = tree.Below(top.File)
+		return err
+	})
+
+	for batch := range slices.Chunk(expired(top.Rules(), entries, cutoff), sweepBatch) {
+		changing, cancel := context.WithTimeout(ctx, sweepStepTimeout)
+		var started bool
+		err := t.store.Change(changing, owner, func(tree Tree) error {
+			started = true
+			var first error
+			for _, entry := range batch {
+				file := reach.Writable(descend(top.Rules(), entry.Path))
+				first = cmp.Or(first, removeExpired(tree, file, entry.Type, cutoff))
 			}
+			return first
+		})
+		cancel()
+		failed = cmp.Or(failed, err)
+		if !started {
+			break // the other batches would wait as long for the same lock
 		}
-		outcome[path.Dir(entry.Path)] = true
 	}
 	return failed
+}
+
+// expired returns the files last used before the cutoff, and the folders that hold
+// nothing else, each after its content. What the policy denies or protects stays.
+func expired(top policy.Path, entries []Entry, cutoff time.Time) []Entry {
+	sortAsTree(entries)
+	var found []Entry
+	// These hold the paths of the folders that lose an entry, and of those that keep one.
+	loses := map[string]bool{}
+	keeps := map[string]bool{}
+	for _, entry := range slices.Backward(entries) {
+		stale := entry.Type.IsRegular() && entry.Used.Before(cutoff)
+		emptied := loses[entry.Path] && !keeps[entry.Path]
+		if (stale || emptied) && descend(top, entry.Path).Check(policy.Relink) == nil {
+			found = append(found, entry)
+			loses[path.Dir(entry.Path)] = true
+		} else {
+			keeps[path.Dir(entry.Path)] = true
+		}
+	}
+	return found
+}
+
+// removeExpired looks at an entry again, since it may have been used, filled or replaced after it was listed.
+func removeExpired(tree Tree, file confine.Writable, listedAs fs.FileMode, cutoff time.Time) error {
+	entry, err := tree.Stat(file.File)
+	if isMissing(err) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	if entry.Type != listedAs || entry.Type.IsRegular() && !entry.Used.Before(cutoff) {
+		return nil
+	}
+	if err := tree.Prune(file); !errors.Is(err, confine.ErrNotEmpty) {
+		return err
+	}
+	return nil
 }

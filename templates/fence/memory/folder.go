@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
-	"hash/maphash"
 	"io/fs"
 
 	"github.com/fencegen/fencegen/templates/fence/confine"
@@ -17,35 +16,28 @@ func OpenFolder(_ context.Context, setup guard.Setup) (Store, error) {
 	if setup.Policy.Root(setup.Tool.Roots[0]).Store != nil {
 		return nil, errors.New("its root is in a database, not a folder")
 	}
-	s := &folderStore{reach: setup.Reach, seed: maphash.MakeSeed()}
-	for i := range s.queues {
-		s.queues[i] = make(chan struct{}, 1)
-	}
-	return s, nil
+	return &folderStore{reach: setup.Reach}, nil
 }
 
 type folderStore struct {
 	reach *confine.Reach
-	// queues order this server's own changes, also where the system has no file locks.
-	queues [64]chan struct{}
-	seed   maphash.Seed
+	// turns order this server's own changes, also where the system has no file locks.
+	turns Turns
 }
 
 // Look needs no turn, since a file is always wholly old or wholly new.
 func (s *folderStore) Look(ctx context.Context, owner string, work func(Tree) error) error {
-	return work(folderTree{ctx, s.top(owner).File})
+	return work(folderTree{ctx: ctx, top: s.top(owner).File})
 }
 
 func (s *folderStore) Change(ctx context.Context, owner string, work func(Tree) error) error {
-	queue := s.queues[maphash.String(s.seed, owner)%uint64(len(s.queues))]
-	select {
-	case queue <- struct{}{}:
-		defer func() { <-queue }()
-	case <-ctx.Done():
-		return ctx.Err()
+	release, err := s.turns.Take(ctx, owner)
+	if err != nil {
+		return err
 	}
+	defer release()
 	top := s.top(owner)
-	return top.TakeTurn(ctx, func() error { return work(folderTree{ctx, top.File}) })
+	return top.TakeTurn(ctx, func() error { return work(folderTree{ctx: ctx, top: top.File}) })
 }
 
 func (s *folderStore) Users(context.Context) ([]string, error) {
@@ -130,5 +122,7 @@ func (t folderTree) Update(file confine.Writable, edit func(string) (string, err
 }
 
 func (t folderTree) Remove(file confine.Writable) error { return file.Remove(t.ctx, true) }
+
+func (t folderTree) Prune(file confine.Writable) error { return file.Remove(t.ctx, false) }
 
 func (t folderTree) Move(from, to confine.Writable) error { return from.MoveTo(t.ctx, to.Private()) }

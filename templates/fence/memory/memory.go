@@ -21,7 +21,9 @@ import (
 func New(open Opener) guard.Factory {
 	return func(ctx context.Context, setup guard.Setup) (guard.Handler, error) {
 		root := setup.Policy.Root(setup.Tool.Roots[0])
-		if len(setup.Reach.Folders()) == 0 {
+		// A real start would have created the folder.
+		wouldExist := setup.Describing && root.Create
+		if len(setup.Reach.Folders()) == 0 && !wouldExist {
 			return nil, &policy.Refusal{
 				Reason: policy.ReasonPath,
 				Cause:  "the folder behind " + root.Mount + " does not exist",
@@ -32,12 +34,19 @@ func New(open Opener) guard.Factory {
 		if err != nil {
 			return nil, err
 		}
+		if setup.Describing {
+			return describedOnly, nil
+		}
 		t := &tool{store: store, root: root, reach: setup.Reach, log: setup.Log}
 		if root.ExpireAfter > 0 && setup.Tool.Writes(setup.Grant, root.Name) {
 			t.startExpiry(ctx)
 		}
 		return t.handle, nil
 	}
+}
+
+func describedOnly(context.Context, *guard.Call) (guard.Result, error) {
+	return guard.Result{}, errors.New("the server was started only to describe itself")
 }
 
 type tool struct {
@@ -50,42 +59,51 @@ type tool struct {
 // command is one call, inside its transaction.
 type command struct {
 	*guard.Call
+	ctx   context.Context
 	tree  Tree
 	root  *policy.Root
 	reach *confine.Reach
 	log   *slog.Logger
 }
 
+var commands = map[string]func(command) (string, error){
+	"view":        command.view,
+	"create":      command.create,
+	"str_replace": command.replace,
+	"insert":      command.insert,
+	"delete":      command.delete,
+	"rename":      command.rename,
+}
+
 func (t *tool) handle(ctx context.Context, call *guard.Call) (guard.Result, error) {
-	var run func(command) (string, error)
-	transact := t.store.Change
-	switch name := call.Arg(policy.ActionParam).Text(); name {
-	case "view":
-		run, transact = command.view, t.store.Look
-	case "create":
-		run = command.create
-	case "str_replace":
-		run = command.replace
-	case "insert":
-		run = command.insert
-	case "delete":
-		run = command.delete
-	case "rename":
-		run = command.rename
-	default:
+	name := call.Arg(policy.ActionParam).Text()
+	run := commands[name]
+	if run == nil {
 		return guard.Result{}, fmt.Errorf("there is no command %q", name)
 	}
+	transact := t.store.Change
 	if call.Rehearsal {
 		transact = t.rehearse
+	} else if name == "view" {
+		transact = t.store.Look
 	}
 	owner := SharedOwner
 	if t.root.PerUser {
 		owner = call.Caller.User()
 	}
 	var reply string
-	err := transact(ctx, owner, func(tree Tree) (err error) {
-		reply, err = run(command{call, tree, t.root, t.reach.As(owner), t.log})
-		return err
+	err := withBudget(ctx, call, func(loadable int64) error {
+		return transact(ctx, owner, func(tree Tree) (err error) {
+			reply, err = run(command{
+				Call:  call,
+				ctx:   ctx,
+				tree:  &meteredTree{Tree: tree, loadable: loadable},
+				root:  t.root,
+				reach: t.reach.As(owner),
+				log:   t.log,
+			})
+			return err
+		})
 	})
 	return guard.Text(reply), err
 }
@@ -95,10 +113,14 @@ func (c command) top() policy.Path { return c.reach.Folders()[0].Rules() }
 // find is Stat, for which a missing name is no error. With a trailing slash, a name is only that of a folder.
 func (c command) find(file confine.File) (entry Entry, found bool, err error) {
 	entry, err = c.tree.Stat(file)
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+	if isMissing(err) {
 		return entry, false, nil
 	}
 	return entry, err == nil && (entry.Type.IsDir() || !file.Rules().WantsFolder()), err
+}
+
+func isMissing(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
 }
 
 // descend returns the path of an entry below a folder. It is not checked.

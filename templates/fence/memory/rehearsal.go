@@ -50,4 +50,6 @@ func (t rehearsalTree) Update(file confine.Writable, edit func(string) (string, 
 
 func (rehearsalTree) Remove(confine.Writable) error { return errRehearsed }
 
+func (rehearsalTree) Prune(confine.Writable) error { return errRehearsed }
+
 func (rehearsalTree) Move(_, _ confine.Writable) error { return errRehearsed }

@@ -13,9 +13,11 @@ import (
 const SharedOwner = "shared"
 
 // Opener opens the store of the tool's root. It stays open until ctx is done.
+// If setup.Describing is set it only checks the store, changes nothing, and need not return one.
 type Opener func(ctx context.Context, setup guard.Setup) (Store, error)
 
 // Store keeps a tree of files for each owner. Its errors reach the model.
+// It may run work again, if the transaction before was rolled back.
 type Store interface {
 	// Look runs work that changes nothing but the time at which a file was last used.
 	Look(ctx context.Context, owner string, work func(Tree) error) error
@@ -43,6 +45,8 @@ type Tree interface {
 	Update(file confine.Writable, edit func(old string) (string, error)) error
 	// Remove deletes a file, or a folder with all that it holds. The caller has checked those entries.
 	Remove(file confine.Writable) error
+	// Prune deletes a file or an empty folder. It fails with confine.ErrNotEmpty for any other folder.
+	Prune(file confine.Writable) error
 	// Move renames a file or folder, and makes the folders above the new name. The caller has checked the entries in it.
 	Move(from, to confine.Writable) error
 }

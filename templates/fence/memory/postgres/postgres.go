@@ -26,7 +26,18 @@ const (
 	maxConnections = 8
 	connectTimeout = 5 * time.Second
 	pingTimeout    = 2 * time.Second
+	// connectionLifetime also moves a server that only views to where the address leads after a failover.
+	connectionLifetime = 5 * time.Minute
 )
+
+var dialect = sqlstore.Dialect{
+	KeyType:   `TEXT COLLATE "C"`,
+	BytesType: "BYTEA",
+	HasSchema: `SELECT to_regclass('memory_schema') IS NOT NULL`,
+	Isolation: sql.LevelReadCommitted,
+	Lock:      lock,
+	Diagnose:  diagnose,
+}
 
 // Open is the memory.Opener of a root with store "postgres". A database that is
 // down does not stop the server: calls fail until it is back.
@@ -35,11 +46,14 @@ func Open(ctx context.Context, setup guard.Setup) (memory.Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	dialect := sqlstore.Dialect{KeyType: `TEXT COLLATE "C"`, BytesType: "BYTEA", Isolation: sql.LevelReadCommitted, Lock: lock}
 	store := sqlstore.New(ctx, db, dialect, setup.Log)
 	starting, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
-	err = store.Migrate(starting)
+	if setup.Describing {
+		err = check(starting, store, db)
+	} else {
+		err = store.Migrate(starting)
+	}
 	if cause := lasting(err); cause != nil {
 		db.Close()
 		return nil, cause
@@ -48,6 +62,22 @@ func Open(ctx context.Context, setup guard.Setup) (memory.Store, error) {
 		setup.Log.Warn("the memory database is unavailable; calls fail until it is back", "error", err)
 	}
 	return store, nil
+}
+
+var errNoSchema = errors.New("PostgreSQL: the tables do not exist, and search_path starts with no schema in which the role may create them")
+
+// check finds what would stop a start, and changes nothing.
+func check(ctx context.Context, store *sqlstore.Store, db *sql.DB) error {
+	version, err := store.Version(ctx)
+	if err != nil || version > 0 {
+		return err
+	}
+	var mayCreate bool
+	err = db.QueryRowContext(ctx, `SELECT COALESCE(has_schema_privilege(current_schema(), 'CREATE'), FALSE)`).Scan(&mayCreate)
+	if err == nil && !mayCreate {
+		return errNoSchema
+	}
+	return err
 }
 
 func newPool(setup guard.Setup) (*sql.DB, error) {
@@ -65,11 +95,16 @@ func newPool(setup guard.Setup) (*sql.DB, error) {
 		return nil, fmt.Errorf("%s is not a valid PostgreSQL connection string, or names a file that cannot be read", store.PostgresDSNEnv)
 	}
 	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, connectTimeout)
+	// The driver's default names its prepared statements. Behind a pooler in transaction
+	// mode, the next transaction may get a session that lacks a name, or has it already.
+	if config.DefaultQueryExecMode == pgx.QueryExecModeCacheStatement {
+		config.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
+	}
 	never := func(context.Context, stdlib.ShouldPingParams) bool { return false }
 	db := stdlib.OpenDB(*config, stdlib.OptionShouldPing(never), stdlib.OptionResetSession(ping))
 	db.SetMaxOpenConns(maxConnections)
 	db.SetMaxIdleConns(maxConnections)
-	db.SetConnMaxIdleTime(5 * time.Minute)
+	db.SetConnMaxLifetime(connectionLifetime)
 	return db, nil
 }
 
@@ -92,10 +127,29 @@ func lasting(err error) error {
 		slices.ContainsFunc(classes, func(class string) bool { return strings.HasPrefix(refusal.Code, class) }) {
 		return fmt.Errorf("PostgreSQL: %w", refusal)
 	}
-	if errors.Is(err, sqlstore.ErrNewerSchema) {
+	if errors.Is(err, sqlstore.ErrNewerSchema) || errors.Is(err, errNoSchema) {
 		return err
 	}
 	return nil
+}
+
+// problems are keyed by SQLSTATE.
+var problems = map[string]sqlstore.Problem{
+	"25006": sqlstore.ReadOnly,  // read_only_sql_transaction
+	"40001": sqlstore.Locked,    // serialization_failure, which is also a standby's conflict with recovery
+	"40P01": sqlstore.Locked,    // deadlock_detected
+	"42501": sqlstore.Forbidden, // insufficient_privilege
+	"53100": sqlstore.Full,      // disk_full
+	"55P03": sqlstore.Locked,    // lock_not_available
+}
+
+func diagnose(err error) sqlstore.Problem {
+	failure, ok := errors.AsType[*pgconn.PgError](err)
+	// A graver severity ends the session, and leaves the outcome of a commit open.
+	if !ok || failure.SeverityUnlocalized != "ERROR" {
+		return sqlstore.Unavailable
+	}
+	return problems[failure.Code]
 }
 
 // lock takes an advisory lock. Replicas of every release must derive the same

@@ -23,7 +23,23 @@ var migrations = [...]string{
 // ErrNewerSchema is the error of a database that a later release has migrated.
 var ErrNewerSchema = errors.New("the memory database was written by a newer server")
 
-const versionQuery = `SELECT COALESCE(MAX(version), 0) FROM memory_schema`
+const schemaLock = "schema"
+
+// Version returns the version of the schema, which is 0 if there is none, and changes
+// nothing. Its error is for the operator, and may hold a driver's words.
+func (s *Store) Version(ctx context.Context) (int, error) {
+	var version int
+	err := s.transact(ctx, plan{lock: schemaLock, readOnly: true, shared: true}, func(tx transaction) error {
+		var exists bool
+		err := tx.tx.QueryRowContext(ctx, s.dialect.HasSchema).Scan(&exists)
+		if err != nil || !exists {
+			return s.fromDriver(err)
+		}
+		version, err = tx.version()
+		return err
+	})
+	return version, err
+}
 
 // Migrate brings the schema up to date, in one transaction that replicas take in
 // turn. Its error is for the operator, and may hold a driver's words.
@@ -31,12 +47,13 @@ func (s *Store) Migrate(ctx context.Context) error {
 	if s.migrated.Load() {
 		return nil
 	}
-	// Asking first lets a role that may not create tables use those that exist.
-	var version int
-	if s.db.QueryRowContext(ctx, versionQuery).Scan(&version) != nil || version != len(migrations) {
-		if err := s.transact(ctx, "schema", false, s.migrate); err != nil {
-			return err
-		}
+	// Asking first lets a server that cannot create tables use those that exist.
+	version, err := s.Version(ctx)
+	if err == nil && version < len(migrations) {
+		err = s.transact(ctx, plan{lock: schemaLock, reconnect: true}, s.migrate)
+	}
+	if err != nil {
+		return err
 	}
 	s.migrated.Store(true)
 	return nil
@@ -58,8 +75,8 @@ func (s *Store) migrate(tx transaction) error {
 
 func (t transaction) version() (int, error) {
 	var version int
-	if err := t.tx.QueryRowContext(t.ctx, versionQuery).Scan(&version); err != nil {
-		return 0, fromDriver(err)
+	if err := t.tx.QueryRowContext(t.ctx, `SELECT COALESCE(MAX(version), 0) FROM memory_schema`).Scan(&version); err != nil {
+		return 0, t.store.fromDriver(err)
 	}
 	if version > len(migrations) {
 		return 0, fmt.Errorf("%w: its schema has version %d, and this server knows up to %d; upgrade this server",

@@ -75,7 +75,7 @@ func (t tree) entries(prefix, where string, args ...any) (entries []memory.Entry
 func (t tree) Usage() (usage memory.Usage, err error) {
 	row := t.tx.QueryRowContext(t.ctx, `SELECT COALESCE(SUM(size), 0), COUNT(*) FROM memory_entries WHERE owner = $1`, t.owner)
 	err = row.Scan(&usage.Bytes, &usage.Entries)
-	return usage, fromDriver(err)
+	return usage, t.store.fromDriver(err)
 }
 
 func (t tree) Read(file confine.File) (string, error) {
@@ -84,11 +84,13 @@ func (t tree) Read(file confine.File) (string, error) {
 	if errors.Is(err, sql.ErrNoRows) {
 		return "", fs.ErrNotExist
 	}
-	return string(content), fromDriver(err)
+	return string(content), t.store.fromDriver(err)
 }
 
-func (t tree) Touch(file confine.File) error {
-	return t.exec(`UPDATE memory_entries SET used_ms = $3`+isEntry, t.owner, keyOf(file), time.Now().UnixMilli())
+func (t tree) Touch(file confine.File) error { return t.touch(keyOf(file)) }
+
+func (t tree) touch(key string) error {
+	return t.exec(`UPDATE memory_entries SET used_ms = $3`+isEntry, t.owner, key, time.Now().UnixMilli())
 }
 
 func (t tree) Create(file confine.Writable, text string) error {
@@ -114,6 +116,18 @@ func (t tree) Update(file confine.Writable, edit func(string) (string, error)) e
 func (t tree) Remove(file confine.Writable) error {
 	if err := t.exec(`DELETE FROM memory_entries`+isBelow, t.owner, keyOf(file.File)); err != nil {
 		return err
+	}
+	return t.exec(`DELETE FROM memory_entries`+isEntry, t.owner, keyOf(file.File))
+}
+
+func (t tree) Prune(file confine.Writable) error {
+	var holdsSomething bool
+	row := t.tx.QueryRowContext(t.ctx, `SELECT EXISTS (SELECT 1 FROM memory_entries`+isBelow+`)`, t.owner, keyOf(file.File))
+	if err := row.Scan(&holdsSomething); err != nil {
+		return t.store.fromDriver(err)
+	}
+	if holdsSomething {
+		return confine.ErrNotEmpty
 	}
 	return t.exec(`DELETE FROM memory_entries`+isEntry, t.owner, keyOf(file.File))
 }
