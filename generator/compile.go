@@ -21,7 +21,7 @@ var ErrSuiteFailed = errors.New("the generated suite failed")
 
 // RunSuite runs a build's generated tests on this machine, whatever GOOS says, and counts the rows that pass.
 func (p *Plan) RunSuite(ctx context.Context, build *dsl.Build) (rows int, err error) {
-	test := p.goCommand(ctx, "test", "-trimpath", "-json", "-count=1", "./cmd/"+build.Policy.Build)
+	test := p.goCommand(ctx, "test", "-trimpath", "-json", "-count=1", "./"+commandFolder(build))
 	test.Env = append(test.Env, "GOOS="+runtime.GOOS, "GOARCH="+runtime.GOARCH)
 	var report strings.Builder
 	test.Stderr = &report
@@ -55,7 +55,7 @@ func (p *Plan) Compile(ctx context.Context, build *dsl.Build) (string, error) {
 		return "", goError(err, "")
 	}
 	binary := filepath.Join(p.Dir, "bin", build.Policy.Build+strings.TrimSpace(string(suffix)))
-	if output, err := p.goCommand(ctx, "build", "-trimpath", "-o", binary, "./cmd/"+build.Policy.Build).CombinedOutput(); err != nil {
+	if output, err := p.goCommand(ctx, "build", "-trimpath", "-o", binary, "./"+commandFolder(build)).CombinedOutput(); err != nil {
 		return "", goError(err, string(output))
 	}
 	return binary, nil

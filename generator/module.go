@@ -104,7 +104,7 @@ type enclosing struct {
 func findModule(out, server string) (enclosing, error) {
 	dir := nearest(out, "go.mod")
 	if dir == "" {
-		return enclosing{dir: out, importPath: "mcp.local/" + server}, nil
+		return enclosing{dir: out, importPath: "mcp.local/" + importable(server)}, nil
 	}
 	name := filepath.Join(dir, "go.mod")
 	data, err := os.ReadFile(name)

@@ -24,8 +24,8 @@ func goOutput(t *testing.T, goos string, args ...string) string {
 }
 
 // TestModuleTable holds the requirements of generated servers to the versions that are tested here.
+// It is not parallel, so that -update writes them before it records the version.
 func TestModuleTable(t *testing.T) {
-	t.Parallel()
 	table := moduleTable{Go: strings.TrimSpace(goOutput(t, "linux", "list", "-m", "-f", "{{.GoVersion}}")), Versions: map[string]string{}, Packages: map[string]packageNeeds{}}
 	for _, goos := range []string{"linux", "darwin", "windows"} {
 		moduleOf := map[string]string{}
