@@ -32,13 +32,38 @@ func newDiff() *cobra.Command {
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		before, after, err := loadBoth(command.Context(), *base, args)
 		if err != nil {
-			return err
+			return errors.Join(err, printInvalid(err, format.value))
 		}
 		report := diff.Compare(before, after)
 		colour := term.IsTerminal(int(os.Stdout.Fd())) && os.Getenv("NO_COLOR") == ""
 		return cmp.Or(report.Write(os.Stdout, format.value, colour), no(report.Verdict == diff.Wider))
 	}
 	return command
+}
+
+// invalidAtRef is the error for an old policy that git holds, and that is invalid.
+type invalidAtRef struct {
+	ref string
+	err error
+}
+
+func (e *invalidAtRef) Error() string {
+	return fmt.Sprintf("the policy at %s is invalid, so there is nothing to compare with:\n%v", e.ref, e.err)
+}
+
+func (e *invalidAtRef) Unwrap() error { return e.err }
+
+// printInvalid gives the errors of an invalid policy to whatever reads stdout in a format. As text they go to stderr alone.
+func printInvalid(err error, format string) error {
+	invalid, ok := errors.AsType[*dsl.Error](err)
+	if !ok || format == "text" {
+		return nil
+	}
+	var ref string
+	if old, ok := errors.AsType[*invalidAtRef](err); ok {
+		ref = old.ref
+	}
+	return diff.WriteInvalid(os.Stdout, invalid, ref, format)
 }
 
 func loadBoth(ctx context.Context, base string, args []string) (before, after *dsl.Config, err error) {
@@ -63,7 +88,7 @@ func loadOld(ctx context.Context, base string, args []string) (*dsl.Config, erro
 	}
 	config, err := dsl.Parse(sources)
 	if err != nil {
-		err = fmt.Errorf("the policy at %s is invalid, so there is nothing to compare with:\n%w", base, err)
+		return nil, &invalidAtRef{ref: base, err: err}
 	}
-	return config, err
+	return config, nil
 }

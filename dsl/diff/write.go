@@ -26,21 +26,32 @@ func (r *Report) Write(w io.Writer, format string, colour bool) error {
 	case "github":
 		r.annotations(&out)
 	case "json":
-		var encoded strings.Builder
-		encoder := json.NewEncoder(&encoded)
-		encoder.SetEscapeHTML(false)
-		encoder.SetIndent("", "  ")
-		if err := encoder.Encode(r); err != nil {
+		if err := writeJSON(&out, r); err != nil {
 			return err
 		}
-		for line := range strings.Lines(encoded.String()) {
-			out.WriteString(escape.Printable(strings.TrimSuffix(line, "\n")) + "\n")
-		}
 	default:
-		return fmt.Errorf("there is no format %q; the formats are %s", format, strings.Join(Formats, ", "))
+		return unknownFormat(format)
 	}
 	_, err := io.WriteString(w, out.String())
 	return err
+}
+
+func unknownFormat(format string) error {
+	return fmt.Errorf("there is no format %q; the formats are %s", format, strings.Join(Formats, ", "))
+}
+
+func writeJSON[T any](out *strings.Builder, report T) error {
+	var encoded strings.Builder
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	if err := encoder.Encode(report); err != nil {
+		return err
+	}
+	for line := range strings.Lines(encoded.String()) {
+		out.WriteString(escape.Printable(strings.TrimSuffix(line, "\n")) + "\n")
+	}
+	return nil
 }
 
 // shared is a change with all the builds that have it. Build is the one that the example is for.
@@ -137,8 +148,10 @@ func (r *Report) text(out *strings.Builder, colour bool) {
 	}
 }
 
+// roomInComment bounds Markdown, since GitHub refuses a comment of more than 65,536 characters.
+const roomInComment = 60_000
+
 func (r *Report) markdown(out *strings.Builder) {
-	const room = 60_000 // GitHub refuses a comment of more than 65,536 characters
 	changes := r.merged()
 	verdict, detail := r.headline(changes)
 	fmt.Fprintf(out, "### Policy: %s%s\n", strings.ToLower(verdict), detail)
@@ -147,7 +160,7 @@ func (r *Report) markdown(out *strings.Builder) {
 		if s.Example != nil {
 			item += fmt.Sprintf("  - Now allowed %s: %s\n", prose(s.start()), code(s.Example.call()))
 		}
-		if out.Len()+len(item) > room {
+		if out.Len()+len(item) > roomInComment {
 			fmt.Fprintf(out, "\nNo room for %s, %d of them wider. The text format lists all.\n",
 				count(len(changes)-i, "more change"), len(ofKind(changes[i:], Wider)))
 			return
