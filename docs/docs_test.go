@@ -104,8 +104,8 @@ func TestExamplesAreCleanAndPassTheirTests(t *testing.T) {
 	for _, path := range append(policies, "../examples/server-repo/mcp/policy.hcl") {
 		config, err := dsl.Load(path)
 		must(t, err)
-		if findings := lint.Run(config, dsl.Nowhere); len(findings) > 0 {
-			t.Errorf("%s: %v", path, findings)
+		if report := lint.Check(config, dsl.Nowhere); len(report.Findings)+len(report.Warnings) > 0 {
+			t.Errorf("%s: %v", path, report)
 		}
 		formatted, err := dsl.Format(config.Sources)
 		if must(t, err); string(formatted[0].Data) != string(config.Sources[0].Data) {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -14,13 +15,29 @@ import (
 func newLint() *cobra.Command {
 	command := &cobra.Command{
 		Use: "lint [PATH]", Short: "Find what a policy probably should not allow",
-		Example: "  fencegen lint\n  fencegen lint --format sarif > fencegen.sarif",
+		Example: "  fencegen lint --strict\n  fencegen lint --format sarif > fencegen.sarif",
 	}
 	format := formatFlag(command, lint.Formats)
-	return withPolicy(command, func(_ string, config *dsl.Config) error {
-		findings := lint.Run(config, here())
-		return cmp.Or(lint.Write(os.Stdout, findings, format.value), no(len(findings) > 0))
+	strict := command.Flags().Bool("strict", false, "also exit 1 on warnings")
+	return withPath(command, func(path string) error {
+		config, err := dsl.Load(path)
+		// The errors always go to stderr as text. Whatever reads another format gets them too.
+		if invalid, ok := errors.AsType[*dsl.Error](err); ok && format.value != "text" {
+			return errors.Join(err, lint.Invalid(invalid).Write(os.Stdout, format.value))
+		}
+		if err != nil {
+			return err
+		}
+		report := lint.Check(config, here())
+		failed := len(report.Findings) > 0 || *strict && len(report.Warnings) > 0
+		return cmp.Or(report.Write(os.Stdout, format.value), no(failed))
 	})
+}
+
+// printWarnings shows lint's warnings on stderr, for a command that goes on in spite of them.
+func printWarnings(config *dsl.Config) {
+	warnings := lint.Report{Warnings: lint.Check(config, here()).Warnings}
+	_ = warnings.Write(os.Stderr, "text") // there is nowhere else to report a failure
 }
 
 // here is the site of a server that starts where fencegen does.

@@ -49,6 +49,16 @@ func (b *build) report(address, format string, args ...any) {
 	}
 }
 
+// reportIf reports a finding if it holds. Otherwise it counts a comment that would accept it as used:
+// a grant that an outer pattern takes away has its own warning, which must not fail the policy through unused-allow.
+func (b *build) reportIf(holds bool, address, format string, args ...any) {
+	if holds {
+		b.report(address, format, args...)
+	} else {
+		b.review.accept(b.review.rule.id, b.Range(address))
+	}
+}
+
 func (b *build) anyTool(test func(*liveTool) bool) bool { return slices.ContainsFunc(b.tools, test) }
 
 // reaches reports whether the tool can open anything in the root. A handler
@@ -57,6 +67,7 @@ func (t *liveTool) reaches(root string) bool {
 	return slices.Contains(t.Roots, root) && (t.Handler == nil || slices.ContainsFunc(t.Params, holdsPath))
 }
 
+// changes reports whether the policy grants the tool a change to the root, in some mode.
 func (t *liveTool) changes(root string) bool {
 	return t.ChangesRoots() && slices.ContainsFunc(t.grants, func(g policy.Grant) bool { return t.Writes(g, root) })
 }

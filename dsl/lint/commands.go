@@ -8,16 +8,28 @@ import (
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
-// isSandboxed leaves a command with no sandbox to the one rule that says it all.
-func (t *liveTool) isSandboxed() bool { return t.IsCommand() && (t.Exec == nil || !t.Exec.Unsandboxed) }
-
+// checkUnboundCommand leaves a command with no sandbox to the one rule that says it all.
 func checkUnboundCommand(b *build, t *liveTool) {
-	if !t.isSandboxed() {
+	if !t.Sandboxed() {
 		return
 	}
 	for _, name := range t.Roots {
 		if t.changes(name) && b.hasPatterns(b.Policy.Root(name)) {
-			b.report("tool."+t.Name+".exec.writes", "Tool %q is a command that writes root %q, so deny and protect do not bind it there.", t.Name, name)
+			b.reportIf(b.probe.changes(t, name), "tool."+t.Name+".exec.writes",
+				"Tool %q is a command that writes root %q, so deny and protect do not bind it there.", t.Name, name)
+		}
+	}
+}
+
+// checkSizeLimits leaves a root with patterns to unbound-command, whose fix is the same.
+func checkSizeLimits(b *build, t *liveTool) {
+	if !t.Sandboxed() {
+		return
+	}
+	for _, name := range t.Roots {
+		root := b.Policy.Root(name)
+		if root.MaxFileSize > 0 && b.probe.changes(t, name) && !b.hasPatterns(root) {
+			b.report("tool."+t.Name+".exec.writes", "Tool %q is a command that writes root %q, so the max_file_size of %s does not bind it.", t.Name, name, root.MaxFileSize)
 		}
 	}
 }
@@ -53,7 +65,7 @@ func leadsInto(text string, folder []string) bool {
 }
 
 func checkGitHistory(b *build, t *liveTool) {
-	if !t.isSandboxed() {
+	if !t.Sandboxed() {
 		return
 	}
 	var roots []string

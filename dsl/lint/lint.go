@@ -10,6 +10,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 
 	"github.com/fencegen/fencegen/dsl"
+	"github.com/fencegen/fencegen/dsl/diff"
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
@@ -26,22 +27,33 @@ type Finding struct {
 	Environments []string `json:"environments,omitempty"`
 }
 
-// Run returns the findings that no comment accepts, sorted by position. One that
+// Run returns the findings of [Check], without its warnings.
+func Run(config *dsl.Config, site policy.Site) []Finding { return Check(config, site).Findings }
+
+// Check returns the findings and warnings that no comment accepts. One that
 // several builds share is reported once. The site says where the policy's own
 // files are: their names are relative to its Dir, and "~" is its Home.
-func Run(config *dsl.Config, site policy.Site) []Finding {
-	r := &review{config: config, site: site, seen: map[findingKey]*Finding{}}
+func Check(config *dsl.Config, site policy.Site) Report {
+	r := &review{config: config, site: site, covers: diff.PatternProver()}
 	r.readSources(ruleIDs())
 	for _, resolved := range config.Builds {
 		r.builds = append(r.builds, newBuild(r, resolved))
 	}
+	// Warnings come first, so that a comment which accepts one is known to be used.
+	warnings := r.apply(warningRules)
+	return Report{Findings: r.apply(rules), Warnings: warnings}
+}
+
+// apply returns what the rules find, sorted by position.
+func (r *review) apply(rules []rule) []Finding {
+	r.seen = map[findingKey]*Finding{}
 	for i := range rules {
 		r.rule = &rules[i]
 		r.rule.check(r)
 	}
 	findings := make([]Finding, 0, len(r.seen))
 	for _, finding := range r.seen {
-		if len(finding.Environments) == len(config.Builds) {
+		if len(finding.Environments) == len(r.builds) {
 			finding.Environments = nil
 		}
 		findings = append(findings, *finding)
@@ -58,6 +70,8 @@ type review struct {
 	site   policy.Site
 	builds []*build
 	syntax
+	// covers reports whether one list of patterns is proved to match all that another does.
+	covers func(list, other []string) bool
 	// rule is the one being checked.
 	rule *rule
 	seen map[findingKey]*Finding

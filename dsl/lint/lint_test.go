@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -83,6 +84,35 @@ environment "b" {}
 environment "c" {}`)
 	if diff := cmp.Diff("1:unused-root 1:broad-root 2:http-without-auth@a@c", positions(Run(config, testSite))); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestARestrictedRootIsNotSaidToBeWritten(t *testing.T) {
+	source := func(protect string) string {
+		return nested("deny = preset.secrets; protect = "+protect, "") + command("", `argv = ["make"]; writes = [root.out]`)
+	}
+	rulesOf := func(findings []Finding) []string {
+		var ids []string
+		for _, finding := range findings {
+			ids = append(ids, finding.Rule)
+		}
+		return slices.DeleteFunc(ids, func(id string) bool { return id == "command-reads-git" })
+	}
+	check := func(source string) Report { return Check(parse(t, "/home/ann/work/out/policy.hcl", source), testSite) }
+
+	written := check(source(`concat(preset.startup_files, ["out/a"])`))
+	if diff := cmp.Diff([]string{"policy-writable", "hidden-destruction", "unbound-command"}, rulesOf(written.Findings)); diff != "" {
+		t.Errorf("where the root is written: %s", diff)
+	}
+	restricted := check(source(`["out/"]`))
+	if diff := cmp.Diff([]string{"restricted-root"}, rulesOf(slices.Concat(restricted.Findings, restricted.Warnings))); diff != "" {
+		t.Errorf("where it is restricted: %s", diff)
+	}
+	comments := strings.NewReplacer(
+		`root "out"`, "# lint:allow policy-writable reviewed\n"+`root "out"`,
+		`tool "c"`, "# lint:allow unbound-command, hidden-destruction reviewed\n"+`tool "c"`)
+	if got := rulesOf(check(comments.Replace(source(`["out/"]`))).Findings); len(got) > 0 {
+		t.Errorf("with comments that accept those findings, got %v", got)
 	}
 }
 

@@ -2,6 +2,7 @@ package lint
 
 import (
 	"maps"
+	"regexp"
 
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
@@ -76,4 +77,15 @@ func (b *build) matters(mode *policy.Mode) bool {
 		return !maps.Equal(b.powers(mode, allowExec).all, b.powers(standard, allowExec).all)
 	}
 	return mode == standard || differs(true) || differs(false)
+}
+
+// readOnlyName matches the names by which a mode promises to change nothing.
+var readOnlyName = regexp.MustCompile(`(?i)^read[_-]?only$`)
+
+func checkReadOnlyModes(b *build, t *liveTool) {
+	for _, grant := range t.grants {
+		if readOnlyName.MatchString(grant.Mode.Name) && !t.Effects(grant).ReadOnly {
+			b.report("tool."+t.Name+".modes", "Tool %q is not read-only, and is live in mode %q.", t.Name, grant.Mode.Name)
+		}
+	}
 }

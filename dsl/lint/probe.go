@@ -12,8 +12,9 @@ import (
 // So patterns count by what they match, and those of a root around another count too.
 type prober struct {
 	places map[string]policy.Place
-	// reach is nil where the roots overlap so that the server would not start.
-	reach *policy.Reach
+	// layout and reach are nil where the roots overlap so that the server would not start.
+	layout *policy.Layout
+	reach  *policy.Reach
 }
 
 // newProber puts each root in the folder that locate gives for its path.
@@ -27,6 +28,7 @@ func newProber(p *policy.Policy, home string, locate func(string) string) prober
 		places, names = append(places, place), append(names, place.Root.Name)
 	}
 	if layout, err := policy.NewLayout(home, places); err == nil {
+		probe.layout = layout
 		probe.reach = layout.Reach(&policy.Tool{Roots: names}, policy.Grant{Mode: &policy.Mode{Write: names}})
 	}
 	return probe
@@ -40,6 +42,17 @@ func (p prober) permits(root, name string, access policy.Access) bool {
 	place := p.places[root]
 	_, refusal := p.reach.Resolve(policy.Join(filepath.ToSlash(place.Name()), name), access, nil)
 	return refusal == nil
+}
+
+// changes is liveTool.changes, less a nested root that an outer pattern restricts.
+func (p prober) changes(t *liveTool, root string) bool {
+	if !t.changes(root) {
+		return false
+	}
+	if p.layout == nil || p.layout.Restriction(root, "") == nil {
+		return true
+	}
+	return slices.ContainsFunc(t.grants, func(g policy.Grant) bool { return p.layout.Reach(t.Tool, g).Changes(root) })
 }
 
 // permitted returns those of the names that are open to the access.

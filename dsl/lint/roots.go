@@ -53,6 +53,27 @@ func checkStartupFiles(b *build, root *policy.Root) {
 	}
 }
 
+// checkRestrictedRoot reports a nested root that a tool is granted, and that an outer pattern takes away again.
+func checkRestrictedRoot(b *build, root *policy.Root) {
+	if b.probe.layout == nil {
+		return
+	}
+	by := b.probe.layout.Restriction(root.Name, "")
+	if by == nil {
+		return
+	}
+	for _, t := range b.tools {
+		switch changes := b.probe.changes(t, root.Name); {
+		case by.Denied && t.reaches(root.Name) && !changes:
+			b.report("root."+root.Name+".path", "Root %q is out of the reach of tool %q, since %s.", root.Name, t.Name, by)
+			return
+		case t.changes(root.Name) && !changes:
+			b.report("root."+root.Name+".path", "Root %q is read-only for tool %q, which is meant to write it, since %s.", root.Name, t.Name, by)
+			return
+		}
+	}
+}
+
 func (b *build) isMemoryRoot(root *policy.Root) bool {
 	return b.anyTool(func(t *liveTool) bool { return t.isMemory() && t.reaches(root.Name) })
 }

@@ -1,5 +1,7 @@
 package lint
 
+import "slices"
+
 // rule is one thing that lint looks for. Its id never changes: comments and dashboards name it.
 type rule struct {
 	id, purpose, reason, fix string
@@ -12,7 +14,7 @@ const (
 	unusedAllow  = "unused-allow"
 )
 
-// rules run in this order, so unusedAllow is last.
+// rules are those whose findings fail a policy. They run in this order, so unusedAllow is last.
 var rules = []rule{
 	{
 		id: "unsafe-default-mode", check: eachBuild(checkDefaultMode),
@@ -142,10 +144,11 @@ var rules = []rule{
 	},
 }
 
+// ruleIDs returns the ids that a comment may name.
 func ruleIDs() []string {
-	ids := make([]string, len(rules))
-	for i, r := range rules {
-		ids[i] = r.id
+	var ids []string
+	for _, r := range slices.Concat(rules, warningRules) {
+		ids = append(ids, r.id)
 	}
 	return ids
 }

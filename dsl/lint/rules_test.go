@@ -56,6 +56,19 @@ func fetch(header, param, argv string) string {
 	return execMode + command(block(header, param)+readOnly, "network = true; argv = "+argv)
 }
 
+func denying(patterns string) string { return root(`path = "~/work"; deny = ` + patterns) }
+
+// nested has root "out" inside root "work", and a mode that writes only the first. The mark goes on its path.
+func nested(outerPatterns, mark string) string {
+	return root(`path = "~/work"; `+outerPatterns) + block(`root "out"`, `path = "~/work/out"`+mark) + strings.Replace(writeMode, "root.work", "root.out", 1)
+}
+
+func mailer(modes, readOnly string) string {
+	return block(`tool "mail"`, `description = "Mails."; handler {}; `+modes+`; annotations { read_only = `+readOnly+` }`)
+}
+
+func serverNamed(length int) string { return `server "` + strings.Repeat("s", length) + "\" {}\n" }
+
 func described(description string) string {
 	return work + writeMode + block(`tool "write_file"`, "description = "+description)
 }
@@ -109,7 +122,8 @@ var cases = map[string][]string{
 		root(`path = "~/work"; deny = [".env"]`) + writeMode + `tool "run_command" {}` + fires,
 		root(`path = "~/work"; protect = [".git/"]`) + writeMode + command("", `argv = ["make"]; writes = [root.work]`+fires),
 		root(`path = "~/work"; deny = ["/out/token"]`) + writesOut + command("", `argv = ["make"]; writes = [root.out]`+fires),
-		root(`path = "~/work"; protect = ["out/"]`) + writesOut + command("", `argv = ["make"]; writes = [root.out]`+fires),
+		root(`path = "~/work"; protect = ["out/*"]`) + writesOut + command("", `argv = ["make"]; writes = [root.out]`+fires),
+		root(`path = "~/work"; protect = ["out/"]`) + writesOut + command("", `argv = ["make"]; writes = [root.out]`),
 		root(`path = "~/work"; deny = concat(preset.secrets, ["/src/token"])`) + writesOut + command("", `argv = ["make"]; writes = [root.out]`),
 		root(`path = "~/work"; deny = [".env"]`) + writeMode + command("", `argv = ["ls"]`),
 		work + shell,
@@ -203,6 +217,61 @@ var cases = map[string][]string{
 		block("locals", `a = 1`+fires),
 		"variable \"v\" { default = \"~/a\" }\nlocals { a = var.v }\n" + root("path = local.a"),
 	},
+	"restricted-root": {
+		nested(`protect = ["out/"]`, fires) + command("", `argv = ["make"]; writes = [root.out]`),
+		nested(`protect = ["OUT"]`, fires) + `tool "write_file" {}`,
+		nested(`deny = ["/out"]`, fires) + reader,
+		nested(`protect = ["out/"]`, "") + reader,
+		nested(`protect = ["*", "!/out/"]`, "") + `tool "write_file" {}`,
+		nested(`protect = ["out/a.txt"]`, "") + `tool "write_file" {}`,
+	},
+	"readonly-mode-writes": {
+		mailer(`modes = [mode.readonly]`+fires, "false"),
+		execMode + command("modes = [mode.readonly]"+fires+"\nannotations { read_only = false }\n", `argv = ["curl", "-d", "a", "example.com"]; network = true`),
+		work + "mode \"readonly\" {}\nmode \"Read-Only\" { write = [root.work] }\n" + `tool "write_file" {}` + fires,
+		mailer(`modes = [mode.readonly]`, "true"),
+		"mode \"readonly\" {}\nmode \"send\" {}\n" + mailer(`modes = [mode.send]`, "false"),
+		root(mounted) + writeMode + memory,
+	},
+	"unbound-size-limit": {
+		root(`path = "~/work"; max_file_size = "1MiB"`) + writeMode + command("", `argv = ["make"]; writes = [root.work]`+fires),
+		root(`path = "~/work"; max_file_size = "1MiB"`) + writer + command("", `argv = ["make"]`),
+		work + shell,
+	},
+	"path-pattern-detour": {
+		work + withParam(`type = path; example = "docs/a.md"; pattern = "docs/.*"`+fires, `["cat", param.x]`),
+		work + withParam(`type = path; example = "docs/a.md"; pattern = "docs/.*"; not_pattern = "[.][.]"`, `["cat", param.x]`),
+		work + withParam(`type = path; example = "docs/a.md"; pattern = ".*[.]md"`, `["cat", param.x]`),
+		work + withParam(`type = path; example = "docs/a.md"; pattern = "docs/[a-z]+[.]md"`, `["cat", param.x]`),
+		root(mounted) + withParam(`type = path; example = "/memories/docs/a"; pattern = "/memories/docs/.*"`, `["cat", param.x]`),
+	},
+	"unused-exception": {
+		denying(`["!a.pem"]` + fires),
+		denying(`["!a.pem", "*.pem"]` + fires),
+		denying(`["*.pem", "!a.key"]` + fires),
+		denying(`["secrets/", "!secrets/public.txt"]` + fires),
+		denying(`["*", "!docs/*.md"]` + fires),
+		denying(`["*.pem", "!a.pem", "a.*"]` + fires),
+		denying(`["*.pem", "!a.pem", "!A.pem"]` + fires),
+		root(`path = "~/work"; protect = ["!a"]` + fires + `; ignore = ["!b"]` + fires),
+		denying("preset.secrets") + block(`root "app"`, `path = "~/work/app[1]"; deny = concat(preset.secrets, ["!.env.example"])`+fires),
+		denying(`["/app/.env.example"]`) + block(`root "app"`, `path = "~/work/app"; deny = concat(preset.secrets, ["!.env.example"])`),
+		denying(`concat(preset.secrets, ["!.env.example"])`),
+		denying(`["secrets/*", "!secrets/public.txt"]`),
+		denying(`["*", "!*.md", "!*/"]`),
+		denying(`["*", "!docs/", "!docs/*.md"]`),
+	},
+	"reserved-server-name": {
+		`server "workspace" {}` + fires,
+		`server "computer" {}` + fires + "\n" + `environment "use" {}`,
+		`server "workspace" {}` + "\n" + `environment "dev" {}`,
+		`server "workspace-tools" {}`,
+	},
+	"long-tool-name": {
+		work + serverNamed(49) + `tool "read_file" {}` + fires,
+		work + serverNamed(45) + `tool "read_file" {}` + fires + "\n" + `environment "dev" {}`,
+		work + serverNamed(48) + reader,
+	},
 	invalidAllow: {
 		"# lint:allow http-without-aut only on this laptop" + fires + "\nhttp {}",
 		"# lint:allow http-without-auth" + fires + "\nhttp {}",
@@ -239,7 +308,11 @@ func TestRules(t *testing.T) {
 				for n, line := range strings.Split(source, "\n") {
 					want = append(want, slices.Repeat([]int{n + 1}, strings.Count(line, fires))...)
 				}
-				findings := Run(parse(t, "policy.hcl", strings.ReplaceAll(source, fires, "")), testSite)
+				report := Check(parse(t, "policy.hcl", strings.ReplaceAll(source, fires, "")), testSite)
+				findings := report.Findings
+				if slices.ContainsFunc(warningRules, func(r rule) bool { return r.id == id }) {
+					findings = report.Warnings
+				}
 				for _, finding := range findings {
 					if finding.Rule == id {
 						got = append(got, finding.Line)
@@ -260,7 +333,8 @@ func TestEveryRuleIsTestedAndDocumented(t *testing.T) {
 	}
 	plain := strings.Join(strings.Fields(strings.ReplaceAll(string(page), "`", "")), " ")
 	marked := func(source string) bool { return strings.Contains(source, fires) }
-	for _, r := range rules {
+	all := slices.Concat(rules, warningRules)
+	for _, r := range all {
 		if !slices.ContainsFunc(cases[r.id], marked) || !slices.ContainsFunc(cases[r.id], func(s string) bool { return !marked(s) }) {
 			t.Errorf("%s needs a case that fires and one that does not", r.id)
 		}
@@ -268,7 +342,7 @@ func TestEveryRuleIsTestedAndDocumented(t *testing.T) {
 			t.Errorf("docs/lint.md lacks: %s", entry)
 		}
 	}
-	if documented := strings.Count(plain, "### "); len(cases) != len(rules) || documented != len(rules) {
-		t.Errorf("%d rules, but cases for %d and %d in the docs", len(rules), len(cases), documented)
+	if documented := strings.Count(plain, "### "); len(cases) != len(all) || documented != len(all) {
+		t.Errorf("%d rules, but cases for %d and %d in the docs", len(all), len(cases), documented)
 	}
 }

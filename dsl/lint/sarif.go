@@ -3,6 +3,7 @@ package lint
 import (
 	"net/url"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -24,14 +25,18 @@ type (
 		Results    []sarifResult `json:"results"`
 	}
 	sarifRule struct {
-		ID               string    `json:"id"`
-		ShortDescription sarifText `json:"shortDescription"`
-		FullDescription  sarifText `json:"fullDescription"`
-		Help             sarifText `json:"help"`
+		ID               string             `json:"id"`
+		ShortDescription sarifText          `json:"shortDescription"`
+		FullDescription  sarifText          `json:"fullDescription"`
+		Help             sarifText          `json:"help"`
+		Default          sarifConfiguration `json:"defaultConfiguration"`
+	}
+	sarifConfiguration struct {
+		Level level `json:"level"`
 	}
 	sarifResult struct {
 		RuleID    string          `json:"ruleId"`
-		Level     string          `json:"level"`
+		Level     level           `json:"level"`
 		Message   sarifText       `json:"message"`
 		Locations []sarifLocation `json:"locations"`
 	}
@@ -56,19 +61,42 @@ type (
 // sarifMessage escapes what a viewer would take for a placeholder or a link.
 var sarifMessage = strings.NewReplacer("{", "{{", "}", "}}", "[", `\[`, "]", `\]`)
 
-func newSARIF(findings []Finding) sarifLog {
-	run := sarifRun{ColumnKind: "unicodeCodePoints", Results: make([]sarifResult, len(findings))}
+func newSARIF(entries []entry) sarifLog {
+	run := sarifRun{ColumnKind: "unicodeCodePoints", Results: []sarifResult{}}
 	driver := &run.Tool.Driver
 	driver.Name = "fencegen"
-	for _, r := range rules {
-		driver.Rules = append(driver.Rules, sarifRule{r.id, sarifText{r.purpose}, sarifText{r.reason}, sarifText{r.fix}})
-	}
-	for i, f := range findings {
+	driver.Rules = slices.Concat(describeRules(levelError, rules...), describeRules(levelWarning, warningRules...), describeRules(levelError, invalidPolicy))
+	for _, e := range entries {
 		var at sarifLocation
-		at.Physical.Artifact.URI, at.Physical.Region = fileURI(f.File), sarifRegion{f.Line, f.Column, f.EndLine}
-		run.Results[i] = sarifResult{f.Rule, "error", sarifText{sarifMessage.Replace(f.summary())}, []sarifLocation{at}}
+		at.Physical.Artifact.URI = fileURI(e.File)
+		at.Physical.Region = sarifRegion{StartLine: e.Line, StartColumn: e.Column, EndLine: e.EndLine}
+		message := e.summary()
+		if e.Rule == invalidPolicy.id {
+			// Each error has a fix of its own, which the rule's help cannot give.
+			message += ". " + e.Fix
+		}
+		run.Results = append(run.Results, sarifResult{
+			RuleID:    e.Rule,
+			Level:     e.level,
+			Message:   sarifText{Text: sarifMessage.Replace(message)},
+			Locations: []sarifLocation{at},
+		})
 	}
-	return sarifLog{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []sarifRun{run}}
+	return sarifLog{Schema: "https://json.schemastore.org/sarif-2.1.0.json", Version: "2.1.0", Runs: []sarifRun{run}}
+}
+
+func describeRules(level level, rules ...rule) []sarifRule {
+	var described []sarifRule
+	for _, r := range rules {
+		described = append(described, sarifRule{
+			ID:               r.id,
+			ShortDescription: sarifText{Text: r.purpose},
+			FullDescription:  sarifText{Text: r.reason},
+			Help:             sarifText{Text: r.fix},
+			Default:          sarifConfiguration{Level: level},
+		})
+	}
+	return described
 }
 
 // fileURI keeps a relative name relative, so that it resolves in a checkout.

@@ -28,9 +28,11 @@ func checkPolicyWritable(b *build) {
 			continue
 		}
 		open := probe.permits(root.Name, relative, policy.Write)
-		i := slices.IndexFunc(b.tools, func(t *liveTool) bool { return t.changes(root.Name) && (open || t.IsCommand()) })
-		if reported[root] = i >= 0; i >= 0 {
-			b.report("root."+root.Name+".protect", "Tool %q can write %q in root %q, and so change the policy.", b.tools[i].Name, relative, root.Name)
+		for _, t := range b.tools {
+			if !reported[root] && t.changes(root.Name) && (open || t.IsCommand()) {
+				reported[root] = probe.changes(t, root.Name)
+				b.reportIf(reported[root], "root."+root.Name+".protect", "Tool %q can write %q in root %q, and so change the policy.", t.Name, relative, root.Name)
+			}
 		}
 	}
 	for _, t := range b.tools {

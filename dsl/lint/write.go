@@ -13,34 +13,71 @@ import (
 // Formats are those that [Write] takes. The first is the one for people.
 var Formats = []string{"text", "json", "github", "sarif"}
 
-// Write prints the findings. With none, text and github print nothing, and json and sarif an empty report.
+// Write prints findings as a [Report] that says nothing of warnings.
 func Write(w io.Writer, findings []Finding, format string) error {
+	return Report{Findings: findings}.Write(w, format)
+}
+
+// Write prints the findings, then the warnings. With none, text and github print nothing, and json and sarif an empty report.
+func (r Report) Write(w io.Writer, format string) error {
 	switch format {
 	case "text":
-		return writeLines(w, findings, Finding.text)
+		return r.writeLines(w, entry.text)
 	case "github":
-		return writeLines(w, findings, Finding.annotation)
+		return r.writeLines(w, entry.annotation)
 	case "json":
-		return writeJSON(w, map[string][]Finding{"findings": append([]Finding{}, findings...)})
+		if r.Findings == nil {
+			r.Findings = []Finding{}
+		}
+		return writeJSON(w, r)
 	case "sarif":
-		return writeJSON(w, newSARIF(findings))
+		return writeJSON(w, newSARIF(r.entries()))
 	}
 	return fmt.Errorf("there is no format %q; the formats are %s", format, strings.Join(Formats, ", "))
 }
 
-func writeLines(w io.Writer, findings []Finding, lines func(Finding) string) error {
-	for _, finding := range findings {
-		if _, err := io.WriteString(w, lines(finding)); err != nil {
+// level is how grave an entry is, in the words of both SARIF and GitHub Actions.
+type level string
+
+const (
+	levelError   level = "error"
+	levelWarning level = "warning"
+)
+
+// entry is a finding or a warning, for the formats that show both in one list.
+type entry struct {
+	Finding
+	level level
+}
+
+func (r Report) entries() []entry {
+	var entries []entry
+	for _, finding := range r.Findings {
+		entries = append(entries, entry{Finding: finding, level: levelError})
+	}
+	for _, warning := range r.Warnings {
+		entries = append(entries, entry{Finding: warning, level: levelWarning})
+	}
+	return entries
+}
+
+func (r Report) writeLines(w io.Writer, lines func(entry) string) error {
+	for _, e := range r.entries() {
+		if _, err := io.WriteString(w, lines(e)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
+// writeJSON breaks "##[", which a CI runner takes for a command. In JSON it can stand only inside a string.
 func writeJSON[T any](w io.Writer, report T) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(report)
+	encoded, err := json.MarshalIndent(report, "", "  ")
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintln(w, strings.ReplaceAll(string(encoded), "##[", `##\u005b`))
+	return err
 }
 
 // summary is the message, with the environments that it holds for.
@@ -51,13 +88,17 @@ func (f Finding) summary() string {
 	return f.Message + " (environment " + strings.Join(f.Environments, ", ") + ")"
 }
 
-func (f Finding) text() string {
-	return fmt.Sprintf("%s:%d:%d: %s: %s\n  Fix: %s\n", escape.Printable(f.File), f.Line, f.Column, f.Rule, escape.Printable(f.summary()), f.Fix)
+func (e entry) text() string {
+	label := e.Rule
+	if e.level == levelWarning {
+		label = "warning: " + label
+	}
+	return fmt.Sprintf("%s:%d:%d: %s: %s\n  Fix: %s\n", escape.Printable(e.File), e.Line, e.Column, label, escape.Printable(e.summary()), escape.Printable(e.Fix))
 }
 
 // annotation is a workflow command of GitHub Actions.
-func (f Finding) annotation() string {
-	return fmt.Sprintf("::error file=%s,line=%d,endLine=%d,title=%s::%s\n",
-		escape.GitHubProperty(filepath.ToSlash(filepath.Clean(f.File))), f.Line, f.EndLine, escape.GitHubProperty(f.Rule),
-		escape.GitHubMessage(escape.Printable(f.summary())+"\nFix: "+f.Fix))
+func (e entry) annotation() string {
+	return fmt.Sprintf("::%s file=%s,line=%d,endLine=%d,title=%s::%s\n", e.level,
+		escape.GitHubProperty(filepath.ToSlash(filepath.Clean(e.File))), e.Line, e.EndLine, escape.GitHubProperty(e.Rule),
+		escape.GitHubMessage(escape.Printable(e.summary())+"\nFix: "+escape.Printable(e.Fix)))
 }

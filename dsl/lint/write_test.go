@@ -34,8 +34,8 @@ func TestLineFormats(t *testing.T) {
 }
 
 func TestNoCommandReachesTheRunner(t *testing.T) {
-	for _, format := range []string{"text", "github"} {
-		if got := written(t, []Finding{{Message: "##[error]"}}, format); strings.Contains(got, "##[") {
+	for _, format := range Formats {
+		if got := written(t, []Finding{{Message: "##[error]", Fix: "##[error]"}}, format); strings.Contains(got, "##[") {
 			t.Errorf("%s: %s", format, got)
 		}
 	}
@@ -76,7 +76,7 @@ func TestSARIF(t *testing.T) {
 	if diff := cmp.Diff(want, log.Runs[0].Results); diff != "" {
 		t.Error(diff)
 	}
-	if described := log.Runs[0].Tool.Driver.Rules; log.Version != "2.1.0" || len(described) != len(rules) || described[0].ID != rules[0].id {
+	if described := log.Runs[0].Tool.Driver.Rules; log.Version != "2.1.0" || len(described) != len(rules)+len(warningRules)+1 || described[0].ID != rules[0].id {
 		t.Errorf("version %q, rules %v", log.Version, described)
 	}
 }

@@ -1,0 +1,42 @@
+package lint
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/fencegen/fencegen/dsl/sample"
+	"github.com/fencegen/fencegen/templates/fence/policy"
+)
+
+// checkPathPatterns passes over a tool whose roots are all mounted, since ".." is refused under a mount.
+func checkPathPatterns(b *build, t *liveTool) {
+	unmounted := func(name string) bool { return b.Policy.Root(name).Mount == "" }
+	if t.Builtin != "" || !slices.ContainsFunc(t.Roots, unmounted) {
+		return
+	}
+	for _, slot := range sample.Slots(t.Tool) {
+		if slot.Param.Type != policy.TypePath || slot.Param.Pattern == "" {
+			continue
+		}
+		if sent := detour(slot.Param); sent != "" {
+			address := "tool." + t.Name + ".param." + strings.ReplaceAll(slot.Name, ".", ".param.") + ".pattern"
+			b.report(address, "Parameter %q of tool %q refuses %q, but takes %q, which is the same file.", slot.Name, t.Name, path.Clean(sent), sent)
+		}
+	}
+}
+
+// detour returns a path that the parameter takes, and whose ".." leads to one that it refuses, or "".
+func detour(param *policy.Param) string {
+	valid := sample.Text(param)
+	for i, char := range valid {
+		if char != '/' {
+			continue
+		}
+		sent := valid[:i] + "/.." + valid[i:]
+		if sample.Accepts(param, sample.String(sent)) && !sample.Accepts(param, sample.String(path.Clean(sent))) {
+			return sent
+		}
+	}
+	return ""
+}
