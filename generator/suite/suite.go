@@ -92,7 +92,7 @@ func (p *planner) subjects(grant policy.Grant) []subject {
 	return subjects
 }
 
-func (s subject) live() bool { return s.tool.Refused(s.grant) == nil }
+func (s subject) live() bool { return s.layout.Reach(s.tool, s.grant).Refused() == nil }
 
 // judge returns what the text of a call gives, with no links, as a row would want it.
 func (s subject) judge(args policy.JSON) (want string, refused bool) {

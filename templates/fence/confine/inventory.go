@@ -1,7 +1,6 @@
 package confine
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -29,10 +28,13 @@ func (f File) Inventory(ctx context.Context, visit func(relative string, info fs
 
 func takeInventory(ctx context.Context, folder *os.Root, prefix string, visit func(string, fs.FileInfo)) error {
 	entries, err := fs.ReadDir(folder.FS(), ".")
-	if err := cmp.Or(err, ctx.Err()); err != nil {
+	if err != nil {
 		return err
 	}
 	for _, entry := range entries {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
 		if strings.HasPrefix(entry.Name(), policy.TempPrefix) {
 			continue
 		}
@@ -41,7 +43,8 @@ func takeInventory(ctx context.Context, folder *os.Root, prefix string, visit fu
 		if err == nil {
 			visit(relative, info)
 		}
-		if err == nil && info.IsDir() {
+		// No call can name anything deeper, and each level holds a descriptor.
+		if err == nil && info.IsDir() && strings.Count(relative, "/") < policy.MaxDepth {
 			var inner *os.Root
 			if inner, err = openFolder(folder, entry.Name()); err == nil {
 				err = takeInventory(ctx, inner, relative, visit)

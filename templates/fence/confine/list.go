@@ -1,6 +1,7 @@
 package confine
 
 import (
+	"context"
 	"fmt"
 	"io/fs"
 	"path/filepath"
@@ -21,7 +22,10 @@ type Entry struct {
 }
 
 // List returns a folder's entries that the policy does not deny, sorted by name.
-func (f File) List() ([]Entry, error) {
+func (f File) List() ([]Entry, error) { return f.list(context.Background(), nil) }
+
+// list is List that ends with its context. It also leaves out the entries for which skip, if set, is true.
+func (f File) list(ctx context.Context, skip func(Entry) bool) ([]Entry, error) {
 	if err := f.path.Broken(); err != nil {
 		return nil, f.fail(err)
 	}
@@ -29,9 +33,18 @@ func (f File) List() ([]Entry, error) {
 	if err != nil {
 		return nil, f.fail(err)
 	}
-	entries = slices.DeleteFunc(entries, func(e Entry) bool { return f.path.HidesEntry(e.Name, e.Type.IsDir()) })
-	slices.SortFunc(entries, func(a, b Entry) int { return strings.Compare(a.Name, b.Name) })
-	return entries, nil
+	kept := entries[:0]
+	for _, e := range entries {
+		// One entry can be slow, since skip may match a caller's globs.
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		if !f.path.HidesEntry(e.Name, e.Type.IsDir()) && (skip == nil || !skip(e)) {
+			kept = append(kept, e)
+		}
+	}
+	slices.SortFunc(kept, func(a, b Entry) int { return strings.Compare(a.Name, b.Name) })
+	return kept, nil
 }
 
 // entries lists hidden names too. No walk goes deeper than a call could name.

@@ -2,60 +2,135 @@ package confine
 
 import (
 	"errors"
+	"io"
 	"io/fs"
+	"os"
 	"path"
+	"slices"
 	"strings"
-	"unicode/utf8"
-
-	"golang.org/x/text/unicode/norm"
+	"syscall"
 
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
-// look finds an entry by its exact name, or else by its only Unicode equivalent:
-// a model cannot see, or type, the difference.
-func (d *disk) look(relative string) (found policy.Found, err error) {
-	if relative == "" { // a path has entered a nested root
+// finder resolves the paths of one call.
+type finder struct {
+	reach *Reach
+	// ended returns an error once the call is over.
+	ended func() error
+	// typeset has an entry for each folder that was searched for a look-alike, by its
+	// host path, so that a call with thousands of paths reads no folder twice.
+	typeset map[string]typesetNames
+}
+
+// look is the [policy.Disk] of a root on disk. It finds an entry by its exact name, or else by its look-alike.
+func (f *finder) look(p policy.Path) (policy.Found, error) {
+	if err := f.ended(); err != nil {
+		return policy.Found{}, err
+	}
+	file := f.reach.File(p)
+	if file.relative() == "" { // a path has entered a nested root
 		return policy.Found{Type: fs.ModeDir}, nil
 	}
-	if kind, known := d.plain(relative); known {
+	if kind, known := file.disk().plain(file.relative()); known {
 		return policy.Found{Type: kind}, nil
 	}
-	parent, name := path.Split(relative)
-	folder, err := d.descend(parent, 0)
+	parent, name := path.Split(file.relative())
+	folder, err := file.disk().descend(parent, 0)
 	if err != nil {
-		return found, err
+		return policy.Found{}, err
 	}
 	defer folder.Close()
-	info, err := folder.Lstat(name)
-	if errors.Is(err, fs.ErrNotExist) && (utf8.RuneCountInString(name) != len(name) || strings.Contains(name, " ")) {
-		if found.Name = d.equivalent(parent, name); found.Name != "" {
-			name = found.Name
-			info, err = folder.Lstat(name)
-		}
-	}
-	if err != nil {
+	found, err := lookIn(folder, name)
+	if !errors.Is(err, fs.ErrNotExist) || !mayBeMistyped(name) {
 		return found, err
 	}
-	if found.Type = typeOf(info); found.Type == fs.ModeSymlink {
+	if f.deniesPlainName(p, name) {
+		// The refusal must not depend on whether the denied file exists.
+		return policy.Found{Name: plainName(name)}, syscall.ENOENT
+	}
+	realName, err := f.lookAlike(folder, policy.Join(p.Place().Dir, parent), name)
+	if err != nil {
+		return policy.Found{}, err
+	}
+	found, err = lookIn(folder, realName)
+	found.Name = realName
+	return found, err
+}
+
+func lookIn(folder *os.Root, name string) (policy.Found, error) {
+	info, err := folder.Lstat(name)
+	if err != nil {
+		return policy.Found{}, err
+	}
+	found := policy.Found{Type: typeOf(info)}
+	if found.Type == fs.ModeSymlink {
 		found.Target, err = folder.Readlink(name)
 	}
 	return found, err
 }
 
-func (d *disk) equivalent(parent, name string) string {
-	entries, _ := d.list(parent) // a folder that cannot be listed offers no other spelling
-	seen, only := asSeen(name), ""
-	for _, entry := range entries {
-		if asSeen(entry.Name) == seen {
-			if only != "" {
-				return ""
-			}
-			only = entry.Name
-		}
+// deniesPlainName reports whether the path's last element is open as it was sent, and denied in its plain form.
+func (f *finder) deniesPlainName(p policy.Path, name string) bool {
+	plain := plainName(name)
+	if plain == name || p.AsFile().Check(policy.Read) != nil {
+		return false
 	}
-	return only
+	_, refusal := f.reach.rules.Resolve(strings.TrimSuffix(p.Absolute(), name)+plain, policy.Read, nil)
+	return refusal != nil
 }
 
-// asSeen also widens the narrow space that macOS puts before "PM" in the name of a screenshot.
-func asSeen(name string) string { return strings.ReplaceAll(norm.NFC.String(name), "\u202F", " ") }
+// lookAlike returns the name of the only entry that looks like a missing one, or fails with ENOENT.
+func (f *finder) lookAlike(folder *os.Root, hostPath, name string) (string, error) {
+	names, read := f.typeset[hostPath]
+	if !read {
+		names = f.readTypesetNames(folder)
+		if f.typeset == nil {
+			f.typeset = map[string]typesetNames{}
+		}
+		f.typeset[hostPath] = names
+	}
+	plain := plainName(name)
+	candidates := slices.Clone(names[plain])
+	if _, err := folder.Lstat(plain); err == nil {
+		candidates = append(candidates, plain)
+	}
+	if len(candidates) > 1 {
+		// A name that cannot be told from this one by sight comes before those that only resemble it.
+		seen := asSeen(name)
+		candidates = slices.DeleteFunc(candidates, func(candidate string) bool { return asSeen(candidate) != seen })
+	}
+	if len(candidates) != 1 {
+		return "", syscall.ENOENT
+	}
+	return candidates[0], nil
+}
+
+// typesetNames are the names in a folder that differ from their plain form, by that form.
+type typesetNames map[string][]string
+
+// readTypesetNames reads a folder in pieces, so that a huge one takes little memory
+// and the call can end meanwhile. One that cannot be read to its end offers no look-alike.
+func (f *finder) readTypesetNames(folder *os.Root) typesetNames {
+	handle, err := folder.Open(".")
+	if err != nil {
+		return nil
+	}
+	defer handle.Close()
+	names := typesetNames{}
+	for f.ended() == nil {
+		piece, err := handle.Readdirnames(checkEvery)
+		if errors.Is(err, io.EOF) {
+			return names
+		}
+		if err != nil {
+			return nil
+		}
+		for _, name := range piece {
+			if plain := plainName(name); plain != name {
+				names[plain] = append(names[plain], name)
+			}
+		}
+	}
+	return nil
+}

@@ -9,11 +9,14 @@ import (
 
 // Admit checks a call's arguments, and resolves its paths on the disk. It gives up once ended returns an error.
 func (r *Reach) Admit(arguments []byte, ended func() error) (*policy.Call, *policy.Refusal) {
+	f := &finder{reach: r, ended: ended}
 	return r.rules.Admit(arguments, func(sent string, access policy.Access) (policy.Path, *policy.Refusal) {
+		p, refusal := f.find(sent, access)
+		// A resolution that was cut short has not seen every link.
 		if ended() != nil {
 			return policy.Path{}, &policy.Refusal{Reason: policy.ReasonLimit, Cause: "the paths could not be checked in time", Next: "Send fewer at a time."}
 		}
-		return r.find(sent, access)
+		return p, refusal
 	})
 }
 
@@ -21,7 +24,8 @@ func (r *Reach) Admit(arguments []byte, ended func() error) (*policy.Call, *poli
 // about to be added may be one that only a folder can have: a move or a copy
 // checks each entry again as the kind that it is.
 func (r *Reach) resolve(sent string, access policy.Access) (policy.Path, *policy.Refusal) {
-	p, refusal := r.find(sent, access)
+	f := &finder{reach: r, ended: func() error { return nil }}
+	p, refusal := f.find(sent, access)
 	if access == policy.Relink && p.MayBecomeFolder() {
 		return p.AsFolder(), nil
 	}
@@ -29,7 +33,8 @@ func (r *Reach) resolve(sent string, access policy.Access) (policy.Path, *policy
 }
 
 // find resolves a path on the disk, or in the store.
-func (r *Reach) find(sent string, access policy.Access) (policy.Path, *policy.Refusal) {
+func (f *finder) find(sent string, access policy.Access) (policy.Path, *policy.Refusal) {
+	r := f.reach
 	if r.rules.InStore() {
 		return r.rules.Resolve(sent, access, nil)
 	}
@@ -49,7 +54,7 @@ func (r *Reach) find(sent string, access policy.Access) (policy.Path, *policy.Re
 	}
 	var last fs.FileMode
 	p, refusal := r.rules.Resolve(sent, access, func(p policy.Path) (policy.Found, error) {
-		found, err := r.File(p).disk().look(r.File(p).relative())
+		found, err := f.look(p)
 		last = found.Type
 		return found, err
 	})

@@ -63,16 +63,20 @@ func (n Node) Open() (*Content, error) {
 // ahead in parallel, but only so far, so memory does not grow with the tree.
 func (f File) Walk(ctx context.Context, options WalkOptions) iter.Seq2[Node, error] {
 	return func(yield func(Node, error) bool) {
+		// Readers also stop in the middle of a folder once the caller has seen enough.
+		ctx, stop := context.WithCancel(ctx)
 		w := &walker{options: options}
 		w.changed.L = &w.mu
 		var readers sync.WaitGroup
 		defer readers.Wait()
+		defer stop()
 		defer w.update(func() { w.stopped = true })
 		for range min(runtime.GOMAXPROCS(0), maxReaders) - 1 {
-			readers.Go(w.readAhead)
+			readers.Go(func() { w.readAhead(ctx) })
 		}
-		top := &listing{folder: f, depth: 1}
-		if w.await(top); top.err != nil {
+		top := &listing{folder: &f, depth: 1}
+		w.await(ctx, top)
+		if top.err != nil {
 			yield(Node{}, top.err)
 			return
 		}
@@ -82,7 +86,7 @@ func (f File) Walk(ctx context.Context, options WalkOptions) iter.Seq2[Node, err
 
 const (
 	maxReaders = 8
-	// maxAhead is how many entries may be waiting for their turn.
+	// maxAhead is how many folders and entries may be waiting for their turn.
 	maxAhead = 1 << 14
 	// checkEvery is how many entries of one folder pass between two looks at the context.
 	checkEvery = 256
@@ -90,7 +94,11 @@ const (
 
 // listing is a folder that is read once, by whoever needs it first.
 type listing struct {
-	folder   File
+	// parent and name say which folder this is. The rest is made of them only
+	// when it is read, since one folder may hold a million others.
+	parent   *listing
+	name     string
+	folder   *File
 	relative string
 	depth    int
 
@@ -124,16 +132,16 @@ func (w *walker) update(change func()) {
 	w.changed.Broadcast()
 }
 
-func (w *walker) readAhead() {
+func (w *walker) readAhead(ctx context.Context) {
 	for l := w.claim(nil); l != nil; l = w.claim(nil) {
-		w.read(l)
+		w.read(ctx, l)
 	}
 }
 
 // await returns once the folder is read. While another goroutine is at it, this one reads further ahead.
-func (w *walker) await(needed *listing) {
+func (w *walker) await(ctx context.Context, needed *listing) {
 	for l := w.claim(needed); l != nil; l = w.claim(needed) {
-		w.read(l)
+		w.read(ctx, l)
 	}
 	w.panics.Repeat()
 }
@@ -162,25 +170,32 @@ func (w *walker) claim(needed *listing) *listing {
 	return nil
 }
 
-func (w *walker) read(l *listing) {
+func (w *walker) read(ctx context.Context, l *listing) {
 	defer w.update(func() {
-		l.done, w.ahead = true, w.ahead+len(l.entries)
+		l.done = true
+		w.ahead += 1 + len(l.entries)
 		for _, folder := range slices.Backward(l.folders) {
 			w.unread = append(w.unread, folder)
 		}
 	})
 	defer w.panics.Catch()
-	l.entries, l.err = l.folder.List()
-	listed := len(l.entries)
-	l.entries = slices.DeleteFunc(l.entries, func(e Entry) bool {
-		return !w.options.Ignored && l.folder.path.IgnoresEntry(e.Name, e.Type.IsDir()) ||
+	if l.parent != nil {
+		folder := l.parent.folder.child(l.name)
+		folder.path = folder.path.AsFolder()
+		l.folder = &folder
+		l.relative = policy.Join(l.parent.relative, l.name)
+	}
+	l.entries, l.err = l.folder.list(ctx, func(e Entry) bool {
+		skip := !w.options.Ignored && l.folder.path.IgnoresEntry(e.Name, e.Type.IsDir()) ||
 			w.options.Skip != nil && w.options.Skip(Node{Entry: e, in: l})
+		if skip {
+			l.skipped++
+		}
+		return skip
 	})
-	l.skipped = listed - len(l.entries)
 	for _, e := range l.entries {
 		if e.Type.IsDir() && l.depth != w.options.Depth {
-			l.folders = append(l.folders,
-				&listing{folder: l.folder.child(e.Name), relative: policy.Join(l.relative, e.Name), depth: l.depth + 1})
+			l.folders = append(l.folders, &listing{parent: l, name: e.Name, depth: l.depth + 1})
 		}
 	}
 }
@@ -188,7 +203,7 @@ func (w *walker) read(l *listing) {
 func (w *walker) emit(ctx context.Context, l *listing, yield func(Node, error) bool) bool {
 	entries, folders := l.entries, l.folders
 	l.entries, l.folders = nil, nil // nodes keep the listing alive, and must not keep its tree
-	w.update(func() { w.ahead -= len(entries) })
+	w.update(func() { w.ahead -= 1 + len(entries) })
 	if !w.advance(ctx, l.skipped+min(len(entries), checkEvery), yield) {
 		return false
 	}
@@ -199,8 +214,13 @@ func (w *walker) emit(ctx context.Context, l *listing, yield func(Node, error) b
 		node := Node{Entry: e, in: l}
 		var inside *listing
 		if e.Type.IsDir() && len(folders) > 0 {
-			inside, folders = folders[0], folders[1:]
-			w.await(inside)
+			inside = folders[0]
+			folders[0] = nil // or it would stay in memory until its last sibling is done
+			folders = folders[1:]
+			w.await(ctx, inside)
+			if inside.err != nil && !w.advance(ctx, 0, yield) {
+				return false
+			}
 			node.Unreadable = inside.err != nil
 		}
 		if !yield(node, nil) || inside != nil && !w.emit(ctx, inside, yield) {

@@ -48,18 +48,6 @@ func TestWalkIsOrderedAndHidesWhatIsDenied(t *testing.T) {
 	})
 }
 
-func TestReadableLeavesOutDeniedNamesAndLinks(t *testing.T) {
-	bothPaths(t, func(w *world) {
-		w.plant("work/clean/a=", "work/mixed/a=", "work/mixed/.env=", "work/link->.env")
-		paths, err := w.reach.Folders()[0].Readable(w.Context())
-		w.must(err)
-		slices.Sort(paths)
-		if got := strings.ReplaceAll(strings.Join(paths, " "), w.dir+"/work/", ""); got != "clean config.yaml mixed/a" {
-			w.Errorf("got %s", got)
-		}
-	})
-}
-
 func TestOneLargeFolderReportsProgressAndStops(t *testing.T) {
 	bothPaths(t, func(w *world) {
 		for i := range 2 * checkEvery {

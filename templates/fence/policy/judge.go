@@ -103,10 +103,10 @@ func (p *Policy) Layout(site Site) (*Layout, error) {
 
 // Judge is [Policy.Judge] for many calls on one layout.
 func (l *Layout) Judge(t *Tool, g Grant, args []byte) (*Call, *Refusal) {
-	if refusal := t.Refused(g); refusal != nil {
+	reach := l.Reach(t, g)
+	if refusal := reach.Refused(); refusal != nil {
 		return nil, refusal
 	}
-	reach := l.Reach(t, g)
 	return reach.Admit(args, func(sent string, access Access) (Path, *Refusal) {
 		path, refusal := reach.Resolve(sent, access, nil)
 		if path.mayBecomeFolder && slices.Contains(folderReaders, t.Builtin) {

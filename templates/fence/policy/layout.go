@@ -144,7 +144,7 @@ func (l *Layout) locate(a *area) *spot {
 			outermost = other
 		}
 	}
-	at := &spot{owner: outermost, within: []*area{outermost}, keys: outermost.keys}
+	at := &spot{owner: outermost, within: []*area{outermost}, level: len(outermost.keys)}
 	for _, other := range l.areas {
 		if other != outermost && hasPrefix(other.elements, outermost.elements) {
 			at.below = append(at.below, other)

@@ -59,11 +59,11 @@ func ParsePattern(text string) (Pattern, error) {
 	}
 	body = strings.TrimSuffix(body, "/")
 	pattern := Pattern{Text: text, Negated: negated}
-	if !strings.Contains(body, "/") && body != AnyDepth {
+	if !strings.Contains(body, "/") && !isAnyDepth(body) {
 		pattern.Segments = []string{AnyDepth}
 	}
 	for segment := range strings.SplitSeq(strings.TrimPrefix(body, "/"), "/") {
-		glob, err := parseSegment(Fold(segment))
+		glob, err := parseSegment(segment)
 		if err != nil {
 			return Pattern{}, err
 		}
@@ -76,34 +76,41 @@ func ParsePattern(text string) (Pattern, error) {
 	return pattern, nil
 }
 
-// parseSegment turns one element of a gitignore pattern into path.Match's syntax.
+// parseSegment turns one element of a gitignore pattern into a folded glob for path.Match.
 func parseSegment(segment string) (string, error) {
 	if segment == "" || segment == "." || segment == ".." {
 		return "", errors.New(`an empty, "." or ".." element matches nothing; write the path from the root, as in "/config/app.yaml"`)
 	}
-	glob, inClass := []byte(segment), false
-	for i := 0; i < len(glob); i++ {
-		switch c := glob[i]; {
-		case c == '\\':
-			i++
-			if i < len(glob) && !strings.ContainsRune(`\*?[]!#^- `, rune(glob[i])) {
-				return "", errors.New(`a backslash only escapes a special character; separate folders with "/"`)
-			}
-		case c == '[' && inClass && strings.HasPrefix(segment[i:], "[:"):
-			return "", errors.New("named classes are not supported; list the characters, as in [0-9]")
-		case c == '[' && !inClass:
-			inClass = true
-			if strings.HasPrefix(segment[i:], "[!") {
-				glob[i+1] = '^'
-			}
-		case c == ']':
-			inClass = false
+	if isAnyDepth(segment) {
+		return AnyDepth, nil
+	}
+	var glob strings.Builder
+	rest := norm.NFC.String(segment)
+	for {
+		special := strings.IndexAny(rest, `\[`)
+		if special < 0 {
+			return glob.String() + Fold(rest), nil
 		}
+		glob.WriteString(Fold(rest[:special]))
+		var piece string
+		var err error
+		if rest[special] == '[' {
+			piece, rest, err = parseClass(rest[special+1:])
+		} else {
+			var escaped rune
+			escaped, rest, err = parseCharacter(rest[special:])
+			piece = `\` + string(escaped)
+		}
+		if err != nil {
+			return "", err
+		}
+		glob.WriteString(piece)
 	}
-	if _, err := path.Match(string(glob), ""); err != nil {
-		return "", errors.New(`it has an unclosed or malformed [class], or ends in a backslash; escape a literal character with "\"`)
-	}
-	return string(glob), nil
+}
+
+// isAnyDepth reports whether an element is two or more stars, all of which git reads as "**".
+func isAnyDepth(segment string) bool {
+	return len(segment) >= len(AnyDepth) && strings.Trim(segment, "*") == ""
 }
 
 // Patterns is a compiled list of patterns, in which the last match decides.
@@ -123,6 +130,9 @@ type rule struct {
 	// Every name that the last segment matches has this prefix, infix and suffix.
 	prefix, infix, suffix string
 }
+
+// inAnyFolder reports whether the last name of a path alone decides if the rule matches.
+func (r *rule) inAnyFolder() bool { return len(r.Segments) == 2 && r.Segments[0] == AnyDepth }
 
 // CompilePatterns parses a list of gitignore patterns.
 func CompilePatterns(texts []string) (*Patterns, error) {
@@ -145,7 +155,7 @@ func CompilePatterns(texts []string) (*Patterns, error) {
 			list.folderExceptions = append(list.folderExceptions, r)
 			continue
 		}
-		if r.prefix == last && len(r.Segments) == 2 && r.Segments[0] == AnyDepth {
+		if r.prefix == last && r.inAnyFolder() {
 			list.names[last] = r
 			continue
 		}
@@ -166,7 +176,7 @@ func (l *Patterns) Match(relative string) *Pattern {
 	relative, isFolder := strings.CutSuffix(relative, "/")
 	keys := strings.Split(Fold(relative), "/")
 	for i, key := range keys {
-		pattern, sparesFolder := l.matchEntry(keys[:i], key)
+		pattern, sparesFolder := l.matchEntry(func() []string { return keys[:i] }, key)
 		if pattern != nil && (!sparesFolder || i == len(keys)-1 && !isFolder) {
 			return pattern
 		}
@@ -175,8 +185,9 @@ func (l *Patterns) Match(relative string) *Pattern {
 }
 
 // matchEntry is Match for one folded name, in a folder known not to match.
+// The folder's folded elements are asked for only if a pattern needs them.
 // sparesFolder is true if a later exception undoes the match for a folder of that name.
-func (l *Patterns) matchEntry(folder []string, name string) (pattern *Pattern, sparesFolder bool) {
+func (l *Patterns) matchEntry(folder func() []string, name string) (pattern *Pattern, sparesFolder bool) {
 	last := lastMatch(l.names[name], l.anyExtension, folder, name)
 	last = lastMatch(last, l.byExtension[path.Ext(name)], folder, name)
 	if last == nil || last.Negated {
@@ -186,14 +197,14 @@ func (l *Patterns) matchEntry(folder []string, name string) (pattern *Pattern, s
 }
 
 // lastMatch returns the latest of the rules that matches, or last if none after that does.
-func lastMatch(last *rule, rules []*rule, folder []string, name string) *rule {
+func lastMatch(last *rule, rules []*rule, folder func() []string, name string) *rule {
 	for _, r := range slices.Backward(rules) {
 		if last != nil && last.order > r.order {
 			break
 		}
 		final := len(r.Segments) - 1
 		if strings.HasSuffix(name, r.suffix) && strings.HasPrefix(name, r.prefix) && strings.Contains(name, r.infix) &&
-			matchName(r.Segments[final], name) && matchElements(r.Segments[:final], folder) {
+			matchName(r.Segments[final], name) && (r.inAnyFolder() || matchElements(r.Segments[:final], folder())) {
 			return r
 		}
 	}

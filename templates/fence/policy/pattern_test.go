@@ -48,7 +48,7 @@ func TestPatternsMatch(t *testing.T) {
 }
 
 func TestVoidPatternsAreErrors(t *testing.T) {
-	for _, text := range []string{"", "!", "/", "#a", "./a", "../a", "a//b", "[a", `a\`, `keys\id`, "a ", "a\nb", "[[:digit:]]"} {
+	for _, text := range []string{"", "!", "/", "#a", "./a", "../a", "a//b", "[a", `a\`, `keys\id`, "a ", "a\nb", "[[:digits:]]", "[]", "[!]", "[a/b]"} {
 		if _, err := ParsePattern(text); err == nil {
 			t.Errorf("%q was accepted", text)
 		}

@@ -65,11 +65,19 @@ func (r *Reach) refuse(sent, problem string, by *match) *Refusal {
 	return &Refusal{Reason: ReasonPath, Cause: quote(sent) + " " + problem, Next: next, Rule: by.rule, Pattern: by.pattern}
 }
 
-const isDenied = "is denied by the policy"
+// misses reports whether the area would be in reach, had its folder been there at start-up.
+func (r *Reach) misses(a *area) bool { return a.Missing && slices.Contains(r.tool.Roots, a.Root.Name) }
+
+const (
+	isDenied   = "is denied by the policy"
+	wasMissing = "is in a folder that was missing when the server started, and is not served until it is restarted"
+)
 
 // enter refuses a spot that no call may so much as pass through.
 func (r *Reach) enter(sent string, s *spot) *Refusal {
 	switch {
+	case s != nil && r.misses(s.owner):
+		return r.refuse(sent, wasMissing, nil)
 	case s == nil || !r.has(s.owner):
 		return r.refuse(sent, "is outside the allowed folders", nil)
 	case s.denied.asFolder != nil:

@@ -35,8 +35,14 @@ func (r *Reach) Resolve(sent string, access Access, disk Disk) (Path, *Refusal) 
 	}
 	slashed := filepath.ToSlash(sent)
 	start, elements := r.start(slashed)
+	if start == nil && r.inMissingRoot(slashed) {
+		return Path{}, r.refuse(sent, wasMissing, nil)
+	}
 	if refusal := r.enter(sent, start); refusal != nil {
 		return Path{}, refusal
+	}
+	if sibling, rest := r.sibling(start, elements); sibling != nil {
+		start, elements = sibling, rest
 	}
 	if start.owner.Root.Mount != "" && slices.Contains(elements, "..") {
 		return Path{}, r.refuse(sent, `holds ".."`, &match{rule: "root." + start.owner.Root.Name + ".mount"})
@@ -46,15 +52,16 @@ func (r *Reach) Resolve(sent string, access Access, disk Disk) (Path, *Refusal) 
 	for i, element := range elements {
 		before := w.at
 		linksBefore := w.links
-		if refusal := w.step(element, i < len(elements)-1 || access != Relink); refusal != nil {
+		name, refusal := w.step(element, i < len(elements)-1 || access != Relink)
+		if refusal != nil {
 			return Path{}, refusal
 		}
 		w.namesLink = w.links > linksBefore
 		// The name sent is bound too, even where a link leads it to a harmless file.
-		if element == ".." || w.named == before && w.links == 0 {
+		if element == ".." || !w.namesLink && w.named == before {
 			w.named = w.at
 		} else {
-			w.named = w.named.child(element)
+			w.named = w.named.child(name)
 		}
 		if refusal := r.enter(sent, w.named); refusal != nil {
 			return Path{}, refusal
@@ -81,14 +88,13 @@ func (w *walk) finish(access Access) (Path, *Refusal) {
 	return p, refusal
 }
 
-// detached lets go of the steps that led here, since a call may hold thousands of paths.
 func (p Path) detached() Path {
-	at, named := *p.at, *p.named
-	at.parent, named.parent = nil, nil
-	if p.at == p.named {
-		p.at, p.named = &at, &at
+	sameSpot := p.at == p.named
+	p.at = p.at.detached(p.shown)
+	if sameSpot {
+		p.named = p.at
 	} else {
-		p.at, p.named = &at, &named
+		p.named = p.named.detached(p.shown)
 	}
 	return p
 }
@@ -100,16 +106,54 @@ func (r *Reach) start(path string) (*spot, []string) {
 			return a.top, split(rest)
 		}
 	}
-	if rest, ok := cutHome(path); ok {
-		path = r.layout.home + "/" + rest
-	}
-	if isRooted(path) {
+	if path, rooted := r.absolute(path); rooted {
 		return r.innermost(path, func(a *area) bool { return a.Root.Mount == "" })
 	}
 	if len(r.areas) == 0 || r.areas[0].Root.Mount != "" {
 		return nil, nil
 	}
 	return r.areas[0].top, split(path)
+}
+
+// absolute returns a slash-separated path with a leading "~" replaced, and whether the result is absolute.
+func (r *Reach) absolute(path string) (string, bool) {
+	if rest, ok := cutHome(path); ok {
+		path = r.layout.home + "/" + rest
+	}
+	return path, isRooted(path)
+}
+
+// inMissingRoot reports whether a sent path lies in a root of the tool whose folder was not there at start-up.
+func (r *Reach) inMissingRoot(path string) bool {
+	path, rooted := r.absolute(path)
+	elements := splitAbsolute(path)
+	return rooted && slices.ContainsFunc(r.layout.areas, func(a *area) bool {
+		if a.Root.Mount != "" { // no client may learn the real path
+			return r.misses(a) && hasPrefix(elements, splitAbsolute(a.Root.Mount))
+		}
+		return r.misses(a) && (hasPrefix(elements, a.elements) || a.alias != nil && hasPrefix(elements, a.alias))
+	})
+}
+
+// sibling follows a path such as "../B/b.txt" to another folder of the same root, or returns nil.
+// A root's folder holds no link, so the text says where ".." leads and nothing outside is looked at.
+// Only a built-in may do this: a declared parameter may have a pattern that keeps it to relative paths.
+func (r *Reach) sibling(start *spot, elements []string) (top *spot, rest []string) {
+	from := start.owner
+	if r.tool.Builtin == "" || from.Root.Mount != "" {
+		return nil, nil
+	}
+	ups := 0
+	for ups < len(elements) && elements[ups] == ".." {
+		ups++
+	}
+	// A path that stays inside an outer root is followed step by step.
+	if ups <= len(from.elements)-len(start.within[0].elements) {
+		return nil, nil
+	}
+	above := from.elements[:max(len(from.elements)-ups, 1)]
+	path := strings.Join(slices.Concat(above, elements[ups:]), "/") + "/"
+	return r.innermost(path, func(a *area) bool { return a.Root == from.Root && a != from })
 }
 
 func namesFolder(path string) bool {
@@ -160,29 +204,27 @@ const (
 	hiddenEntry
 )
 
-func (w *walk) step(element string, follow bool) *Refusal {
+// step takes one element of a path. It returns the name that the entry really has.
+func (w *walk) step(element string, follow bool) (string, *Refusal) {
 	if element == ".." {
-		if w.broken == nil {
-			w.broken = w.dead
-		}
-		if len(w.at.keys) > 1 { // the top of the file system is its own parent
-			w.at = w.at.parent
-		}
-		w.last = folderEntry
-		return w.reach.enter(w.shown, w.at)
+		return element, w.stepUp()
 	}
 	if isWindowsAlias(element) {
-		return w.reach.refuse(w.shown, "holds a name that Windows may read as another", nil)
+		return element, w.reach.refuse(w.shown, "holds a name that Windows may read as another", nil)
 	}
 	folder := w.at
 	w.at = folder.child(element)
 	w.last = noEntry
 	if refusal := w.reach.enter(w.shown, w.at); refusal != nil || w.disk == nil || w.dead != nil {
-		return refusal
+		return element, refusal
 	}
 	found, err := w.disk(w.Path)
 	if found.Name != "" {
-		w.at = folder.child(found.Name)
+		element = found.Name
+		w.at = folder.child(element)
+		if refusal := w.reach.enter(w.shown, w.at); refusal != nil {
+			return element, refusal
+		}
 	}
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -196,11 +238,22 @@ func (w *walk) step(element string, follow bool) *Refusal {
 		w.last = hiddenEntry
 		w.dead, w.broken = syscall.ENOENT, syscall.ENOENT
 	case found.Type == fs.ModeSymlink && follow:
-		return w.follow(folder, filepath.ToSlash(found.Target))
+		return element, w.follow(folder, filepath.ToSlash(found.Target))
 	default:
 		w.last = otherEntry
 		w.dead = syscall.ENOTDIR
 	}
+	return element, nil
+}
+
+func (w *walk) stepUp() *Refusal {
+	if w.broken == nil {
+		w.broken = w.dead
+	}
+	if w.at.level > 1 { // the top of the file system is its own parent
+		w.at = w.at.parent
+	}
+	w.last = folderEntry
 	return w.reach.enter(w.shown, w.at)
 }
 
@@ -220,7 +273,7 @@ func (w *walk) follow(folder *spot, target string) *Refusal {
 		return refusal
 	}
 	for _, element := range elements {
-		if refusal := w.step(element, true); refusal != nil {
+		if _, refusal := w.step(element, true); refusal != nil {
 			return refusal
 		}
 	}

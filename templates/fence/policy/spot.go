@@ -1,9 +1,11 @@
 package policy
 
 import (
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 )
 
 // TempPrefix starts the name of a file that the server is still writing. No tool sees one.
@@ -13,8 +15,10 @@ const TempPrefix = ".fencegen-tmp"
 // a folder binds all that it holds, so matches are handed down.
 type spot struct {
 	parent *spot
-	// keys are the folded elements of the absolute path.
-	keys []string
+	// level counts the elements of the absolute path.
+	level int
+	// knownKeys is nil until keys is called: most patterns need only the last name.
+	knownKeys atomic.Pointer[[]string]
 	// owner is the innermost of the areas that the spot is within, and relative
 	// is the path from it: empty for the root itself.
 	owner    *area
@@ -49,17 +53,22 @@ type match struct{ rule, pattern string }
 
 func (s *spot) child(name string) *spot {
 	key := Fold(name)
-	c := *s
-	c.parent, c.keys, c.relative, c.below = s, append(slices.Clip(s.keys), key), Join(s.relative, name), nil
-	c.denied = s.denies(key)
-	c.protected = s.protects(key)
-	if c.protected.asFolder == nil && slices.Equal(c.keys, s.owner.binary) {
+	c := &spot{
+		parent:    s,
+		level:     s.level + 1,
+		owner:     s.owner,
+		relative:  Join(s.relative, name),
+		within:    s.within,
+		denied:    s.denies(key),
+		protected: s.protects(key),
+	}
+	if c.protected.asFolder == nil && c.level == len(s.owner.binary) && slices.Equal(c.keys(), s.owner.binary) {
 		c.protected = bindAnyKind("root." + s.owner.Root.Name)
 	}
 	for _, a := range s.below {
 		switch {
-		case a.keys[len(s.keys)] != key:
-		case len(a.keys) > len(c.keys):
+		case a.keys[s.level] != key:
+		case len(a.keys) > c.level:
 			c.below = append(c.below, a)
 		case c.hostPath() == a.Dir:
 			c.owner, c.relative, c.within = a, "", append(slices.Clip(s.within), a)
@@ -71,7 +80,40 @@ func (s *spot) child(name string) *spot {
 			c.denied = bindAnyKind("root." + a.Root.Name + ".path")
 		}
 	}
-	return &c
+	return c
+}
+
+// keys returns the folded elements of the absolute path.
+func (s *spot) keys() []string {
+	if known := s.knownKeys.Load(); known != nil {
+		return *known
+	}
+	var keys []string
+	if s.parent == nil || s.relative == "" {
+		keys = slices.Concat(s.owner.keys, split(Fold(s.relative)))
+	} else {
+		keys = slices.Concat(s.parent.keys(), []string{Fold(path.Base(s.relative))})
+	}
+	s.knownKeys.Store(&keys)
+	return keys
+}
+
+// detached returns a copy that holds on to as little as it can, since a call may have
+// thousands of paths: not to the steps that led here, nor to a second copy of the text sent.
+func (s *spot) detached(sent string) *spot {
+	relative := s.relative
+	if strings.HasSuffix(sent, relative) {
+		relative = sent[len(sent)-len(relative):]
+	}
+	return &spot{
+		level:     s.level,
+		owner:     s.owner,
+		relative:  relative,
+		within:    s.within,
+		below:     s.below,
+		denied:    s.denied,
+		protected: s.protected,
+	}
 }
 
 func (s *spot) denies(key string) binding {
@@ -99,7 +141,8 @@ func (s *spot) ignores(key string) binding {
 func (s *spot) firstMatch(key, attribute string, list func(*area) *Patterns) binding {
 	var bound binding
 	for _, a := range s.within {
-		pattern, sparesFolder := list(a).matchEntry(s.keys[len(a.keys):], key)
+		folder := func() []string { return s.keys()[len(a.keys):] }
+		pattern, sparesFolder := list(a).matchEntry(folder, key)
 		if pattern == nil {
 			continue
 		}
@@ -118,14 +161,14 @@ func (s *spot) firstMatch(key, attribute string, list func(*area) *Patterns) bin
 // guardsBelow finds a protect pattern, such as "config/app.yaml", that passes through the spot.
 func (s *spot) guardsBelow() *match {
 	for _, a := range s.within {
-		if pattern := a.protect.matchBelow(s.keys[len(a.keys):]); pattern != nil {
+		if pattern := a.protect.matchBelow(s.keys()[len(a.keys):]); pattern != nil {
 			return &match{"root." + a.Root.Name + ".protect", pattern.Text}
 		}
 	}
 	return nil
 }
 
-func (s *spot) depth() int { return len(s.keys) - len(s.owner.keys) }
+func (s *spot) depth() int { return s.level - len(s.owner.keys) }
 
 func (s *spot) hostPath() string { return filepath.Join(s.owner.Dir, s.relative) }
 
