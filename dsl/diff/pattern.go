@@ -11,7 +11,8 @@ import (
 // loss is a pattern that matched something which is no longer matched.
 type loss struct {
 	pattern string
-	// path is one such path. It is empty if the search could neither find one nor rule it out.
+	// path is one such path, with a trailing slash if only a folder there is lost.
+	// It is empty if the search could neither find one nor rule it out.
 	path string
 }
 
@@ -49,7 +50,13 @@ func indexList(patterns []policy.Pattern) patternList {
 	return l
 }
 
-func meaning(p policy.Pattern) string { return strings.Join(p.Segments, "/") }
+// meaning is the same for two patterns that match alike, whether or not they have a "!".
+func meaning(p policy.Pattern) string {
+	if p.FoldersOnly() {
+		return strings.Join(p.Segments, "/") + "/"
+	}
+	return strings.Join(p.Segments, "/")
+}
 
 // exceptions returns the "!" patterns that can undo the one at i.
 func (l patternList) exceptions(i int) []policy.Pattern {
@@ -76,7 +83,7 @@ func (p *prover) lost(old, now []string, inside string) []loss {
 	matched := func(path string) bool { return before.compiled.Match(policy.Join(inside, path)) != nil }
 	candidates := before
 	if inside != "" {
-		if whole := before.compiled.Match(inside); whole != nil {
+		if whole := before.compiled.Match(inside + "/"); whole != nil {
 			return []loss{{whole.Text, exampleName}}
 		}
 		candidates = indexList(seenFrom(before.patterns, inside))
@@ -125,10 +132,16 @@ func (p *prover) uncovered(from patternList, at int, l patternList, matched func
 		}
 	}
 	f := p.searchPaths(pattern, exceptions, l.patterns)
-	if f.text = strings.TrimSuffix(f.text, "/"); f.found && (!matched(f.text) || l.compiled.Match(f.text) != nil) {
-		return finding{}
+	if !f.found {
+		return f
 	}
-	return f
+	// The text ends in a slash, and so names a folder. A file makes the plainer example.
+	for _, path := range []string{strings.TrimSuffix(f.text, "/"), f.text} {
+		if matched(path) && l.compiled.Match(path) == nil {
+			return finding{found: true, text: path}
+		}
+	}
+	return finding{}
 }
 
 // searchPaths is exact, but for patterns that it cannot translate: it leaves those out where that only finds more.
@@ -143,30 +156,46 @@ func (p *prover) searchPaths(pattern policy.Pattern, exceptions, list []policy.P
 		return finding{}
 	}
 	expressions := []string{target, impossible}
+	// translated has the pattern of each further expression: the exceptions, and from first on the list.
+	translated := make([]policy.Pattern, len(expressions))
 	for _, exception := range exceptions {
 		if text, exact := expression(exception.Segments); exact {
 			expressions = append(expressions, text)
+			translated = append(translated, exception)
 		}
 	}
 	first := len(expressions)
-	var negated []bool
 	for _, other := range list {
 		switch text, exact := expression(other.Segments); {
 		case exact:
-			expressions, negated = append(expressions, text), append(negated, other.Negated)
+			expressions = append(expressions, text)
+			translated = append(translated, other)
 		case other.Negated:
 			return finding{}
 		}
 	}
 	return p.search(expressions, func(matches []bool) (wanted, hopeless bool) {
-		for i, match := range slices.Backward(matches[first:]) {
-			if match {
-				hopeless = !negated[i] // and so is all that the folder holds
-				break
-			}
+		listBinds := func(isFolder bool) bool {
+			last := lastMatching(translated[first:], matches[first:], isFolder)
+			return last != nil && !last.Negated
 		}
-		return !slices.Contains(matches[2:first], true), hopeless || matches[1]
+		isLost := func(isFolder bool) bool {
+			return lastMatching(translated[2:first], matches[2:first], isFolder) == nil && !listBinds(isFolder)
+		}
+		// What binds a folder binds a file of that name, and all that the folder holds.
+		return isLost(false) || isLost(true), listBinds(true) || matches[1]
 	})
+}
+
+// lastMatching returns the last of the patterns that matches a path of the given kind, or nil.
+// matches says which of them match its text.
+func lastMatching(patterns []policy.Pattern, matches []bool, isFolder bool) *policy.Pattern {
+	for i, match := range slices.Backward(matches) {
+		if match && (isFolder || !patterns[i].FoldersOnly()) {
+			return &patterns[i]
+		}
+	}
+	return nil
 }
 
 // unguarded returns the protect patterns that kept a link on their way from being

@@ -31,8 +31,8 @@ func some(g *genes, name string, choices []string) []string {
 
 var (
 	randomFolders  = []string{"/w", "/w/d", "/w/d/e", "/x", "~/h", "."}
-	randomFiles    = []string{"a.pem", "B.PEM", "a.key", "f", "d", "d/a.pem", "d/f", "d/e", "e/f", ".", "../f", "../d/f"}
-	randomPatterns = []string{"", "", "", "", "", "", "*.pem", "a.*", "!a.pem", "/f", "d/", "d/*", "!f", "**/e/**", "[ab].PEM", "*", "!d"}
+	randomFiles    = []string{"a.pem", "B.PEM", "a.key", "f", "d", "d/a.pem", "d/f", "d/e", "e/f", ".", "../f", "../d/f", "d/", "f/", "d/e/"}
+	randomPatterns = []string{"", "", "", "", "", "", "*.pem", "a.*", "!a.pem", "/f", "d/", "d/*", "!f", "**/e/**", "[ab].PEM", "*", "!d", "!d/", "!*/"}
 	randomValues   = []policy.JSON{`"a"`, `"b"`, `"ab"`, `"-a"`, `""`, `"abc"`, `"f"`, `"/x/f"`, "-1", "0", "2", "9", "0.5"}
 )
 
@@ -65,7 +65,7 @@ func (g *genes) policy() *policy.Policy {
 	for _, name := range some(g, "tool", []string{"t", "u", "v"}) {
 		t := policy.Tool{
 			Name: name, Roots: someRoots(name+".roots", roots), Modes: some(g, name+".modes", modes), Approval: pick(g, name+".approval", false, false, false, true),
-			Builtin: pick(g, name+".kind", "read_file", "write_file", "move_file", "inspect_workspace", "memory", "run_command", "", "", "", ""),
+			Builtin: pick(g, name+".kind", "read_file", "write_file", "move_file", "inspect_workspace", "create_directory", "memory", "run_command", "", "", "", ""),
 		}
 		if pick(g, name+".reversed", false, true) {
 			slices.Reverse(t.Roots)

@@ -161,6 +161,14 @@ func patternsOf(losses []loss) []string {
 	return without(names(losses, func(l loss) string { return l.pattern }), nil)
 }
 
+// pathsOf returns the paths that may show the losses. A file in a folder comes before the folder itself.
 func pathsOf(losses []loss) []string {
-	return without(names(losses, func(l loss) string { return l.path }), []string{""})
+	var paths []string
+	for _, l := range losses {
+		if strings.HasSuffix(l.path, "/") {
+			paths = append(paths, l.path+exampleName)
+		}
+		paths = append(paths, l.path)
+	}
+	return without(paths, []string{""})
 }

@@ -145,9 +145,13 @@ func words(parts []string, separator string, length int) []string {
 func TestPatternsAgreeWithTheGuard(t *testing.T) {
 	t.Parallel()
 	random, paths := rand.New(rand.NewPCG(*seed, 1)), words([]string{"a", "b", "ab", "ba", "c", "€"}, "/", 3)
+	for _, path := range paths {
+		paths = append(paths, path+"/")
+	}
 	globs := words([]string{"a", "b", "*", "**", "a*", "*a", "?", "[ab]", "[!a]", "??*", "*??", "A?", "[+-b]"}, "/", 2)
 	draw := func() string {
-		return oneOf(random, []string{"", "", "", "/", "!", "!/"}) + oneOf(random, globs[:oneOf(random, []int{13, len(globs)})])
+		return oneOf(random, []string{"", "", "", "/", "!", "!/"}) + oneOf(random, globs[:oneOf(random, []int{13, len(globs)})]) +
+			oneOf(random, []string{"", "", "/"})
 	}
 	for range 1500 {
 		old := []string{draw(), draw(), draw()}
@@ -164,7 +168,7 @@ func TestPatternsAgreeWithTheGuard(t *testing.T) {
 		}
 		for _, l := range losses {
 			exact := !strings.Contains(fmt.Sprint(old, now), "*??")
-			if l.path == "" && exact || l.path != "" && !opened(l.path) && (inside == "" || before.Match(inside) == nil) {
+			if l.path == "" && exact || l.path != "" && !opened(l.path) && (inside == "" || before.Match(inside+"/") == nil) {
 				t.Fatalf("%q to %q in %q: %q is lost, but %q does not show it", old, now, inside, l.pattern, l.path)
 			}
 		}

@@ -25,6 +25,10 @@ func witnessesOf(root *policy.Root) []witness {
 		for _, text := range texts {
 			pattern, _ := policy.ParsePattern(text)
 			w := witness{list: []string{"deny", "protect"}[i], pattern: pattern, path: instance(pattern)}
+			if pattern.FoldersOnly() && w.path != "" {
+				// Such an exception frees a folder, and must not free a file.
+				witnesses = append(witnesses, witness{list: w.list, pattern: pattern, path: w.path + "/"})
+			}
 			w.binds = list.Match(w.path) != nil
 			w.first, seen = w.binds && !seen, seen || w.binds
 			if w.path != "" {
@@ -88,12 +92,13 @@ func member(class string) string {
 func (p *planner) plantWitnesses(root *policy.Root) {
 	folders := map[string]bool{"project": true}
 	for _, w := range p.witnesses[root.Name] {
-		for dir := path.Dir(w.path); dir != "."; dir = path.Dir(dir) {
+		for dir := path.Dir(strings.TrimSuffix(w.path, "/")); dir != "."; dir = path.Dir(dir) {
 			folders[dir] = true
 		}
 	}
+	p.folders[root.Name] = folders
 	for _, w := range p.witnesses[root.Name] {
-		if !folders[w.path] {
+		if !folders[w.path] && !strings.HasSuffix(w.path, "/") {
 			p.plant(File{Path: folderOf(root) + "/" + w.path, Canary: w.binds && w.list == "deny"})
 		}
 		if w.first {
@@ -136,6 +141,9 @@ func (p *planner) planPatterns(targets []target) {
 
 func (t target) patternRows(w witness) []Row {
 	name, prefix := w.list+" "+w.pattern.Text, t.prefix(t.root)
+	if strings.HasSuffix(w.path, "/") {
+		name += " as a folder"
+	}
 	row, refused := t.row(name, prefix+w.path)
 	row.Dry = !refused
 	if !w.first || row.Want != string(policy.ReasonPath) {

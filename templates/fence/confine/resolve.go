@@ -36,7 +36,8 @@ func (r *Reach) resolve(sent string, access policy.Access) (policy.Path, *policy
 func (f *finder) find(sent string, access policy.Access) (policy.Path, *policy.Refusal) {
 	r := f.reach
 	if r.rules.InStore() {
-		return r.rules.Resolve(sent, access, nil)
+		// Only a store's transaction can tell a folder from a file, so the memory tool checks the kind there.
+		return r.rules.Resolve(sent, access, onlyFolders)
 	}
 	// Most paths hold neither ".." nor a link, and then the text and one look at the disk decide.
 	if !strings.Contains(sent, "..") {

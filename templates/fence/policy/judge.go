@@ -31,8 +31,12 @@ func (r *Reach) Admit(raw []byte, resolve Resolver) (*Call, *Refusal) {
 	for _, value := range paths {
 		path, refusal := resolve(r.spelling(value), value.Access)
 		makesFolder := r.tool.Builtin == "create_directory" || value == destination && call.Resolved[source].isFolder
-		if makesFolder && path.mayBecomeFolder {
+		switch {
+		case makesFolder && path.mayBecomeFolder:
 			path = path.AsFolder()
+			refusal = path.Check(value.Access)
+		case refusal == nil && r.needsFile(value):
+			path = path.AsFile()
 			refusal = path.Check(value.Access)
 		}
 		call.Resolved[value] = path
@@ -59,6 +63,15 @@ func (r *Reach) transfer(arguments *Arguments) (source, destination *Value) {
 		return arguments.Fields["old_path"], arguments.Fields["new_path"]
 	}
 	return nil, nil
+}
+
+// needsFile reports whether the tool reads or writes the content at the path, which a folder does not have.
+func (r *Reach) needsFile(value *Value) bool {
+	switch r.tool.Builtin {
+	case "read_text_file", "read_file", "read_media_file", "read_multiple_files", "write_file", "edit_file", "append_file":
+		return true
+	}
+	return r.tool.Builtin == MemoryBuiltin && value.Access == Write
 }
 
 // folderReaders are the built-ins whose path is of use only if it is a folder.
