@@ -27,7 +27,7 @@ func Shell(_ context.Context, setup guard.Setup) (guard.Handler, error) {
 		return nil, err
 	}
 	return func(ctx context.Context, call *guard.Call) (guard.Result, error) {
-		return c.run(ctx, call, []string{"-c", "--", call.Arg("command").Text()})
+		return c.run(ctx, call, invocation{args: []string{"-c", "--", call.Arg("command").Text()}})
 	}, nil
 }
 
@@ -38,7 +38,7 @@ func Declared(_ context.Context, setup guard.Setup) (guard.Handler, error) {
 		return nil, err
 	}
 	return func(ctx context.Context, call *guard.Call) (guard.Result, error) {
-		return c.run(ctx, call, call.Argv())
+		return c.run(ctx, call, c.withLiteralPaths(call))
 	}, nil
 }
 
@@ -48,35 +48,40 @@ type command struct {
 	exec    *policy.Exec
 	program program
 	env     []string
-	// outside is what the sandbox grants apart from the roots.
-	outside grants
+	// roots are all the server's folders, in the tool's reach or not.
+	roots []policy.Place
+	// declared are read_paths and write_paths.
+	declared grants
+	// system is what else the sandbox lets the command read: the system's paths and the program.
+	system []string
+	// hiddenPath are the folders of the server's PATH that the sandbox does not grant.
+	hiddenPath []string
 }
 
 func prepare(setup guard.Setup, exec *policy.Exec) (*command, error) {
-	c := &command{setup: setup, exec: exec}
+	c := &command{setup: setup, exec: exec, roots: diskRoots(setup)}
 	private, err := privateFiles(setup)
 	if err != nil {
 		return nil, err
 	}
-	if c.outside, err = declaredGrants(setup, exec, private); err != nil {
+	if c.declared, err = declaredGrants(setup, exec, private); err != nil {
 		return nil, err
 	}
 	if err := c.checkFolders(); err != nil {
 		return nil, err
 	}
 	search := searchPath(setup.Getenv)
-	if c.program, err = findProgram(setup, exec.Program, search, c.outside.write); err != nil {
+	if c.program, err = findProgram(setup, exec.Program, search, c.declared.write); err != nil {
 		return nil, err
 	}
 	if !exec.Unsandboxed {
-		system := systemGrants(exec.Network)
+		system := systemPaths(exec.Network, c.roots)
 		// A search would otherwise stop at a program that the sandbox cannot run.
-		search = keepGranted(search, slices.Concat(system.read, c.outside.read))
-		if system.read, err = carve(setup, system.read, private); err != nil {
+		search, c.hiddenPath = splitGranted(search, system, c.declared.read)
+		if system, err = carve(setup, system, private); err != nil {
 			return nil, err
 		}
-		c.outside.read = slices.Concat(c.outside.read, system.read, []string{c.program.file})
-		c.outside.write = append(c.outside.write, system.write...)
+		c.system = append(system, c.program.file)
 	}
 	c.env = []string{"PATH=" + strings.Join(search, string(filepath.ListSeparator))}
 	for _, name := range exec.PassEnv {
@@ -116,6 +121,23 @@ func (c *command) startFolder(folders []confine.Folder) string {
 		}
 	}
 	return ""
+}
+
+// usableFolders leaves out a root that is gone, since the command may be the one
+// that makes it again. Any other that cannot be used stops the call.
+func (c *command) usableFolders(call *guard.Call) ([]confine.Folder, error) {
+	var usable []confine.Folder
+	start := c.startFolder(call.Folders())
+	for _, folder := range call.Folders() {
+		refusal, gone := folder.Unavailable()
+		switch {
+		case refusal == nil:
+			usable = append(usable, folder)
+		case !gone || folder.HostPath() == start:
+			return nil, refusal
+		}
+	}
+	return usable, nil
 }
 
 // disabled makes the tool a stub. The cause follows the tool's name.

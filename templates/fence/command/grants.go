@@ -2,7 +2,9 @@ package command
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"slices"
 
@@ -15,25 +17,79 @@ import (
 // grants are paths outside the roots. They hold no link.
 type grants struct{ read, write []string }
 
-// rules are made for each call, since what a root denies changes with its files.
-func (c *command) rules(ctx context.Context, folders []confine.Folder, scratch string) (sandbox.Rules, error) {
-	rules := sandbox.Rules{
-		Read:    slices.Clone(c.outside.read),
-		Write:   append(slices.Clone(c.outside.write), scratch),
-		Network: c.exec.Network,
+// allow fills the ruleset. That is done for each call, since what a root denies changes with its files.
+func (c *command) allow(ctx context.Context, ruleset *sandbox.Ruleset, folders []confine.Folder, private scratch) error {
+	if err := c.checkRootsStayOutside(); err != nil {
+		return err
+	}
+	c.remakeWritePaths()
+	for _, path := range slices.Concat(c.declared.read, c.system) {
+		if err := ruleset.AllowPath(path, sandbox.Read); err != nil {
+			return err
+		}
+	}
+	for _, path := range slices.Concat(c.declared.write, []string{os.DevNull, string(private)}) {
+		if err := ruleset.AllowPath(path, sandbox.Write); err != nil {
+			return err
+		}
 	}
 	for _, folder := range folders {
-		if folder.Writable {
-			rules.Write, rules.Metadata = append(rules.Write, folder.HostPath()), true
+		if err := allowFolder(ctx, ruleset, folder); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// allowFolder grants a root through the handle that the call was checked on, and never by its name.
+func allowFolder(ctx context.Context, ruleset *sandbox.Ruleset, folder confine.Folder) error {
+	top, err := folder.OpenForSandbox()
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil // a user's own folder is made by the first write
+	}
+	if err != nil {
+		return err
+	}
+	defer top.Close()
+	if folder.Writable {
+		return ruleset.AllowFile(top, sandbox.Write)
+	}
+	if err := ruleset.AllowFile(top, sandbox.List); err != nil {
+		return err
+	}
+	return folder.GrantReadable(ctx, top, func(file *os.File) error { return ruleset.AllowFile(file, sandbox.Read) })
+}
+
+// checkRootsStayOutside repeats the check for overlap before each grant. A granted
+// path is never followed through a link, so only a root can have moved into one.
+func (c *command) checkRootsStayOutside() error {
+	for _, place := range c.roots {
+		current, missing, err := confine.RealPath(place.Alias)
+		if err != nil || missing || current == place.Dir {
 			continue
 		}
-		readable, err := folder.Readable(ctx)
-		if err != nil {
-			return rules, err
+		overlaps := func(path string) bool { return policy.Contains(path, current) || policy.Contains(current, path) }
+		if slices.ContainsFunc(slices.Concat(c.declared.read, c.declared.write, c.system), overlaps) {
+			return &policy.Refusal{
+				Reason: policy.ReasonPath,
+				Cause:  fmt.Sprintf("a link now leads root %q to a place that the sandbox grants whole, which would undo its rules", place.Root.Name),
+				Next:   "Tell the user, who can put the folder back or restart the server.",
+				Rule:   "root." + place.Root.Name + ".path",
+			}
 		}
-		rules.List, rules.Read = append(rules.List, folder.HostPath()), append(rules.Read, readable...)
 	}
-	return rules, nil
+	return nil
+}
+
+// remakeWritePaths makes a cache again that has been deleted, since the command may not write the folder around it.
+func (c *command) remakeWritePaths() {
+	for _, path := range c.declared.write {
+		if current, missing, _ := confine.RealPath(path); missing && current == path {
+			if err := confine.MakeFolder(path, false); err != nil {
+				c.setup.Log.Warn("an entry of write_paths is gone, and cannot be made again", "error", err)
+			}
+		}
+	}
 }
 
 // declaredGrants resolves read_paths and write_paths.
@@ -44,15 +100,14 @@ func declaredGrants(setup guard.Setup, exec *policy.Exec, private []string) (g g
 			return g, fmt.Errorf("read_paths: %w", err)
 		}
 		if missing {
-			setup.Log.Warn("an entry of read_paths does not exist, so it is not granted", "path", path)
-			continue
+			setup.Log.Warn("an entry of read_paths does not exist; it is granted once it does, unless it is a link", "path", path)
 		}
 		g.read = append(g.read, path)
 	}
 	for _, declared := range exec.WritePaths {
 		path, missing, err := resolveGrant(setup, declared, private)
 		if err == nil && missing {
-			err = os.MkdirAll(path, 0o700)
+			err = confine.MakeFolder(path, setup.Describing)
 		}
 		if err != nil {
 			return g, fmt.Errorf("write_paths: %w", err)
@@ -111,6 +166,11 @@ func privateFiles(setup guard.Setup) ([]string, error) {
 	return files, nil
 }
 
+// diskRoots includes the roots that are missing, since a grant would cover one that appears later.
 func diskRoots(setup guard.Setup) []policy.Place {
-	return slices.DeleteFunc(slices.Clone(setup.Roots), func(p policy.Place) bool { return p.Root.Store != nil })
+	roots := slices.DeleteFunc(slices.Clone(setup.Roots), func(p policy.Place) bool { return p.Root.Store != nil })
+	if setup.Reach != nil {
+		roots = append(roots, setup.Reach.MissingRoots()...)
+	}
+	return roots
 }

@@ -51,13 +51,19 @@ func newStream(limit int, roots []policy.Place) (*stream, error) {
 	return s, nil
 }
 
-// finish reads what is left. It does not wait long for a process that, with no sandbox, has left the group.
-func (o output) finish() {
+// finish reads what is left, until giveUp is closed. It does not wait long for a
+// process that, with no sandbox, has left the group.
+func (o output) finish(giveUp <-chan struct{}) {
+	o.stdout.pipe.Close()
+	o.stderr.pipe.Close()
 	for _, s := range []*stream{o.stdout, o.stderr} {
-		s.pipe.Close()
-		giveUp := time.AfterFunc(time.Second, func() { s.source.Close() })
+		select {
+		case <-s.done:
+		case <-giveUp:
+		case <-time.After(time.Second):
+		}
+		s.source.Close()
 		<-s.done
-		giveUp.Stop()
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fencegen/fencegen/templates/fence/confine"
 	"github.com/fencegen/fencegen/templates/fence/guard"
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
@@ -29,15 +30,21 @@ func searchPath(getenv func(string) string) []string {
 	return folders
 }
 
-func keepGranted(search, granted []string) []string {
-	kept := slices.DeleteFunc(slices.Clone(search), func(folder string) bool {
-		resolved, err := filepath.EvalSymlinks(folder)
-		return err != nil || !anyContains(granted, resolved)
-	})
-	if len(kept) == 0 {
-		return defaultPath
+// splitGranted divides the search path by whether the sandbox lets a command read
+// the folder. One in read_paths is kept although it is missing, since it may be made later.
+func splitGranted(search, system, readPaths []string) (granted, hidden []string) {
+	for _, folder := range search {
+		resolved, missing, err := confine.RealPath(folder)
+		if err == nil && (anyContains(readPaths, resolved) || !missing && anyContains(system, resolved)) {
+			granted = append(granted, folder)
+		} else {
+			hidden = append(hidden, folder)
+		}
 	}
-	return kept
+	if len(granted) == 0 {
+		return defaultPath, hidden
+	}
+	return granted, hidden
 }
 
 func findProgram(setup guard.Setup, name string, search, writePaths []string) (program, error) {

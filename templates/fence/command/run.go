@@ -10,80 +10,150 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
-	"sync"
 	"syscall"
+	"time"
 
 	"github.com/fencegen/fencegen/templates/fence/command/sandbox"
+	"github.com/fencegen/fencegen/templates/fence/confine"
 	"github.com/fencegen/fencegen/templates/fence/guard"
+	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
-func (c *command) run(ctx context.Context, call *guard.Call, args []string) (guard.Result, error) {
-	if slices.ContainsFunc(args, func(arg string) bool { return strings.Contains(arg, "\x00") }) {
+// windDown is how long a call may take, after its time limit or cancellation, to
+// gather the output and clean up. The guard waits only a little longer for its reply.
+const windDown = 300 * time.Millisecond
+
+// invocation is what differs between the calls of a command.
+type invocation struct {
+	// args follow the program's name.
+	args []string
+	// env holds NAME=value. The policy's own env takes precedence.
+	env []string
+}
+
+func (c *command) run(ctx context.Context, call *guard.Call, in invocation) (guard.Result, error) {
+	if slices.ContainsFunc(in.args, func(arg string) bool { return strings.Contains(arg, "\x00") }) {
 		return guard.Result{}, errors.New("a command cannot hold a NUL character")
 	}
+	folders, err := c.usableFolders(call)
+	if err != nil {
+		return guard.Result{}, err
+	}
+	giveUp := make(chan struct{})
+	stopWindDown := context.AfterFunc(ctx, func() { time.AfterFunc(windDown, func() { close(giveUp) }) })
+	defer stopWindDown()
+
 	private, err := newScratch()
 	if err != nil {
 		return guard.Result{}, c.notStarted(err)
 	}
-	defer func() {
-		if err := private.remove(); err != nil {
-			c.setup.Log.Warn("a command's temporary folder was left behind", "error", err)
-		}
-	}()
-	out, err := newOutput(call.MaxResult, diskRoots(c.setup))
+	defer c.discard(private, giveUp)
+	out, err := newOutput(call.MaxResult, c.roots)
 	if err != nil {
 		return guard.Result{}, c.notStarted(err)
 	}
 	cmd := &exec.Cmd{
 		Path:   c.program.file,
-		Args:   append([]string{c.program.name}, args...),
-		Dir:    cmp.Or(c.startFolder(call.Folders()), string(private)),
-		Env:    append(private.env(), c.env...),
+		Args:   append([]string{c.program.name}, in.args...),
+		Dir:    cmp.Or(c.startFolder(folders), string(private)),
+		Env:    slices.Concat(private.env(), in.env, c.env),
 		Stdout: out.stdout.pipe,
 		Stderr: out.stderr.pipe,
 	}
-	end, err := c.start(ctx, cmd, call, private)
+	end, err := c.start(ctx, cmd, folders, private)
 	if err != nil {
-		out.finish()
-		return guard.Result{}, cmp.Or(ctx.Err(), c.notStarted(err))
+		out.finish(giveUp)
+		return guard.Result{}, c.notStarted(cmp.Or(ctx.Err(), err))
 	}
-	end = sync.OnceFunc(end)
-	stop := context.AfterFunc(ctx, func() {
-		end()
-		_ = cmd.Process.Kill() // with no sandbox, it may have left its group
-	})
-	err = cmd.Wait()
-	interrupted := !stop()
-	end()
-	out.finish()
-	if cmd.ProcessState == nil {
-		return guard.Result{}, err
-	}
+	state, err := wait(ctx, cmd, end, giveUp)
+	out.finish(giveUp)
 
-	status, failed := c.describe(cmd.ProcessState)
+	var status string
+	failed := true
+	var causes []cause
 	switch {
-	case interrupted && errors.Is(ctx.Err(), context.DeadlineExceeded):
-		status, failed = fmt.Sprintf("Error: the command was stopped at its time limit of %s.", c.setup.Tool.Timeout), true
-	case interrupted:
-		status, failed = "Error: the command was cancelled.", true
-	case failed:
-		c.hint(out.stderr.text(call.MaxResult) + out.stdout.text(call.MaxResult))
+	case errors.Is(err, context.DeadlineExceeded):
+		status = fmt.Sprintf("Error: the command was stopped at its time limit of %s.", c.setup.Tool.Timeout)
+	case errors.Is(err, context.Canceled):
+		status = "Error: the command was cancelled."
+	case err != nil:
+		return guard.Result{}, err
+	default:
+		status, failed = c.describe(state)
 	}
-	return guard.Result{Text: out.reply(status, call.MaxResult), IsError: failed}, nil
+	if !c.exec.Unsandboxed {
+		ran := finished{command: c, folders: folders, dir: cmd.Dir, private: private}
+		causes = ran.causes(state, out, failed)
+	}
+	notes := c.report(causes, call.MaxResult/4)
+	text := out.reply(status, call.MaxResult-len(notes))
+	if notes != "" {
+		text = strings.TrimSuffix(text, "\n") + notes
+	}
+	return guard.Result{Text: text, IsError: failed}, nil
 }
 
-func (c *command) start(ctx context.Context, cmd *exec.Cmd, call *guard.Call, private scratch) (end func(), err error) {
+func (c *command) start(ctx context.Context, cmd *exec.Cmd, folders []confine.Folder, private scratch) (end func(), err error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
 	if c.exec.Unsandboxed {
 		return sandbox.StartUnconfined(cmd)
 	}
-	rules, err := c.rules(ctx, call.Folders(), string(private))
+	ruleset, err := sandbox.NewRuleset()
 	if err != nil {
 		return nil, err
 	}
-	return sandbox.Start(cmd, rules)
+	defer ruleset.Close()
+	if err := c.allow(ctx, ruleset, folders, private); err != nil {
+		return nil, err
+	}
+	return sandbox.Start(ctx, cmd, ruleset, sandbox.Rights{Network: c.exec.Network, Metadata: writesAny(folders)})
+}
+
+func writesAny(folders []confine.Folder) bool {
+	return slices.ContainsFunc(folders, func(folder confine.Folder) bool { return folder.Writable })
+}
+
+// wait returns how the program ended, or else the context's error. Either way it has killed the program's group.
+func wait(ctx context.Context, cmd *exec.Cmd, end func(), giveUp <-chan struct{}) (*os.ProcessState, error) {
+	exited := make(chan error, 1)
+	go func() { exited <- cmd.Wait() }()
+	select {
+	case err := <-exited:
+		end()
+		if cmd.ProcessState == nil {
+			return nil, err
+		}
+		if ctx.Err() != nil && !cmd.ProcessState.Exited() {
+			return nil, ctx.Err() // it was killed while it started
+		}
+		return cmd.ProcessState, nil
+	case <-ctx.Done():
+	}
+	end()
+	_ = cmd.Process.Kill() // with no sandbox, it may have left its group
+	// A process that waits for a stalled disk dies only when the disk answers.
+	select {
+	case <-exited:
+	case <-giveUp:
+	}
+	return nil, ctx.Err()
+}
+
+// discard removes the private folder. If that takes until giveUp is closed, the rest is done after the reply.
+func (c *command) discard(private scratch, giveUp <-chan struct{}) {
+	removed := make(chan struct{})
+	go func() {
+		defer close(removed)
+		if err := private.remove(); err != nil {
+			c.setup.Log.Warn("a command's temporary folder was left behind", "error", err)
+		}
+	}()
+	select {
+	case <-removed:
+	case <-giveUp:
+	}
 }
 
 func (c *command) describe(state *os.ProcessState) (status string, failed bool) {
@@ -105,10 +175,17 @@ func (c *command) notStarted(err error) error {
 	if errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
 		return err
 	}
+	if refusal, ok := errors.AsType[*policy.Refusal](err); ok {
+		return refusal
+	}
 	c.setup.Log.Warn("the command could not start", "program", c.program.file, "error", err)
-	c.hint(err.Error())
 	if withPath, ok := errors.AsType[*fs.PathError](err); ok {
 		err = withPath.Err
 	}
-	return fmt.Errorf("the command could not start: %w", err)
+	// The launcher's error arrives as text.
+	var causes []cause
+	if !c.exec.Unsandboxed && err.Error() == syscall.EACCES.Error() {
+		causes = append(causes, interpreterNotGranted)
+	}
+	return fmt.Errorf("the command could not start: %w%s", err, c.report(causes, int(c.setup.Tool.MaxResult)/4))
 }

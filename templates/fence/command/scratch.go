@@ -1,7 +1,9 @@
 package command
 
 import (
+	"crypto/rand"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -32,33 +34,91 @@ func (s scratch) env() []string {
 	return env
 }
 
+const (
+	// removeBatch is how many names of a folder are held in memory at once.
+	removeBatch = 1024
+	// removeDepth is how many folders are open at once. What lies deeper is first moved to the top.
+	removeDepth = 32
+)
+
 // remove tries more than once, since a process that has been killed may still finish a system call.
 func (s scratch) remove() error {
-	err := os.RemoveAll(string(s))
-	for attempt := time.Duration(0); err != nil && attempt < 4; attempt++ {
+	err := os.Remove(string(s))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil // with no sandbox, the command can remove it
+	}
+	for attempt := time.Duration(0); err != nil && attempt < 5; attempt++ {
 		time.Sleep(attempt * 20 * time.Millisecond)
-		unlockErr := s.unlock()
-		if err = os.RemoveAll(string(s)); err != nil {
-			err = errors.Join(err, unlockErr)
+		if err = s.empty(); err == nil {
+			err = os.Remove(string(s))
 		}
 	}
 	return err
 }
 
-// unlock opens up read-only folders, such as those of Go's module cache. No link leads it outside.
-func (s scratch) unlock() error {
+// empty is used in place of os.RemoveAll, which stops at a read-only folder, as in
+// Go's module cache, and needs a descriptor for each level of a tree of any depth.
+func (s scratch) empty() error {
 	if err := os.Chmod(string(s), 0o700); err != nil {
 		return err
 	}
-	root, err := os.OpenRoot(string(s))
+	top, err := os.OpenRoot(string(s))
 	if err != nil {
 		return err
 	}
-	defer root.Close()
-	return fs.WalkDir(root.FS(), ".", func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || !entry.IsDir() {
+	defer top.Close()
+	return emptyFolder(top, top, nil)
+}
+
+// emptyFolder removes all that is in the folder, which the names in trail lead to from top. No link leads it outside.
+func emptyFolder(top, folder *os.Root, trail []string) error {
+	for {
+		names, err := someNames(folder)
+		if len(names) == 0 {
 			return err
 		}
-		return root.Chmod(path, 0o700)
-	})
+		for _, name := range names {
+			if err := folder.Remove(name); err == nil || errors.Is(err, fs.ErrNotExist) {
+				continue
+			}
+			if err := removeFolder(top, folder, append(trail, name)); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+// removeFolder removes the last name in trail from parent, with all that it holds.
+func removeFolder(top, parent *os.Root, trail []string) error {
+	name := trail[len(trail)-1]
+	if err := parent.Chmod(name, 0o700); err != nil {
+		return err
+	}
+	if len(trail) > removeDepth {
+		return top.Rename(filepath.Join(trail...), rand.Text())
+	}
+	folder, err := parent.OpenRoot(name + "/.")
+	if err != nil {
+		return err
+	}
+	err = emptyFolder(top, folder, trail)
+	folder.Close()
+	if err != nil {
+		return err
+	}
+	return parent.Remove(name)
+}
+
+// someNames opens the folder each time, since removing entries may reorder the rest.
+func someNames(folder *os.Root) ([]string, error) {
+	handle, err := folder.Open(".")
+	if err != nil {
+		return nil, err
+	}
+	defer handle.Close()
+	names, err := handle.Readdirnames(removeBatch)
+	if errors.Is(err, io.EOF) {
+		return nil, nil
+	}
+	return names, err
 }

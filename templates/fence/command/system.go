@@ -11,14 +11,58 @@ import (
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
-func systemGrants(network bool) grants {
-	g := grants{write: []string{os.DevNull}}
-	for _, path := range policy.SystemPaths(network) {
-		if resolved, err := filepath.EvalSymlinks(path); err == nil && !anyContains(g.read, resolved) {
-			g.read = append(g.read, resolved)
+// runtimeSettings are public files that a runtime reads from a folder of /etc
+// that is named for its version. Java's management folder and net.properties are
+// left out, since they can hold passwords.
+var runtimeSettings = []struct{ folders, files []string }{
+	{
+		folders: []string{"/etc/java*", "/etc/java/*/*/conf", "/etc/java/*/*/lib"},
+		files: []string{
+			"jvm.cfg", "jvm-amd64.cfg", "jvm-arm64.cfg", "jvm-aarch64.cfg", "jaxp.properties", "logging.properties", "jfr",
+			"accessibility.properties", "sound.properties", "swing.properties",
+			"security/java.security", "security/java.policy", "security/default.policy", "security/policy",
+			"security/blocked.certs", "security/blacklisted.certs", "security/public_suffix_list.dat", "security/nss.cfg",
+		},
+	},
+	{folders: []string{"/etc/python3*"}, files: []string{"sitecustomize.py", "debian_config"}},
+}
+
+// systemPaths returns those of the system's paths that this machine has, with no link in them.
+// A file of /etc that lies in a root is left to that root's rules, since programs can do without it.
+func systemPaths(network bool, roots []policy.Place) []string {
+	wanted := policy.SystemPaths(network)
+	for _, settings := range runtimeSettings {
+		for _, pattern := range settings.folders {
+			folders, _ := filepath.Glob(pattern) // the patterns are well formed
+			for _, folder := range folders {
+				for _, file := range settings.files {
+					wanted = append(wanted, filepath.Join(folder, file))
+				}
+			}
 		}
 	}
-	return g
+	var paths []string
+	for _, path := range wanted {
+		resolved, err := filepath.EvalSymlinks(path)
+		if err != nil || slices.ContainsFunc(paths, func(kept string) bool { return strings.HasPrefix(resolved+"/", kept+"/") }) {
+			continue
+		}
+		if strings.HasPrefix(path, "/etc/") && rootAround(roots, resolved) != nil {
+			continue
+		}
+		paths = append(paths, resolved)
+	}
+	return paths
+}
+
+// rootAround returns a root that holds the path, or nil.
+func rootAround(roots []policy.Place, path string) *policy.Place {
+	for i, place := range roots {
+		if policy.Contains(place.Dir, path) {
+			return &roots[i]
+		}
+	}
+	return nil
 }
 
 // carve takes the roots and the server's own files out of the system's paths.

@@ -8,6 +8,8 @@ import (
 	"path"
 	"strings"
 	"syscall"
+
+	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
 var (
@@ -25,6 +27,11 @@ type disk struct {
 	root *os.Root
 	// fast is nil where the kernel cannot make that promise in one call.
 	fast *fastDisk
+	// unavailable is set, in place of both handles, if the place's name no longer
+	// leads to a folder that can be served. Every method then fails with it.
+	unavailable *policy.Refusal
+	// gone is set if the place is unavailable because nothing has its name.
+	gone bool
 }
 
 func openDisk(dir string) (*disk, error) {
@@ -32,8 +39,10 @@ func openDisk(dir string) (*disk, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &disk{root: root, fast: openFastDisk(root)}, nil
+	return newDisk(root), nil
 }
+
+func newDisk(root *os.Root) *disk { return &disk{root: root, fast: openFastDisk(root)} }
 
 func (d *disk) close() error {
 	if d.fast != nil {
@@ -52,6 +61,9 @@ func (d *disk) plain(relative string) (kind fs.FileMode, known bool) {
 
 // descend opens a folder. With a permission other than zero it makes what is missing.
 func (d *disk) descend(relative string, create fs.FileMode) (*os.Root, error) {
+	if d.unavailable != nil {
+		return nil, d.unavailable
+	}
 	folder, err := d.root.OpenRoot(".")
 	for name := range strings.SplitSeq(relative, "/") {
 		if err != nil || name == "" {

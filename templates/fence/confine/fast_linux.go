@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -39,6 +40,8 @@ func (d *fastDisk) close() { d.root.Close() }
 func (d *fastDisk) openat(relative string, flags uint64) (int, error) {
 	how := unix.OpenHow{Flags: flags | unix.O_CLOEXEC, Resolve: unix.RESOLVE_BENEATH | unix.RESOLVE_NO_SYMLINKS}
 	fd, err := uninterrupted(func() (int, error) { return unix.Openat2(d.fd, cmp.Or(relative, "."), &how) })
+	// The handle of a replaced root is closed by the garbage collector.
+	runtime.KeepAlive(d.root)
 	if errors.Is(err, unix.ELOOP) {
 		err = errLink
 	}

@@ -50,7 +50,7 @@ func (f File) relative() string {
 	return f.path.Relative()
 }
 
-func (f File) disk() *disk { return f.reach.roots.disks[f.path.Place().Dir] }
+func (f File) disk() *disk { return f.reach.disk(f.path.Place()) }
 
 // Stat describes the file or folder.
 func (f File) Stat() (fs.FileInfo, error) {
@@ -58,6 +58,10 @@ func (f File) Stat() (fs.FileInfo, error) {
 		return nil, f.fail(err)
 	}
 	info, err := f.disk().lstat(f.relative())
+	if err == nil && !info.IsDir() && f.path.AsFile().Check(policy.Read) != nil {
+		// Only a folder of this name may be seen, and there is none.
+		return nil, f.fail(syscall.ENOENT)
+	}
 	if err == nil && f.path.WantsFolder() && info.Mode().IsRegular() {
 		err = syscall.ENOTDIR
 	}
@@ -66,6 +70,10 @@ func (f File) Stat() (fs.FileInfo, error) {
 
 // Open opens a regular file for reading.
 func (f File) Open() (*Content, error) {
+	// The path may have been admitted as a folder, which fewer patterns bind.
+	if refusal := f.path.AsFile().Check(policy.Read); refusal != nil {
+		return nil, refusal
+	}
 	if err := f.path.Broken(); err != nil {
 		return nil, f.fail(err)
 	}

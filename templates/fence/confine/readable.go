@@ -26,7 +26,7 @@ func (f File) readable(ctx context.Context) (paths []string, whole bool, err err
 	var files []string
 	for _, entry := range entries {
 		switch {
-		case f.path.Hides(entry.Name):
+		case f.path.HidesEntry(entry.Name, entry.Type.IsDir()):
 			whole = false
 		case entry.Type.IsRegular():
 			files = append(files, entry.Name)

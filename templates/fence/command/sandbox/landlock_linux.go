@@ -1,9 +1,9 @@
 package sandbox
 
 import (
-	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"slices"
 	"unsafe"
 
@@ -35,8 +35,13 @@ func landlockABI() (int, error) {
 	return int(abi), nil
 }
 
-// newRuleset builds the rules without enforcing them, which is the launcher's job.
-func newRuleset(rules Rules) (*os.File, error) {
+var accessBits = [...]uint64{List: listAccess, Read: readAccess, Write: writeAccess}
+
+// Ruleset gathers the files that a program may use. Enforcing it is the launcher's job.
+type Ruleset struct{ file *os.File }
+
+// NewRuleset returns a ruleset that allows nothing.
+func NewRuleset() (*Ruleset, error) {
 	abi, err := landlockABI()
 	if err != nil {
 		return nil, err
@@ -52,23 +57,19 @@ func newRuleset(rules Rules) (*os.File, error) {
 	if errno != 0 {
 		return nil, os.NewSyscallError("landlock_create_ruleset", errno)
 	}
-	ruleset := os.NewFile(fd, "landlock")
-	for access, paths := range map[uint64][]string{listAccess: rules.List, readAccess: rules.Read, writeAccess: rules.Write} {
-		for _, path := range paths {
-			if err := allow(fd, path, access); err != nil {
-				return nil, errors.Join(err, ruleset.Close())
-			}
-		}
-	}
-	return ruleset, nil
+	return &Ruleset{file: os.NewFile(fd, "landlock")}, nil
 }
+
+// Close releases the ruleset. A program that has started under it stays bound.
+func (r *Ruleset) Close() error { return r.file.Close() }
 
 // unreachable are the ways in which a path may have changed since it was chosen.
 var unreachable = []error{unix.ENOENT, unix.ENOTDIR, unix.ELOOP, unix.EACCES, unix.ENAMETOOLONG}
 
-// allow follows no link, since a rule on one would grant its target. Its
+// AllowPath grants an absolute path. One that is missing grants nothing, and
+// neither does one that passes through a link, which could lead anywhere. Its
 // errors leave out the path, which a mount may have to hide.
-func allow(ruleset uintptr, path string, access uint64) error {
+func (r *Ruleset) AllowPath(path string, access Access) error {
 	fd, err := unix.Openat2(unix.AT_FDCWD, path, &unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS})
 	if slices.Contains(unreachable, err) {
 		return nil
@@ -76,6 +77,16 @@ func allow(ruleset uintptr, path string, access uint64) error {
 		return os.NewSyscallError("openat2", err)
 	}
 	defer unix.Close(fd)
+	return r.allow(fd, accessBits[access])
+}
+
+// AllowFile grants an open file or folder, whatever its name is by now.
+func (r *Ruleset) AllowFile(file *os.File, access Access) error {
+	defer runtime.KeepAlive(file)
+	return r.allow(int(file.Fd()), accessBits[access])
+}
+
+func (r *Ruleset) allow(fd int, access uint64) error {
 	var info unix.Stat_t
 	if err := unix.Fstat(fd, &info); err != nil {
 		return os.NewSyscallError("fstat", err)
@@ -87,7 +98,7 @@ func allow(ruleset uintptr, path string, access uint64) error {
 		return nil
 	}
 	rule := unix.LandlockPathBeneathAttr{Allowed_access: access, Parent_fd: int32(fd)}
-	_, _, errno := unix.Syscall6(unix.SYS_LANDLOCK_ADD_RULE, ruleset, unix.LANDLOCK_RULE_PATH_BENEATH, uintptr(unsafe.Pointer(&rule)), 0, 0, 0)
+	_, _, errno := unix.Syscall6(unix.SYS_LANDLOCK_ADD_RULE, r.file.Fd(), unix.LANDLOCK_RULE_PATH_BENEATH, uintptr(unsafe.Pointer(&rule)), 0, 0, 0)
 	return failure("landlock_add_rule", errno)
 }
 

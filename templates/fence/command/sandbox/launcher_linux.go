@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -11,6 +12,7 @@ import (
 	"runtime"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -52,13 +54,9 @@ func Available() error {
 	return cmp.Or(landlockErr, checkSeccomp(), launcherErr)
 }
 
-// Start is StartUnconfined under the rules. It rewrites cmd to run the launcher.
-func Start(cmd *exec.Cmd, rules Rules) (end func(), err error) {
-	ruleset, err := newRuleset(rules)
-	if err != nil {
-		return nil, err
-	}
-	defer ruleset.Close()
+// Start is StartUnconfined under the ruleset. It rewrites cmd to run the launcher.
+// The context bounds only the wait for the program to start.
+func Start(ctx context.Context, cmd *exec.Cmd, ruleset *Ruleset, rights Rights) (end func(), err error) {
 	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
 		return nil, os.NewSyscallError("socketpair", err)
@@ -70,13 +68,18 @@ func Start(cmd *exec.Cmd, rules Rules) (end func(), err error) {
 	for i, entry := range cmd.Env {
 		env[i] = envPrefix + entry
 	}
-	cmd.Args = append([]string{launcherName, strconv.FormatBool(rules.Network), strconv.FormatBool(rules.Metadata), cmd.Path}, cmd.Args...)
-	cmd.Path, cmd.Env, cmd.ExtraFiles = launcherPath, env, []*os.File{ruleset, theirs}
+	cmd.Args = append([]string{launcherName, strconv.FormatBool(rights.Network), strconv.FormatBool(rights.Metadata), cmd.Path}, cmd.Args...)
+	cmd.Path = launcherPath
+	cmd.Env = env
+	cmd.ExtraFiles = []*os.File{ruleset.file, theirs}
 	end, err = StartUnconfined(cmd)
 	theirs.Close()
 	if err != nil {
 		return nil, err
 	}
+	end = sync.OnceFunc(end)
+	stop := context.AfterFunc(ctx, end)
+	defer stop()
 	if err := release(control); err != nil {
 		end()
 		_ = cmd.Wait() // its status adds nothing to the cause

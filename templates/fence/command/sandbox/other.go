@@ -3,7 +3,9 @@
 package sandbox
 
 import (
+	"context"
 	"errors"
+	"os"
 	"os/exec"
 	"runtime"
 )
@@ -11,5 +13,22 @@ import (
 // Available says why there is no sandbox.
 func Available() error { return errors.New("it needs Linux, and this is " + runtime.GOOS) }
 
+// Ruleset exists only on Linux.
+type Ruleset struct{}
+
+// NewRuleset fails, since there is no sandbox.
+func NewRuleset() (*Ruleset, error) { return nil, Available() }
+
+// AllowPath fails, since there is no sandbox.
+func (*Ruleset) AllowPath(string, Access) error { return Available() }
+
+// AllowFile fails, since there is no sandbox.
+func (*Ruleset) AllowFile(*os.File, Access) error { return Available() }
+
+// Close does nothing.
+func (*Ruleset) Close() error { return nil }
+
 // Start starts nothing, since there is no sandbox.
-func Start(*exec.Cmd, Rules) (end func(), err error) { return nil, Available() }
+func Start(context.Context, *exec.Cmd, *Ruleset, Rights) (end func(), err error) {
+	return nil, Available()
+}

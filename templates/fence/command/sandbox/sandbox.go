@@ -4,15 +4,20 @@
 // A program that imports it can act as its own launcher: see launcher_linux.go.
 package sandbox
 
-// Rules are all that a sandboxed program may use. Paths are absolute. One that
-// is missing, or passes through a link, grants nothing.
-type Rules struct {
-	// List names folders in which names can be seen, but no file opened.
-	List []string
-	// Read names files and folders that can be read and run.
-	Read []string
-	// Write names files and folders that can also be changed.
-	Write []string
+// Access is what a rule allows on a file, or on a folder and all that it holds.
+type Access int
+
+const (
+	// List lets names be seen, but no file be opened.
+	List Access = iota
+	// Read lets files be read and run.
+	Read
+	// Write also lets them be changed.
+	Write
+)
+
+// Rights are what a sandboxed program may do apart from opening files.
+type Rights struct {
 	// Network allows IP sockets. Unix sockets are never allowed.
 	Network bool
 	// Metadata allows changes to modes, owners, times and attributes. The kernel

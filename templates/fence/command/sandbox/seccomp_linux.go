@@ -26,14 +26,8 @@ const (
 	denied  = unix.SECCOMP_RET_ERRNO | uint32(unix.EPERM)
 	// absent makes a C library fall back on an older call.
 	absent = unix.SECCOMP_RET_ERRNO | uint32(unix.ENOSYS)
-)
-
-// ioctls that change a file through a descriptor opened only for reading.
-const (
-	setFlags      = 0x40086602
-	setVersion    = 0x40087602
-	setAttributes = 0x401c5820
-	enableVerity  = 0x40806685
+	// unsupported is what a file answers to an ioctl that it does not know, so a program falls back.
+	unsupported = unix.SECCOMP_RET_ERRNO | uint32(unix.ENOTTY)
 )
 
 type filter = []unix.SockFilter
@@ -56,15 +50,16 @@ func newFilter(network, metadata bool) filter {
 		when(choose(masked(argument0, unix.CLONE_NEWUSER), allowed, denied, 0), unix.SYS_CLONE),
 		// Limits may be set only on the caller, not on the server.
 		when(choose(load(argument0), allowed, denied, 0), unix.SYS_PRLIMIT64),
+		// A program such as timeout takes it for granted that it has made a group of its
+		// own, and signals that. Here it would end the whole command, the shell included.
+		when(choose(load(argument0), denied, allowed, 0), unix.SYS_KILL),
+		when(ioctlFilter(network, metadata), unix.SYS_IOCTL),
 		when(sockets, unix.SYS_SOCKET),
 		// Either end of a datagram pair can send to any named socket.
 		when(choose(masked(argument1, socketType), allowed, denied, unix.SOCK_STREAM, unix.SOCK_SEQPACKET), unix.SYS_SOCKETPAIR),
 	)
 	if !metadata {
-		f = slices.Concat(f,
-			when(verdict(denied), metadataCalls...),
-			when(choose(load(argument1), denied, allowed, setFlags, setVersion, setAttributes, enableVerity), unix.SYS_IOCTL),
-		)
+		f = append(f, when(verdict(denied), metadataCalls...)...)
 	}
 	return append(f, verdict(allowed)...)
 }

@@ -1,0 +1,237 @@
+package command
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+
+	"github.com/fencegen/fencegen/templates/fence/confine"
+	"github.com/fencegen/fencegen/templates/fence/policy"
+)
+
+const (
+	// diagnosedBytes is how much of each stream is searched for the sandbox's traces.
+	diagnosedBytes = 64 << 10
+	// mostDiagnosed is how many messages are looked into, since that may take a look at the disk.
+	mostDiagnosed = 32
+	// npmDeniedStatus is -EACCES as an exit status. npm gives it, and no message, when it cannot read its settings.
+	npmDeniedStatus = 256 - 13
+)
+
+// finished is a sandboxed command that has run. The kernel does not tell the
+// server what it refused, so the causes of a failure are inferred from the output.
+type finished struct {
+	*command
+	folders []confine.Folder
+	dir     string
+	private scratch
+}
+
+// causes returns the limits that the command probably met. state is nil if it was stopped.
+func (f finished) causes(state *os.ProcessState, out output, failed bool) []cause {
+	// A pipeline may succeed although one of its programs failed, so stderr is always read.
+	text := out.stderr.text(min(out.stderr.limit, diagnosedBytes))
+	if failed {
+		text += "\n" + out.stdout.text(min(out.stdout.limit, diagnosedBytes))
+	}
+	var causes []cause
+	lines := strings.Split(text, "\n")
+	looked := 0
+	for i, line := range lines {
+		if looked == mostDiagnosed {
+			break
+		}
+		// A stack trace names the call a few lines above the error.
+		found, isError := f.causeOfLine(line, lines[max(i-3, 0):i])
+		if isError {
+			looked++
+		}
+		if found != (cause{}) {
+			causes = append(causes, found)
+		}
+	}
+	if state != nil && failed {
+		causes = append(causes, causesOfStatus(state, strings.TrimSpace(text) == "")...)
+	}
+	if slices.Contains(causes, fileOutside) && f.grantHasBecomeLink() {
+		causes[slices.Index(causes, fileOutside)] = grantIsLink
+	}
+	return causes
+}
+
+func causesOfStatus(state *os.ProcessState, silent bool) []cause {
+	status, _ := state.Sys().(syscall.WaitStatus)
+	switch {
+	case status.Signaled() && status.Signal() == syscall.SIGTERM:
+		return []cause{oneProcessGroup}
+	case status.Signaled() && status.Signal().String() == "bad system call":
+		return []cause{otherArchitecture}
+	case silent && state.ExitCode() == npmDeniedStatus:
+		return []cause{someFile}
+	}
+	return nil
+}
+
+// causeOfLine reports whether the line is an error of a kind that the sandbox can
+// give. The cause is zero if the sandbox cannot have given this one.
+func (f finished) causeOfLine(line string, before []string) (found cause, isError bool) {
+	lower := strings.ToLower(line)
+	switch {
+	case containsAny(lower, "permission denied", "eacces", "accessdeniedexception"):
+		if strings.Contains(lower, "(publickey") {
+			return cause{}, true // this is how an SSH server turns down a key
+		}
+		return f.causeOfDenial(line), true
+	case containsAny(lower, "operation not permitted", "eperm"):
+		if found := f.causeOfRefusedCall(lower); found != someCall {
+			return found, true
+		}
+		return f.causeOfRefusedCall(strings.ToLower(strings.Join(before, "\n"))), true
+	case strings.Contains(lower, "error while loading shared libraries"):
+		return libraryNotGranted, true
+	case strings.Contains(lower, "inappropriate ioctl for device"):
+		return noSuchIoctl, true
+	case !f.exec.Network && containsAny(lower, "could not resolve host", "failure in name resolution", "eai_again",
+		"unknownhostexception", "couldn't connect to server", "could not connect to server"):
+		return noNetwork, true
+	case strings.HasSuffix(lower, "not found"):
+		return f.causeOfMissingProgram(line), true
+	}
+	return cause{}, false
+}
+
+// causeOfRefusedCall tells by the words around it which call got EPERM.
+func (f finished) causeOfRefusedCall(lower string) cause {
+	switch {
+	case containsAny(lower, "setsid", "setpgid", "process group", "kill", "fork/exec", "spawn", "_execute_child"):
+		return oneProcessGroup
+	case containsAny(lower, "dial unix", "listen unix", "af_unix", "unix socket", ".sock ", ".sock:"):
+		return noUnixSockets
+	case containsAny(lower, "socket", "dial ", "listen", "connect"):
+		if f.exec.Network {
+			return noUnixSockets
+		}
+		return noNetwork
+	case containsAny(lower, "chmod", "chown", "chtimes", "utime", "permissions", "change mode", "ownership", " times"):
+		if writesAny(f.folders) {
+			return cause{} // the file is another user's
+		}
+		return noMetadata
+	}
+	return someCall
+}
+
+// The patterns are compiled at their first use, which keeps them out of every launcher's start.
+var (
+	// deniedPath finds the file in messages such as "cat: FILE: Permission denied" and "open 'FILE'".
+	deniedPath = sync.OnceValue(func() []*regexp.Regexp {
+		return []*regexp.Regexp{
+			regexp.MustCompile("(?:^|[ (])['\"‘`]([^'\"’`]+)['\"’`]"),
+			regexp.MustCompile(`(?i)([^\s:]+)(?::| \(| -) ?permission denied`),
+			regexp.MustCompile(`AccessDeniedException: (\S+)`),
+		}
+	})
+	missingProgram = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`([^\s:/]+): (?:command )?not found$`)
+	})
+)
+
+// causeOfDenial judges the file that a "permission denied" names.
+func (f finished) causeOfDenial(line string) cause {
+	for _, pattern := range deniedPath() {
+		match := pattern.FindStringSubmatch(line)
+		if match == nil || strings.HasSuffix(match[1], "EACCES") {
+			continue
+		}
+		path := match[1]
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(f.dir, path)
+			// The word may be no file at all, or the command may have changed its folder.
+			if _, err := os.Lstat(path); err != nil && !containsAny(line, "create", "touch", "mkdir", "open", "Errno") {
+				continue
+			}
+		}
+		return f.causeOfPath(f.hostPath(path))
+	}
+	return someFile
+}
+
+// hostPath undoes the renaming of a mount's folder in the output.
+func (f finished) hostPath(path string) string {
+	for _, place := range f.roots {
+		if rest, ok := strings.CutPrefix(path+"/", place.Root.Mount+"/"); ok && place.Root.Mount != "" {
+			return filepath.Join(place.Dir, rest)
+		}
+	}
+	return filepath.Clean(path)
+}
+
+func (f finished) causeOfPath(path string) cause {
+	if anyContains([]string{"/proc", "/sys", "/dev"}, path) && rootAround(f.roots, path) == nil {
+		return fileOfKernel
+	}
+	if resolved, _, err := confine.RealPath(path); err == nil {
+		path = resolved
+	}
+	if anyContains(f.declared.write, path) || policy.Contains(string(f.private), path) {
+		return cause{} // the file's own mode is the cause
+	}
+	readable := false
+	for _, folder := range f.folders {
+		relative, err := filepath.Rel(folder.HostPath(), path)
+		if err != nil || !filepath.IsLocal(relative) {
+			continue
+		}
+		if folder.Writable {
+			return cause{}
+		}
+		readable = readable || canRead(folder, relative)
+	}
+	switch {
+	case readable:
+		return rootReadOnly
+	case rootAround(f.roots, path) != nil:
+		return fileDenied
+	case anyContains(f.declared.read, path), anyContains(f.system, path):
+		return pathReadOnly
+	}
+	return fileOutside
+}
+
+func canRead(folder confine.Folder, relative string) bool {
+	if relative == "." {
+		return true
+	}
+	_, err := folder.Join(filepath.ToSlash(relative))
+	return err == nil
+}
+
+// causeOfMissingProgram looks for the program in the part of the server's PATH that the command does not get.
+func (f finished) causeOfMissingProgram(line string) cause {
+	match := missingProgram().FindStringSubmatch(line)
+	if match == nil {
+		return cause{}
+	}
+	for _, folder := range f.hiddenPath {
+		if _, err := exec.LookPath(filepath.Join(folder, match[1])); err == nil && rootAround(f.roots, folder) == nil {
+			return programNotGranted
+		}
+	}
+	return cause{}
+}
+
+func (f finished) grantHasBecomeLink() bool {
+	return slices.ContainsFunc(slices.Concat(f.declared.read, f.declared.write), func(path string) bool {
+		current, _, err := confine.RealPath(path)
+		return err == nil && current != path
+	})
+}
+
+func containsAny(text string, parts ...string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
+}
