@@ -16,6 +16,9 @@ func (c command) create() (string, error) {
 	if file.Rules().WantsFolder() {
 		return "", fail("The name of a file cannot end in a slash: %s", file.Name())
 	}
+	if err := checkAs(regularFile, file.Rules(), policy.Write); err != nil {
+		return "", err
+	}
 	if _, found, err := c.find(file.File); found || err != nil {
 		return "", cmp.Or(err, fail("File %s already exists", file.Name()))
 	}
@@ -66,6 +69,9 @@ func (c command) update(file confine.Writable, whenMissing string, edit func(str
 	case entry.Type.IsDir():
 		return fail("The path %s is a directory, not a file", file.Name())
 	}
+	if err := checkAs(entry.Type, file.Rules(), policy.Write); err != nil {
+		return err
+	}
 	return c.tree.Update(file, func(old string) (string, error) {
 		if err := checkEncoding(old, file.Name()); err != nil {
 			return "", err
@@ -102,7 +108,12 @@ func (c command) rename() (string, error) {
 	if !found {
 		return "", cmp.Or(err, fail(missing, from.Name()))
 	}
-	if _, found, err := c.find(c.reach.File(descend(c.top(), to.Key()))); found || err != nil {
+	if err := c.checkTree(from.File, entry, from.Rules(), to.Rules()); err != nil {
+		return "", err
+	}
+	// The destination is looked up without the slash that it may have been sent with.
+	destination := descend(c.top(), Entry{Path: to.Key(), Type: entry.Type})
+	if _, found, err := c.stat(c.reach.File(destination)); found || err != nil {
 		return "", cmp.Or(err, fail("The destination %s already exists", to.Name()))
 	}
 	switch {
@@ -110,9 +121,6 @@ func (c command) rename() (string, error) {
 		return "", fail("The name of a file cannot end in a slash: %s", to.Name())
 	case strings.HasPrefix(norm.NFC.String(to.Key()), norm.NFC.String(from.Key())+"/"):
 		return "", fail("The path %s cannot be moved inside itself", from.Name())
-	}
-	if err := c.checkTree(from.File, entry, from.Rules(), to.Rules()); err != nil {
-		return "", err
 	}
 	parents, err := c.missingParents(to.File)
 	if err != nil {
@@ -124,8 +132,13 @@ func (c command) rename() (string, error) {
 	return fmt.Sprintf("Successfully renamed %s to %s", from.Name(), to.Name()), c.tree.Move(from, to)
 }
 
-// checkTree refuses unless all that a folder holds would be free to change under each of the names.
+// checkTree refuses unless an entry, and all that it holds, would be free to change under each of the names.
 func (c command) checkTree(file confine.File, entry Entry, names ...policy.Path) error {
+	for _, name := range names {
+		if err := checkAs(entry.Type, name, policy.Relink); err != nil {
+			return err
+		}
+	}
 	if !entry.Type.IsDir() {
 		return nil
 	}
@@ -138,7 +151,7 @@ func (c command) checkTree(file confine.File, entry Entry, names ...policy.Path)
 			if err := c.ctx.Err(); err != nil {
 				return err
 			}
-			if refusal := name.CheckEntry(descend(name, inner.Path), policy.Relink); refusal != nil {
+			if refusal := name.CheckEntry(descend(name, inner), policy.Relink); refusal != nil {
 				return refusal
 			}
 		}
@@ -151,8 +164,8 @@ func (c command) missingParents(file confine.File) (int64, error) {
 	names := strings.Split(file.Key(), "/")
 	parents, at := names[:len(names)-1], c.top()
 	for i, name := range parents {
-		at = at.Child(name)
-		entry, found, err := c.find(c.reach.File(at))
+		at = at.Child(name).AsFolder()
+		entry, found, err := c.stat(c.reach.File(at))
 		if !found {
 			return int64(len(parents) - i), err
 		}

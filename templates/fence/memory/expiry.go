@@ -93,7 +93,7 @@ func (t *tool) expire(ctx context.Context, owner string) error {
 			started = true
 			var first error
 			for _, entry := range batch {
-				file := reach.Writable(descend(top.Rules(), entry.Path))
+				file := reach.Writable(descend(top.Rules(), entry))
 				first = cmp.Or(first, removeExpired(tree, file, entry.Type, cutoff))
 			}
 			return first
@@ -118,7 +118,7 @@ func expired(top policy.Path, entries []Entry, cutoff time.Time) []Entry {
 	for _, entry := range slices.Backward(entries) {
 		stale := entry.Type.IsRegular() && entry.Used.Before(cutoff)
 		emptied := loses[entry.Path] && !keeps[entry.Path]
-		if (stale || emptied) && descend(top, entry.Path).Check(policy.Relink) == nil {
+		if (stale || emptied) && descend(top, entry).Check(policy.Relink) == nil {
 			found = append(found, entry)
 			loses[path.Dir(entry.Path)] = true
 		} else {

@@ -7,10 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"log/slog"
-	"strings"
-	"syscall"
 
 	"github.com/fencegen/fencegen/templates/fence/confine"
 	"github.com/fencegen/fencegen/templates/fence/guard"
@@ -109,27 +106,6 @@ func (t *tool) handle(ctx context.Context, call *guard.Call) (guard.Result, erro
 }
 
 func (c command) top() policy.Path { return c.reach.Folders()[0].Rules() }
-
-// find is Stat, for which a missing name is no error. With a trailing slash, a name is only that of a folder.
-func (c command) find(file confine.File) (entry Entry, found bool, err error) {
-	entry, err = c.tree.Stat(file)
-	if isMissing(err) {
-		return entry, false, nil
-	}
-	return entry, err == nil && (entry.Type.IsDir() || !file.Rules().WantsFolder()), err
-}
-
-func isMissing(err error) bool {
-	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
-}
-
-// descend returns the path of an entry below a folder. It is not checked.
-func descend(folder policy.Path, relative string) policy.Path {
-	for name := range strings.SplitSeq(relative, "/") {
-		folder = folder.Child(name)
-	}
-	return folder
-}
 
 // sentence is an error in the wording that models know from Anthropic's memory tool.
 type sentence string
