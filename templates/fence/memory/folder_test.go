@@ -52,3 +52,18 @@ func TestWhatPeoplePutInTheFolder(t *testing.T) {
 		}
 	}, "folder")
 }
+
+func TestADatabaseBehindALinkIsPrivate(t *testing.T) {
+	onStores(t, func(w *world) {
+		link := filepath.Join(w.dir, sqliteFile)
+		target := filepath.Join(w.TempDir(), "new.db")
+		w.must(os.MkdirAll(filepath.Dir(link), 0o700))
+		w.must(os.Symlink(target, link))
+		w.start("write", policy.Root{}).do(create(note, "private"))
+		info, err := os.Stat(target)
+		w.must(err)
+		if info.Mode().Perm() != 0o600 {
+			w.Errorf("the database has the mode %v", info.Mode())
+		}
+	}, "sqlite")
+}

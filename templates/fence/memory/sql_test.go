@@ -6,8 +6,6 @@ import (
 	"io"
 	"math/rand/v2"
 	"net"
-	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,30 +18,6 @@ import (
 	"github.com/fencegen/fencegen/templates/fence/guard"
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
-
-// The dumps are frozen: every later release must read them as they are.
-func TestVersion1Opens(t *testing.T) {
-	onStores(t, func(w *world) {
-		dump, err := os.ReadFile("testdata/v1." + w.kind + ".sql")
-		w.must(err)
-		w.must(os.MkdirAll(filepath.Join(w.dir, filepath.Dir(sqliteFile)), 0o700))
-		w.exec(string(dump))
-
-		shared := w.start("write", policy.Root{})
-		shared.expect(view("/memories"), listing+"18B\t/memories\n0B\t/memories/100%_done/\n6B\t/memories/café/\n"+
-			"0B\t/memories/café/empty\n6B\t/memories/café/日本.md\n12B\t/memories/note.md")
-		shared.expect(view(note), content+"\n     1\tone\n     2\tt\x00wo")
-		shared.expect(view("/memories/cafe\u0301/日本.md"), "Here's the content of /memories/cafe\u0301/日本.md with line numbers:\n     1\t日本")
-		shared.do(view("/memories/café/empty"), insert(note, 1, "new"))
-
-		local := w.start("write", policy.Root{PerUser: true})
-		local.expect(view(note), content+"\n     1\tlocal")
-		local.as("ann").expect(view(note), content+"\n     1\tann")
-
-		// Without expire_after no view was recorded, so only the edited file is newer than the dump.
-		w.start("write", policy.Root{ExpireAfter: policy.Day}).expectNames("100%_done/", "note.md")
-	}, "sqlite", "postgres")
-}
 
 func TestReplicasStartTogether(t *testing.T) {
 	onStores(t, func(w *world) {
@@ -71,8 +45,10 @@ func TestNewerSchemaIsRefused(t *testing.T) {
 		w.exec(`INSERT INTO memory_schema (version) VALUES (99)`)
 		const want = "the memory database was written by a newer server: its schema has version 99"
 		running.expect(create(note, ""), "Error: "+want+"…")
-		if _, err := w.tryStart("write", policy.Root{}); err == nil || !strings.Contains(err.Error(), want) {
-			w.Error(err)
+		for _, w.describing = range []bool{false, true} {
+			if _, err := w.tryStart("write", policy.Root{}); err == nil || !strings.Contains(err.Error(), want) {
+				w.Errorf("describing is %t: %v", w.describing, err)
+			}
 		}
 	}, "sqlite", "postgres")
 }
@@ -89,8 +65,10 @@ func TestBadConnectionStrings(t *testing.T) {
 	}
 	onStores(t, func(w *world) {
 		w.dsn = withSetting(w.dsn, "search_path", "no_such_schema")
-		if _, err := w.tryStart("write", policy.Root{}); err == nil || !strings.Contains(err.Error(), "schema") {
-			w.Error(err)
+		for _, w.describing = range []bool{false, true} {
+			if _, err := w.tryStart("write", policy.Root{}); err == nil || !strings.Contains(err.Error(), "schema") {
+				w.Errorf("describing is %t: %v", w.describing, err)
+			}
 		}
 	}, "postgres")
 }

@@ -2,6 +2,7 @@ package memory_test
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"database/sql"
@@ -32,6 +33,12 @@ type world struct {
 	log lockedBuffer
 	// rehearsing makes every call to a server that starts afterwards a rehearsal.
 	rehearsing bool
+	// describing starts servers as --describe does.
+	describing bool
+	// timeout, if not zero, is the time limit of the servers that start afterwards.
+	timeout time.Duration
+	// opened, if set, is given each store that a server opens, and returns the one to use.
+	opened func(memory.Store, guard.Setup) memory.Store
 }
 
 type lockedBuffer struct {
@@ -94,10 +101,8 @@ func (w *world) exec(statement string, args ...any) {
 
 func (w *world) newSchema() string {
 	dsn := os.Getenv("FENCEGEN_TEST_POSTGRES")
-	if dsn == "" && os.Getenv("FENCEGEN_TEST_STRICT") == "1" {
-		w.Fatal("FENCEGEN_TEST_POSTGRES is not set")
-	} else if dsn == "" {
-		w.Skip("set FENCEGEN_TEST_POSTGRES to a connection string")
+	if dsn == "" {
+		skipWithout(w.T, "a connection string in FENCEGEN_TEST_POSTGRES")
 	}
 	admin, schema := w.connect("pgx", dsn), "memory_test_"+strings.ToLower(rand.Text())
 	_, err := admin.Exec("CREATE SCHEMA " + schema)
@@ -107,6 +112,14 @@ func (w *world) newSchema() string {
 		w.must(err)
 	})
 	return withSetting(dsn, "search_path", schema)
+}
+
+func skipWithout(t *testing.T, missing string) {
+	t.Helper()
+	if os.Getenv("FENCEGEN_TEST_STRICT") == "1" {
+		t.Fatal("this test needs " + missing)
+	}
+	t.Skip("this test needs " + missing)
 }
 
 // withSetting takes a connection string in either form.
@@ -126,7 +139,7 @@ func (w *world) tryStart(mode string, root policy.Root) (client, error) {
 	open := memory.OpenFolder
 	switch w.kind {
 	case "folder":
-		root.Path = w.dir
+		root.Path = filepath.Join(w.dir, root.Path)
 	case "sqlite":
 		open, root.Store = sqlite.Open, &policy.Store{SQLitePath: "~/" + sqliteFile}
 	case "postgres":
@@ -137,13 +150,13 @@ func (w *world) tryStart(mode string, root policy.Root) (client, error) {
 		Modes: []policy.Mode{{Name: "readonly"}, {Name: "write", Write: []string{"memories"}}},
 		Tools: []policy.Tool{{
 			Name: "memory", Builtin: "memory", Roots: []string{"memories"}, Modes: []string{"readonly", "write"},
-			Timeout: time.Minute, MaxResult: 2 * policy.KiB,
+			Timeout: cmp.Or(w.timeout, time.Minute), MaxResult: 2 * policy.KiB,
 		}},
 		Limits: policy.Limits{Concurrency: 16},
 	}
 	env, site := map[string]string{"DSN": w.dsn}, policy.Site{Home: w.dir}
 	getenv := func(name string) string { return env[name] }
-	roots, err := confine.Open(p, confine.Host{Site: site, Getenv: getenv})
+	roots, err := confine.Open(p, confine.Host{Site: site, Getenv: getenv, Describing: w.describing})
 	if err != nil {
 		return client{}, err
 	}
@@ -151,12 +164,23 @@ func (w *world) tryStart(mode string, root policy.Root) (client, error) {
 	w.Cleanup(func() { stop(); roots.Close() })
 	g, err := guard.New(ctx, guard.Config{
 		Policy: p, Grant: policy.Grant{Mode: p.Mode(mode)}, Roots: roots, Site: site, Getenv: getenv,
-		Factories: map[string]guard.Factory{"memory": w.factory(open)}, Log: slog.New(slog.NewTextHandler(&w.log, nil)),
+		Factories: map[string]guard.Factory{"memory": w.factory(w.watch(open))}, Log: slog.New(slog.NewTextHandler(&w.log, nil)),
+		Describing: w.describing,
 	})
 	if err != nil {
 		return client{}, err
 	}
 	return client{world: w, tool: g.Tools()[0]}, nil
+}
+
+func (w *world) watch(open memory.Opener) memory.Opener {
+	return func(ctx context.Context, setup guard.Setup) (memory.Store, error) {
+		store, err := open(ctx, setup)
+		if err == nil && w.opened != nil {
+			store = w.opened(store, setup)
+		}
+		return store, err
+	}
 }
 
 func (w *world) start(mode string, root policy.Root) client {
@@ -269,5 +293,19 @@ func (c client) expectNames(want ...string) {
 	}
 	if reply.IsError || strings.Join(got, "\n") != strings.Join(want, "\n") {
 		c.Errorf("got %q, want the names %q", reply.Text, want)
+	}
+}
+
+// waitUntil fails the test if the condition does not come true within a minute.
+func (w *world) waitUntil(what string, condition func(context.Context) bool) {
+	w.Helper()
+	ctx, cancel := context.WithTimeout(w.Context(), time.Minute)
+	defer cancel()
+	for !condition(ctx) {
+		select {
+		case <-time.After(10 * time.Millisecond):
+		case <-ctx.Done():
+			w.Fatal("gave up waiting until " + what)
+		}
 	}
 }
