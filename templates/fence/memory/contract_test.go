@@ -26,7 +26,7 @@ func TestReplies(t *testing.T) {
 		c.expect(view(note, 2, 2), content+"\n     2\ttwo")
 		c.expect(view(note, 3, -1), content+"\n     3\tthree")
 		c.expect(view(note, 3, 99), content+"\n     3\tthree")
-		for _, lines := range [][]int{{0, 1}, {4, 5}, {2, 1}, {1}, {1, 2, 3}, {1, -2}} {
+		for _, lines := range [][]int{{4, 5}, {2, 1}, {1}, {1, 2, 3}, {1, -2}} {
 			c.expect(view(note, lines...), "Error: Invalid `view_range` parameter…")
 		}
 		c.expect(replace(note, "two\nth", "2\nTh"),

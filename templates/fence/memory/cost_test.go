@@ -3,28 +3,16 @@ package memory_test
 import (
 	"context"
 	"encoding/json"
-	"os"
-	"path/filepath"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
 
-	"github.com/fencegen/fencegen/templates/fence/confine"
 	"github.com/fencegen/fencegen/templates/fence/guard"
 	"github.com/fencegen/fencegen/templates/fence/memory"
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
-
-// putNote stores a note that is too large to send.
-func (w *world) putNote(text string) {
-	if w.db == nil {
-		w.must(os.WriteFile(filepath.Join(w.dir, "note.md"), []byte(text), 0o600))
-		return
-	}
-	w.exec(`INSERT INTO memory_entries VALUES ('shared', 'note.md', FALSE, $1, 0, $2)`, len(text), []byte(text))
-}
 
 func TestLargeFilesAreLoadedOneAtATime(t *testing.T) {
 	onStores(t, func(w *world) {
@@ -39,24 +27,13 @@ func TestLargeFilesAreLoadedOneAtATime(t *testing.T) {
 			}}
 		}
 		c := w.start("write", policy.Root{})
-		w.putNote("first\n" + strings.Repeat("x", int(6*policy.MiB)))
+		c.do(create(note, "first\n"+strings.Repeat("x", int(12*policy.MiB))))
 		var views sync.WaitGroup
 		for range 3 {
 			views.Go(func() { c.expect(view(note, 1, 1), content+"\n     1\tfirst") })
 		}
 		views.Wait()
-		c.do(replace(note, "first", "edited"))
-		c.expect(view(note, 1, 1), content+"\n     1\tedited")
 	})
-}
-
-func TestAFileCannotGrowTooLargeToOpen(t *testing.T) {
-	onStores(t, func(w *world) {
-		c := w.start("write", policy.Root{})
-		w.putNote("first\n" + strings.Repeat("x", int(confine.MaxLoad)-len("first\n")))
-		c.expect(insert(note, 0, "x"), "Refused (limit): \""+note+"\" would be 67108866 bytes…")
-		c.expect(view(note, 1, 1), content+"\n     1\tfirst")
-	}, "folder")
 }
 
 func TestACancelledCallStopsWaitingForALock(t *testing.T) {

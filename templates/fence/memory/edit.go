@@ -1,148 +1,74 @@
 package memory
 
 import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/fencegen/fencegen/templates/fence/confine"
 	"github.com/fencegen/fencegen/templates/fence/guard"
+	"github.com/fencegen/fencegen/templates/fence/plaintext"
+	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
 const (
-	byteOrderMark = "\uFEFF"
-	// mostMatches is how many occurrences an error lists.
-	mostMatches = 20
+	// maxEdited is the largest file that an edit takes or makes.
+	maxEdited = 32 * policy.MiB
+	// editCopies is how many copies of a file an edit holds, the store's included.
+	editCopies = 6
 )
 
-// edit is a file's new text, and the lines of it that changed.
-type edit struct {
-	text                string
-	firstLine, lastLine int
-}
-
-// replaceOnce replaces the only occurrence of old, and changes no byte outside it.
-// A view does not show line endings, so LF and CRLF match each other, unless old
-// spells out a CR that the text has too.
-func replaceOnce(text, old, replacement, name string) (edit, error) {
-	if old == "" {
-		return edit{}, fail("No replacement was performed, old_str is empty. Use insert to add text.")
+func (c command) replace() (string, error) {
+	const margin = 2
+	file := c.Arg("path").Writable()
+	edit := plaintext.Edit{Old: c.Arg("old_str").Text(), New: c.Arg("new_str").Text()}
+	// A view does not show line ends, so only a call that spells out a CR in old_str chooses them.
+	if !strings.Contains(edit.Old, "\r") {
+		edit.New = plaintext.WithLF(edit.New)
 	}
-	searched, sought := text, old
-	literal := strings.Contains(old, "\r") && strings.Contains(text, old)
-	if !literal {
-		searched, sought = withLF(text), withLF(old)
-	}
-	starts := occurrences(searched, sought)
-	if len(starts) == 0 {
-		return edit{}, fail("No replacement was performed, old_str `%s` did not appear verbatim in %s.", shorten(old), name)
-	}
-	if len(starts) > 1 {
-		return edit{}, fail("No replacement was performed. Multiple occurrences of old_str `%s` in lines: %s. Please ensure it is unique",
-			shorten(old), lineList(searched, starts))
-	}
-	start, end := starts[0], starts[0]+len(sought)
-	if !literal {
-		start, end = offsetWithCR(text, start), offsetWithCR(text, end)
-		replacement = withEnding(replacement, endingAt(text, start))
-	}
-	first := lineAt(text, start)
-	return edit{text[:start] + replacement + text[end:], first, first + strings.Count(replacement, "\n")}, nil
-}
-
-// insertAfter adds whole lines, which end as their neighbours do.
-func insertAfter(text string, line int64, added string) (string, error) {
-	body := strings.TrimPrefix(text, byteOrderMark)
-	if count := countLines(body); line < 0 || line > int64(count) {
-		return "", fail("Invalid `insert_line` parameter: %d. It should be within the range of lines of the file: [0, %d]", line, count)
-	}
-	at := len(text) - len(body)
-	for passed := range strings.Lines(body) {
-		if line--; line < 0 {
-			break
+	var reply string
+	err := c.update(file, missingRetry, func(old []byte) ([]byte, error) {
+		editor := plaintext.NewEditor(old, edit.LargestResult(int64(len(old))))
+		start, err := editor.Apply(c.ctx, edit)
+		if err != nil {
+			return nil, notReplaced(err, edit.Old, file.File)
 		}
-		at += len(passed)
-	}
-	ending := endingAt(text, max(at-1, 0))
-	added = withEnding(added, ending)
+		firstLine := lineAt(old, start)
+		snippet := page{
+			heading: "The memory file has been edited. Here is the snippet showing the change (with line numbers):",
+			first:   max(firstLine-margin, 1),
+			last:    firstLine + strings.Count(edit.New, "\n") + margin,
+		}
+		reply = snippet.render(numbered(editor.Text(), snippet.first, c.MaxResult), c.MaxResult)
+		return editor.Text(), nil
+	})
+	return reply, err
+}
+
+func notReplaced(err error, old string, file confine.File) error {
 	switch {
-	case at == len(text) && body != "" && !strings.HasSuffix(body, "\n"):
-		added = ending + added
-	case !strings.HasSuffix(added, "\n"):
-		added += ending
+	case errors.Is(err, plaintext.ErrEmpty):
+		return fail("No replacement was performed, old_str is empty. Use insert to add text.")
+	case errors.Is(err, plaintext.ErrNotFound):
+		return fail("No replacement was performed, old_str `%s` did not appear verbatim in %s.", shorten(old), nameOf(file))
 	}
-	return text[:at] + added + text[at:], nil
-}
-
-// checkEncoding names the cause where nothing would match, and an insertion would damage the file.
-func checkEncoding(text, name string) error {
-	if confine.IsUTF16(text) {
-		return fail("The file %s is UTF-16 text, and memory files must be UTF-8", name)
+	ambiguous, ok := errors.AsType[*plaintext.AmbiguousError](err)
+	if !ok {
+		return err
 	}
-	return nil
-}
-
-// occurrences finds overlapping ones too: "aa" is not unique in "aaa".
-func occurrences(text, sought string) []int {
-	var starts []int
-	for from := 0; len(starts) <= mostMatches; from++ {
-		i := strings.Index(text[from:], sought)
-		if i < 0 {
-			break
-		}
-		from += i
-		starts = append(starts, from)
-	}
-	return starts
-}
-
-func lineList(text string, starts []int) string {
 	var lines []string
-	for _, start := range starts[:min(len(starts), mostMatches)] {
-		lines = append(lines, strconv.Itoa(lineAt(text, start)))
+	for _, line := range slices.Compact(ambiguous.Lines) {
+		lines = append(lines, strconv.Itoa(line))
 	}
-	list := strings.Join(slices.Compact(lines), ", ")
-	if len(starts) > mostMatches {
+	list := strings.Join(lines, ", ")
+	if ambiguous.More {
 		list += " and more"
 	}
-	return list
-}
-
-func lineAt(text string, offset int) int { return 1 + strings.Count(text[:offset], "\n") }
-
-func countLines(text string) int {
-	if text == "" {
-		return 0
-	}
-	return lineAt(text, len(text)-1)
-}
-
-func withLF(text string) string { return strings.ReplaceAll(text, "\r\n", "\n") }
-
-func withEnding(text, ending string) string { return strings.ReplaceAll(withLF(text), "\n", ending) }
-
-// offsetWithCR turns an offset in withLF(text) into one in text.
-func offsetWithCR(text string, offset int) int {
-	at := 0
-	for range offset {
-		if strings.HasPrefix(text[at:], "\r\n") {
-			at++
-		}
-		at++
-	}
-	return at
-}
-
-// endingAt returns how the line at an offset ends, or else the line before it.
-func endingAt(text string, offset int) string {
-	end := strings.LastIndexByte(text, '\n')
-	if i := strings.IndexByte(text[offset:], '\n'); i >= 0 {
-		end = offset + i
-	}
-	if end > 0 && text[end-1] == '\r' {
-		return "\r\n"
-	}
-	return "\n"
+	return fail("No replacement was performed. Multiple occurrences of old_str `%s` in lines: %s. Please ensure it is unique", shorten(old), list)
 }
 
 // shorten keeps a long old_str from pushing the rest of its error out of the reply.
@@ -152,4 +78,93 @@ func shorten(text string) string {
 		return text
 	}
 	return guard.Cut(text, most) + "…"
+}
+
+func (c command) insert() (string, error) {
+	file := c.Arg("path").Writable()
+	err := c.update(file, missing, func(old []byte) ([]byte, error) {
+		return insertAfter(old, c.Arg("insert_line").Int(), c.Arg("insert_text").Text())
+	})
+	return fmt.Sprintf("The file %s has been edited.", nameOf(file.File)), err
+}
+
+// insertAfter adds whole lines, which end as their neighbours do.
+func insertAfter(text []byte, line int64, added string) ([]byte, error) {
+	body := withoutMark(text)
+	count := countLines(body)
+	if line < 0 || line > int64(count) {
+		return nil, fail("Invalid `insert_line` parameter: %d. It should be within the range of lines of the file: [0, %d]", line, count)
+	}
+	rest := skipLines(body, int(line))
+	before := text[:len(text)-len(rest)]
+	// At the top of the file, the neighbour is the line below.
+	firstLine := rest[:bytes.IndexByte(rest, '\n')+1]
+	ending := cmp.Or(plaintext.LastEnding(before), plaintext.LastEnding(firstLine), plaintext.LF)
+	added = plaintext.WithEnding(added, ending)
+	switch {
+	case line > 0 && before[len(before)-1] != '\n':
+		added = ending + added
+	case !strings.HasSuffix(added, "\n"):
+		added += ending
+	}
+	return slices.Concat(before, []byte(added), rest), nil
+}
+
+// update replaces a file's text with what edit makes of it.
+func (c command) update(file confine.Writable, whenMissing string, edit func([]byte) ([]byte, error)) error {
+	entry, found, err := c.find(file.File)
+	switch {
+	case err != nil || !found:
+		return cmp.Or(err, fail(whenMissing, nameOf(file.File)))
+	case entry.Type.IsDir():
+		return fail("The path %s is a directory, not a file", nameOf(file.File))
+	}
+	if err := checkAs(entry.Type, file.Rules(), policy.Write); err != nil {
+		return err
+	}
+	if err := cmp.Or(checkEditable(entry.Size), c.checkReserved(editCopies*entry.Size)); err != nil {
+		return err
+	}
+	return c.tree.Update(file, func(old string) (string, error) {
+		stored, err := c.editStored(file.File, []byte(old), edit)
+		if err != nil {
+			return "", err
+		}
+		return string(stored), c.checkQuota(Usage{Bytes: int64(len(stored) - len(old))})
+	})
+}
+
+// editStored keeps the file's encoding. It checks the whole result, since a secret or a size may be reached in steps.
+func (c command) editStored(file confine.File, stored []byte, edit func([]byte) ([]byte, error)) ([]byte, error) {
+	encoding := plaintext.EncodingOf(stored)
+	old, err := encoding.DecodeExactly(c.ctx, stored)
+	if err != nil {
+		return nil, err
+	}
+	text, err := edit(old)
+	if err != nil {
+		return nil, err
+	}
+	size := encoding.FileSize(text)
+	if refusal := file.Rules().CheckSize(size); refusal != nil {
+		return nil, refusal
+	}
+	if err := checkEditable(size); err != nil {
+		return nil, err
+	}
+	if err := file.CheckSecrets(c.ctx, text); err != nil {
+		return nil, err
+	}
+	return encoding.Encode(c.ctx, text)
+}
+
+func checkEditable(size int64) error {
+	if size <= int64(maxEdited) {
+		return nil
+	}
+	return &policy.Refusal{
+		Reason: policy.ReasonLimit,
+		Cause:  fmt.Sprintf("the file has or would have %d bytes, and at most %s can be edited", size, maxEdited),
+		Next:   "Put new notes in another file.",
+	}
 }

@@ -45,7 +45,7 @@ func TestWhatPeoplePutInTheFolder(t *testing.T) {
 		c.expectNames("link", "note.md", "wide")
 		c.expect(view("/memories/link/f"), "Refused (path)…")
 		c.expect(view(note), "[Bytes that are not UTF-8…")
-		c.expect(insert("/memories/wide", 0, "x"), "Error: The file /memories/wide is UTF-16…")
+		c.expect(view("/memories/wide"), "Here's the content of /memories/wide with line numbers:\n     1\ta")
 		c.do(replace(note, " a", " bb"), remove("/memories/link"))
 		if _, err := os.Stat(filepath.Join(outside, "f")); err != nil || w.storedNote() != "caf\xe9 bb" {
 			w.Errorf("%v, %q", err, w.storedNote())

@@ -4,12 +4,10 @@ import (
 	"fmt"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/fencegen/fencegen/templates/fence/confine"
+	"github.com/fencegen/fencegen/templates/fence/plaintext"
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
@@ -40,7 +38,7 @@ func (c command) viewFolder(folder confine.File) (string, error) {
 		lines = append(lines, listingLine(sizes[entry.Path], shown))
 	}
 	p, err := c.page(fmt.Sprintf("Here're the files and directories up to %d levels deep in %s, excluding hidden items and node_modules:",
-		listingDepth, name), len(lines))
+		listingDepth, plaintext.Printable(name)), len(lines))
 	if err != nil {
 		return "", err
 	}
@@ -54,11 +52,12 @@ func visible(top policy.Path, entries []Entry) []Entry {
 	var kept []Entry
 	for _, entry := range entries {
 		name := path.Base(entry.Path)
+		isFolder := entry.Type.IsDir()
 		parent, shown := folders[path.Dir(entry.Path)]
-		if !shown || name[0] == '.' || name == "node_modules" || parent.Hides(name) || parent.Ignores(name) {
+		if !shown || name[0] == '.' || name == "node_modules" || parent.HidesEntry(name, isFolder) || parent.IgnoresEntry(name, isFolder) {
 			continue
 		}
-		if entry.Type.IsDir() {
+		if isFolder {
 			folders[entry.Path] = parent.Child(name)
 		}
 		kept = append(kept, entry)
@@ -72,11 +71,8 @@ func sortAsTree(entries []Entry) {
 	slices.SortFunc(entries, func(a, b Entry) int { return strings.Compare(key(a), key(b)) })
 }
 
-// listingLine quotes a name that could otherwise pass for several entries.
 func listingLine(size int64, name string) string {
-	if strings.ContainsFunc(name, unicode.IsControl) || !utf8.ValidString(name) {
-		name = strconv.Quote(name)
-	}
+	name = plaintext.Printable(name)
 	if size < int64(policy.KiB) {
 		return fmt.Sprintf("%dB\t%s", size, name)
 	}

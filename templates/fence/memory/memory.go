@@ -61,6 +61,8 @@ type command struct {
 	root  *policy.Root
 	reach *confine.Reach
 	log   *slog.Logger
+	// reserved is how many bytes of memory the command may use.
+	reserved int64
 }
 
 var commands = map[string]func(command) (string, error){
@@ -89,15 +91,16 @@ func (t *tool) handle(ctx context.Context, call *guard.Call) (guard.Result, erro
 		owner = call.Caller.User()
 	}
 	var reply string
-	err := withBudget(ctx, call, func(loadable int64) error {
+	err := withEnoughMemory(ctx, call, func(reserved int64) error {
 		return transact(ctx, owner, func(tree Tree) (err error) {
 			reply, err = run(command{
-				Call:  call,
-				ctx:   ctx,
-				tree:  &meteredTree{Tree: tree, loadable: loadable},
-				root:  t.root,
-				reach: t.reach.As(owner),
-				log:   t.log,
+				Call:     call,
+				ctx:      ctx,
+				tree:     tree,
+				root:     t.root,
+				reach:    t.reach.As(owner),
+				log:      t.log,
+				reserved: reserved,
 			})
 			return err
 		})

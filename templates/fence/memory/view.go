@@ -10,6 +10,7 @@ import (
 
 	"github.com/fencegen/fencegen/templates/fence/confine"
 	"github.com/fencegen/fencegen/templates/fence/guard"
+	"github.com/fencegen/fencegen/templates/fence/plaintext"
 )
 
 func (c command) view() (string, error) {
@@ -17,23 +18,37 @@ func (c command) view() (string, error) {
 	entry, found, err := c.find(file)
 	switch {
 	case !found:
-		return "", cmp.Or(err, fail(missingRetry, file.Name()))
+		return "", cmp.Or(err, fail(missingRetry, nameOf(file)))
 	case entry.Type.IsDir():
 		return c.viewFolder(file)
+	}
+	if err := c.checkReserved(viewCopies * entry.Size); err != nil {
+		return "", err
 	}
 	return c.viewFile(file)
 }
 
+// viewCopies is how many copies of a file a view holds, the store's included.
+const viewCopies = 3
+
+// nameOf returns the path as a reply shows it.
+func nameOf(file confine.File) string { return plaintext.Printable(file.Name()) }
+
 func (c command) viewFile(file confine.File) (string, error) {
-	text, err := c.tree.Read(file)
-	if err := cmp.Or(err, checkEncoding(text, file.Name())); err != nil {
+	stored, err := c.tree.Read(file)
+	if err != nil {
 		return "", err
 	}
-	heading := fmt.Sprintf("Here's the content of %s with line numbers:", file.Name())
-	if !utf8.ValidString(text) {
+	data := []byte(stored)
+	text, err := plaintext.EncodingOf(data).Decode(c.ctx, data)
+	if err != nil {
+		return "", err
+	}
+	heading := fmt.Sprintf("Here's the content of %s with line numbers:", nameOf(file))
+	if !utf8.Valid(text) {
 		heading = "[Bytes that are not UTF-8 are shown as \uFFFD, and old_str cannot match them.]\n" + heading
 	}
-	p, err := c.page(heading, countLines(strings.TrimPrefix(text, byteOrderMark)))
+	p, err := c.page(heading, countLines(withoutMark(text)))
 	if err != nil {
 		return "", err
 	}
@@ -43,7 +58,7 @@ func (c command) viewFile(file confine.File) (string, error) {
 			c.log.Warn("a view was not recorded, so it does not put off expiry", "error", err)
 		}
 	}
-	return p.render(numbered(text, p.first), c.MaxResult), nil
+	return p.render(numbered(text, p.first, c.MaxResult), c.MaxResult), nil
 }
 
 // page is the part of a file or listing that one reply shows. Lines count from 1.
@@ -55,20 +70,24 @@ type page struct {
 const toTheEnd = -1
 
 // page reads view_range. A range may run past the end, but not start there.
+// As in Anthropic's implementations, one that starts before the first line starts at it.
 func (c command) page(heading string, lines int) (page, error) {
 	bounds := c.Arg("view_range").Items()
-	if len(bounds) == 0 {
-		return page{heading, 1, toTheEnd}, nil
+	// Some clients fill an argument that they do not use with zeros.
+	isFiller := len(bounds) == 2 && bounds[0].Int() == 0 && bounds[1].Int() == 0
+	if len(bounds) == 0 || isFiller {
+		return page{heading: heading, first: 1, last: toTheEnd}, nil
 	}
 	if len(bounds) != 2 {
 		return page{}, fail("Invalid `view_range` parameter: it should be two numbers, the first and the last line")
 	}
-	first, last := bounds[0].Int(), bounds[1].Int()
-	if first < 1 || first > int64(max(lines, 1)) || last < first && last != toTheEnd {
+	first := max(bounds[0].Int(), 1)
+	last := bounds[1].Int()
+	if first > int64(max(lines, 1)) || last < first && last != toTheEnd {
 		return page{}, fail("Invalid `view_range` parameter: [%d, %d]. It should start within the range of lines [1, %d], and end there or later, or be -1",
-			first, last, max(lines, 1))
+			bounds[0].Int(), last, max(lines, 1))
 	}
-	return page{heading, int(first), int(min(last, math.MaxInt32))}, nil
+	return page{heading: heading, first: int(first), last: int(min(last, math.MaxInt32))}, nil
 }
 
 // render takes the lines from p.first on. If they do not fit it stops after a whole one, and says how to go on.
@@ -94,20 +113,4 @@ func (p page) render(lines iter.Seq[string], limit int) string {
 		}
 	}
 	return reply.String()
-}
-
-// numbered yields a text's lines from the given one on, as cat -n shows them.
-func numbered(text string, first int) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		number := 0
-		for line := range strings.Lines(strings.TrimPrefix(text, byteOrderMark)) {
-			if number++; number < first {
-				continue
-			}
-			line = strings.TrimSuffix(withLF(line), "\n")
-			if !yield(fmt.Sprintf("%6d\t%s", number, strings.ToValidUTF8(line, "\uFFFD"))) {
-				return
-			}
-		}
-	}
 }

@@ -79,12 +79,12 @@ func (t tree) Usage() (usage memory.Usage, err error) {
 }
 
 func (t tree) Read(file confine.File) (string, error) {
-	var content []byte
+	var content sql.NullString
 	err := t.tx.QueryRowContext(t.ctx, `SELECT content FROM memory_entries`+isEntry, t.owner, keyOf(file)).Scan(&content)
 	if errors.Is(err, sql.ErrNoRows) {
 		return "", fs.ErrNotExist
 	}
-	return string(content), t.store.fromDriver(err)
+	return content.String, t.store.fromDriver(err)
 }
 
 func (t tree) Touch(file confine.File) error { return t.touch(keyOf(file)) }
