@@ -22,7 +22,10 @@ func (c command) create() (string, error) {
 	if _, found, err := c.find(file.File); found || err != nil {
 		return "", cmp.Or(err, fail("File %s already exists", nameOf(file.File)))
 	}
-	if err := file.CheckContent(text); err != nil {
+	if refusal := file.Rules().CheckSize(int64(len(text))); refusal != nil {
+		return "", refusal
+	}
+	if err := file.CheckSecrets(c.ctx, []byte(text)); err != nil {
 		return "", err
 	}
 	parents, err := c.missingParents(file.File)

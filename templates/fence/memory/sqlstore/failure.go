@@ -59,6 +59,15 @@ func (s *Store) fromDriver(err error) error {
 	return &Failure{Problem: s.dialect.Diagnose(err), cause: err}
 }
 
+// notStarted is fromDriver for a transaction that could not begin. A database with a
+// single lock is a local file, so time that ran out before then was spent on waiting for that lock.
+func (s *Store) notStarted(ctx context.Context, err error) error {
+	if s.dialect.Lock == nil && ctx.Err() != nil {
+		return &Failure{Problem: Locked, cause: err}
+	}
+	return s.fromDriver(err)
+}
+
 // forModel keeps a driver's words, which may name hosts, users and files, for the log.
 func (s *Store) forModel(ctx context.Context, err error) error {
 	failure, ok := errors.AsType[*Failure](err)

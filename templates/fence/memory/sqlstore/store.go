@@ -75,14 +75,12 @@ func (s *Store) Change(ctx context.Context, owner string, work func(memory.Tree)
 // takeTurn keeps the changes that wait for one lock from using up the connections.
 func (s *Store) takeTurn(ctx context.Context, owner string) (release func(), err error) {
 	queue := owner
-	problem := Unavailable
 	if s.dialect.Lock == nil {
 		queue = "the whole database"
-		problem = Locked
 	}
 	release, err = s.turns.Take(ctx, queue)
 	if err != nil {
-		return nil, &Failure{Problem: problem, cause: err}
+		return nil, s.notStarted(ctx, err)
 	}
 	return release, nil
 }

@@ -71,7 +71,7 @@ func (s *Store) tryConnections(ctx context.Context, p plan, work func(transactio
 func (s *Store) try(ctx context.Context, p plan, work func(transaction) error) error {
 	conn, tx, err := s.begin(ctx, p)
 	if err != nil {
-		return s.fromDriver(err)
+		return s.notStarted(ctx, err)
 	}
 	defer conn.Close()
 	err = s.complete(ctx, tx, p, work)
