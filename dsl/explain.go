@@ -54,24 +54,35 @@ func (c *Config) Explain(build *Build, site policy.Site, call Test) (*Explanatio
 	e.heading = fmt.Sprintf("%s: %s in %s, mode %s", e.Verdict, tool.Name, build.Policy.Build, grant.Mode.Name)
 	at := build.Range(rule)
 	e.add("Policy", fmt.Sprintf("%s:%d: %s", at.Filename, at.Start.Line, c.line(at.Filename, at.Start.Line)))
+	reach := layout.Reach(tool, grant)
 	if refusal != nil {
-		e.addRefusal(tool, grant)
+		e.addRefusal(tool, reach, admitted)
 	} else {
 		e.addEffects(tool, admitted)
+		e.addUnguarded(tool, grant, layout)
 	}
 	return e, nil
 }
 
 func (e *Explanation) add(label, text string) { e.facts = append(e.facts, [2]string{label, text}) }
 
-func (e *Explanation) addRefusal(tool *policy.Tool, grant policy.Grant) {
+func (e *Explanation) addRefusal(tool *policy.Tool, reach *policy.Reach, call *policy.Call) {
 	if e.Refusal.Pattern != "" {
 		e.add("Pattern", e.Refusal.Pattern)
 	}
-	if tool.Unlisted && tool.Refused(grant) != nil {
+	if tool.Unlisted && reach.Refused() != nil {
 		e.add("Reply", fmt.Sprintf("unknown tool %q", tool.Name))
 	} else {
 		e.add("Reply", e.Refusal.Error())
+	}
+	if call == nil || e.Refusal.Reason != policy.ReasonPath {
+		return
+	}
+	for _, path := range call.Resolved {
+		if path.MayBecomeFolder() {
+			e.add("Note", `the path is taken for a file; end it with "/" to ask about a folder`)
+			return
+		}
 	}
 }
 
@@ -89,6 +100,37 @@ func (e *Explanation) addEffects(tool *policy.Tool, call *policy.Call) {
 	}
 	if len(tool.Scopes) > 0 {
 		e.add("Scopes", "over HTTP the caller also needs "+strings.Join(tool.Scopes, ", "))
+	}
+}
+
+// addUnguarded says what a command or a handler can do beyond the paths of the call, which are all that the verdict covers.
+func (e *Explanation) addUnguarded(tool *policy.Tool, grant policy.Grant, layout *policy.Layout) {
+	switch {
+	case tool.Handler != nil:
+		e.add("Note", "the handler is Go code: its arguments are guarded, and what it does is not")
+		return
+	case !tool.IsCommand():
+		return
+	case !tool.Sandboxed():
+		e.add("Sandbox", "none: the program can do whatever the server's user can")
+		return
+	}
+	reach := layout.Reach(tool, grant)
+	for _, root := range tool.Roots {
+		switch by := layout.Restriction(root, ""); {
+		case reach.Changes(root):
+			e.add("Sandbox", fmt.Sprintf("lets it change all of root %s, where no pattern binds it", root))
+		case by != nil && by.Denied:
+			e.add("Sandbox", fmt.Sprintf("keeps it out of root %s, since %s", root, by))
+		case by != nil && tool.Writes(grant, root):
+			e.add("Sandbox", fmt.Sprintf("lets it only read root %s, since %s", root, by))
+		}
+	}
+	if tool.Exec != nil && len(tool.Exec.WritePaths) > 0 {
+		e.add("Sandbox", fmt.Sprintf("lets it change %q", tool.Exec.WritePaths))
+	}
+	if tool.Exec != nil && tool.Exec.Network {
+		e.add("Sandbox", "lets it use the network")
 	}
 }
 

@@ -21,10 +21,22 @@ type pageBuild struct {
 	Policy *policy.Policy
 	// Around names, for each root, those whose patterns bind it too.
 	Around map[string][]string
-	Tools  []pageTool
-	Gaps   []string
+	// Restricted says, for each nested root that an outer pattern matches, what becomes of it.
+	Restricted map[string]string
+	Modes      []pageMode
+	Tools      []pageTool
+	Gaps       []string
 	// IgnoredArguments are the same for every tool.
 	IgnoredArguments []string
+
+	layout *policy.Layout
+}
+
+type pageMode struct {
+	*policy.Mode
+	// Writes and Notes are Markdown.
+	Writes string
+	Notes  []string
 }
 
 type pageTool struct {
@@ -32,6 +44,10 @@ type pageTool struct {
 	// States has one for each mode.
 	States []string
 	Inputs []pageParam
+	// WrittenRoots are those of a command's writes that no outer pattern takes away.
+	WrittenRoots []string
+	// OwnVariables is Markdown for the variables that a command gets unless its policy sets them.
+	OwnVariables string
 }
 
 type pageParam struct{ Name, Facts string }
@@ -39,50 +55,114 @@ type pageParam struct{ Name, Facts string }
 func reviewPage(config *dsl.Config) page {
 	pg := page{Server: config.Server, ExecGrants: []string{"runs no command", "runs commands only with `MCP_ALLOW_EXEC=1`", "runs commands"}}
 	for _, build := range config.Builds {
-		b := pageBuild{Policy: build.Policy, Around: map[string][]string{}}
-		for _, outer := range b.Policy.Roots {
-			for _, inner := range b.Policy.Nested(&outer) {
-				b.Around[inner] = append(b.Around[inner], outer.Name)
-			}
-		}
-		for i := range b.Policy.Tools {
-			tool := &b.Policy.Tools[i]
-			b.Tools = append(b.Tools, pageTool{tool, States(b.Policy, tool), describeParams("", tool.Params)})
-			b.IgnoredArguments = tool.IgnoreArguments
-			if b.Policy.EverLive(tool) {
-				b.Gaps = append(b.Gaps, gaps(b.Policy, tool)...)
-			}
-		}
-		pg.Builds = append(pg.Builds, b)
+		pg.Builds = append(pg.Builds, describeBuild(build.Policy))
 	}
 	return pg
 }
 
-// States says in a few words what a tool is in each mode of the policy.
-func States(p *policy.Policy, tool *policy.Tool) []string {
-	states := make([]string, len(p.Modes))
-	for i := range p.Modes {
-		grant := policy.Grant{Mode: &p.Modes[i], AllowExec: true}
-		switch {
-		case tool.Refused(grant) == nil && tool.Effects(grant).ReadOnly:
-			states[i] = "reads"
-		case tool.Refused(grant) == nil:
-			states[i] = "writes"
-		case tool.Unlisted:
-			states[i] = "unlisted"
-			continue
+func describeBuild(p *policy.Policy) pageBuild {
+	b := pageBuild{Policy: p, Around: map[string][]string{}, Restricted: map[string]string{}}
+	b.layout, _ = p.Layout(dsl.Nowhere) // dsl has found that the roots can be laid out
+	for _, root := range p.Roots {
+		for _, inner := range p.Nested(&root) {
+			b.Around[inner] = append(b.Around[inner], root.Name)
+		}
+		switch by := b.layout.Restriction(root.Name, ""); {
+		case by == nil:
+		case by.Denied:
+			b.Restricted[root.Name] = "**Out of reach**: " + b.describeRestriction(root.Name, by)
 		default:
-			states[i] = "stub"
-			continue
-		}
-		if tool.Approval {
-			states[i] += ", if approved"
-		}
-		if tool.Refused(policy.Grant{Mode: grant.Mode}) != nil {
-			states[i] += ", with " + policy.AllowExecEnv + "=1"
+			b.Restricted[root.Name] = "**Read-only**: " + b.describeRestriction(root.Name, by)
 		}
 	}
-	return states
+	for i := range p.Modes {
+		b.Modes = append(b.Modes, b.describeMode(&p.Modes[i]))
+	}
+	for i := range p.Tools {
+		tool := &p.Tools[i]
+		b.Tools = append(b.Tools, b.describeTool(tool))
+		b.IgnoredArguments = tool.IgnoreArguments
+		if p.EverLive(tool) {
+			b.Gaps = append(b.Gaps, b.gaps(tool)...)
+		}
+	}
+	if slices.ContainsFunc(p.Tools, func(tool policy.Tool) bool { return tool.Approval }) {
+		b.Gaps = append(b.Gaps, "An approval is the client's answer. The server cannot tell whether a person gave it.")
+	}
+	return b
+}
+
+func (b *pageBuild) describeTool(tool *policy.Tool) pageTool {
+	described := pageTool{Tool: tool, States: states(b.layout, b.Policy.Modes, tool), Inputs: describeParams("", tool.Params)}
+	if tool.Exec == nil {
+		return described
+	}
+	for _, root := range tool.Exec.Writes {
+		if b.layout.Restriction(root, "") == nil || b.everChanges(tool, root) {
+			described.WrittenRoots = append(described.WrittenRoots, root)
+		}
+	}
+	described.OwnVariables = ownVariables(tool.Exec)
+	return described
+}
+
+// ownVariables leaves out what env or pass_env replaces, since a HOME that is passed on is not private.
+func ownVariables(exec *policy.Exec) string {
+	replaced := func(name string) bool {
+		sets := func(entry string) bool { return strings.HasPrefix(entry, name+"=") }
+		return slices.Contains(exec.PassEnv, name) || slices.ContainsFunc(exec.Env, sets)
+	}
+	var parts []string
+	if !replaced("PATH") {
+		parts = append(parts, "`PATH`")
+	}
+	if private := slices.DeleteFunc([]string{"HOME", "TMPDIR"}, replaced); len(private) > 0 {
+		parts = append(parts, "a private `"+strings.Join(private, "` and `")+"`")
+	}
+	return strings.Join(parts, ", ")
+}
+
+// States says in a few words what a tool is in each mode of a valid policy.
+func States(p *policy.Policy, tool *policy.Tool) []string {
+	layout, err := p.Layout(dsl.Nowhere)
+	if err != nil {
+		return slices.Repeat([]string{"unknown"}, len(p.Modes))
+	}
+	return states(layout, p.Modes, tool)
+}
+
+func states(layout *policy.Layout, modes []policy.Mode, tool *policy.Tool) []string {
+	all := make([]string, len(modes))
+	for i := range modes {
+		all[i] = state(layout, &modes[i], tool)
+	}
+	return all
+}
+
+func state(layout *policy.Layout, mode *policy.Mode, tool *policy.Tool) string {
+	grant := policy.Grant{Mode: mode, AllowExec: true}
+	reach := layout.Reach(tool, grant)
+	var text string
+	switch {
+	case reach.Refused() != nil && tool.Unlisted:
+		return "unlisted"
+	case reach.Refused() != nil:
+		return "stub"
+	case !reach.Effects().ReadOnly:
+		text = "writes"
+	case tool.Builtin != "" && !tool.Effects(grant).ReadOnly:
+		// Outer patterns restrict each root that it would write.
+		return "refuses every path"
+	default:
+		text = "reads"
+	}
+	if tool.Approval {
+		text += ", if approved"
+	}
+	if tool.Refused(policy.Grant{Mode: mode}) != nil {
+		text += ", with " + policy.AllowExecEnv + "=1"
+	}
+	return text
 }
 
 func describeParams(prefix string, params []policy.Param) []pageParam {
@@ -109,6 +189,7 @@ func describeParams(prefix string, params []policy.Param) []pageParam {
 			{p.MaxLength > 0, fmt.Sprintf("at most %d characters", p.MaxLength)},
 			{p.Pattern != "", "matches " + markdownCode(p.Pattern)},
 			{p.NotPattern != "", "does not match " + markdownCode(p.NotPattern)},
+			{p.Type == policy.TypePath && p.Pattern+p.NotPattern != "", "as it is spelled in the call and not by where it leads"},
 			{p.AllowDash, "**may start with a dash**"},
 		} {
 			if fact.holds {
@@ -119,42 +200,6 @@ func describeParams(prefix string, params []policy.Param) []pageParam {
 		described = append(described, describeParams(prefix+p.Name+".", p.Fields)...)
 	}
 	return described
-}
-
-// gaps says what a live tool can do that the guard does not see.
-func gaps(p *policy.Policy, tool *policy.Tool) []string {
-	name := markdownCode(tool.Name)
-	switch {
-	case tool.Handler != nil:
-		return []string{name + " is Go code in the server's own process. Its arguments are guarded; what it does is not."}
-	case !tool.IsCommand():
-		return nil
-	case tool.Exec != nil && tool.Exec.Unsandboxed:
-		return []string{name + " has no sandbox. It can do whatever the server's user can."}
-	}
-	var found []string
-	if tool.ChangesRoots() {
-		found = append(found, name+" can change the mode and times of any file that the server's user owns, outside its roots too.")
-	}
-	if tool.Exec != nil && len(tool.Exec.WritePaths) > 0 {
-		found = append(found, fmt.Sprintf("%s can change %s in every mode in which it is live.", name, markdownCodes(tool.Exec.WritePaths, "")))
-	}
-	for _, root := range tool.Roots {
-		rules := p.Root(root)
-		writes := slices.ContainsFunc(p.Modes, func(m policy.Mode) bool {
-			grant := policy.Grant{Mode: &m, AllowExec: true}
-			return tool.Refused(grant) == nil && tool.Writes(grant, root)
-		})
-		if writes {
-			found = append(found, fmt.Sprintf("%s writes root %s, so no pattern or size limit binds it there: it can read what is denied, and change what is protected.", name, markdownCode(root)))
-		} else if len(rules.Deny) > 0 {
-			found = append(found, fmt.Sprintf("%s sees the names of denied files in root %s, and git can print one that was ever committed.", name, markdownCode(root)))
-		}
-	}
-	if tool.Exec != nil && tool.Exec.Network {
-		found = append(found, name+" has the network, so it can send anywhere whatever it can read.")
-	}
-	return found
 }
 
 // markdownCode is the only way in which a policy's text enters the page: as a

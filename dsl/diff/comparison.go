@@ -62,6 +62,7 @@ func compareBuilds(old, now *dsl.Build, proofs *prover) []Change {
 	}
 	c.old = newSide(old)
 	c.compareRoots()
+	c.compareRestrictions()
 	c.compareModes()
 	c.compareTools()
 	c.compareServer()

@@ -26,6 +26,10 @@ func (c *comparison) compareExec(oldTool, t *policy.Tool) {
 	}
 	kept := c.kept(old.Writes)
 	for _, root := range without(now.Writes, kept) {
+		if !c.now.mayChange(t, root) {
+			c.add(Wording, at+"writes", "%s now names root %s, but cannot write it, since %s", subject, root, c.now.restriction(root))
+			continue
+		}
 		c.wider(at+"writes", "%s can now write root %s", subject, root).show(lead{tool: t, root: c.now.Root(root), writes: true})
 	}
 	for _, root := range without(kept, now.Writes) {

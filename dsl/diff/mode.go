@@ -19,7 +19,7 @@ func (c *comparison) compareModes() {
 		if old := c.old.Mode(now.Name); old != nil {
 			c.compareMode(old, now)
 		} else {
-			c.wider("mode."+now.Name, "mode %s is new: it %s", now.Name, describeMode(now)).show(lead{mode: now, writes: true}, lead{mode: now})
+			c.wider("mode."+now.Name, "mode %s is new: it %s", now.Name, c.now.describeMode(now)).show(lead{mode: now, writes: true}, lead{mode: now})
 		}
 	}
 	for _, old := range c.old.Modes {
@@ -32,16 +32,28 @@ func (c *comparison) compareModes() {
 	}
 }
 
-func describeMode(m *policy.Mode) string {
-	if len(m.Write) == 0 {
+// describeMode leaves out a root that an outer pattern keeps every tool from writing.
+func (s side) describeMode(m *policy.Mode) string {
+	written := slices.DeleteFunc(slices.Clone(m.Write), func(root string) bool {
+		return s.fixedRestriction(root) != nil && !s.anyChanges(m, root)
+	})
+	if len(written) == 0 {
 		return "writes no root and " + execWords[m.Exec]
 	}
-	return "writes " + list(m.Write) + " and " + execWords[m.Exec]
+	return "writes " + list(written) + " and " + execWords[m.Exec]
 }
 
 func (c *comparison) compareMode(old, now *policy.Mode) {
 	at, kept := "mode."+now.Name, c.kept(old.Write)
 	for _, root := range without(now.Write, kept) {
+		if c.now.gainsNothing(now, root, kept) {
+			c.add(Wording, at+".write", "mode %s now names root %s, but cannot write it, since %s", now.Name, root, c.now.restriction(root))
+			continue
+		}
+		if by := c.now.fixedRestriction(root); by != nil {
+			c.wider(at+".write", "mode %s now names root %s, and so lets a tool do more, although %s", now.Name, root, by).show(lead{mode: now})
+			continue
+		}
 		c.wider(at+".write", "mode %s can now write root %s", now.Name, root).
 			show(lead{mode: now, root: c.now.Root(root), writes: true}, lead{mode: now})
 	}
@@ -74,7 +86,7 @@ func (c *comparison) compareDefaults(old, now *policy.Mode) {
 	} else if less {
 		kind = Narrower
 	}
-	c.add(kind, "server.default_mode", "the default mode is now %s, not %s: it %s", now.Name, old.Name, describeMode(now)).
+	c.add(kind, "server.default_mode", "the default mode is now %s, not %s: it %s", now.Name, old.Name, c.now.describeMode(now)).
 		show(lead{mode: now, byDefault: true, writes: true}, lead{mode: now, byDefault: true})
 }
 

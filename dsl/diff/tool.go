@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/big"
 	"reflect"
+	"slices"
 
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
@@ -14,7 +15,7 @@ func (c *comparison) compareTools() {
 		if old := c.old.tools[now.Name]; old != nil {
 			c.compareTool(old, now)
 		} else {
-			c.wider("tool."+now.Name, "tool %s is new: %s", now.Name, describeTool(now)).show(lead{tool: now})
+			c.wider("tool."+now.Name, "tool %s is new: %s", now.Name, c.now.describeTool(now)).show(lead{tool: now})
 		}
 	}
 	for _, old := range c.old.Tools {
@@ -24,7 +25,7 @@ func (c *comparison) compareTools() {
 	}
 }
 
-func describeTool(t *policy.Tool) string {
+func (s side) describeTool(t *policy.Tool) string {
 	var text string
 	switch {
 	case t.Exec != nil:
@@ -44,8 +45,10 @@ func describeTool(t *policy.Tool) string {
 		text = "a built-in"
 	}
 	switch {
-	case t.ChangesRoots():
+	case t.ChangesRoots() && slices.ContainsFunc(t.Roots, func(root string) bool { return s.mayChange(t, root) }):
 		text += " that can change files"
+	case t.ChangesRoots():
+		text += " whose roots an outer pattern keeps it from changing"
 	case t.Builtin != "":
 		text += " that only reads"
 	}
@@ -76,7 +79,7 @@ func (c *comparison) compareTool(old, now *policy.Tool) {
 		c.text(at+".title", "the title of "+subject, old.Heading(), now.Heading())
 		c.text(at+".description", "the description of "+subject, old.Summary(), now.Summary())
 	} else {
-		c.wider(at+".builtin", "%s was %s; it is now %s", subject, describeTool(old), describeTool(now)).show(lead{tool: now})
+		c.wider(at+".builtin", "%s was %s; it is now %s", subject, c.old.describeTool(old), c.now.describeTool(now)).show(lead{tool: now})
 	}
 	c.compareReach(old, now)
 	c.compareLiveness(old, now)
