@@ -3,6 +3,7 @@ package dsl
 import (
 	"errors"
 	"regexp"
+	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -21,11 +22,16 @@ var errTooLarge = errors.New("the values of one build may come to 16MiB in all")
 
 type functions = map[string]function.Function
 
-// pure are all the functions of the language. None reads a file or the environment.
-var pure = functions{
-	"concat": stdlib.ConcatFunc, "contains": stdlib.ContainsFunc, "flatten": stdlib.FlattenFunc, "merge": stdlib.MergeFunc,
-	"format": stdlib.FormatFunc, "formatlist": stdlib.FormatListFunc, "join": stdlib.JoinFunc, "split": stdlib.SplitFunc,
-	"lower": stdlib.LowerFunc, "upper": stdlib.UpperFunc, "replace": stdlib.ReplaceFunc, "trimspace": stdlib.TrimSpaceFunc,
+// pureFunctions are all the functions of the language. None reads a file or the environment.
+func pureFunctions(text *standIns) functions {
+	return functions{
+		"concat": stdlib.ConcatFunc, "contains": stdlib.ContainsFunc, "flatten": stdlib.FlattenFunc, "merge": stdlib.MergeFunc,
+		"format": stdlib.FormatFunc, "formatlist": stdlib.FormatListFunc, "join": stdlib.JoinFunc, "split": stdlib.SplitFunc,
+		"replace":   stdlib.ReplaceFunc,
+		"lower":     text.textFunction(strings.ToLower),
+		"upper":     text.textFunction(strings.ToUpper),
+		"trimspace": text.textFunction(strings.TrimSpace),
+	}
 }
 
 // itemWeight stands for the memory of a value apart from its text.
@@ -53,7 +59,7 @@ var wideVerb = regexp.MustCompile(`%[^a-zA-Z%]*\d{4}`)
 
 func (s *scope) meteredFunctions() functions {
 	metered := functions{}
-	for name, inner := range pure {
+	for name, inner := range pureFunctions(s.standIns) {
 		metered[name] = function.New(&function.Spec{
 			Params: inner.Params(), VarParam: inner.VarParam(), Type: function.StaticReturnType(cty.DynamicPseudoType),
 			Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {

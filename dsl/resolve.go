@@ -42,6 +42,7 @@ func (doc *document) resolve() *Config {
 	for _, block := range doc.blocks["variable"] {
 		config.Variables = append(config.Variables, block.Labels[0])
 	}
+	doc.restoreLocals()
 	return config
 }
 

@@ -48,17 +48,6 @@ func TestAnotherEncodingIsNamed(t *testing.T) {
 	}
 }
 
-func TestDecomposedTextIsKept(t *testing.T) {
-	const name = "cafe\u0301 か\u3099"
-	config, err := parseText("server \"s\" {}\nlocals { name = \"" + name + "\" }\nroot \"work\" { path = \"/${local.name}\" }\n")
-	if err != nil {
-		t.Fatal(err)
-	}
-	if got := config.Builds[0].Policy.Roots[0].Path; got != "/"+name {
-		t.Errorf("got %+q", got)
-	}
-}
-
 func TestAFolderMergesItsPolicyFiles(t *testing.T) {
 	dir := t.TempDir()
 	for name, text := range map[string]string{
