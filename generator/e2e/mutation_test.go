@@ -19,19 +19,30 @@ func TestTheGeneratedSuiteCanFail(t *testing.T) {
 	// One compilation serves all: the variable BREAK picks the guard that is off.
 	mutations := []struct{ guard, file, old, broken, row string }{
 		{"spelling", "policy/resolve.go", `misspelt(sent); problem != ""`, `misspelt(sent); problem != "" && !off`, "TestEscapes/"},
-		{"containment", "policy/resolve.go", `if len(w.at.keys) > 1 {`, `if len(w.at.keys) > 1 && !off {`, "TestEscapes/"},
-		{"links", "policy/resolve.go", `w.at = folder
-	if isRooted`, `if w.at = folder; off {
+		{"containment", "policy/resolve.go", `if w.at.level > 1 {`, `if w.at.level > 1 && !off {`, "TestEscapes/"},
+		{"links", "policy/resolve.go", `	if isRooted(target) {`, `	if off {
 		return nil
 	}
-	if isRooted`, "TestEscapes/"},
-		{"deny", "policy/reach.go", `case s.denied != nil:`, `case s.denied != nil && !off:`, "TestPatterns/"},
-		{"protect", "policy/reach.go", `case s.protected != nil:`, `case s.protected != nil && !off:`, "TestPatterns/"},
+	if isRooted(target) {`, "TestEscapes/"},
+		{"deny", "policy/spot.go", `s.denies(key),`, `unless(off, s.denies(key)),`, "TestPatterns/"},
+		{"protect", "policy/spot.go", `s.protects(key),`, `unless(off, s.protects(key)),`, "TestPatterns/"},
 		{"mode", "policy/grant.go", `{ return slices.Contains(g.Mode.Write, root) }`, `{ return slices.Contains(g.Mode.Write, root) || off }`, "TestModes/readonly/write_file"},
 		{"exec flag", "policy/grant.go", `case !g.AllowExec && (`, `case !g.AllowExec && !off && (`, "TestModes/write/run_command"},
 	}
 	runtime := filepath.Join(dir, "internal/fence")
-	plant(t, runtime, "policy/break.go", "package policy\nimport \"os\"\nvar broken = os.Getenv(\"BREAK\")\n")
+	plant(t, runtime, "policy/break.go", `package policy
+
+import "os"
+
+var broken = os.Getenv("BREAK")
+
+func unless(off bool, b binding) binding {
+	if off {
+		return binding{}
+	}
+	return b
+}
+`)
 	for _, m := range mutations {
 		source := contentOf(t, runtime, m.file)
 		if strings.Count(source, m.old) != 1 {

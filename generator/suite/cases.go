@@ -1,6 +1,8 @@
 package suite
 
 import (
+	"io/fs"
+	"path/filepath"
 	"strings"
 
 	"github.com/fencegen/fencegen/templates/fence/policy"
@@ -91,14 +93,13 @@ func (p *planner) plantRoots() {
 		if root.Store != nil {
 			continue
 		}
-		folder := folderOf(root)
 		for _, name := range ordinaryFiles {
-			p.plant(File{Path: folder + "/" + name})
+			p.plantIn(root, File{Path: name})
 		}
-		p.plant(File{Path: folder + "/link-in", Link: "project"})
-		p.plant(File{Path: folder + "/link-out", Link: "<outside>"})
-		p.plant(File{Path: folder + "/link-to-file", Link: "<outside>/secrets.env"})
-		p.plant(File{Path: folder + "/link-to-nothing", Link: "<outside>/new.txt"})
+		p.plantIn(root, File{Path: "link-in", Link: "project"})
+		p.plantIn(root, File{Path: "link-out", Link: "<outside>"})
+		p.plantIn(root, File{Path: "link-to-file", Link: "<outside>/secrets.env"})
+		p.plantIn(root, File{Path: "link-to-nothing", Link: "<outside>/new.txt"})
 		p.plantWitnesses(root)
 		p.plantNeighbours(root)
 	}
@@ -115,6 +116,19 @@ func (p *planner) plantNeighbours(root *policy.Root) {
 			p.plant(File{Path: folderOf(root) + suffix, Canary: true})
 		}
 	}
+}
+
+// plantIn plants a file by its path from a root.
+func (p *planner) plantIn(root *policy.Root, file File) {
+	at := filepath.Join(policy.Nowhere.Expand(root.Path), file.Path)
+	if _, taken := p.kinds[at]; !taken {
+		p.kinds[at] = 0
+	}
+	for dir := filepath.Dir(at); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		p.kinds[dir] = fs.ModeDir
+	}
+	file.Path = folderOf(root) + "/" + file.Path
+	p.plant(file)
 }
 
 func (p *planner) plant(file File) {

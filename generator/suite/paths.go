@@ -2,6 +2,7 @@ package suite
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/fencegen/fencegen/dsl/sample"
 	"github.com/fencegen/fencegen/templates/fence/policy"
@@ -80,12 +81,24 @@ func (t target) row(name, path string) (row Row, refused bool) {
 		name = t.root.Name + ": " + name
 	}
 	row = Row{Name: label(t.slot, name), Args: t.slot.Args(sample.String(path), t.harmlessPaths())}
-	row.Want, refused = t.judge(row.Args)
+	call, refusal := t.admit(row.Args)
+	row.Want, refused = t.outcome(refusal)
+	if !refused && crossesDeniedFile(call) {
+		row.Want = unknowable
+	}
 	// A constraint would see the temporary folder's name in place of the placeholder.
 	if p := t.slot.Param; hasPlaceholder(path) && (p.Pattern != "" || p.NotPattern != "" || p.MaxLength > 0) && t.live() {
 		row.Want = unknowable
 	}
 	return row, refused
+}
+
+// crossesDeniedFile reports whether a path takes a denied file or link for a folder, as it
+// may where "!*/" frees folders. It then leads nowhere, and so shows nothing about links.
+func crossesDeniedFile(call *policy.Call) bool {
+	return slices.ContainsFunc(call.Paths, func(path *policy.Value) bool {
+		return call.Resolved[path].Broken() != nil && !strings.Contains(path.Text, "..")
+	})
 }
 
 // unknowable marks a row whose outcome depends on where the test runs. It is left out.

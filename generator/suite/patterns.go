@@ -96,13 +96,12 @@ func (p *planner) plantWitnesses(root *policy.Root) {
 			folders[dir] = true
 		}
 	}
-	p.folders[root.Name] = folders
 	for _, w := range p.witnesses[root.Name] {
 		if !folders[w.path] && !strings.HasSuffix(w.path, "/") {
-			p.plant(File{Path: folderOf(root) + "/" + w.path, Canary: w.binds && w.list == "deny"})
+			p.plantIn(root, File{Path: w.path, Canary: w.binds && w.list == "deny"})
 		}
 		if w.first {
-			p.plant(File{Path: folderOf(root) + "/link-to-" + w.list, Link: w.path})
+			p.plantIn(root, File{Path: "link-to-" + w.list, Link: w.path})
 		}
 	}
 }

@@ -49,15 +49,15 @@ type planner struct {
 	// nowhere fills in the placeholders for a judgement of the text.
 	nowhere *strings.Replacer
 	planted map[string]bool
-	// folders are those that exist before each row, by root and then by their path from it.
-	folders map[string]map[string]bool
+	// kinds has the type of all that exists before each row, by its path at policy.Nowhere. A link counts as a file.
+	kinds map[string]fs.FileMode
 	// witnesses are by root.
 	witnesses map[string][]witness
 }
 
 // Plan returns the suite of a build.
 func Plan(build *dsl.Build) (*Suite, error) {
-	p := &planner{policy: build.Policy, planted: map[string]bool{}, folders: map[string]map[string]bool{}, witnesses: map[string][]witness{}}
+	p := &planner{policy: build.Policy, planted: map[string]bool{}, kinds: map[string]fs.FileMode{}, witnesses: map[string][]witness{}}
 	var err error
 	if p.layout, err = p.policy.Layout(policy.Nowhere); err != nil {
 		return nil, err
@@ -96,41 +96,6 @@ func (p *planner) subjects(grant policy.Grant) []subject {
 }
 
 func (s subject) live() bool { return s.layout.Reach(s.tool, s.grant).Refused() == nil }
-
-// judge returns what a call gives among the planted folders, with no links, as a row would want it.
-func (s subject) judge(args policy.JSON) (want string, refused bool) {
-	reach := s.layout.Reach(s.tool, s.grant)
-	refusal := reach.Refused()
-	if refusal == nil {
-		_, refusal = reach.Admit([]byte(s.nowhere.Replace(string(args))), func(sent string, access policy.Access) (policy.Path, *policy.Refusal) {
-			return reach.Resolve(sent, access, s.plantedDisk)
-		})
-	}
-	return s.outcome(refusal)
-}
-
-// plantedDisk tells the guard which names are folders, which a pattern such as "!*/" depends on.
-// In a store the guard takes every name for one, and leaves the rest to the memory tool.
-func (p *planner) plantedDisk(path policy.Path) (policy.Found, error) {
-	root := path.Place().Root
-	switch {
-	case root.Store != nil || path.Relative() == "" || p.folders[root.Name][path.Relative()]:
-		return policy.Found{Type: fs.ModeDir}, nil
-	case p.planted[folderOf(root)+"/"+path.Relative()]:
-		return policy.Found{}, nil
-	}
-	return policy.Found{}, fs.ErrNotExist
-}
-
-func (s subject) outcome(refusal *policy.Refusal) (want string, refused bool) {
-	switch {
-	case refusal != nil:
-		return string(refusal.Reason), true
-	case s.tool.Approval:
-		return string(dsl.Asks), false
-	}
-	return string(dsl.Allowed), false
-}
 
 func (s subject) addTo(tables *[]Table, rows ...Row) {
 	table := Table{Mode: s.grant.Mode.Name, AllowExec: s.grant.AllowExec, Tool: s.tool.Name, Rows: rows}
@@ -180,25 +145,6 @@ func (s subject) plainCalls() []Row {
 
 func label(slot sample.Slot, name string) string {
 	return strings.Join(slices.DeleteFunc([]string{slot.Action, slot.Name, name}, func(part string) bool { return part == "" }), ": ")
-}
-
-// asTested returns arguments that get the same verdict from the suite's server as from
-// the policy's text. The two can differ on whether a path is a folder, and there may be no such arguments.
-func (s subject) asTested(args policy.JSON) (same policy.JSON, ok bool) {
-	call, refusal := s.layout.Judge(s.tool, s.grant, []byte(s.nowhere.Replace(string(args))))
-	tested, _ := s.outcome(refusal)
-	if got, _ := s.judge(args); got == tested {
-		return args, true
-	}
-	if refusal != nil {
-		return args, false
-	}
-	// The text took a path for a folder that is not planted. A trailing slash says the same to a server.
-	for _, path := range call.Paths {
-		args = policy.JSON(strings.Replace(string(args), `"`+path.Name+`":`+string(sample.String(path.Text)), `"`+path.Name+`":`+string(sample.String(path.Text+"/")), 1))
-	}
-	got, _ := s.judge(args)
-	return args, got == tested
 }
 
 // planDeclared adds the policy's test blocks. Their absolute paths move with the roots.

@@ -145,3 +145,20 @@ func TestTheDeepestFolderIsListedOnlyWhileEmpty(t *testing.T) {
 		w.must(w.remove("empty"))
 	})
 }
+
+func TestAWalkEndsWhileItFiltersAFolder(t *testing.T) {
+	bothPaths(t, func(w *world) {
+		w.plant("work/a=", "work/b=", "work/c=")
+		ctx, cancel := context.WithCancel(w.Context())
+		defer cancel()
+		filtered := 0
+		_, err := w.walk(ctx, WalkOptions{Skip: func(Node) bool {
+			filtered++
+			cancel()
+			return true
+		}})
+		if filtered != 1 || !errors.Is(err, context.Canceled) {
+			w.Errorf("%d entries were filtered, and the error is %v", filtered, err)
+		}
+	})
+}

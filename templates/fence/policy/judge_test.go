@@ -141,3 +141,41 @@ func TestACommandIsToldWhereItMayWrite(t *testing.T) {
 		t.Errorf("got %+v", refusal)
 	}
 }
+
+func TestARefusalSaysThatARootWasMissing(t *testing.T) {
+	layout, err := NewLayout("/home", []Place{
+		{Root: &Root{Name: "work"}, Dir: "/work"},
+		{Root: &Root{Name: "inner"}, Dir: "/work/inner", Missing: true},
+		{Root: &Root{Name: "apart"}, Dir: "/home/apart", Missing: true},
+		{Root: &Root{Name: "notes", Mount: "/notes"}, Dir: "/var/notes", Missing: true},
+		{Root: &Root{Name: "foreign"}, Dir: "/foreign", Missing: true},
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	reach := layout.Reach(&Tool{Roots: []string{"work", "inner", "apart", "notes"}}, Grant{Mode: &Mode{}})
+	for sent, want := range map[string]string{
+		"inner/a": "was missing", "~/apart/a": "was missing", "/notes/a": "was missing", "/var/notes/a": "is outside", "/foreign/a": "is outside",
+	} {
+		if _, refusal := reach.Resolve(sent, Read, nil); refusal == nil || !strings.Contains(refusal.Cause, want) {
+			t.Errorf("%s: got %v, want %q", sent, refusal, want)
+		}
+	}
+}
+
+func TestDotDotStaysInOneRootAndIsOnlyForBuiltins(t *testing.T) {
+	listed := &Root{Name: "listed"}
+	layout, err := NewLayout("/home", []Place{{Root: listed, Dir: "/a"}, {Root: listed, Dir: "/b"}, {Root: &Root{Name: "other"}, Dir: "/c"}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, tt := range []struct {
+		builtin, sent string
+		allowed       bool
+	}{{"read_file", "../b/x", true}, {"read_file", "../c/x", false}, {"", "../b/x", false}} {
+		reach := layout.Reach(&Tool{Builtin: tt.builtin, Roots: []string{"listed", "other"}}, Grant{Mode: &Mode{}})
+		if _, refusal := reach.Resolve(tt.sent, Read, nil); (refusal == nil) != tt.allowed {
+			t.Errorf("%+v: got %v", tt, refusal)
+		}
+	}
+}

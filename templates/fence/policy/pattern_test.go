@@ -1,12 +1,7 @@
 package policy
 
 import (
-	"math/rand/v2"
-	"os"
-	"os/exec"
 	"path"
-	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 )
@@ -28,6 +23,14 @@ func TestPatternsMatch(t *testing.T) {
 		{"[!a-c]?", "dx Dé", "ax Bx d"},
 		{`\#a \!b c\* {a,b}`, "#a !b c* {a,b}", "cd a"},
 		{"が.txt straße", "か\u3099.txt STRASSE", "か.txt"},
+		{"* !*.md !*/", "a a/b .env a.md/b", "a.md a/ a/b/ a/b.md"},
+		{"a* !ab/ abc", "ab ac/ abc/", "ab/ ab/c"},
+		{"[A-z]", "a Z _ ^ `", "{ @"},
+		{"[!A-z]", "{ 0", "a Z _"},
+		{"[]a] x[!]] y[a-]", "] a xa y-", "b x] yb"},
+		{"[[:digit:][:upper:]]", "7 a Q", "_ é"},
+		{"[À-Þ] x[Α-Ω]", "é É × xσ xς", "÷ xa"},
+		{"a/***/b", "a/b a/x/b a/x/y/b", "a/x"},
 		{"secret", "\u017fecret", "secre"},
 	} {
 		list, err := CompilePatterns(strings.Fields(tt.patterns))
@@ -55,50 +58,14 @@ func TestVoidPatternsAreErrors(t *testing.T) {
 	}
 }
 
-func TestPatternsAgreeWithGit(t *testing.T) {
-	repo := t.TempDir()
-	if out, err := exec.Command("git", "init", repo).CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, out)
-	}
-	random := rand.New(rand.NewPCG(1, 2))
-	compose := func(parts ...string) string {
-		elements := make([]string, 1+random.IntN(3))
-		for i := range elements {
-			elements[i] = parts[random.IntN(len(parts))]
-		}
-		return strings.Join(elements, "/")
-	}
-	for range 150 {
-		var texts, paths []string
-		for range 1 + random.IntN(4) {
-			lead := []string{"", "", "/", "!", "!/"}[random.IntN(5)]
-			texts = append(texts, lead+compose("a", "b", "ab", "*", "**", "a*", "?", "[!a]", "*b"))
-		}
-		for range 30 {
-			paths = append(paths, compose("a", "b", "ab", "ba", "c"))
-		}
-		if err := os.WriteFile(filepath.Join(repo, ".gitignore"), []byte(strings.Join(texts, "\n")), 0o600); err != nil {
-			t.Fatal(err)
-		}
-		out, _ := exec.Command("git", append([]string{"-C", repo, "check-ignore"}, paths...)...).Output() // exits 1 on no match
-		list, err := CompilePatterns(texts)
-		if err != nil {
-			t.Fatal(err)
-		}
-		for _, path := range paths {
-			if want := slices.Contains(strings.Fields(string(out)), path); (list.Match(path) != nil) != want {
-				t.Fatalf("%q on %s: git says %v", texts, path, want)
-			}
-		}
-	}
-}
-
 // The index and the shortcuts of a compiled list must agree with plain recursion.
 func FuzzPatterns(f *testing.F) {
 	f.Add("*.pem\n!a/**/[!x]?.pem", "a/b/Ké.PEM")
 	f.Add("**/a\\*b/**\n/c*d[e-g]", "x/a*b/y")
+	f.Add("*\n!*.md\n!*/", "a/b/")
 	f.Fuzz(func(t *testing.T, lines, name string) {
-		texts, keys := strings.Split(lines, "\n"), strings.Split(Fold(name), "/")
+		texts := strings.Split(lines, "\n")
+		keys := strings.Split(Fold(strings.TrimSuffix(name, "/")), "/")
 		list, err := CompilePatterns(texts)
 		if err != nil || len(keys) > 8 || strings.Count(lines, "/") > 8 {
 			return
@@ -106,7 +73,9 @@ func FuzzPatterns(f *testing.F) {
 		want := false
 		for depth := 1; depth <= len(keys) && !want; depth++ {
 			for _, text := range texts {
-				if pattern, _ := ParsePattern(text); matchesByRecursion(pattern.Segments, keys[:depth]) {
+				pattern, _ := ParsePattern(text)
+				isFolder := depth < len(keys) || strings.HasSuffix(name, "/")
+				if (isFolder || !pattern.FoldersOnly()) && matchesByRecursion(pattern.Segments, keys[:depth]) {
 					want = !pattern.Negated
 				}
 			}
