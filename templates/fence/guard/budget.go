@@ -97,6 +97,12 @@ func (g *Guard) countReply(ctx context.Context, deadline time.Time, request Requ
 	return reply
 }
 
+// RepliesAreWaiting reports whether some call waits for clients to read earlier replies.
+func (g *Guard) RepliesAreWaiting() bool {
+	// A request for nothing fails only if others are queued.
+	return !g.replyMemory.free.TryAcquire(0)
+}
+
 // isSmall counts a question as small, since it has a limit of its own and cannot be shortened.
 func (r Result) isSmall() bool { return r.Media == nil && len(r.Text) <= smallReply }
 

@@ -122,14 +122,15 @@ func (g *Guard) Tools() []*Tool { return g.tools }
 
 func (g *Guard) newTool(ctx context.Context, rules *policy.Tool) (*Tool, error) {
 	c := g.config
+	inLayout := c.Roots.Layout().Reach(rules, c.Grant)
 	t := &Tool{
 		Name:         rules.Name,
 		Title:        rules.Heading(),
 		Description:  rules.Summary(),
 		InputSchema:  rules.InputSchema(),
 		OutputSchema: rules.OutputSchema(),
-		Annotations:  rules.Annotations(c.Grant),
-		Refusal:      rules.Refused(c.Grant),
+		Annotations:  inLayout.Annotations(),
+		Refusal:      inLayout.Refused(),
 		guard:        g,
 		rules:        rules,
 		reach:        c.Roots.Reach(rules, c.Grant),
