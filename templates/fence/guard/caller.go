@@ -30,10 +30,8 @@ func (c Caller) User() string {
 	return hex.EncodeToString(sum[:])
 }
 
-// checkScopes binds remote callers. The local user has no token, and could start the server with any policy.
 func (t *Tool) checkScopes(call *Call) error {
-	lacks := func(scope string) bool { return !slices.Contains(call.Caller.Scopes, scope) }
-	if !call.Caller.Remote || !slices.ContainsFunc(t.rules.Scopes, lacks) {
+	if !t.LacksScopes(call.Caller) {
 		return nil
 	}
 	return &policy.Refusal{
@@ -41,4 +39,19 @@ func (t *Tool) checkScopes(call *Call) error {
 		Cause:  fmt.Sprintf("%s needs a token with the scopes %s", t.Name, strings.Join(t.rules.Scopes, ", ")),
 		Next:   "Ask the user to sign in again and grant them.",
 	}
+}
+
+// Scopes returns those that a remote caller's token needs for the tool. A stub needs none.
+func (t *Tool) Scopes() []string {
+	if t.Refusal != nil {
+		return nil
+	}
+	return t.rules.Scopes
+}
+
+// LacksScopes reports whether the caller's token will have its call refused.
+// The local user has no token, and could start the server with any policy.
+func (t *Tool) LacksScopes(caller Caller) bool {
+	lacks := func(scope string) bool { return !slices.Contains(caller.Scopes, scope) }
+	return caller.Remote && slices.ContainsFunc(t.Scopes(), lacks)
 }

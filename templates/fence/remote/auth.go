@@ -51,7 +51,8 @@ func newGate(ctx context.Context, remote serve.Remote, site *site, newVerifier N
 	case config.OIDC != nil && newVerifier == nil:
 		err = errors.New("the policy has an oidc block, but this build has no verifier: generate it again")
 	case config.OIDC != nil:
-		g.issuer, g.scopes = config.OIDC.Issuer, scopesOf(remote.Policy)
+		g.issuer = config.OIDC.Issuer
+		g.scopes = scopesOf(remote.Guard.Tools())
 		g.verify, err = newVerifier(ctx, *config.OIDC, remote.Log)
 	case config.TokenEnv != "":
 		g.verify, err = sharedToken(config.TokenEnv, remote.Getenv(config.TokenEnv))

@@ -140,7 +140,7 @@ func TestScopes(t *testing.T) {
 		} {
 			content := fmt.Sprint(era, n)
 			got := call(s.connect(t, era, i.token(t, tt.claims), nil), "write", "content", content)
-			if (s.note(t) == content) != tt.allowed || strings.HasPrefix(got, "Refused (scope)") == tt.allowed {
+			if (s.note(t) == content) != tt.allowed || strings.HasSuffix(got, "Forbidden") == tt.allowed {
 				t.Errorf("%s, %v: %s", era, tt.claims, got)
 			}
 		}

@@ -1,11 +1,15 @@
 package remote
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
+	"io"
 	"net/http"
 
 	"github.com/modelcontextprotocol/go-sdk/auth"
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/fencegen/fencegen/templates/fence/guard"
@@ -17,48 +21,141 @@ import (
 type endpoint struct {
 	server              *mcp.Server
 	stateful, stateless http.Handler
+	gate                *gate
 	maxBody             int64
-	turns               turns
+	turns               *turns
+	readers             *readers
 }
 
-func newEndpoint(remote serve.Remote, b bounds) *endpoint {
+// newEndpoint returns an endpoint that starts to stop when ctx is done.
+func newEndpoint(ctx context.Context, remote serve.Remote, gate *gate, b bounds) *endpoint {
 	limits := remote.Policy.Limits
 	e := &endpoint{
-		server:  remote.NewServer(func(extra *mcp.RequestExtra) guard.Caller { return senderOf(extra).caller }),
+		server:  remote.Server,
+		gate:    gate,
 		maxBody: cmp.Or(int64(limits.MaxRequest), mcp.DefaultMaxRequestBodyBytes),
-		turns:   turns{make(chan struct{}, max(limits.Concurrency, 1)), b.turnTime},
+		turns:   newTurns(limits.Concurrency, b.turnTime),
+		readers: &readers{bounds: b, othersWait: func() bool { return ctx.Err() != nil }},
 	}
 	if remote.Policy.HTTP.OIDC == nil {
 		b.sessionsPerUser = b.sessions // everyone is the same user
 	}
-	e.server.AddReceivingMiddleware(newSessions(b).track, cancelOnDisconnect)
+	e.server.AddReceivingMiddleware(newSessions(b).track)
 	handler := func(stateless bool) http.Handler {
 		return mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return e.server }, &mcp.StreamableHTTPOptions{
-			Stateless: stateless, SessionTimeout: b.sessionTime, MaxRequestBodyBytes: e.maxBody,
+			Stateless:      stateless,
+			SessionTimeout: b.sessionTime,
 			// site.protect has checked Host, and knows the proxy's name.
 			DisableLocalhostProtection: true,
 		})
 	}
-	e.stateful, e.stateless = handler(false), handler(true)
+	e.stateful = handler(false)
+	e.stateless = handler(true)
 	return e
 }
 
 func (e *endpoint) serve(w http.ResponseWriter, r *http.Request, caller guard.Caller) {
-	// The server speaks only within a call, so it offers no standing stream: one
-	// would carry nothing, hold a connection, and outlive its token.
-	if r.Method != http.MethodPost && r.Method != http.MethodDelete {
+	switch r.Method {
+	case http.MethodPost:
+		e.post(w, r, caller)
+	case http.MethodDelete:
+		r.Header.Del(versionHeader) // a session ends the same way in every revision
+		callSDK(e.stateful, w, r, &auth.TokenInfo{UserID: caller.User()})
+	default:
+		// The server speaks only within a call, so it offers no standing stream: one
+		// would carry nothing, hold a connection, and outlive its token.
 		w.Header().Set("Allow", "POST, DELETE")
 		http.Error(w, "send MCP messages with POST", http.StatusMethodNotAllowed)
+	}
+}
+
+func (e *endpoint) post(w http.ResponseWriter, r *http.Request, caller guard.Caller) {
+	events, acceptable := acceptsEvents(r.Header)
+	if !acceptable {
+		refuse(w, http.StatusNotAcceptable, "Accept must allow text/event-stream or application/json")
 		return
 	}
-	handler, limit := e.stateful, e.maxBody
-	if r.Header.Get("Mcp-Protocol-Version") >= serve.ModernProtocol {
-		handler = e.stateless
-	} else if r.Header.Get("Mcp-Session-Id") == "" {
+	normalize(r.Header)
+	limit := e.maxBody
+	if r.Header.Get(versionHeader) < serve.ModernProtocol && r.Header.Get(sessionHeader) == "" {
 		limit = min(limit, smallBody) // a session keeps its first message for life
 	}
-	w.Header().Set("X-Accel-Buffering", "no") // a question held back by a proxy is never answered
-	e.turns.serve(w, r, limit, withSender(r, caller, handler))
+	turn := &turn{turns: e.turns}
+	defer turn.end()
+	body, ok := readBody(w, r, limit, turn)
+	if !ok {
+		return
+	}
+
+	post := &post{request: r, caller: caller, turn: turn, reply: &reply{w: w, events: events, readers: e.readers}}
+	messages, isBatch, rejection := serve.Split(body)
+	if rejection == nil && isBatch {
+		rejection = checkBatch(r.Header)
+	}
+	if rejection != nil {
+		post.reply.send(http.StatusBadRequest, rejection.Encode)
+		return
+	}
+	post.reply.batch = isBatch
+	// The messages of a batch run one after another, so that one reply at a time is in memory.
+	for _, data := range messages {
+		if post.reply.ended || r.Context().Err() != nil {
+			return
+		}
+		e.handle(post, data)
+	}
+	post.reply.finish()
+}
+
+// post is one POST request.
+type post struct {
+	request *http.Request
+	caller  guard.Caller
+	turn    *turn
+	reply   *reply
+}
+
+// handle answers one message of a POST.
+func (e *endpoint) handle(p *post, data json.RawMessage) {
+	message, rejection := serve.Decode(data)
+	if rejection == nil {
+		rejection = checkHeaders(p.request.Header, message)
+	}
+	switch {
+	case rejection != nil:
+		p.reply.send(http.StatusBadRequest, rejection.Encode)
+		return
+	case message.OpensSession() && len(data) > smallBody:
+		p.reply.refuse(func(w http.ResponseWriter) { tooLarge(w, smallBody) })
+		return
+	case !p.turn.cover(p.request.Context(), int64(message.Weight)):
+		p.reply.refuse(tooBusy)
+		return
+	}
+
+	inner := p.request.Clone(p.request.Context())
+	inner.Header.Set("Accept", "application/json, text/event-stream")
+	handler := e.stateful
+	if message.OpensSession() {
+		inner.Header.Del(versionHeader) // the body has the revision that is asked for
+	} else if inner.Header.Get(versionHeader) >= serve.ModernProtocol {
+		handler = e.stateless
+		if !message.IsCall() {
+			return // without a session, nothing can come of it
+		}
+	}
+	if message.Request != nil {
+		data, _ = jsonrpc.EncodeMessage(message.Request) // it was decoded from valid JSON
+	}
+	inner.Body = io.NopCloser(bytes.NewReader(data))
+
+	// The call ends when its client disconnects, since no stream can be resumed.
+	exchange := serve.NewExchange(p.request.Context(), message, p.caller)
+	defer exchange.Close()
+	exchange.ReplyOnly = !p.reply.events
+	relay := &relay{post: p, gate: e.gate, exchange: exchange, header: http.Header{}, status: http.StatusOK}
+	callSDK(handler, relay, inner, exchange.TokenInfo())
+	relay.finish()
 }
 
 // close returns when no call is running.
@@ -68,40 +165,11 @@ func (e *endpoint) close() {
 	}
 }
 
-// sender is where a message came from. A handler's context cannot say: in a
-// session it descends from the first request, whose token may have had other scopes.
-type sender struct {
-	caller guard.Caller
-	// request is done when the client has gone.
-	request context.Context
-}
-
-const senderKey = "sender"
-
-// withSender hands a checked caller to the SDK, which binds a session to its
+// callSDK hands a checked caller to the SDK, which binds a session to its
 // UserID. The SDK takes one only from its own middleware, which wants a header;
 // the stand-in also keeps the real token from going any further.
-func withSender(r *http.Request, caller guard.Caller, next http.Handler) http.Handler {
+func callSDK(handler http.Handler, w http.ResponseWriter, r *http.Request, info *auth.TokenInfo) {
 	r.Header.Set("Authorization", "Bearer checked")
-	info := &auth.TokenInfo{UserID: caller.User(), Extra: map[string]any{senderKey: sender{caller, r.Context()}}}
 	checked := func(context.Context, string, *http.Request) (*auth.TokenInfo, error) { return info, nil }
-	return auth.RequireBearerToken(checked, &auth.RequireBearerTokenOptions{AllowMissingExpiration: true})(next)
-}
-
-// senderOf has no fallback: every message has passed withSender, and none may run as nobody.
-func senderOf(extra *mcp.RequestExtra) sender { return extra.TokenInfo.Extra[senderKey].(sender) }
-
-// cancelOnDisconnect ends a call whose reply cannot be delivered, as no stream
-// can be resumed. The SDK's own option covers only the modern revision.
-func cancelOnDisconnect(next mcp.MethodHandler) mcp.MethodHandler {
-	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
-		call, isCall := request.(*mcp.CallToolRequest)
-		if !isCall {
-			return next(ctx, method, request)
-		}
-		ctx, cancel := context.WithCancel(ctx)
-		defer cancel()
-		defer context.AfterFunc(senderOf(call.Extra).request, cancel)()
-		return next(ctx, method, request)
-	}
+	auth.RequireBearerToken(checked, &auth.RequireBearerTokenOptions{AllowMissingExpiration: true})(handler).ServeHTTP(w, r)
 }

@@ -9,15 +9,16 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
 
-	"github.com/fencegen/fencegen/templates/fence/policy"
+	"github.com/fencegen/fencegen/templates/fence/guard"
 )
 
 // metadataPath is where RFC 9728 has a client look for a server's issuer.
 const metadataPath = "/.well-known/oauth-protected-resource"
 
-func scopesOf(p *policy.Policy) (scopes []string) {
-	for _, tool := range p.Tools {
-		scopes = append(scopes, tool.Scopes...)
+// scopesOf leaves out those of stubs, so that a user is not asked to grant what the server cannot use.
+func scopesOf(tools []*guard.Tool) (scopes []string) {
+	for _, tool := range tools {
+		scopes = append(scopes, tool.Scopes()...)
 	}
 	slices.Sort(scopes)
 	return slices.Compact(scopes)
@@ -40,8 +41,14 @@ func (g *gate) serveMetadata(w http.ResponseWriter, r *http.Request) {
 	})
 }
 
-// challenge answers 401 and says how to get a token. RFC 6750 wants no error code where none was sent.
+// challenge answers 401 and says how to get a token.
 func (g *gate) challenge(w http.ResponseWriter, r *http.Request, code, reason string) {
+	w.Header().Set("WWW-Authenticate", g.challengeFor(r, code, g.scopes))
+	refuse(w, http.StatusUnauthorized, reason)
+}
+
+// challengeFor returns a WWW-Authenticate header. RFC 6750 wants no error code where no token was sent.
+func (g *gate) challengeFor(r *http.Request, code string, scopes []string) string {
 	params := []string{`realm="mcp"`}
 	if code != "" {
 		params = append(params, fmt.Sprintf("error=%q", code))
@@ -50,9 +57,8 @@ func (g *gate) challenge(w http.ResponseWriter, r *http.Request, code, reason st
 		endpoint := g.site.endpoint(r)
 		params = append(params, fmt.Sprintf("resource_metadata=%q", originOf(endpoint)+metadataPath+endpoint.EscapedPath()))
 	}
-	if len(g.scopes) > 0 {
-		params = append(params, fmt.Sprintf("scope=%q", strings.Join(g.scopes, " ")))
+	if len(scopes) > 0 {
+		params = append(params, fmt.Sprintf("scope=%q", strings.Join(scopes, " ")))
 	}
-	w.Header().Set("WWW-Authenticate", "Bearer "+strings.Join(params, ", "))
-	refuse(w, http.StatusUnauthorized, reason)
+	return "Bearer " + strings.Join(params, ", ")
 }

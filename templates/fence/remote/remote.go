@@ -8,7 +8,6 @@ import (
 	"io"
 	"log/slog"
 	"net/http"
-	"time"
 
 	"github.com/fencegen/fencegen/templates/fence/policy"
 	"github.com/fencegen/fencegen/templates/fence/serve"
@@ -46,7 +45,7 @@ func (t transport) serve(ctx context.Context, remote serve.Remote) error {
 	if err != nil {
 		return err
 	}
-	endpoint := newEndpoint(remote, t.bounds)
+	endpoint := newEndpoint(ctx, remote, gate, t.bounds)
 	defer endpoint.close()
 	server := &http.Server{
 		Handler:           routes(site, gate, endpoint),
@@ -66,7 +65,7 @@ func (t transport) serve(ctx context.Context, remote serve.Remote) error {
 		return err
 	case <-ctx.Done():
 	}
-	draining, stop := context.WithTimeout(context.WithoutCancel(ctx), longestCall(remote.Policy)+t.bounds.drainGrace)
+	draining, stop := context.WithTimeout(context.WithoutCancel(ctx), serve.LongestCall(remote.Policy)+t.bounds.drainGrace)
 	defer stop()
 	if err := server.Shutdown(draining); err != nil {
 		remote.Log.Warn("stopping with requests unanswered", "error", err)
@@ -77,6 +76,7 @@ func (t transport) serve(ctx context.Context, remote serve.Remote) error {
 func routes(site *site, gate *gate, endpoint *endpoint) http.Handler {
 	checked := http.NewServeMux()
 	checked.Handle(endpointPath, gate.admit(endpoint.serve))
+	checked.Handle(endpointPath+"/{$}", gate.admit(endpoint.serve)) // some clients add a slash
 	if gate.issuer != "" {
 		checked.HandleFunc("GET "+metadataPath, gate.serveMetadata)
 		checked.HandleFunc("GET "+metadataPath+"/", gate.serveMetadata)
@@ -86,11 +86,4 @@ func routes(site *site, gate *gate, endpoint *endpoint) http.Handler {
 	// A balancer's probe may use any name for a replica, and learns nothing here.
 	all.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") })
 	return all
-}
-
-func longestCall(p *policy.Policy) (longest time.Duration) {
-	for _, tool := range p.Tools {
-		longest = max(longest, tool.Timeout)
-	}
-	return longest
 }

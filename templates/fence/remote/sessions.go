@@ -6,6 +6,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/fencegen/fencegen/templates/fence/serve"
 )
 
 var errNoRoom = &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: "too many sessions are open; close one, or try again later"}
@@ -38,7 +40,7 @@ func (s *sessions) track(next mcp.MethodHandler) mcp.MethodHandler {
 			return next(ctx, method, request)
 		}
 		// The SDK drops a session whose initialize fails.
-		if method == "initialize" && !s.admit(session, senderOf(request.GetExtra()).caller.User()) {
+		if method == "initialize" && !s.admit(session, serve.ExchangeOf(request).Caller.User()) {
 			return nil, errNoRoom
 		}
 		s.use(session, +1)

@@ -44,6 +44,10 @@ func (b *bridge) ask(ctx context.Context, session *mcp.ServerSession, question *
 	ctx, cancel := context.WithTimeout(ctx, guard.AnswerTime)
 	defer cancel()
 	defer context.AfterFunc(b.listening, cancel)()
+	if b.countQuestions != nil {
+		b.countQuestions(+1)
+		defer b.countQuestions(-1)
+	}
 	answer, err := session.Elicit(ctx, form(question))
 	return &guard.Answer{Nonce: question.Nonce, Approved: err == nil && approves(answer)}
 }

@@ -1,10 +1,9 @@
 package serve
 
 import (
+	"bufio"
 	"context"
-	"encoding/json"
 	"slices"
-	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -12,15 +11,14 @@ import (
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
-// ModernProtocol is the first revision with no sessions, in which a server asks by returning.
-const ModernProtocol = "2026-07-28"
-
 // bridge puts guarded tools on an MCP server.
 type bridge struct {
-	guarded  *guard.Guard
-	identify func(*mcp.RequestExtra) guard.Caller
+	guarded *guard.Guard
 	// listening is done once no answer to a question can arrive.
 	listening context.Context
+	// countQuestions is told of each question to an older client, with 1 when it is put
+	// and with -1 when it is closed. It may be nil.
+	countQuestions func(change int)
 }
 
 func (b *bridge) server(p *policy.Policy) *mcp.Server {
@@ -29,12 +27,13 @@ func (b *bridge) server(p *policy.Policy) *mcp.Server {
 		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
 	})
 	for _, tool := range b.guarded.Tools() {
-		// The raw AddTool leaves the arguments untouched for the guard's strict parse.
+		// The raw AddTool validates nothing, and leaves that to the guard's strict parse.
 		server.AddTool(declare(tool), func(ctx context.Context, call *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-			return b.call(ctx, tool, call), nil
+			b.answer(ctx, tool, call)
+			return &mcp.CallToolResult{}, nil
 		})
 	}
-	server.AddReceivingMiddleware(b.recordUnknown, flatten)
+	server.AddReceivingMiddleware(negotiate, b.recordUnknown, setResultsAside)
 	return server
 }
 
@@ -54,47 +53,43 @@ func declare(tool *guard.Tool) *mcp.Tool {
 	return declared
 }
 
-func (b *bridge) call(ctx context.Context, tool *guard.Tool, call *mcp.CallToolRequest) *mcp.CallToolResult {
+// answer attaches the result of a call to its exchange.
+func (b *bridge) answer(ctx context.Context, tool *guard.Tool, call *mcp.CallToolRequest) {
+	exchange := ExchangeOf(call)
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(exchange.wanted, cancel)()
+
+	revision := revisionOf(call)
 	request := guard.Request{
-		Arguments: call.Params.Arguments, Caller: b.identify(call.Extra),
-		CanAsk: canAsk(call), Answer: answerIn(call.Params),
+		Arguments:     exchange.arguments,
+		Caller:        exchange.Caller,
+		CanAsk:        canAsk(call) && (exchange.IsModern() || !exchange.ReplyOnly),
+		Answer:        answerIn(call.Params),
+		AfterDelivery: exchange.afterDelivery,
 	}
-	if token := call.Params.GetProgressToken(); token != nil {
-		request.Progress = func(done int, message string) {
-			// Progress is a courtesy: a client that has gone shows in the reply.
-			_ = call.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{ProgressToken: token, Progress: float64(done), Message: message})
-		}
+	var reply attachment
+	if tool.LacksScopes(exchange.Caller) {
+		// The refusal has an HTTP status of its own, so no progress may go before it.
+		reply.neededScopes = tool.Scopes()
+	} else if wantsProgress(call) && !exchange.ReplyOnly {
+		progress := startProgress(ctx, call, revision)
+		defer progress.stop()
+		request.Progress = progress.report
 	}
+
 	result := tool.Call(ctx, request)
-	if result.Question != nil && call.ProtocolVersion() < ModernProtocol {
+	if result.Question != nil && !exchange.IsModern() {
+		// The second call is made even if ctx is done, because it closes the question.
 		request.Answer = b.ask(ctx, call.Session, result.Question)
 		result = tool.Call(ctx, request)
 	}
-	return reply(result)
-}
-
-func reply(result guard.Result) *mcp.CallToolResult {
-	if question := result.Question; question != nil {
-		return &mcp.CallToolResult{InputRequests: mcp.InputRequestMap{approvalKey: form(question)}, RequestState: question.Nonce}
+	reply.size = len(result.Text)
+	if result.Media != nil {
+		reply.size += len(result.Media.Data)
 	}
-	replied := &mcp.CallToolResult{IsError: result.IsError, Content: []mcp.Content{content(result)}}
-	if result.Structured {
-		replied.StructuredContent = json.RawMessage(result.Text)
-	}
-	return replied
-}
-
-func content(result guard.Result) mcp.Content {
-	switch media := result.Media; {
-	case media == nil:
-		return &mcp.TextContent{Text: result.Text}
-	case strings.HasPrefix(media.MIMEType, "image/"):
-		return &mcp.ImageContent{MIMEType: media.MIMEType, Data: media.Data}
-	case strings.HasPrefix(media.MIMEType, "audio/"):
-		return &mcp.AudioContent{MIMEType: media.MIMEType, Data: media.Data}
-	default:
-		return &mcp.EmbeddedResource{Resource: &mcp.ResourceContents{URI: media.URI, MIMEType: media.MIMEType, Blob: media.Data}}
-	}
+	reply.encode = func(out *bufio.Writer) { writeResult(out, result, revision) }
+	exchange.attach(reply)
 }
 
 // recordUnknown audits the calls that the SDK turns away before any tool.
@@ -102,7 +97,7 @@ func (b *bridge) recordUnknown(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
 		call, isCall := request.(*mcp.CallToolRequest)
 		if isCall && !slices.ContainsFunc(b.guarded.Tools(), func(t *guard.Tool) bool { return t.Name == call.Params.Name }) {
-			b.guarded.RecordUnknown(call.Params.Name, b.identify(call.Extra))
+			b.guarded.RecordUnknown(call.Params.Name, ExchangeOf(call).Caller)
 		}
 		return next(ctx, method, request)
 	}

@@ -5,115 +5,85 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"regexp"
 	"slices"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
-	fastjson "github.com/segmentio/encoding/json"
 )
 
-// oversized is a line that was skipped, and the id of its request if that could be told.
-type oversized struct{ id jsonrpc.ID }
+// smallLine is the size of a line that is read without asking for room.
+const smallLine = 64 << 10
 
-func (*oversized) Error() string { return "the line is too long" }
+// lineReader reads the lines of stdin.
+type lineReader struct {
+	in    *bufio.Reader
+	limit int
+	// awaitRoom is called before the rest of a large line is read. If it returns false, the line is refused.
+	awaitRoom func() bool
+}
 
-// readLine returns a line of at most limit bytes, which is the caller's to keep.
-func readLine(in *bufio.Reader, limit int) ([]byte, error) {
-	var line []byte
+// read returns a line, which is the caller's to keep, or the answer to one that it skipped.
+func (r *lineReader) read() ([]byte, *Rejection, error) {
+	var pieces [][]byte
+	size := 0
 	for {
-		chunk, err := in.ReadSlice('\n')
-		line = append(line, chunk...)
+		piece, err := r.in.ReadSlice('\n')
 		more := errors.Is(err, bufio.ErrBufferFull)
+		if !more {
+			piece = bytes.TrimRight(piece, "\r\n")
+		}
+		pieces = append(pieces, bytes.Clone(piece))
+		size += len(piece)
 		switch {
-		case len(bytes.TrimRight(line, "\r\n")) > limit:
-			return nil, skipLine(in, line, more)
+		case size > r.limit:
+			return nil, r.skip(pieces, more, fmt.Sprintf("Refused (limit): the request is longer than %d bytes. Send less at a time.", r.limit)), nil
+		case more && len(pieces) == 1 && !r.awaitRoom():
+			return nil, r.skip(pieces, more, tooManyCalls), nil
 		case more:
-		case errors.Is(err, io.EOF) && len(line) > 0:
-			return line, nil
+		case err != nil && (!errors.Is(err, io.EOF) || size == 0):
+			return nil, nil, err
+		case len(pieces) == 1:
+			return pieces[0], nil, nil
 		default:
-			return line, err
+			return slices.Concat(pieces...), nil, nil
 		}
 	}
 }
 
-// skipLine keeps only the two ends of the line. Clients put the id at one of
+// skip keeps only the two ends of a line. Clients put the id at one of
 // them, and a client that is not told it waits for ever.
-func skipLine(in *bufio.Reader, start []byte, more bool) error {
+func (r *lineReader) skip(pieces [][]byte, more bool, cause string) *Rejection {
 	const kept = 256
-	lastOf := func(text []byte) []byte { return slices.Clone(text[max(len(text)-kept, 0):]) }
-	head, tail := slices.Clone(start[:min(len(start), kept)]), lastOf(start)
-	for more {
-		chunk, err := in.ReadSlice('\n')
-		tail, more = lastOf(append(tail, lastOf(chunk)...)), errors.Is(err, bufio.ErrBufferFull)
+	head := pieces[0][:min(len(pieces[0]), kept)]
+	var tail []byte
+	keepEnd := func(piece []byte) {
+		tail = append(tail, piece[max(len(piece)-kept, 0):]...)
+		tail = tail[max(len(tail)-kept, 0):]
 	}
-	const id, other = `"id"\s*:\s*(-?\d+|"[^"\\]*")\s*`, `"(?:jsonrpc|method)"\s*:\s*"[^"\\]*"\s*`
+	for _, piece := range pieces {
+		keepEnd(piece)
+	}
+	for more {
+		piece, err := r.in.ReadSlice('\n')
+		keepEnd(piece)
+		more = errors.Is(err, bufio.ErrBufferFull)
+	}
+	return reject(idAtEitherEnd(head, tail), jsonrpc.CodeInvalidRequest, cause)
+}
+
+func idAtEitherEnd(head, tail []byte) json.RawMessage {
+	const (
+		id    = `"id"\s*:\s*(-?\d+|"[^"\\]*")\s*`
+		other = `"(?:jsonrpc|method)"\s*:\s*"[^"\\]*"\s*`
+	)
 	found := regexp.MustCompile(`^\s*\{\s*(?:` + other + `,\s*)*` + id + `,`).FindSubmatch(head)
 	if found == nil {
 		found = regexp.MustCompile(`,\s*` + id + `(?:,\s*` + other + `)*\}\s*$`).FindSubmatch(tail)
 	}
-	if found == nil {
-		return &oversized{}
-	}
-	return &oversized{idOf([]byte(`{"id":` + string(found[1]) + `}`))}
-}
-
-// idOf finds the id in a message that is turned away.
-func idOf(message []byte) jsonrpc.ID {
-	var fields struct{ ID any }
-	_ = json.Unmarshal(message, &fields) // without one, the answer's id is null
-	id, _ := jsonrpc.MakeID(fields.ID)
-	return id
-}
-
-// decodeMessage is [jsonrpc.DecodeMessage] for valid JSON. It reads a request itself, since the SDK takes two 32KiB buffers for that.
-func decodeMessage(message []byte) (jsonrpc.Message, error) {
-	var fields struct {
-		Version string          `json:"jsonrpc"`
-		ID      any             `json:"id"`
-		Method  string          `json:"method"`
-		Params  json.RawMessage `json:"params"`
-	}
-	_, err := fastjson.Parse(message, &fields, fastjson.DontMatchCaseInsensitiveStructFields|fastjson.DontCopyRawMessage)
-	if err != nil || fields.Version != "2.0" || fields.Method == "" {
-		return jsonrpc.DecodeMessage(message)
-	}
-	id, err := jsonrpc.MakeID(fields.ID)
-	return &jsonrpc.Request{ID: id, Method: fields.Method, Params: fields.Params}, err
-}
-
-// encodeResponse copies a result as it is, where the SDK would scan it once more.
-func encodeResponse(response *jsonrpc.Response) ([]byte, error) {
-	id, err := json.Marshal(response.ID.Raw())
-	switch {
-	case err != nil:
-		return nil, err
-	case response.Error == nil:
-		return slices.Concat([]byte(`{"jsonrpc":"2.0","id":`), id, []byte(`,"result":`), response.Result, []byte("}\n")), nil
-	case response.ID.IsValid():
-		encoded, err := jsonrpc.EncodeMessage(response)
-		return append(encoded, '\n'), err
-	}
-	problem, err := json.Marshal(response.Error)
-	return slices.Concat([]byte(`{"jsonrpc":"2.0","id":null,"error":`), problem, []byte("}\n")), err
-}
-
-// batch gathers the answers to an array of requests, which revision 2025-03-26 allows.
-type batch struct {
-	awaited int
-	answers [][]byte
-}
-
-// add takes one answer, or none for a nil line, and returns the line to send once all are in.
-func (b *batch) add(line []byte) []byte {
-	if b == nil {
-		return line
-	}
-	if line != nil {
-		b.answers = append(b.answers, bytes.TrimSpace(line))
-	}
-	if b.awaited--; b.awaited > 0 || len(b.answers) == 0 {
+	if found == nil || !isID(found[1]) {
 		return nil
 	}
-	return slices.Concat([]byte("["), bytes.Join(b.answers, []byte(",")), []byte("]\n"))
+	return found[1]
 }

@@ -4,16 +4,18 @@ package serve
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"log/slog"
 	"os"
 	"os/signal"
+	"runtime"
 	"syscall"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/fencegen/fencegen/templates/fence/capture"
 	"github.com/fencegen/fencegen/templates/fence/confine"
 	"github.com/fencegen/fencegen/templates/fence/guard"
 	"github.com/fencegen/fencegen/templates/fence/policy"
@@ -35,8 +37,9 @@ type Remote struct {
 	Address string
 	Getenv  func(string) string
 	Log     *slog.Logger
-	// NewServer makes the MCP server, which asks identify who makes each call.
-	NewServer func(identify func(*mcp.RequestExtra) guard.Caller) *mcp.Server
+	Guard   *guard.Guard
+	// Server takes only requests that come with an Exchange.
+	Server *mcp.Server
 }
 
 // Host is everything that a server takes from its process.
@@ -51,7 +54,7 @@ type Host struct {
 // Main runs the server as this process, and exits 2 if it cannot start.
 func (s Server) Main() {
 	if err := s.main(); err != nil {
-		fmt.Fprintf(os.Stderr, "%s: %v\n", s.Policy.Build, err)
+		fmt.Fprintf(&logWriter{out: os.Stderr}, "%s: %v\n", s.Policy.Build, err)
 		os.Exit(2)
 	}
 }
@@ -60,9 +63,15 @@ func (s Server) main() error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal does not wait
-	stdout, err := claimStdout()
+	// A write to a closed stderr must fail, and not end the process. Ignoring the
+	// signal would do that too, but commands would inherit it.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	stdout, err := capture.Stdout()
 	if err != nil {
-		return err
+		return fmt.Errorf("keeping stdout for the protocol: %w", err)
+	}
+	if runtime.GOOS == "windows" {
+		os.Stdout = os.Stderr // package os may have taken the real handle before it was captured
 	}
 	dir, err := os.Getwd()
 	if err != nil {
@@ -73,7 +82,14 @@ func (s Server) main() error {
 		return fmt.Errorf("the server cannot find its own file, to protect it: %w", err)
 	}
 	home, _ := os.UserHomeDir() // only a path that needs it is an error
-	return s.Run(ctx, Host{os.Args[1:], os.Getenv, policy.Site{Home: home, Dir: dir, Binary: binary}, os.Stdin, pace(stdout), os.Stderr})
+	return s.Run(ctx, Host{
+		Args:   os.Args[1:],
+		Getenv: os.Getenv,
+		Site:   policy.Site{Home: home, Dir: dir, Binary: binary},
+		Stdin:  os.Stdin,
+		Stdout: pace(os.NewFile(stdout, "stdout")),
+		Stderr: os.Stderr,
+	})
 }
 
 // Run serves until the input ends or ctx is done, and then answers the calls in flight.
@@ -92,8 +108,9 @@ func (s Server) Run(ctx context.Context, host Host) error {
 	if err != nil {
 		return err
 	}
-	log := slog.New(slog.NewTextHandler(host.Stderr, nil))
-	warn := func(text string) { fmt.Fprintf(host.Stderr, "%s: %s\n", s.Policy.Build, text) }
+	logOutput := &logWriter{out: host.Stderr}
+	log := slog.New(slog.NewTextHandler(logOutput, nil))
+	warn := func(text string) { fmt.Fprintf(logOutput, "%s: %s\n", s.Policy.Build, text) }
 	roots, err := confine.Open(s.Policy, confine.Host{Site: host.Site, Getenv: host.Getenv, Folders: options.folders, Warn: warn, Describing: options.describe})
 	if err != nil {
 		return err
@@ -112,9 +129,14 @@ func (s Server) Run(ctx context.Context, host Host) error {
 	case options.describe:
 		return describe(host.Stdout, s.Policy, grant, roots, guarded)
 	case options.http:
-		return s.HTTP(ctx, Remote{s.Policy, options.address, host.Getenv, log, func(identify func(*mcp.RequestExtra) guard.Caller) *mcp.Server {
-			return (&bridge{guarded, identify, ctx}).server(s.Policy)
-		}})
+		return s.HTTP(ctx, Remote{
+			Policy:  s.Policy,
+			Address: options.address,
+			Getenv:  host.Getenv,
+			Log:     log,
+			Guard:   guarded,
+			Server:  (&bridge{guarded: guarded, listening: ctx}).server(s.Policy),
+		})
 	}
 	return s.serveStdio(ctx, host, guarded)
 }
@@ -131,24 +153,10 @@ func (s Server) grant(getenv func(string) string) (policy.Grant, error) {
 	return grant, nil
 }
 
-func (s Server) serveStdio(ctx context.Context, host Host, guarded *guard.Guard) error {
-	listening, deafen := context.WithCancel(ctx)
-	defer deafen()
-	conn := newStdio(host.Stdin, host.Stdout, int(s.Policy.Limits.MaxRequest), deafen)
-	local := func(*mcp.RequestExtra) guard.Caller { return guard.Caller{} }
-	session, err := (&bridge{guarded, local, listening}).server(s.Policy).Connect(context.WithoutCancel(ctx), conn, nil)
-	if err != nil {
-		return err
+// LongestCall returns the longest time limit of a policy's tools.
+func LongestCall(p *policy.Policy) (longest time.Duration) {
+	for _, tool := range p.Tools {
+		longest = max(longest, tool.Timeout)
 	}
-	ended := make(chan error, 1)
-	go func() { ended <- session.Wait() }()
-	select {
-	case err = <-ended:
-	case <-ctx.Done():
-		conn.drain()
-	}
-	if errors.Is(err, io.EOF) || errors.Is(err, syscall.EPIPE) {
-		return nil
-	}
-	return err
+	return longest
 }

@@ -6,233 +6,266 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"runtime"
-	"sync"
+	"sync/atomic"
+	"syscall"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/fencegen/fencegen/templates/fence/policy"
+	"github.com/fencegen/fencegen/templates/fence/guard"
 )
 
-// Reading pauses while this many calls, or this many times the largest request, await their answers.
-// Once the server has asked the client something it must read on, for the reply, and refuses such calls instead.
-const maxCalls, maxRequests = 1024, 4
+const (
+	// stopGrace is how much longer than its longest call a stopping server goes on answering.
+	stopGrace = 5 * time.Second
+	// stopPatience is how long a stopping server waits for a write to a stdout that is not read.
+	stopPatience = 2 * time.Second
+	// cancelGrace is how long cancelled calls get to clean up before the server exits.
+	cancelGrace = 2 * time.Second
+)
 
 // stdio is a connection of one JSON message to a line. Unlike the SDK's, it goes
 // on after a bad line, answers the calls in flight when the input ends, and
 // sends nothing for a call that was cancelled.
 type stdio struct {
-	in         *bufio.Reader
-	limit      int
+	server *mcp.Server
+	lines  *lineReader
+	out    *output
+	calls  *ledger
+
+	// alive is done when the connection has ended, which cancels its calls.
+	alive context.Context
+	end   context.CancelCauseFunc
+	// inputEnded tells the bridge that no answer to a question can arrive.
 	inputEnded func()
-	// unread is the rest of a batch.
-	unread  []json.RawMessage
-	current *batch
+	stopping   atomic.Bool
 
-	writing sync.Mutex
-	out     io.Writer
+	// The rest belongs to the one goroutine that reads.
 
-	mu       sync.Mutex
-	answered sync.Cond
-	calls    map[jsonrpc.ID]*openCall
-	// unsent counts the calls whose answers are not yet written, and held their bytes.
-	unsent, held  int
-	closed, asked bool
+	// unread is the rest of the current line, and batch is set if that is an array.
+	unread []json.RawMessage
+	batch  *batch
+	// sawModern and sawInitialize say which kinds of request have been let in.
+	sawModern, sawInitialize bool
+	// handedOver is the first message of a new session.
+	handedOver jsonrpc.Message
 }
 
-type openCall struct {
-	size               int
-	batch              *batch
-	awaited, cancelled bool
+func (s Server) serveStdio(ctx context.Context, host Host, guarded *guard.Guard) error {
+	listening, stopListening := context.WithCancel(ctx)
+	defer stopListening()
+	limit := int(s.Policy.Limits.MaxRequest)
+	c := &stdio{calls: newLedger(limit), inputEnded: stopListening}
+	c.alive, c.end = context.WithCancelCause(context.WithoutCancel(ctx))
+	defer c.end(nil)
+	c.lines = &lineReader{in: bufio.NewReaderSize(host.Stdin, smallLine), limit: limit, awaitRoom: c.calls.awaitRoomForLargeLine}
+	c.out = newOutput(host.Stdout, c.end)
+	c.server = (&bridge{guarded: guarded, listening: listening, countQuestions: c.calls.countQuestions}).server(s.Policy)
+	c.startSession()
+
+	select {
+	case <-c.alive.Done():
+	case <-ctx.Done():
+		c.drain(LongestCall(s.Policy) + stopGrace)
+		c.end(io.EOF)
+	}
+	select {
+	case <-c.calls.when(c.calls.noneRunning):
+	case <-time.After(cancelGrace):
+	}
+	if err := context.Cause(c.alive); !errors.Is(err, io.EOF) && !errors.Is(err, syscall.EPIPE) {
+		return err
+	}
+	return nil
 }
 
-func newStdio(in io.Reader, out io.Writer, limit int, inputEnded func()) *stdio {
-	c := &stdio{in: bufio.NewReaderSize(in, 64<<10), out: out, limit: limit, inputEnded: inputEnded, calls: map[jsonrpc.ID]*openCall{}}
-	c.answered.L = &c.mu
-	return c
+// drain waits for the calls in flight to be answered, as long as stdout is read.
+func (c *stdio) drain(most time.Duration) {
+	c.stopping.Store(true)
+	answered := c.calls.when(c.calls.allSent)
+	deadline := time.After(most)
+	for {
+		begun := c.out.pipe.begun.Load()
+		select {
+		case <-answered:
+			return
+		case <-deadline:
+			return
+		case <-time.After(stopPatience):
+		}
+		if c.out.pipe.written.Load() < begun {
+			return
+		}
+	}
+}
+
+func (c *stdio) startSession() {
+	if _, err := c.server.Connect(context.WithoutCancel(c.alive), c, nil); err != nil {
+		c.end(err)
+	}
 }
 
 func (c *stdio) Connect(context.Context) (mcp.Connection, error) { return c, nil }
 
 func (c *stdio) SessionID() string { return "" }
 
-func (c *stdio) Close() error {
-	c.update(func() { c.closed = true })
-	return nil
-}
-
-func (c *stdio) update(change func()) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	change()
-	c.answered.Broadcast()
-}
-
-// drain waits until every call is answered, or none can be.
-func (c *stdio) drain() { c.await(func() bool { return c.unsent == 0 }) }
-
-func (c *stdio) await(ready func() bool) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	for !c.closed && !ready() {
-		c.answered.Wait()
-	}
-}
-
-func (c *stdio) hasRoom() bool { return c.unsent < maxCalls && c.held < maxRequests*c.limit }
-
-func (c *stdio) isFull() bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return !c.hasRoom()
-}
+// Close has nothing to do: the SDK calls it only after Read has reported the end.
+func (c *stdio) Close() error { return nil }
 
 func (c *stdio) Read(context.Context) (jsonrpc.Message, error) {
+	if first := c.handedOver; first != nil {
+		c.handedOver = nil
+		return first, nil
+	}
+	message, err := c.next()
+	switch {
+	case err != nil:
+		c.inputEnded()
+		c.calls.await(c.calls.allSent)
+		c.end(err)
+		return nil, err
+	case message.Response != nil:
+		return message.Response, nil
+	case message.IsModern():
+		c.sawModern = true
+	case message.OpensSession() && !c.sawInitialize:
+		c.sawInitialize = true
+		if c.sawModern {
+			return nil, c.handOver(message.Request)
+		}
+	}
+	return message.Request, nil
+}
+
+// handOver lets a new session read on, from the initialize of a client that falls back
+// after server/discover. The SDK takes a modern request for the start of its session,
+// and would call this one a duplicate. The old session still answers its calls.
+func (c *stdio) handOver(initialize *jsonrpc.Request) error {
+	c.handedOver = initialize
+	c.startSession()
+	<-c.alive.Done()
+	c.calls.await(c.calls.allSent)
+	return io.EOF
+}
+
+// next returns the next call or response that the SDK is to handle, and deals with all else.
+func (c *stdio) next() (*Message, error) {
 	for {
-		c.await(func() bool { return c.hasRoom() || c.asked })
-		raw, in, err := c.next()
-		if err != nil {
-			c.inputEnded()
-			c.drain()
+		c.calls.await(c.calls.mayRead)
+		if err := c.fill(); err != nil {
 			return nil, err
 		}
-		message, err := decodeMessage(raw)
-		request, isRequest := message.(*jsonrpc.Request)
+		data := c.unread[0]
+		c.unread[0] = nil
+		c.unread = c.unread[1:]
+
+		message, rejection := Decode(data)
+		if rejection == nil && message.IsCall() {
+			rejection = c.admit(message)
+		}
 		switch {
-		case err != nil:
-			c.reject(in, idOf(raw), jsonrpc.CodeInvalidRequest, "the message is not a JSON-RPC 2.0 request or response")
-		case isRequest && request.IsCall() && c.isFull():
-			c.reject(in, request.ID, jsonrpc.CodeInvalidRequest, "Refused (limit): too many calls are unanswered. Wait for them.")
-		case isRequest && !c.track(request, in):
-			c.reject(in, jsonrpc.ID{}, jsonrpc.CodeInvalidRequest, "a request with that id is still running")
-		default:
-			if !isRequest || !isAwaited(request) {
-				_ = c.send(in, nil) // a broken output ends the session at the next answer
-			}
+		case rejection != nil && c.batch != nil:
+			c.out.sendInBatch(c.batch, 0, rejection.Encode)
+		case rejection != nil:
+			c.out.send(c.alive.Done(), rejection.Encode)
+		case message.IsCall():
 			return message, nil
+		case message.Response != nil:
+			c.out.countAnswered(c.batch)
+			return message, nil
+		default:
+			c.notice(message.Request)
+			c.out.countAnswered(c.batch)
 		}
 	}
 }
 
-// next returns the next JSON value, and its batch if it came in one.
-func (c *stdio) next() (json.RawMessage, *batch, error) {
+// fill reads lines until there is an unread message.
+func (c *stdio) fill() error {
 	for len(c.unread) == 0 {
-		if c.in.Buffered() == 0 {
+		if c.lines.in.Buffered() == 0 {
 			// The last call starts on this thread. It would otherwise wait, behind a blocked read, for another to wake.
 			runtime.Gosched()
 		}
-		line, err := readLine(c.in, c.limit)
-		line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\uFEFF")))
-		switch long, tooLong := errors.AsType[*oversized](err); {
-		case tooLong:
-			c.reject(nil, long.id, jsonrpc.CodeInvalidRequest, fmt.Sprintf("Refused (limit): the request is longer than %d bytes. Send less at a time.", c.limit))
-		case err != nil:
-			return nil, nil, err
-		case len(line) == 0:
-		case !policy.ValidJSON(line):
-			c.reject(nil, idOf(line), jsonrpc.CodeParseError, fmt.Sprintf("the line is not JSON of at most %d levels", policy.MaxNesting))
-		case line[0] != '[':
-			return line, nil, nil
-		case json.Unmarshal(line, &c.unread) != nil || len(c.unread) == 0 || len(c.unread) > maxCalls:
-			c.unread = nil
-			c.reject(nil, jsonrpc.ID{}, jsonrpc.CodeInvalidRequest, fmt.Sprintf("a batch holds 1 to %d messages", maxCalls))
-		default:
-			c.current = &batch{awaited: len(c.unread)}
+		line, rejection, err := c.lines.read()
+		if err != nil {
+			return err
+		}
+		isBatch := false
+		if rejection == nil && len(bytes.Trim(line, " \t\uFEFF")) > 0 {
+			c.unread, isBatch, rejection = Split(line)
+		}
+		if rejection != nil {
+			c.out.send(c.alive.Done(), rejection.Encode)
+		}
+		c.batch = nil
+		if isBatch {
+			c.batch = &batch{awaited: len(c.unread)}
 		}
 	}
-	raw := c.unread[0]
-	c.unread = c.unread[1:]
-	return raw, c.current, nil
+	return context.Cause(c.alive)
 }
 
-// isAwaited leaves out a subscription, which is answered only when the session ends.
-func isAwaited(request *jsonrpc.Request) bool {
-	return request.IsCall() && request.Method != "subscriptions/listen"
-}
-
-// track notes a call or its cancellation. It fails if the call's id is in use.
-func (c *stdio) track(request *jsonrpc.Request, in *batch) bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
+// admit opens the exchange of a call, or says why there is none.
+func (c *stdio) admit(message *Message) *Rejection {
+	if rejection := message.CheckRevision(message.Revision); rejection != nil {
+		return rejection
+	}
+	method := message.Request.Method
+	needsSession := !message.IsModern() && method != "initialize" && method != "ping" && method != "server/discover"
 	switch {
-	case request.Method == "notifications/cancelled" && !request.IsCall():
-		var params mcp.CancelledParams
-		_ = json.Unmarshal(request.Params, &params) // a malformed one cancels nothing
-		if id, _ := jsonrpc.MakeID(params.RequestID); c.calls[id] != nil {
-			c.calls[id].cancelled = true
-		}
-	case c.calls[request.ID] != nil:
-		return false
-	case isAwaited(request):
-		c.calls[request.ID] = &openCall{size: len(request.Params), batch: in, awaited: true}
-		c.unsent, c.held = c.unsent+1, c.held+len(request.Params)
-	case request.IsCall():
-		c.calls[request.ID] = &openCall{}
+	case needsSession && !c.sawInitialize:
+		return message.Reject(jsonrpc.CodeInvalidParams, "the request's _meta lacks "+mcp.MetaKeyProtocolVersion+"; in revisions before "+ModernProtocol+", send initialize first")
+	case c.stopping.Load():
+		return message.Reject(jsonrpc.CodeInternalError, "the server is stopping")
 	}
-	return true
+	call := &openCall{Exchange: NewExchange(c.alive, message, guard.Caller{}), batch: c.batch}
+	if rejection := c.calls.open(call); rejection != nil {
+		call.Close()
+		return rejection
+	}
+	message.Request.Extra = &mcp.RequestExtra{TokenInfo: call.TokenInfo()}
+	return nil
 }
 
-func (c *stdio) reject(in *batch, id jsonrpc.ID, code int64, message string) {
-	line, _ := encodeResponse(&jsonrpc.Response{ID: id, Error: &jsonrpc.Error{Code: code, Message: message}})
-	_ = c.send(in, line) // a broken output ends the session at the next answer
+// notice acts on a cancellation. No other notification matters to this server, and the SDK would queue them without bound.
+func (c *stdio) notice(notification *jsonrpc.Request) {
+	var params struct {
+		RequestID json.RawMessage `json:"requestId"`
+	}
+	if notification.Method == "notifications/cancelled" && parseInPlace(notification.Params, &params) == nil {
+		c.calls.cancel(makeID(params.RequestID))
+	}
 }
 
-func (c *stdio) Write(_ context.Context, message jsonrpc.Message) error {
+// Write hides a broken output from the SDK, which would stop handing over the responses
+// that close the open calls. The output ends the connection itself.
+func (c *stdio) Write(ctx context.Context, message jsonrpc.Message) error {
 	response, isResponse := message.(*jsonrpc.Response)
 	if !isResponse {
-		if message.(*jsonrpc.Request).IsCall() {
-			c.update(func() { c.asked = true })
-		}
 		line, err := jsonrpc.EncodeMessage(message)
 		if err != nil {
 			return err
 		}
-		return c.send(nil, append(line, '\n'))
-	}
-	call := c.take(response.ID)
-	defer c.release(call)
-	if call.cancelled {
-		return c.send(call.batch, nil)
-	}
-	line, err := encodeResponse(response)
-	if err != nil {
-		return err
-	}
-	return c.send(call.batch, line)
-}
-
-// take frees the id before the answer goes out, since the client may use it again at once.
-func (c *stdio) take(id jsonrpc.ID) openCall {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	call := c.calls[id]
-	if delete(c.calls, id); call == nil {
-		return openCall{}
-	}
-	return *call
-}
-
-func (c *stdio) release(call openCall) {
-	if call.awaited {
-		c.update(func() { c.unsent, c.held = c.unsent-1, c.held-call.size })
-	}
-}
-
-func (c *stdio) send(in *batch, line []byte) error {
-	if in == nil && line == nil {
+		c.out.send(ctx.Done(), func(out *bufio.Writer) { out.Write(line) })
 		return nil
 	}
-	c.writing.Lock()
-	defer c.writing.Unlock()
-	if line = in.add(line); line == nil {
+	call := c.calls.take(response.ID)
+	if call == nil {
 		return nil
 	}
-	_, err := c.out.Write(line)
-	if err != nil {
-		c.Close()
+	defer c.calls.close(call)
+	encode := func(out *bufio.Writer) { call.Encode(out, response) }
+	switch {
+	case call.batch == nil:
+		c.out.send(call.wanted.Done(), encode)
+	case call.wanted.Err() != nil:
+		c.out.countAnswered(call.batch)
+	default:
+		c.out.sendInBatch(call.batch, call.attached().size, encode)
 	}
-	return err
+	return nil
 }

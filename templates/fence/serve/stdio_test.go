@@ -15,14 +15,14 @@ func TestTheSessionSurvives(t *testing.T) {
 		return `{"jsonrpc":"2.0","id":1,"method":"ping","x":` + strings.Repeat("[", levels-1) + `"[{"` + strings.Repeat("]", levels-1) + "}"
 	}
 	for name, tt := range map[string]struct{ line, id, want string }{
-		"text":             {"hello", "null", "-32700"},
-		"half a message":   {`{"jsonrpc":"2.0","id":1`, "null", "-32700"},
-		"deep nesting":     {request("1", strings.Repeat("[", 50_000)+strings.Repeat("]", 50_000)), "null", "-32700"},
+		"text":             {"hello", "", "-32700"},
+		"half a message":   {`{"jsonrpc":"2.0","id":1`, "", "-32700"},
+		"deep nesting":     {request("1", strings.Repeat("[", 50_000)+strings.Repeat("]", 50_000)), "", "-32700"},
 		"101 levels":       {nested(101), "1", "at most 100 levels"},
 		"100 levels":       {nested(100), "1", `"result"`},
 		"no version":       {`{"id":1,"method":"ping"}`, "1", "-32600"},
-		"a number":         {`7`, "null", "-32600"},
-		"an empty batch":   {`[]`, "null", "-32600"},
+		"a number":         {`7`, "", "-32600"},
+		"an empty batch":   {`[]`, "", "-32600"},
 		"too long":         {request(`"a"`, long), `"a"`, "Refused (limit)"},
 		"too long, id end": {`{"method":"tools/call","params":` + long + `,"jsonrpc":"2.0","id":5}`, "5", "Refused (limit)"},
 		"no params":        {`{"jsonrpc":"2.0","id":1,"method":"tools/call"}`, "1", `"error"`},
@@ -35,7 +35,11 @@ func TestTheSessionSurvives(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t).start()
 			r.send(tt.line)
-			r.expect(`"id":`+tt.id, tt.want)
+			var answer struct{ ID json.RawMessage }
+			must(t, json.Unmarshal([]byte(r.expect(tt.want)), &answer))
+			if string(answer.ID) != tt.id {
+				t.Errorf("the id is %q, want %q", answer.ID, tt.id)
+			}
 			r.send(request("2", writing("")))
 			r.expect(`"id":2`, "done", `"resultType":"complete"`)
 		})

@@ -1,0 +1,248 @@
+package serve
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"runtime"
+	"unicode/utf8"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	fastjson "github.com/segmentio/encoding/json"
+
+	"github.com/fencegen/fencegen/templates/fence/guard"
+	"github.com/fencegen/fencegen/templates/fence/policy"
+)
+
+// The SDK copies what it decodes several times, and turns each JSON value into a Go
+// value many times its size. So it is given a message without the tool's arguments,
+// which only the guard reads, and what remains is bounded.
+const (
+	maxEnvelope = policy.MiB
+	// maxTokens counts the keys, values and punctuation of what remains.
+	maxTokens = 10_000
+	// envelopeCopies and tokenSize estimate the memory that the SDK takes for it.
+	envelopeCopies = 4
+	tokenSize      = 64
+
+	maxBatch = 1024
+	// maxEcho is the most text that an error repeats of a request.
+	maxEcho = 1024
+	// collectAbove is the size of a request that is worth a collection, which
+	// frees the pieces that it was read in and the requests before it.
+	collectAbove = 4 << 20
+)
+
+// Message is one JSON-RPC message from a client.
+type Message struct {
+	// Request is nil for a response. It lacks a tool's arguments.
+	Request *jsonrpc.Request
+	// Response is the client's answer to a question.
+	Response *jsonrpc.Response
+	// Revision is the one that the request's _meta names, if any.
+	Revision string
+	// Weight estimates the bytes of memory that the message holds until it is answered.
+	Weight int
+
+	// id is echoed as it was sent. The SDK would round a large number.
+	id        json.RawMessage
+	arguments json.RawMessage
+	// size is that of the params as they were sent.
+	size int
+}
+
+// IsCall reports whether the message awaits a response.
+func (m *Message) IsCall() bool { return m.Request != nil && m.Request.IsCall() }
+
+// IsModern reports whether the message is a request that needs no session.
+func (m *Message) IsModern() bool { return m.Revision >= ModernProtocol }
+
+// OpensSession reports whether the message is an older revision's initialize.
+func (m *Message) OpensSession() bool {
+	return m.IsCall() && m.Request.Method == "initialize" && !m.IsModern()
+}
+
+// Split returns the messages in a line or a body, which is one message or a batch of them.
+func Split(data []byte) (messages []json.RawMessage, isBatch bool, rejection *Rejection) {
+	if len(data) >= collectAbove {
+		runtime.GC()
+	}
+	data = bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\uFEFF")))
+	if !policy.ValidJSON(data) {
+		text := fmt.Sprintf("the message is not JSON of at most %d levels", policy.MaxNesting)
+		return nil, false, reject(idOf(data), jsonrpc.CodeParseError, text)
+	}
+	if data[0] != '[' {
+		return []json.RawMessage{data}, false, nil
+	}
+	if !fitsBatch(data) || fastjson.Unmarshal(data, &messages) != nil || len(messages) == 0 {
+		return nil, true, reject(nil, jsonrpc.CodeInvalidRequest, fmt.Sprintf("a batch holds 1 to %d messages", maxBatch))
+	}
+	return messages, true, nil
+}
+
+// fitsBatch counts the items of an array without keeping them.
+func fitsBatch(array []byte) bool {
+	for tokens := fastjson.NewTokenizer(array); tokens.Next(); {
+		if tokens.Depth == 1 && tokens.Index >= maxBatch {
+			return false
+		}
+	}
+	return true
+}
+
+// Decode reads one of the messages that Split returned. The message keeps a part of data.
+func Decode(data json.RawMessage) (*Message, *Rejection) {
+	var fields struct {
+		Version json.RawMessage `json:"jsonrpc"`
+		ID      json.RawMessage `json:"id"`
+		Method  json.RawMessage `json:"method"`
+		Params  json.RawMessage `json:"params"`
+	}
+	err := parseInPlace(data, &fields)
+	if err == nil && fields.Method == nil {
+		return decodeResponse(data)
+	}
+	message := &Message{Request: &jsonrpc.Request{Params: fields.Params}, size: len(fields.Params)}
+	if isID(fields.ID) {
+		message.id = fields.ID
+		message.Request.ID = makeID(fields.ID)
+	}
+	switch {
+	case err != nil || string(fields.Version) != `"2.0"`:
+		return nil, message.Reject(jsonrpc.CodeInvalidRequest, notJSONRPC)
+	case fields.ID != nil && !message.IsCall():
+		return nil, reject(nil, jsonrpc.CodeInvalidRequest, fmt.Sprintf("an id is a string or a number, of at most %d bytes", maxEcho))
+	case len(fields.Method) > maxEcho || parseInPlace(fields.Method, &message.Request.Method) != nil:
+		return nil, message.Reject(jsonrpc.CodeInvalidRequest, notJSONRPC)
+	}
+	if message.Request.Method == "tools/call" {
+		message.setArgumentsAside()
+	}
+	weight, fits := weigh(message.Request.Params)
+	if !fits {
+		return nil, message.Reject(jsonrpc.CodeInvalidRequest, tooComplex)
+	}
+	// The capacity also counts white space that was trimmed, which stays in memory.
+	message.Weight = cap(data) + weight
+	message.Revision = revisionIn(message.Request.Params)
+	return message, nil
+}
+
+const notJSONRPC = "the message is not a JSON-RPC 2.0 request or response"
+
+var tooComplex = fmt.Sprintf("Refused (limit): apart from a tool's arguments, a message holds at most %s and %d JSON tokens. Send less.", maxEnvelope, maxTokens)
+
+func decodeResponse(data []byte) (*Message, *Rejection) {
+	weight, fits := weigh(data)
+	if !fits {
+		return nil, reject(nil, jsonrpc.CodeInvalidRequest, tooComplex)
+	}
+	decoded, _ := jsonrpc.DecodeMessage(data) // it is no response if that fails
+	response, isResponse := decoded.(*jsonrpc.Response)
+	if !isResponse {
+		return nil, reject(idOf(data), jsonrpc.CodeInvalidRequest, notJSONRPC)
+	}
+	return &Message{Response: response, Weight: cap(data) + weight}, nil
+}
+
+// parseInPlace decodes valid JSON. The raw messages in the result are parts of data.
+func parseInPlace[T any](data []byte, into *T) error {
+	_, err := fastjson.Parse(data, into, fastjson.DontMatchCaseInsensitiveStructFields|fastjson.DontCopyRawMessage)
+	return err
+}
+
+// setArgumentsAside leaves in a call's params only what the SDK reads.
+func (m *Message) setArgumentsAside() {
+	var params struct {
+		Meta           json.RawMessage `json:"_meta,omitempty"`
+		Name           json.RawMessage `json:"name,omitempty"`
+		Arguments      json.RawMessage `json:"arguments,omitempty"`
+		InputResponses json.RawMessage `json:"inputResponses,omitempty"`
+		RequestState   json.RawMessage `json:"requestState,omitempty"`
+	}
+	if !bytes.HasPrefix(m.Request.Params, []byte("{")) || parseInPlace(m.Request.Params, &params) != nil {
+		return // the SDK says what is wrong
+	}
+	if len(params.Meta)+len(params.Name)+len(params.InputResponses)+len(params.RequestState) > int(maxEnvelope) {
+		return // the params are refused, and need no copy
+	}
+	m.arguments = params.Arguments
+	params.Arguments = nil
+	m.Request.Params, _ = fastjson.Append(nil, &params, fastjson.TrustRawMessage) // valid JSON always encodes
+}
+
+// weigh estimates the memory that the SDK takes to decode valid JSON, unless that is too much.
+func weigh(data []byte) (weight int, fits bool) {
+	if len(data) > int(maxEnvelope) {
+		return 0, false
+	}
+	count := 0
+	for tokens := fastjson.NewTokenizer(data); tokens.Next(); {
+		count++
+	}
+	return envelopeCopies*len(data) + tokenSize*count, count <= maxTokens
+}
+
+func revisionIn(params []byte) string {
+	var fields struct {
+		Meta struct {
+			Revision string `json:"io.modelcontextprotocol/protocolVersion"`
+		} `json:"_meta"`
+	}
+	_ = parseInPlace(params, &fields) // malformed params name no revision
+	return fields.Meta.Revision
+}
+
+// isID reports whether a JSON value can be echoed as the id of a response.
+func isID(value []byte) bool {
+	return len(value) <= maxEcho && utf8.Valid(value) && makeID(value).IsValid()
+}
+
+// makeID returns the SDK's form of an id. It is not valid unless the value is a string or a number.
+func makeID(value []byte) jsonrpc.ID {
+	var decoded any
+	if json.Unmarshal(value, &decoded) != nil {
+		return jsonrpc.ID{}
+	}
+	id, _ := jsonrpc.MakeID(decoded)
+	return id
+}
+
+// idOf finds the id in a message that is turned away, or returns nil.
+func idOf(message []byte) json.RawMessage {
+	var fields struct{ ID json.RawMessage }
+	if json.Unmarshal(message, &fields) != nil || !isID(fields.ID) {
+		return nil
+	}
+	return fields.ID
+}
+
+// Rejection is the error response to a message that goes no further.
+type Rejection struct {
+	id      json.RawMessage
+	problem jsonrpc.Error
+}
+
+func reject(id json.RawMessage, code int64, text string) *Rejection {
+	return &Rejection{id: id, problem: jsonrpc.Error{Code: code, Message: cut(text)}}
+}
+
+// Reject returns an error response to the message.
+func (m *Message) Reject(code int64, text string) *Rejection { return reject(m.id, code, text) }
+
+// Encode writes the response. One to a request whose id is unknown has none, since MCP allows no null there.
+func (r *Rejection) Encode(out *bufio.Writer) {
+	out.WriteString(`{"jsonrpc":"2.0",`)
+	if r.id != nil {
+		out.WriteString(`"id":`)
+		out.Write(r.id)
+		out.WriteString(",")
+	}
+	out.WriteString(`"error":`)
+	writeJSON(out, &r.problem)
+	out.WriteString("}")
+}
+
+func cut(text string) string { return guard.Cut(text, maxEcho) }
