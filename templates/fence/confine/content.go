@@ -4,11 +4,9 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
-	"strings"
 
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
@@ -56,14 +54,6 @@ func (c *Content) Close() error {
 		return nil
 	}
 	return withoutPaths(source.Close())
-}
-
-// ErrUTF16 is the error of a change that would put UTF-8 into UTF-16 text.
-var ErrUTF16 = errors.New("the file is UTF-16, which UTF-8 text would damage")
-
-// IsUTF16 tells by the byte order mark.
-func IsUTF16(start string) bool {
-	return strings.HasPrefix(start, "\xff\xfe") || strings.HasPrefix(start, "\xfe\xff")
 }
 
 // load allocates the file's size once. Only a file that reports no size makes the buffer grow.

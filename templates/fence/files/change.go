@@ -9,13 +9,6 @@ import (
 	"github.com/fencegen/fencegen/templates/fence/guard"
 )
 
-// Write serves write_file.
-func Write(ctx context.Context, call *guard.Call) (guard.Result, error) {
-	file := call.Arg("path").Writable()
-	err := file.Write(ctx, []byte(call.Arg("content").Text()))
-	return guard.Text("Successfully wrote to " + printable(file.Name())), err
-}
-
 // Delete serves delete_file.
 func Delete(ctx context.Context, call *guard.Call) (guard.Result, error) {
 	file := call.Arg("path").Writable()
@@ -23,30 +16,30 @@ func Delete(ctx context.Context, call *guard.Call) (guard.Result, error) {
 	if errors.Is(err, confine.ErrNotEmpty) {
 		err = fmt.Errorf("%w; set recursive to delete all that it holds", err)
 	}
-	return guard.Text("Successfully deleted " + printable(file.Name())), err
+	return guard.Text("Successfully deleted " + nameOf(file.File)), err
 }
 
 // Append serves append_file.
 func Append(ctx context.Context, call *guard.Call) (guard.Result, error) {
 	file := call.Arg("path").Writable()
-	err := file.Append(ctx, []byte(call.Arg("content").Text()))
-	return guard.Text("Successfully appended to " + printable(file.Name())), err
+	err := file.AppendText(ctx, call.Arg("content").Text())
+	return guard.Text("Successfully appended to " + nameOf(file.File)), err
 }
 
 // CreateDirectory serves create_directory.
 func CreateDirectory(ctx context.Context, call *guard.Call) (guard.Result, error) {
 	folder := call.Arg("path").Writable()
-	return guard.Text("Successfully created directory " + printable(folder.Name())), folder.Mkdir(ctx)
+	return guard.Text("Successfully created directory " + nameOf(folder.File)), folder.Mkdir(ctx)
 }
 
 // Move serves move_file.
 func Move(ctx context.Context, call *guard.Call) (guard.Result, error) {
 	from, to := call.Arg("source").Writable(), call.Arg("destination").Writable()
-	return guard.Text("Successfully moved " + printable(from.Name()) + " to " + printable(to.Name())), from.MoveTo(ctx, to)
+	return guard.Text("Successfully moved " + nameOf(from.File) + " to " + nameOf(to.File)), from.MoveTo(ctx, to)
 }
 
 // Copy serves copy_file.
 func Copy(ctx context.Context, call *guard.Call) (guard.Result, error) {
 	from, to := call.Arg("source").File(), call.Arg("destination").Writable()
-	return guard.Text("Successfully copied " + printable(from.Name()) + " to " + printable(to.Name())), from.CopyTo(ctx, to)
+	return guard.Text("Successfully copied " + nameOf(from) + " to " + nameOf(to.File)), from.CopyTo(ctx, to)
 }

@@ -1,126 +1,200 @@
 package files
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 
-	"github.com/aymanbagabas/go-udiff"
-
+	"github.com/fencegen/fencegen/templates/fence/confine"
 	"github.com/fencegen/fencegen/templates/fence/guard"
+	"github.com/fencegen/fencegen/templates/fence/plaintext"
+	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
-// diffContext is how many unchanged lines a diff shows on each side of a change.
-const diffContext = 4
+// With replaceAll, a few short edits could multiply a text without end. So a result may have
+// growthFactor times the bytes of the file and the new texts together, and growthAllowance more.
+const (
+	growthFactor    = 4
+	growthAllowance = 8 * policy.MiB
+)
 
-// errUnchanged leaves a file alone, its time too, when the edits come to nothing.
-var errUnchanged = errors.New("unchanged")
+var (
+	// errUnchanged leaves a file alone, its time too, when the edits come to nothing.
+	errUnchanged = errors.New("unchanged")
+	// errNeedsMemory gives up the file's lock, so that the call can wait for more memory.
+	errNeedsMemory = errors.New("the file needs more memory than was reserved")
+)
+
+// editing is one call of edit_file.
+type editing struct {
+	file      confine.Writable
+	edits     []plaintext.Edit
+	maxResult int
+	// needed is the memory that the file was last found to need.
+	needed int64
+	reply  string
+}
 
 // Edit serves edit_file.
 func Edit(ctx context.Context, call *guard.Call) (guard.Result, error) {
-	file := call.Arg("path").Writable()
-	var before, after string
-	apply := func(old []byte) error {
-		before = string(old)
-		after = before
-		for i, item := range call.Arg("edits").Items() {
-			if err := ctx.Err(); err != nil {
-				return err
-			}
-			edit := replacement{item.Field("oldText").Text(), item.Field("newText").Text(), item.Field("replaceAll").Bool()}
-			var err error
-			if after, err = edit.apply(after); err != nil {
-				return fmt.Errorf("%q is unchanged: in edits[%d], %w", file.Name(), i, err)
-			}
-		}
-		return file.CheckContent(after)
-	}
-	var err error
-	if call.Arg("dryRun").Bool() {
-		var old []byte
-		if old, err = file.ReadAll(); err == nil {
-			err = apply(old)
-		}
-	} else {
-		err = file.Update(ctx, func(old []byte) ([]byte, error) {
-			if err := apply(old); err != nil {
-				return nil, err
-			}
-			if after == before {
-				return nil, errUnchanged
-			}
-			return []byte(after), nil
+	e := &editing{file: call.Arg("path").Writable(), maxResult: call.MaxResult}
+	for _, item := range call.Arg("edits").Items() {
+		e.edits = append(e.edits, plaintext.Edit{
+			Old: item.Field("oldText").Text(),
+			New: item.Field("newText").Text(),
+			All: item.Field("replaceAll").Bool(),
 		})
 	}
-	if err != nil && !errors.Is(err, errUnchanged) {
-		return guard.Result{}, err
-	}
-	return guard.Text(fenced(unifiedDiff(printable(file.Absolute()), before, after), call.MaxResult)), nil
-}
-
-// unifiedDiff shows CRLF as LF, unless line ends are all that changed.
-func unifiedDiff(name, before, after string) string {
-	if plainBefore, plainAfter := withLF(before), withLF(after); plainBefore != plainAfter {
-		before, after = plainBefore, plainAfter
-	}
-	before, after, skipped := changedPart(before, after)
-	var diff strings.Builder
-	fmt.Fprintf(&diff, "Index: %[1]s\n%[2]s\n--- %[1]s\toriginal\n+++ %[1]s\tmodified\n", name, strings.Repeat("=", 67))
-	unified, _ := udiff.ToUnified("a", "b", before, udiff.Lines(before, after), diffContext) // fails only on edits of another text
-	_, hunks, _ := strings.Cut(unified, "+++ b\n")
-	for line := range strings.Lines(hunks) {
-		if strings.HasPrefix(line, "@@") {
-			ranges := strings.Fields(line)
-			line = fmt.Sprintf("@@ -%s +%s @@\n", shiftRange(ranges[1][1:], skipped), shiftRange(ranges[2][1:], skipped))
+	e.needed = e.expectedMemory()
+	for {
+		if err := reserve(ctx, call, e.needed); err != nil {
+			return guard.Result{}, err
 		}
-		diff.WriteString(line)
-	}
-	return readable(diff.String())
-}
-
-// changedPart drops the lines that both texts start and end with, but for the
-// context of a diff, so that a small edit of a large file is cheap to show.
-func changedPart(before, after string) (partBefore, partAfter string, skippedLines int) {
-	shorter, start, rest := min(len(before), len(after)), 0, 0
-	for start < shorter && before[start] == after[start] {
-		start++
-	}
-	for start+rest < shorter && before[len(before)-1-rest] == after[len(after)-1-rest] {
-		rest++
-	}
-	// One line more than the context, since the first step ends within a changed line.
-	for range diffContext + 1 {
-		start = max(strings.LastIndexByte(before[:start], '\n'), 0)
-		_, tail, _ := strings.Cut(before[len(before)-rest:], "\n")
-		rest = len(tail)
-	}
-	if start > 0 {
-		start++
-	}
-	return before[start : len(before)-rest], after[start : len(after)-rest], strings.Count(before[:start], "\n")
-}
-
-// shiftRange moves the "first,count" of a hunk down, and spells out a count of one.
-func shiftRange(lines string, by int) string {
-	first, count := 0, 1
-	_, _ = fmt.Sscanf(lines, "%d,%d", &first, &count) // fails only where the count is left out
-	return fmt.Sprintf("%d,%d", first+by, count)
-}
-
-// fenced puts the diff in a Markdown block that nothing in it can close.
-func fenced(diff string, room int) string {
-	const cut = "[The diff is cut at the result limit, but the edits are not. Read the file for the rest.]"
-	longest, run := 2, 0
-	for _, c := range []byte(guard.Cut(diff, room)) {
-		if run++; c != '`' {
-			run = 0
+		err := e.run(ctx, call.Arg("dryRun").Bool())
+		if err == nil || errors.Is(err, errUnchanged) {
+			return guard.Text(e.reply), nil
 		}
-		longest = max(longest, run)
+		if !errors.Is(err, errNeedsMemory) {
+			return guard.Result{}, err
+		}
 	}
-	fence, notice := strings.Repeat("`", longest+1), ""
-	if room -= 2*len(fence) + len("diff\n\n\n"); len(diff) > room {
-		diff, notice = strings.TrimSuffix(guard.Cut(diff, room-len(cut)-1), "\n")+"\n", cut
+}
+
+// expectedMemory is zero for a file that cannot be loaded. The edit then fails with the better error.
+func (e *editing) expectedMemory() int64 {
+	content, err := e.file.Open()
+	if err != nil {
+		return 0
 	}
-	return fence + "diff\n" + diff + fence + "\n\n" + notice
+	defer content.Close()
+	if content.Size > int64(confine.MaxLoad) {
+		return 0
+	}
+	return e.memoryFor(content.Size, encodingOf(content))
+}
+
+func (e *editing) run(ctx context.Context, dryRun bool) error {
+	if !dryRun {
+		return e.file.Update(ctx, func(old []byte) ([]byte, error) { return e.rewrite(ctx, old) })
+	}
+	old, err := e.file.ReadAll()
+	if err != nil {
+		return err
+	}
+	_, err = e.rewrite(ctx, old)
+	return err
+}
+
+// rewrite returns the file's new bytes. It also makes the reply, so that no
+// time limit can fail the call once the file has been written.
+func (e *editing) rewrite(ctx context.Context, old []byte) ([]byte, error) {
+	encoding := plaintext.EncodingOf(old)
+	if needed := e.memoryFor(int64(len(old)), encoding); needed > e.needed+unreserved {
+		e.needed = needed
+		return nil, errNeedsMemory
+	}
+	before, err := encoding.DecodeExactly(ctx, old)
+	if err != nil {
+		return nil, fmt.Errorf("%q: %w", e.file.Name(), err)
+	}
+	after, err := e.apply(ctx, before)
+	if err != nil {
+		return nil, err
+	}
+	if err := e.check(ctx, after, encoding); err != nil {
+		return nil, err
+	}
+	diff, isCut := unifiedDiff(ctx, plaintext.Printable(e.file.Absolute()), before, after, e.maxResult)
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	e.reply = fenced(diff, isCut, e.maxResult)
+	if bytes.Equal(before, after) {
+		return nil, errUnchanged
+	}
+	return encoding.Encode(ctx, after)
+}
+
+func (e *editing) apply(ctx context.Context, before []byte) ([]byte, error) {
+	if len(before) > int(confine.MaxLoad) {
+		return nil, e.tooLarge(int64(confine.MaxLoad))
+	}
+	largest := e.largestResult(int64(len(before)))
+	editor := plaintext.NewEditor(before, largest)
+	for i, edit := range e.edits {
+		_, err := editor.Apply(ctx, edit)
+		if errors.Is(err, plaintext.ErrTooLarge) {
+			return nil, e.tooLarge(largest)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%q is unchanged: in edits[%d], %w", e.file.Name(), i, explain(ctx, err, editor.Text(), edit))
+		}
+	}
+	return editor.Text(), nil
+}
+
+// check holds the result to the limits of the tool and of the file's root.
+func (e *editing) check(ctx context.Context, after []byte, encoding plaintext.Encoding) error {
+	size := encoding.FileSize(after)
+	if refusal := e.file.Rules().CheckSize(size); refusal != nil {
+		return refusal
+	}
+	if size > int64(confine.MaxLoad) {
+		return e.tooLarge(int64(confine.MaxLoad))
+	}
+	return e.file.CheckSecrets(ctx, after)
+}
+
+// largestResult returns the most bytes that the edits can, and may, make of a text of the given size.
+func (e *editing) largestResult(size int64) int64 {
+	possible := size
+	input := size
+	for _, edit := range e.edits {
+		possible = min(edit.LargestResult(possible), int64(confine.MaxLoad))
+		input += int64(len(edit.New))
+	}
+	return min(possible, growthFactor*input+int64(growthAllowance))
+}
+
+// memoryFor returns what the edit of a file of the given size holds at most, beside the call's arguments.
+func (e *editing) memoryFor(size int64, encoding plaintext.Encoding) int64 {
+	if encoding == plaintext.UTF8 {
+		return size + e.largestResult(size) + diffMemory(size)
+	}
+	// Two bytes of UTF-16 can be three of UTF-8, and one of UTF-8 two of UTF-16.
+	decoded := size * 3 / 2
+	return size + decoded + 3*e.largestResult(decoded) + diffMemory(size)
+}
+
+func (e *editing) tooLarge(limit int64) error {
+	return &policy.Refusal{
+		Reason: policy.ReasonLimit,
+		Cause:  fmt.Sprintf("the edits would make %q larger than %d bytes, the most that this call can make of it", e.file.Name(), limit),
+		Next:   "Nothing was changed. Replace fewer matches, or put shorter text in their place.",
+	}
+}
+
+// explain words the error of an edit, and says how to mend the edit.
+func explain(ctx context.Context, err error, text []byte, edit plaintext.Edit) error {
+	switch {
+	case errors.Is(err, plaintext.ErrEmpty):
+		return errors.New("oldText is empty; give the text to replace")
+	case errors.Is(err, plaintext.ErrNotFound):
+		return nearMiss(ctx, text, plaintext.WithLF(edit.Old))
+	}
+	ambiguous, ok := errors.AsType[*plaintext.AmbiguousError](err)
+	if !ok {
+		return err
+	}
+	var lines []string
+	for _, line := range ambiguous.Lines {
+		lines = append(lines, strconv.Itoa(line))
+	}
+	if ambiguous.More {
+		lines = append(lines, "and more")
+	}
+	return fmt.Errorf("oldText occurs more than once, at lines %s; add the text around the one you mean, or set replaceAll", strings.Join(lines, ", "))
 }

@@ -2,14 +2,13 @@ package files
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"math/rand/v2"
 	"strings"
 	"sync"
 	"testing"
 
-	"github.com/fencegen/fencegen/templates/fence/confine"
+	"github.com/fencegen/fencegen/templates/fence/plaintext"
 )
 
 func quoted(text string) string {
@@ -39,9 +38,8 @@ func TestEdits(t *testing.T) {
 		"a typo":           {before: "alpha\nreturn total + 1\nomega", old: "return totl + 1", fails: "are:\n2: return total + 1"},
 		"normal form":      {before: "die Pru\u0308fung", old: "die Prüfung", fails: "normal form:\n1: "},
 		"Latin-1":          {before: "die Pr\xfcfung", old: "die Prüfung", fails: "not UTF-8"},
-		"UTF-16":           {before: "\xff\xfea\x00b\x00", old: "ab", fails: "UTF-16"},
-		"UTF-16, a match":  {before: "\xff\xfea\x00b\x00", old: "a", new: "xy", fails: "UTF-16"},
-		"too large":        {before: strings.Repeat("a", 1100), old: "a", new: strings.Repeat("b", 1<<16), all: true, fails: "larger than 64MiB"},
+		"unmarked UTF-16":  {before: "a\x00b\x00", old: "ab", fails: "UTF-16 without a byte order mark"},
+		"a long match":     {before: strings.Repeat("ab", 40) + "c", old: strings.Repeat("ab", 30) + "c", after: strings.Repeat("ab", 10)},
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir := disk{"f": tt.before}.create(t)
@@ -95,6 +93,25 @@ func TestEditProperties(t *testing.T) {
 	}
 }
 
+func TestDiffsOfLongTextsApply(t *testing.T) {
+	random := rand.New(rand.NewPCG(7, 8))
+	for round := range 60 {
+		var before, after strings.Builder
+		// Few kinds of line make runs that are equal by chance.
+		kinds := []int{2, 20, 1 << 30}[round%3]
+		rarity := []int{1, 3, 12, 500}[round%4]
+		for range []int{300, 300, 300, 300, pieceLines + 500}[round%5] {
+			line := fmt.Sprintln(random.IntN(kinds))
+			before.WriteString(line)
+			if random.IntN(rarity) == 0 {
+				line = []string{"", "new\n", line + "new\n"}[random.IntN(3)]
+			}
+			after.WriteString(line)
+		}
+		checkDiff(t, before.String(), after.String())
+	}
+}
+
 func FuzzEdit(f *testing.F) {
 	f.Add("a\r\nb\r\nc\n", "a\nb", "a\nB", false)
 	f.Add("\uFEFFa\r\r\na", "a", "\n$&", true)
@@ -104,15 +121,12 @@ func FuzzEdit(f *testing.F) {
 
 // checkEdit holds an edit to a slow model that finds the matches byte by byte.
 func checkEdit(t *testing.T, text, old, replaced string, all bool) {
-	got, err := replacement{old, replaced, all}.apply(text)
-	if old != "" && (strings.HasPrefix(text, "\xff\xfe") || strings.HasPrefix(text, "\xfe\xff")) {
-		if !errors.Is(err, confine.ErrUTF16) {
-			t.Fatalf("an edit of UTF-16 gave %q, %v", got, err)
-		}
-		return
-	}
+	edit := plaintext.Edit{Old: old, New: replaced, All: all}
+	editor := plaintext.NewEditor([]byte(text), edit.LargestResult(int64(len(text))))
+	_, err := editor.Apply(t.Context(), edit)
+	got := string(editor.Text())
 	if err == nil {
-		checkDiff(t, withLF(text), withLF(got))
+		checkDiff(t, plaintext.WithLF(text), plaintext.WithLF(got))
 	}
 	if strings.Contains(old, "\r") {
 		if strings.Contains(text, old) && err == nil {
@@ -171,7 +185,7 @@ func checkDiff(t *testing.T, before, after string) {
 	if strings.Contains(before+after, "\r") {
 		return
 	}
-	diff := unifiedDiff("f", before, after)
+	diff, _ := unifiedDiff(t.Context(), "f", []byte(before), []byte(after), maxDiff)
 	source, taken := strings.SplitAfter(readable(before), "\n"), 0
 	var patched []string
 	lines := strings.SplitAfter(diff, "\n")[4:]
@@ -184,7 +198,13 @@ func checkDiff(t *testing.T, before, after string) {
 			var first int
 			_, err := fmt.Sscanf(line, "@@ -%d,", &first)
 			must(t, err)
-			patched, taken = append(patched, source[taken:first-1]...), first-1
+			first = max(first, 1) // An empty file has no first line.
+			patched = append(patched, source[taken:first-1]...)
+			taken = first - 1
+			// The hunk's place in the new text must agree with what has been patched so far.
+			if newFirst := fmt.Sprintf(" +%d,", len(patched)+1); after != "" && !strings.Contains(line, newFirst) {
+				t.Fatalf("%q lacks %q", line, newFirst)
+			}
 		case ' ', '-':
 			same(t, line[1:], source[taken])
 			taken++

@@ -3,28 +3,27 @@
 package files
 
 import (
-	"strconv"
+	"context"
 	"strings"
-	"unicode"
-	"unicode/utf8"
+
+	"github.com/fencegen/fencegen/templates/fence/confine"
+	"github.com/fencegen/fencegen/templates/fence/guard"
+	"github.com/fencegen/fencegen/templates/fence/plaintext"
 )
 
-// printable quotes a name that could pass for more than one line of a listing.
-func printable(name string) string {
-	if isPlainASCII(name) || utf8.ValidString(name) && !strings.ContainsFunc(name, func(r rune) bool { return unicode.IsControl(r) || r == '\u2028' || r == '\u2029' }) {
-		return name
-	}
-	return strconv.Quote(name)
-}
-
-func isPlainASCII(text string) bool {
-	for i := range len(text) {
-		if text[i] < ' ' || text[i] > '~' {
-			return false
-		}
-	}
-	return true
-}
+// nameOf returns the path as a reply shows it.
+func nameOf(file confine.File) string { return plaintext.Printable(file.Name()) }
 
 // readable replaces the bytes that a reply cannot carry.
 func readable(text string) string { return strings.ToValidUTF8(text, "\uFFFD") }
+
+// unreserved is the memory that any call may use without waiting for it.
+const unreserved = 1 << 20
+
+// reserve waits until the call may use that many bytes. A small call never waits behind a large one.
+func reserve(ctx context.Context, call *guard.Call, bytes int64) error {
+	if bytes <= unreserved {
+		return nil
+	}
+	return call.Reserve(ctx, bytes)
+}

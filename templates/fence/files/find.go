@@ -2,11 +2,11 @@ package files
 
 import (
 	"context"
-	"fmt"
 	"path/filepath"
 
 	"github.com/fencegen/fencegen/templates/fence/confine"
 	"github.com/fencegen/fencegen/templates/fence/guard"
+	"github.com/fencegen/fencegen/templates/fence/plaintext"
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
@@ -18,13 +18,14 @@ func SearchFiles(ctx context.Context, call *guard.Call) (guard.Result, error) {
 	if err != nil {
 		return guard.Result{}, err
 	}
-	excluded, err := exclusions(call, false)
+	excluded, err := exclusions(ctx, call, false)
 	if err != nil {
 		return guard.Result{}, err
 	}
 	folder := call.Arg("path").File()
 	top, mounted := folder.Absolute(), folder.Rules().Place().Root.Mount != ""
-	page, unread := newPage(call), 0
+	page := newPage(call)
+	var unread int64
 	for node, err := range folder.Walk(ctx, confine.WalkOptions{Depth: wanted.depth(), Skip: excluded, Progress: call.Progress}) {
 		if err != nil {
 			return guard.Result{}, err
@@ -32,25 +33,26 @@ func SearchFiles(ctx context.Context, call *guard.Call) (guard.Result, error) {
 		if node.Unreadable {
 			unread++
 		}
-		if !wanted.matches(node) {
+		if !wanted.matches(ctx, node) {
 			continue
 		}
 		found := policy.Join(top, node.Path())
 		if !mounted {
 			found = filepath.FromSlash(found)
 		}
-		if !page.add(printable(found)) {
+		if !page.add(plaintext.Printable(found)) {
 			break
 		}
 	}
-	return searchResult(page, unread), nil
-}
-
-// searchResult owns up to what a finished search could not look into.
-func searchResult(page *page, unread int) guard.Result {
-	result := page.result(noMatches)
-	if unread > 0 && !page.full {
-		result.Text += fmt.Sprintf("\n[Files or folders that could not be read: %d.]", unread)
+	if err := ctx.Err(); err != nil {
+		return guard.Result{}, err
 	}
-	return result
+	result := page.result(noMatches)
+	if page.isEmpty() {
+		result.Text += globHint(ctx, folder, call.Arg("pattern").Text(), excluded, false)
+	}
+	if !page.full {
+		result.Text += countNotice(unreadable, unread)
+	}
+	return result, nil
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/fencegen/fencegen/templates/fence/guard"
+	"github.com/fencegen/fencegen/templates/fence/plaintext"
 )
 
 // Info serves get_file_info.
@@ -34,7 +35,7 @@ func formatTime(t time.Time) string {
 func ListAllowed(_ context.Context, call *guard.Call) (guard.Result, error) {
 	lines := []string{"Allowed directories:"}
 	for _, folder := range call.Folders() {
-		line := printable(folder.Absolute())
+		line := plaintext.Printable(folder.Absolute())
 		if !folder.Writable {
 			line += " (read-only)"
 		}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/fencegen/fencegen/templates/fence/confine"
 	"github.com/fencegen/fencegen/templates/fence/guard"
+	"github.com/fencegen/fencegen/templates/fence/plaintext"
 )
 
 // Inspect serves inspect_workspace.
@@ -25,7 +26,7 @@ func Inspect(ctx context.Context, call *guard.Call) (guard.Result, error) {
 		if node.Unreadable {
 			note = " (cannot be read)"
 		}
-		if !page.add(kind, printable(node.Path()), note) {
+		if !page.add(kind, plaintext.Printable(node.Path()), note) {
 			break
 		}
 	}

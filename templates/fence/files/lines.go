@@ -7,6 +7,8 @@ import (
 	"io"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/fencegen/fencegen/templates/fence/plaintext"
 )
 
 const scanChunk = 32 << 10
@@ -58,15 +60,8 @@ func lastLines(ctx context.Context, file io.ReaderAt, size, count int64) (int64,
 
 var newline = []byte{'\n'}
 
-// binaryProbe is how much of a file must be free of NUL for it to be text, as in git.
-const binaryProbe = 8000
-
-func isBinary(start []byte) bool {
-	return bytes.IndexByte(start[:min(len(start), binaryProbe)], 0) >= 0
-}
-
 func isBinaryText(start string) bool {
-	return strings.Contains(start[:min(len(start), binaryProbe)], "\x00")
+	return strings.Contains(start[:min(len(start), plaintext.BinaryProbe)], "\x00")
 }
 
 // maxLine is how much of one line a search shows.

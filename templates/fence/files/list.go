@@ -10,6 +10,7 @@ import (
 
 	"github.com/fencegen/fencegen/templates/fence/confine"
 	"github.com/fencegen/fencegen/templates/fence/guard"
+	"github.com/fencegen/fencegen/templates/fence/plaintext"
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
@@ -21,7 +22,7 @@ func List(_ context.Context, call *guard.Call) (guard.Result, error) {
 	}
 	page := newPage(call)
 	for _, entry := range entries {
-		if !page.add(label(entry), printable(entry.Name)) {
+		if !page.add(label(entry), plaintext.Printable(entry.Name)) {
 			break
 		}
 	}
@@ -70,7 +71,7 @@ func ListWithSizes(ctx context.Context, call *guard.Call) (guard.Result, error) 
 		if !entry.Type.IsDir() {
 			size = fmt.Sprintf("%10s", formatSize(entry.size))
 		}
-		if !page.add(label(entry.Entry), fmt.Sprintf("%-30s ", printable(entry.Name)), size) {
+		if !page.add(label(entry.Entry), fmt.Sprintf("%-30s ", plaintext.Printable(entry.Name)), size) {
 			return page.result(""), nil
 		}
 	}

@@ -23,7 +23,7 @@ func (s *scanner) scanLongLine(ctx context.Context, file io.ReaderAt, start, siz
 	}
 	kept, _ := cutLine(ending[:])
 	line := io.NewSectionReader(cancellable{ctx, file}, start, next-start-int64(len(ending)-len(kept)))
-	column, err := s.indexInLong(line)
+	column, err := s.indexInLong(ctx, line)
 	if err := cmp.Or(err, ctx.Err()); err != nil {
 		return 0, err
 	}
@@ -40,9 +40,9 @@ func (s *scanner) scanLongLine(ctx context.Context, file io.ReaderAt, start, siz
 	return next, nil
 }
 
-func (s *scanner) indexInLong(line *io.SectionReader) (int64, error) {
+func (s *scanner) indexInLong(ctx context.Context, line *io.SectionReader) (int64, error) {
 	if s.regexp == nil {
-		return s.slide(line, len(s.literal), s.index)
+		return s.slide(line, len(s.literal), s.indexOfLiteral)
 	}
 	for i := range s.needles {
 		if at, err := s.slide(line, maxNeedle, s.needles[i].index); at >= 0 {
@@ -51,10 +51,7 @@ func (s *scanner) indexInLong(line *io.SectionReader) (int64, error) {
 			return -1, err
 		}
 	}
-	if found := s.regexp.FindReaderIndex(bufio.NewReader(line)); found != nil {
-		return int64(found[0]), nil
-	}
-	return -1, nil
+	return int64(s.regexp.indexIn(ctx, bufio.NewReader(line))), nil
 }
 
 // slide looks for something of at most the given length, in windows that overlap by that much.
@@ -73,7 +70,7 @@ func (s *scanner) slide(line io.ReaderAt, length int, index func([]byte) int) (i
 	}
 }
 
-// cancellable ends a regexp's reading, which nothing else can interrupt.
+// cancellable ends the reading of a line that may be as long as its file.
 type cancellable struct {
 	ctx  context.Context
 	file io.ReaderAt

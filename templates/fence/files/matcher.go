@@ -2,8 +2,8 @@ package files
 
 import (
 	"bytes"
+	"context"
 	"errors"
-	"fmt"
 	"regexp"
 	"regexp/syntax"
 	"slices"
@@ -21,7 +21,7 @@ const maxNeedles = 16
 type matcher struct {
 	// One of literal and regexp decides whether a line matches.
 	literal []byte
-	regexp  *regexp.Regexp
+	regexp  *expression
 	// Every match holds one of the needles, so other lines are passed over. With none, each line is tried.
 	needles []needle
 }
@@ -47,27 +47,28 @@ func newMatcher(pattern string, isRegexp, ignoreCase bool) (*matcher, error) {
 	if ignoreCase {
 		pattern = "(?i)" + pattern
 	}
-	compiled, err := regexp.Compile(pattern)
-	if err != nil {
-		return nil, fmt.Errorf("pattern is not RE2, which has no lookaround or backreferences: %w", err)
-	}
-	parsed, err := syntax.Parse(pattern, syntax.Perl)
+	parsed, err := parseExpression(pattern)
 	if err != nil {
 		return nil, err
 	}
-	return &matcher{regexp: compiled, needles: needlesOf(parsed)}, nil
+	return &matcher{regexp: parsed, needles: needlesOf(parsed.parsed)}, nil
 }
 
-// index returns where the first match in one line starts, or -1.
-func (m *matcher) index(line []byte) int {
+// index returns where the first match in one line starts, or -1. It may find nothing once ctx is done.
+func (m *matcher) index(ctx context.Context, line []byte) int {
 	if m.regexp == nil {
-		return bytes.Index(line, m.literal)
+		return m.indexOfLiteral(line)
 	}
-	if found := m.regexp.FindIndex(line); found != nil {
+	if !m.regexp.isQuickOn(len(line)) {
+		return m.regexp.indexIn(ctx, bytes.NewReader(line))
+	}
+	if found := m.regexp.compiled.FindIndex(line); found != nil {
 		return found[0]
 	}
 	return -1
 }
+
+func (m *matcher) indexOfLiteral(text []byte) int { return bytes.Index(text, m.literal) }
 
 // needlesOf returns texts of which every match holds one, or nil if it knows none.
 func needlesOf(re *syntax.Regexp) (needles []needle) {

@@ -24,13 +24,20 @@ func ReadMultiple(ctx context.Context, call *guard.Call) (guard.Result, error) {
 	}
 	room := call.MaxResult - noticeRoom
 	// Each file has a share kept for it, so that a long one cannot crowd out those after it.
-	shares, kept := make([]int, len(paths)), 0
+	shares := make([]int, len(paths))
+	kept := 0
+	var needed int64
 	for i, path := range paths {
 		if err := ctx.Err(); err != nil {
 			return guard.Result{}, err
 		}
-		shares[i] = int(min(roomNeeded(ctx, path.File()), int64(room/len(paths))))
+		length := roomNeeded(ctx, path.File())
+		needed += min(length, int64(room))
+		shares[i] = int(min(length, int64(room/len(paths))))
 		kept += shares[i]
+	}
+	if err := reserve(ctx, call, replyCopies*min(needed, int64(room))); err != nil {
+		return guard.Result{}, err
 	}
 	var reply strings.Builder
 	for i, path := range paths {
@@ -52,7 +59,7 @@ func ReadMultiple(ctx context.Context, call *guard.Call) (guard.Result, error) {
 }
 
 func framing(file confine.File) int {
-	return len(fileSeparator) + len(printable(file.Name())) + len(":\n\n")
+	return len(fileSeparator) + len(nameOf(file)) + len(":\n\n")
 }
 
 func roomNeeded(ctx context.Context, file confine.File) int64 {
@@ -69,7 +76,7 @@ func roomNeeded(ctx context.Context, file confine.File) int64 {
 func readSection(ctx context.Context, file confine.File, room int) string {
 	text, err := span{resumeWith: "read_text_file and "}.read(ctx, file, max(room-framing(file), leastShare))
 	if err != nil {
-		return printable(file.Name()) + ": Error - " + err.Error()
+		return nameOf(file) + ": Error - " + err.Error()
 	}
-	return printable(file.Name()) + ":\n" + text + "\n"
+	return nameOf(file) + ":\n" + text + "\n"
 }

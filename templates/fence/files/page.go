@@ -18,6 +18,20 @@ func pastEndNotice(last int64) string {
 	return fmt.Sprintf("[Nothing is at that offset: the last entry is number %d.]", last)
 }
 
+// What a finished search owns up to.
+const (
+	unreadable     = "Files or folders that could not be read"
+	skippedBinary  = "Binary files skipped"
+	skippedSpecial = "Links and special files skipped"
+)
+
+func countNotice(what string, count int64) string {
+	if count == 0 {
+		return ""
+	}
+	return fmt.Sprintf("\n[%s: %d.]", what, count)
+}
+
 // page collects the lines of a listing from the call's offset until the result is full.
 type page struct {
 	text        strings.Builder
@@ -54,12 +68,15 @@ func (p *page) add(parts ...string) bool {
 	return true
 }
 
+// isEmpty reports whether the listing has no line at all, on this page or before it.
+func (p *page) isEmpty() bool { return p.next == 1 }
+
 // result gives the page, or the text for a listing with nothing in it.
 func (p *page) result(empty string) guard.Result {
 	switch {
 	case p.full:
 		p.text.WriteString(cutNotice(fmt.Sprintf("offset=%d", p.next)))
-	case p.next == 1:
+	case p.isEmpty():
 		return guard.Text(empty)
 	case p.next <= p.first:
 		return guard.Text(pastEndNotice(p.next - 1))

@@ -121,12 +121,3 @@ func TestALongFileLeavesRoomForAnError(t *testing.T) {
 	s := serve(t, disk{"long": strings.Repeat("x", 9000), "binary": "\x00", "latin": "\xe9"}.create(t), 4096)
 	like(t, s.call(`read_multiple_files "paths":["long","binary","latin"]`), "long:\nxxx…\n---\nbinary: Error - …\n---\nlatin:\n\uFFFD\n[Not UTF-8…")
 }
-
-func TestUTF16IsNeitherReadNorAddedTo(t *testing.T) {
-	before := disk{"f": "\xff\xfe\xe5\x65\x2c\x67"} // 日本, which has no NUL
-	dir := before.create(t)
-	s := serve(t, dir, roomy)
-	like(t, s.call(`read_file "path":"f"`), "Error: …UTF-16…")
-	like(t, s.call(`append_file "path":"f","content":"x"`), "Error: …UTF-16…")
-	same(t, snapshot(t, dir), before)
-}

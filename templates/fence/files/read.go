@@ -12,7 +12,11 @@ import (
 
 	"github.com/fencegen/fencegen/templates/fence/confine"
 	"github.com/fencegen/fencegen/templates/fence/guard"
+	"github.com/fencegen/fencegen/templates/fence/plaintext"
 )
+
+// replyCopies is how many copies of its reply a read holds at most.
+const replyCopies = 3
 
 // span is the part of a file that a call asks for. Zero fields ask for nothing special.
 type span struct {
@@ -26,12 +30,21 @@ type span struct {
 func ReadText(ctx context.Context, call *guard.Call) (guard.Result, error) {
 	head, tail := call.Arg("head").Int(), call.Arg("tail").Int()
 	offset, limit, byteOffset := call.Arg("offset"), call.Arg("limit"), call.Arg("byteOffset")
-	ranged := offset.Given() || limit.Given() || byteOffset.Given()
-	if head > 0 && tail > 0 || ranged && (head > 0 || tail > 0) || offset.Given() && byteOffset.Given() {
+	ranged := offset.Given() || limit.Given() || byteOffset.Int() > 0
+	if head > 0 && tail > 0 || ranged && (head > 0 || tail > 0) || offset.Given() && byteOffset.Int() > 0 {
 		return guard.Result{}, errors.New("give one of head, tail, offset with limit, or byteOffset with limit")
 	}
 	part := span{firstLine: offset.Int(), firstByte: byteOffset.Int(), lines: cmp.Or(head, limit.Int()), lastLines: tail}
-	text, err := part.read(ctx, call.Arg("path").File(), call.MaxResult)
+	file := call.Arg("path").File()
+	if replyCopies*call.MaxResult > unreserved {
+		// A file that cannot be described fails again below, with the better error.
+		if info, err := file.Stat(); err == nil {
+			if err := reserve(ctx, call, replyCopies*min(info.Size(), int64(call.MaxResult))); err != nil {
+				return guard.Result{}, err
+			}
+		}
+	}
+	text, err := part.read(ctx, file, call.MaxResult)
 	return guard.Text(text), err
 }
 
@@ -42,28 +55,30 @@ func (s span) read(ctx context.Context, file confine.File, room int) (string, er
 		return "", err
 	}
 	defer content.Close()
-	start, err := s.start(ctx, content)
+	source := textOf(ctx, content)
+	start, err := s.start(ctx, source)
 	if err != nil {
 		return "", fmt.Errorf("%q: %w", file.Name(), err)
 	}
 	// Three bytes past the room show that there is more, even after a line end is dropped.
 	end := start + int64(room) + 3
-	if content.Size > 0 {
+	if content.Size > 0 && source.decoded == nil {
 		end = min(end, content.Size)
 	}
 	if s.lines > 0 {
-		if end, err = skipLines(ctx, content, start, s.lines, end); err != nil {
+		if end, err = skipLines(ctx, source, start, s.lines, end); err != nil {
 			return "", err
 		}
 	}
-	text, err := readString(content, start, max(end-start, 0))
+	length := max(end-start, 0)
+	text, err := readString(io.NewSectionReader(source, start, length), min(length, content.Size))
 	switch {
 	case err != nil:
 		return "", fmt.Errorf("%q: %w", file.Name(), err)
 	case text == "" && start > 0:
 		return "", fmt.Errorf("%q ends before that offset", file.Name())
-	case isBinaryText(text), !utf8.ValidString(guard.Cut(text, binaryProbe)) && startsBinary(content):
-		return "", fmt.Errorf("%q is binary or UTF-16, not UTF-8 text; read_media_file can read it, if this server has that tool", file.Name())
+	case isBinaryText(text), !utf8.ValidString(guard.Cut(text, plaintext.BinaryProbe)) && startsBinary(source):
+		return "", fmt.Errorf("%q is binary, or UTF-16 without a byte order mark; read_media_file can read it, if this server has that tool", file.Name())
 	}
 	if s.lines > 0 || s.lastLines > 0 {
 		if line, ended := strings.CutSuffix(text, "\n"); ended {
@@ -75,26 +90,20 @@ func (s span) read(ctx context.Context, file confine.File, room int) (string, er
 
 // startsBinary tells a few lines of a binary file from text in another encoding.
 func startsBinary(file io.ReaderAt) bool {
-	start, _ := readString(file, 0, binaryProbe) // what cannot be read shows nothing
-	return isBinaryText(start) || confine.IsUTF16(start)
+	start, _ := readString(io.NewSectionReader(file, 0, plaintext.BinaryProbe), plaintext.BinaryProbe) // what cannot be read shows nothing
+	return isBinaryText(start)
 }
 
-// readString allocates the text once, where reading bytes and converting them would do so twice.
-func readString(file io.ReaderAt, start, length int64) (string, error) {
-	buffer := blocks.Get().(*[blockSize]byte)
-	defer blocks.Put(buffer)
-	var text strings.Builder
-	text.Grow(int(length))
-	_, err := io.CopyBuffer(&text, io.NewSectionReader(file, start, length), buffer[:])
-	return text.String(), err
-}
-
-func (s span) start(ctx context.Context, content *confine.Content) (int64, error) {
+func (s span) start(ctx context.Context, source fileText) (int64, error) {
 	switch {
 	case s.lastLines > 0:
-		return lastLines(ctx, content, content.Size, s.lastLines)
+		size, err := source.size()
+		if err != nil {
+			return 0, err
+		}
+		return lastLines(ctx, source, size, s.lastLines)
 	case s.firstLine > 1:
-		return skipLines(ctx, content, 0, s.firstLine-1, math.MaxInt64)
+		return skipLines(ctx, source, 0, s.firstLine-1, math.MaxInt64)
 	}
 	return min(s.firstByte, math.MaxInt64/2), nil
 }

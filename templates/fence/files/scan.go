@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/fencegen/fencegen/templates/fence/confine"
+	"github.com/fencegen/fencegen/templates/fence/plaintext"
 )
 
 // blockSize is all of a file that a scanner holds at once.
@@ -17,7 +18,7 @@ const blockSize = 128 << 10
 
 var blocks = sync.Pool{New: func() any { return new([blockSize]byte) }}
 
-var errBinary = errors.New("it is binary or UTF-16, not UTF-8 text")
+var errBinary = errors.New("it is binary, or UTF-16 without a byte order mark")
 
 // hit is a line that a search shows.
 type hit struct {
@@ -43,9 +44,24 @@ type scanner struct {
 	ahead [maxNeedles]int
 }
 
+// errUTF16 ends a scan of raw bytes that start with a UTF-16 byte order mark.
+var errUTF16 = errors.New("it is UTF-16")
+
+// scan looks for a byte order mark only in the first block, which spares each file a read of its own for it.
 func (s *scanner) scan(ctx context.Context, content *confine.Content) error {
-	s.number, s.shown, s.before, s.owed = 1, -1, s.before[:0], 0
-	size := cmp.Or(content.Size, math.MaxInt64)
+	err := s.scanText(ctx, content, cmp.Or(content.Size, math.MaxInt64))
+	if errors.Is(err, errUTF16) {
+		return s.scanText(ctx, textOf(ctx, content), math.MaxInt64)
+	}
+	return err
+}
+
+// scanText searches up to size, or to the end of the text if that comes first.
+func (s *scanner) scanText(ctx context.Context, content io.ReaderAt, size int64) error {
+	s.number = 1
+	s.shown = -1
+	s.before = s.before[:0]
+	s.owed = 0
 	for offset := int64(0); offset < size; {
 		n, err := content.ReadAt(s.buffer[:min(int64(len(s.buffer)), size-offset)], offset)
 		if errors.Is(err, io.EOF) {
@@ -56,10 +72,13 @@ func (s *scanner) scan(ctx context.Context, content *confine.Content) error {
 		}
 		block, last := s.buffer[:n], offset+int64(n) == size
 		if offset == 0 {
-			if isBinary(block) {
+			if plaintext.EncodingOf(block) != plaintext.UTF8 {
+				return errUTF16
+			}
+			if plaintext.IsBinary(block) {
 				return errBinary
 			}
-			block = bytes.TrimPrefix(block, []byte("\uFEFF"))
+			block = bytes.TrimPrefix(block, []byte(plaintext.ByteOrderMark))
 			offset = int64(n - len(block))
 		}
 		if !last {
@@ -90,7 +109,7 @@ func (s *scanner) scanBlock(ctx context.Context, block []byte, last bool) {
 		start := from + bytes.LastIndexByte(block[from:at], '\n') + 1
 		line, rest := cutLine(block[start:])
 		from = len(block) - len(rest)
-		if column := s.index(line); column >= 0 {
+		if column := s.index(ctx, line); column >= 0 {
 			s.pass(block[passed:start])
 			s.match(excerpt(line, column))
 			passed = from

@@ -1,6 +1,7 @@
 package files
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/fencegen/fencegen/templates/fence/confine"
 	"github.com/fencegen/fencegen/templates/fence/guard"
+	"github.com/fencegen/fencegen/templates/fence/plaintext"
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
@@ -30,8 +32,13 @@ type search struct {
 	matcher *matcher
 	context int
 	page    *page
-	unread  atomic.Int64
-	panics  confine.Relay
+	// scanners is how many files are searched at once.
+	scanners int
+	// These count what the search could not, or did not, look into.
+	unread, binary, special atomic.Int64
+	// globMatched is set once any file has passed the glob.
+	globMatched bool
+	panics      confine.Relay
 }
 
 // batch is some files in the order of the walk, and the lines found in them.
@@ -58,9 +65,13 @@ func SearchText(ctx context.Context, call *guard.Call) (guard.Result, error) {
 			return guard.Result{}, err
 		}
 		options.Depth = wanted.depth()
-		options.Skip = func(node confine.Node) bool { return !node.Type.IsDir() && !wanted.matches(node) }
+		options.Skip = func(node confine.Node) bool { return !node.Type.IsDir() && !wanted.matches(ctx, node) }
 	}
 	s := &search{top: call.Arg("path").File(), matcher: matcher, context: int(call.Arg("context").Int()), page: newPage(call)}
+	s.page.room -= len(skippedBinary) + len(skippedSpecial)
+	if err := s.prepare(ctx, call); err != nil {
+		return guard.Result{}, err
+	}
 	info, err := s.top.Stat()
 	if err != nil {
 		return guard.Result{}, err
@@ -72,12 +83,45 @@ func SearchText(ctx context.Context, call *guard.Call) (guard.Result, error) {
 	} else {
 		err = s.inFile(work, stop)
 	}
+	result := s.page.result(noMatches)
 	if s.page.full {
-		err = nil
-	} else if ctx.Err() != nil {
-		err = ctx.Err()
+		return result, nil
 	}
-	return searchResult(s.page, int(s.unread.Load())), err
+	if err := cmp.Or(ctx.Err(), err); err != nil {
+		return guard.Result{}, err
+	}
+	if s.page.isEmpty() {
+		result.Text += s.hint(ctx, call, info.IsDir())
+	}
+	result.Text += countNotice(skippedBinary, s.binary.Load())
+	result.Text += countNotice(skippedSpecial, s.special.Load())
+	result.Text += countNotice(unreadable, s.unread.Load())
+	return result, nil
+}
+
+// prepare decides how many scanners run, reserves their memory and compiles the pattern.
+func (s *search) prepare(ctx context.Context, call *guard.Call) error {
+	s.scanners = min(runtime.GOMAXPROCS(0), maxScanners)
+	if s.matcher.regexp == nil {
+		return nil
+	}
+	each := s.matcher.regexp.memory()
+	s.scanners = int(min(int64(s.scanners), int64(maxExpressionMemory)/each))
+	if err := reserve(ctx, call, int64(s.scanners)*each); err != nil {
+		return err
+	}
+	return s.matcher.regexp.compile()
+}
+
+// hint returns a line on what a search that found nothing may have meant, or "".
+func (s *search) hint(ctx context.Context, call *guard.Call, inFolder bool) string {
+	if text := call.Arg("glob").Text(); text != "" && inFolder && !s.globMatched {
+		return globHint(ctx, s.top, text, nil, true)
+	}
+	if call.Arg("regex").Bool() {
+		return ""
+	}
+	return regexHint(call.Arg("pattern").Text())
 }
 
 // add puts a line on the page, as grep would print it, and reports whether there is room for more.
@@ -100,7 +144,7 @@ func (s *search) inFile(ctx context.Context, stop func()) error {
 	defer content.Close()
 	buffer := blocks.Get().(*[blockSize]byte)
 	defer blocks.Put(buffer)
-	path := printable(s.top.Name())
+	path := nameOf(s.top)
 	scanner := scanner{matcher: s.matcher, context: s.context, buffer: buffer[:], show: func(h hit) {
 		if !s.add(foundLine{path, h}) {
 			stop()
@@ -126,7 +170,7 @@ func (s *search) inFolder(ctx context.Context, stop func(), options confine.Walk
 			ordered <- b
 		})
 	})
-	for range min(runtime.GOMAXPROCS(0), maxScanners) {
+	for range s.scanners {
 		workers.Go(func() { s.scanBatches(ctx, unscanned) })
 	}
 	// Every channel is drained, also after a stop, so no sender is left waiting.
@@ -151,10 +195,14 @@ func (s *search) walk(ctx context.Context, options confine.WalkOptions, send fun
 		case node.Unreadable:
 			s.unread.Add(1)
 		case node.Type.IsRegular():
-			if nodes = append(nodes, node); len(nodes) == batchFiles {
+			s.globMatched = true
+			nodes = append(nodes, node)
+			if len(nodes) == batchFiles {
 				send(nodes)
 				nodes = make([]confine.Node, 0, batchFiles)
 			}
+		case !node.Type.IsDir():
+			s.special.Add(1)
 		}
 	}
 	send(nodes)
@@ -168,7 +216,7 @@ func (s *search) scanBatches(ctx context.Context, batches <-chan batch) {
 	var node confine.Node
 	scanner := scanner{matcher: s.matcher, context: s.context, buffer: buffer[:], show: func(h hit) {
 		// The path starts as the client spelt it, so that it can be sent back.
-		b.found <- foundLine{printable(strings.TrimPrefix(policy.Join(s.top.Name(), node.Path()), "./")), h}
+		b.found <- foundLine{plaintext.Printable(strings.TrimPrefix(policy.Join(s.top.Name(), node.Path()), "./")), h}
 	}}
 	scanBatch := func() {
 		defer close(b.found)
@@ -177,7 +225,9 @@ func (s *search) scanBatches(ctx context.Context, batches <-chan batch) {
 			if ctx.Err() != nil {
 				break
 			}
-			if err := scanner.scanNode(ctx, node); err != nil && !errors.Is(err, errBinary) && !errors.Is(err, fs.ErrNotExist) {
+			if err := scanner.scanNode(ctx, node); errors.Is(err, errBinary) {
+				s.binary.Add(1)
+			} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
 				s.unread.Add(1)
 			}
 		}

@@ -129,6 +129,6 @@ func TestAScannersPanicReachesTheCall(t *testing.T) {
 	defer roots.Close()
 	top := roots.Reach(&policy.Tool{Roots: []string{"work"}}, policy.Grant{Mode: &policy.Mode{}}).Folders()[0].File
 	defer func() { like(t, fmt.Sprint(recover()), "…nil pointer…scanBlock…") }()
-	withoutMatcher := &search{top: top, page: &page{}}
+	withoutMatcher := &search{top: top, page: &page{}, scanners: 2}
 	t.Error(withoutMatcher.inFolder(t.Context(), func() {}, confine.WalkOptions{}))
 }

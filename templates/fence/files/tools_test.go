@@ -16,7 +16,11 @@ var project = disk{
 	".env": "two\n", "secret/key.go": "two\n", "peek": "->.env", "app/.env": "two\n", "deps/go.lock": "pinned\n",
 }
 
-const gone = "(gone)"
+const (
+	gone = "(gone)"
+	// skipped ends a search of the whole project.
+	skipped = "\n[Binary files skipped: 1.]\n[Links and special files skipped: 2.]"
+)
 
 // In calls and replies, "@" is the root.
 var calls = []struct {
@@ -25,6 +29,7 @@ var calls = []struct {
 }{
 	{call: `read_text_file "path":"@/a.txt"`, reply: "one\ntwo\nthree\n"},
 	{call: `read_file "path":"@/link","head":2`, reply: "one\ntwo"},
+	{call: `read_file "path":"@/a.txt","head":1,"byteOffset":0`, reply: "one"},
 	{call: `read_file "path":"@/a.txt","tail":1`, reply: "three"},
 	{call: `read_file "path":"@/a.txt","tail":9`, reply: "one\ntwo\nthree"},
 	{call: `read_file "path":"@/a.txt","offset":2,"limit":1`, reply: "two"},
@@ -65,12 +70,12 @@ var calls = []struct {
 	{call: `search_files "path":"@","pattern":"**/.env"`, reply: noMatches},
 	{call: `search_files "path":"@","pattern":"["`, reply: `Error: the glob "[" has an unclosed…`},
 	{call: `search_files "path":"@","pattern":"` + strings.Repeat("{,}", 40) + `"`, reply: "Error: …too many alternatives…"},
-	{call: `search_text "path":"@","pattern":"two"`, reply: "@/a.txt:2:two\n@/src/m.go:1:two"},
+	{call: `search_text "path":"@","pattern":"two"`, reply: "@/a.txt:2:two\n@/src/m.go:1:two" + skipped},
 	{call: `search_text "path":"@","pattern":"TWO","ignoreCase":true,"glob":"*.go"`, reply: "@/src/m.go:1:two\n@/src/sub/n.go:1:Two"},
 	{call: `search_text "path":"@","pattern":"wo","glob":"src/*.go"`, reply: "@/src/m.go:1:two"},
-	{call: `search_text "path":"@","pattern":"^t.o$","regex":true,"context":1`, reply: "@/a.txt-1-one\n@/a.txt:2:two\n@/a.txt-3-three\n--\n@/src/m.go:1:two"},
+	{call: `search_text "path":"@","pattern":"^t.o$","regex":true,"context":1`, reply: "@/a.txt-1-one\n@/a.txt:2:two\n@/a.txt-3-three\n--\n@/src/m.go:1:two" + skipped},
 	{call: `search_text "path":"@/a.txt","pattern":"t"`, reply: "@/a.txt:2:two\n@/a.txt:3:three"},
-	{call: `search_text "path":"@","pattern":"t.o"`, reply: noMatches},
+	{call: `search_text "path":"@","pattern":"t.o"`, reply: noMatches + skipped},
 	{call: `search_text "path":"@/pic.PNG","pattern":"two"`, reply: "Error: …binary…"},
 	{call: `search_text "path":"@","pattern":"(","regex":true`, reply: "Error: pattern is not RE2…"},
 	{call: `search_text "path":"@","pattern":"a\nb"`, reply: "Error: pattern holds a line break…"},
@@ -137,12 +142,12 @@ func TestCalls(t *testing.T) {
 }
 
 func TestMedia(t *testing.T) {
-	root := guarded(disk{"a.PNG": "\x00p", "b.mp3": "s", "c d#.bin": "", "big.png": strings.Repeat("x", int(guard.MaxWhole)+1)}.create(t))
+	root := guarded(disk{"a.PNG": png, "b.mp3": "ID3", "c d#.bin": "", "big.png": strings.Repeat("x", int(guard.MaxWhole)+1)}.create(t))
 	root.Mount = "/m"
 	s := serveRoots(t, confine.Host{}, roomy, root)
 	for name, want := range map[string]guard.Media{
-		"a.PNG":    {MIMEType: "image/png", URI: "file:///m/a.PNG", Data: []byte("\x00p")},
-		"b.mp3":    {MIMEType: "audio/mpeg", URI: "file:///m/b.mp3", Data: []byte("s")},
+		"a.PNG":    {MIMEType: "image/png", URI: "file:///m/a.PNG", Data: []byte(png)},
+		"b.mp3":    {MIMEType: "audio/mpeg", URI: "file:///m/b.mp3", Data: []byte("ID3")},
 		"c d#.bin": {MIMEType: "application/octet-stream", URI: "file:///m/c%20d%23.bin", Data: []byte{}},
 	} {
 		same(t, s.result(`read_media_file "path":"/m/`+name+`"`), guard.Result{Media: &want})

@@ -1,21 +1,22 @@
 package files
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"fmt"
 	"math"
 	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
 
 	"github.com/fencegen/fencegen/templates/fence/confine"
 	"github.com/fencegen/fencegen/templates/fence/guard"
+	"github.com/fencegen/fencegen/templates/fence/plaintext"
 )
 
 // Tree serves directory_tree. The JSON is written as the walk goes, so that it
 // can be closed at any entry. A later page repeats the folders above its first entry.
 func Tree(ctx context.Context, call *guard.Call) (guard.Result, error) {
-	excluded, err := exclusions(call, true)
+	excluded, err := exclusions(ctx, call, true)
 	if err != nil {
 		return guard.Result{}, err
 	}
@@ -47,6 +48,9 @@ func Tree(ctx context.Context, call *guard.Call) (guard.Result, error) {
 		}
 		tree.add(1, strings.TrimSpace(cutNotice(fmt.Sprintf("offset=%d", number))), "notice", false)
 		return tree.result(), nil
+	}
+	if err := ctx.Err(); err != nil {
+		return guard.Result{}, err
 	}
 	if first > 1 && number < first {
 		tree.add(1, pastEndNotice(number), "notice", false)
@@ -120,13 +124,28 @@ func (t *treeText) result() guard.Result {
 	return guard.Text(string(t.text))
 }
 
-func quoteJSON(text string) string {
-	if isPlainASCII(text) && !strings.ContainsAny(text, `"\`) {
-		return `"` + text + `"`
+// quoteJSON escapes the characters that could mislead, which package json would leave as they are.
+// JSON cannot hold a name that is not UTF-8, so such a name is first quoted as in other listings.
+func quoteJSON(name string) string {
+	if plaintext.IsPlainASCII(name) && !strings.ContainsAny(name, `"\`) {
+		return `"` + name + `"`
 	}
-	var quoted bytes.Buffer
-	encoder := json.NewEncoder(&quoted)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(text) // every string can be encoded
-	return strings.TrimSuffix(quoted.String(), "\n")
+	if !utf8.ValidString(name) {
+		name = plaintext.Printable(name)
+	}
+	quoted := []byte{'"'}
+	var previous rune
+	for _, r := range name {
+		if short := strings.IndexRune("\"\\\b\f\n\r\t", r); short >= 0 {
+			quoted = append(quoted, '\\', `"\bfnrt`[short])
+		} else if plaintext.Misleads(previous, r) {
+			for _, unit := range utf16.AppendRune(nil, r) {
+				quoted = fmt.Appendf(quoted, `\u%04x`, unit)
+			}
+		} else {
+			quoted = utf8.AppendRune(quoted, r)
+		}
+		previous = r
+	}
+	return string(append(quoted, '"'))
 }

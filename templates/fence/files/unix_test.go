@@ -39,7 +39,7 @@ func TestNoToolWaitsOnAFIFO(t *testing.T) {
 	} {
 		like(t, s.call(call), "Refused (path)…")
 	}
-	like(t, s.call(`search_text "path":".","pattern":"x"`), "a:1:x")
+	like(t, s.call(`search_text "path":".","pattern":"x"`), "a:1:x\n[Links and special files skipped: 1.]")
 	like(t, s.call(`list_directory_with_sizes "path":"."`), "…Total: 2 files…")
 }
 

@@ -1,6 +1,8 @@
 package memory
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"path"
 	"slices"
@@ -19,7 +21,10 @@ func (c command) viewFolder(folder confine.File) (string, error) {
 		return "", err
 	}
 	name := path.Clean(folder.Name())
-	entries = visible(folder.Rules(), entries)
+	entries, err = visible(c.ctx, folder.Rules(), entries)
+	if err != nil {
+		return "", err
+	}
 	// A folder's size is that of the visible files in it, at any depth.
 	sizes := map[string]int64{}
 	for _, entry := range slices.Backward(entries) {
@@ -46,11 +51,14 @@ func (c command) viewFolder(folder confine.File) (string, error) {
 }
 
 // visible sorts entries, and leaves out what a listing hides, with all below it.
-func visible(top policy.Path, entries []Entry) []Entry {
+func visible(ctx context.Context, top policy.Path, entries []Entry) ([]Entry, error) {
 	sortAsTree(entries)
 	folders := map[string]policy.Path{".": top}
 	var kept []Entry
 	for _, entry := range entries {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
 		name := path.Base(entry.Path)
 		isFolder := entry.Type.IsDir()
 		parent, shown := folders[path.Dir(entry.Path)]
@@ -62,13 +70,28 @@ func visible(top policy.Path, entries []Entry) []Entry {
 		}
 		kept = append(kept, entry)
 	}
-	return kept
+	return kept, nil
 }
 
 // sortAsTree puts each folder directly before what it holds.
 func sortAsTree(entries []Entry) {
-	key := func(e Entry) string { return strings.ReplaceAll(e.Path, "/", "\x00") }
-	slices.SortFunc(entries, func(a, b Entry) int { return strings.Compare(key(a), key(b)) })
+	slices.SortFunc(entries, func(a, b Entry) int { return comparePaths(a.Path, b.Path) })
+}
+
+// comparePaths orders by bytes, but puts a slash before every other.
+func comparePaths(a, b string) int {
+	for i := range min(len(a), len(b)) {
+		switch {
+		case a[i] == b[i]:
+			continue
+		case a[i] == '/':
+			return -1
+		case b[i] == '/':
+			return 1
+		}
+		return cmp.Compare(a[i], b[i])
+	}
+	return cmp.Compare(len(a), len(b))
 }
 
 func listingLine(size int64, name string) string {
