@@ -239,7 +239,7 @@ func TestFootprintOfManyDeepPaths(t *testing.T) {
 	const mostKiB = 128 << 10
 	paths := make([]string, 10_000)
 	for i := range paths {
-		paths[i] = strings.Repeat("Folder/", policy.MaxDepth-1) + fmt.Sprint(i)
+		paths[i] = fmt.Sprint(i) + strings.Repeat("/Folder", policy.MaxDepth-1)
 	}
 	list, err := json.Marshal(paths)
 	must(t, err)

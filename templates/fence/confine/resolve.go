@@ -2,6 +2,7 @@ package confine
 
 import (
 	"io/fs"
+	"path"
 	"strings"
 
 	"github.com/fencegen/fencegen/templates/fence/policy"
@@ -34,28 +35,40 @@ func (r *Reach) resolve(sent string, access policy.Access) (policy.Path, *policy
 
 // find resolves a path on the disk, or in the store.
 func (f *finder) find(sent string, access policy.Access) (policy.Path, *policy.Refusal) {
-	r := f.reach
-	if r.rules.InStore() {
+	if f.reach.rules.InStore() {
 		// Only a store's transaction can tell a folder from a file, so the memory tool checks the kind there.
-		return r.rules.Resolve(sent, access, onlyFolders)
+		return f.reach.rules.Resolve(sent, access, onlyFolders)
 	}
+	p, refusal := f.findOnDisk(sent, access)
+	if refusal != nil {
+		return p, refusal
+	}
+	return p, f.reach.File(p).disk().unavailable
+}
+
+func (f *finder) findOnDisk(sent string, access policy.Access) (policy.Path, *policy.Refusal) {
+	disk := f.look
 	// Most paths hold neither ".." nor a link, and then the text and one look at the disk decide.
 	if !strings.Contains(sent, "..") {
-		p, refusal := r.rules.Resolve(sent, access, onlyFolders)
+		p, refusal := f.reach.rules.Resolve(sent, access, onlyFolders)
 		if refusal != nil {
 			return p, refusal
 		}
-		kind, known := r.File(p).disk().plain(r.File(p).relative())
+		file := f.reach.File(p)
+		kind, known := file.disk().plain(file.relative())
 		if known && kind.IsDir() {
 			return p, nil
 		}
 		if known && p.AsFile().Check(access) == nil {
 			return p.AsFile(), nil
 		}
+		if kind, known := file.disk().plain(path.Dir(file.relative())); known && kind.IsDir() {
+			disk = f.lookPastFoldersOf(p)
+		}
 	}
 	var last fs.FileMode
-	p, refusal := r.rules.Resolve(sent, access, func(p policy.Path) (policy.Found, error) {
-		found, err := f.look(p)
+	p, refusal := f.reach.rules.Resolve(sent, access, func(p policy.Path) (policy.Found, error) {
+		found, err := disk(p)
 		last = found.Type
 		return found, err
 	})
@@ -63,6 +76,17 @@ func (f *finder) find(sent string, access policy.Access) (policy.Path, *policy.R
 		refusal = p.Refuse(errSpecial.Error())
 	}
 	return p, refusal
+}
+
+// lookPastFoldersOf is look for a path whose folders are known to exist, as those of a new file mostly do.
+func (f *finder) lookPastFoldersOf(known policy.Path) policy.Disk {
+	return func(p policy.Path) (policy.Found, error) {
+		rest, isPrefix := strings.CutPrefix(known.Relative(), p.Relative())
+		if isPrefix && strings.HasPrefix(rest, "/") && p.Place() == known.Place() {
+			return policy.Found{Type: fs.ModeDir}, nil
+		}
+		return f.look(p)
+	}
 }
 
 // onlyFolders is the disk on which the fewest patterns match. What is refused on it is refused on any.
