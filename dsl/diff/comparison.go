@@ -62,7 +62,6 @@ func compareBuilds(old, now *dsl.Build, proofs *prover) []Change {
 	}
 	c.old = newSide(old)
 	c.compareRoots()
-	c.compareRestrictions()
 	c.compareModes()
 	c.compareTools()
 	c.compareServer()

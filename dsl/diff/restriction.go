@@ -50,19 +50,3 @@ func (s side) mayChange(t *policy.Tool, root string) bool {
 	everything := policy.Grant{Mode: &policy.Mode{Write: t.Roots}}
 	return t.Writes(everything, root) && (s.fixedRestriction(root) == nil || s.layout.Reach(t, everything).Changes(root))
 }
-
-// compareRestrictions reports a nested root that an outer pattern restricts less. A root's own
-// patterns cannot take over: they do not match its folder, and do not bind a command that writes it.
-func (c *comparison) compareRestrictions() {
-	for i := range c.now.Roots {
-		root := &c.now.Roots[i]
-		was, is := c.old.restriction(c.was[root.Name]), c.now.restriction(root.Name)
-		switch at := "root." + root.Name; {
-		case was == nil:
-		case was.Denied && (is == nil || !is.Denied):
-			c.wider(at, "root %s is no longer out of reach, as it was while %s", root.Name, was).show(lead{root: root})
-		case is == nil && c.writable(root):
-			c.wider(at, "root %s is no longer read-only, as it was while %s", root.Name, was).show(lead{root: root, writes: true})
-		}
-	}
-}
