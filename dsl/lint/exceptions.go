@@ -7,8 +7,9 @@ import (
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
-// mostExceptions is how many "!" patterns of one list are checked. Each check copies the list.
-const mostExceptions = 100
+// mostExceptions is how many "!" patterns are checked, in all builds together.
+// Each check reads the whole list, and that of every root around it.
+const mostExceptions = 500
 
 func patternLists(root *policy.Root) map[string][]string {
 	return map[string][]string{"deny": root.Deny, "protect": root.Protect, "ignore": root.Ignore}
@@ -19,13 +20,12 @@ func checkExceptions(b *build, root *policy.Root) {
 	for _, attribute := range []string{"deny", "protect", "ignore"} {
 		address := "root." + root.Name + "." + attribute
 		patterns := patternLists(root)[attribute]
-		checked := 0
-		for i := 0; i < len(patterns) && checked < mostExceptions; i++ {
+		for i := 0; i < len(patterns) && b.review.exceptionsChecked < mostExceptions; i++ {
 			exception := patterns[i]
 			if !strings.HasPrefix(exception, "!") {
 				continue
 			}
-			checked++
+			b.review.exceptionsChecked++
 			without := slices.Delete(slices.Clone(patterns), i, i+1)
 			if b.review.covers(patterns, without) {
 				b.report(address, "The exception %q frees nothing: root %q has the same %s without it.", exception, root.Name, attribute)

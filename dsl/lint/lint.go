@@ -72,6 +72,8 @@ type review struct {
 	syntax
 	// covers reports whether one list of patterns is proved to match all that another does.
 	covers func(list, other []string) bool
+	// exceptionsChecked counts up to mostExceptions.
+	exceptionsChecked int
 	// rule is the one being checked.
 	rule *rule
 	seen map[findingKey]*Finding
