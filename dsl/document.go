@@ -97,7 +97,7 @@ func (doc *document) parseFile(source Source) (blocks hcl.Blocks, ok bool) {
 	return content.Blocks, true
 }
 
-// checkTokens refuses what would exhaust the stack of HCL's recursive parser.
+// checkTokens refuses what would exhaust the stack of HCL's recursive parser, or what that explains badly.
 func (doc *document) checkTokens(source Source, text []byte) bool {
 	tokens, _ := hclsyntax.LexConfig(text, source.Name, hcl.InitialPos) // the parser reports the same
 	depth, operators := 0, 0
@@ -106,6 +106,12 @@ func (doc *document) checkTokens(source Source, text []byte) bool {
 		case hclsyntax.TokenBadUTF8, hclsyntax.TokenInvalid:
 			if token.Type == hclsyntax.TokenBadUTF8 || token.Bytes[0] == 0 {
 				doc.problems.add(token.Range, "Invalid character encoding", "Save the file as UTF-8.")
+				return false
+			}
+		case hclsyntax.TokenLessThan:
+			// The lexer gives two of these where "<<" starts no heredoc. The parser would blame each line of the text.
+			if i > 0 && tokens[i-1].Type == hclsyntax.TokenLessThan {
+				doc.problems.add(tokens[i-1].Range, "Invalid heredoc", "End the line right after the marker, as in <<-TEXT, with no space or comment.")
 				return false
 			}
 		case hclsyntax.TokenOBrace, hclsyntax.TokenOBrack, hclsyntax.TokenOParen, hclsyntax.TokenTemplateInterp:

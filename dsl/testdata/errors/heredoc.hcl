@@ -1,0 +1,5 @@
+server "s" {
+  instructions = <<-TEXT # error: Invalid heredoc ~ no space
+    Read before you answer.
+  TEXT
+}
