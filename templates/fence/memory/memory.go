@@ -18,9 +18,7 @@ import (
 func New(open Opener) guard.Factory {
 	return func(ctx context.Context, setup guard.Setup) (guard.Handler, error) {
 		root := setup.Policy.Root(setup.Tool.Roots[0])
-		// A real start would have created the folder.
-		wouldExist := setup.Describing && root.Create
-		if len(setup.Reach.Folders()) == 0 && !wouldExist {
+		if len(setup.Reach.Folders()) == 0 {
 			return nil, &policy.Refusal{
 				Reason: policy.ReasonPath,
 				Cause:  "the folder behind " + root.Mount + " does not exist",

@@ -31,7 +31,7 @@ func (s *Store) renew(ctx context.Context, owner, key string) {
 		reconnect: !s.renewalsFail.Load(),
 		patience:  renewalPatience,
 	}
-	err := s.withSchema(ctx, p, func(tx transaction) error {
+	err := s.transact(ctx, p, func(tx transaction) error {
 		return tree{transaction: tx, owner: owner}.touch(key)
 	})
 	if err != nil && ctx.Err() != nil {
