@@ -5,6 +5,7 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
+	"io/fs"
 	"maps"
 	"os"
 	"os/exec"
@@ -68,6 +69,13 @@ func (c durableChange) killOn(t *testing.T, s *server, dir string, event uint32)
 	_ = s.Close() // waits for the process, and reports the kill
 }
 
+func temporariesIn(t *testing.T, dir string) []string {
+	t.Helper()
+	names, err := fs.Glob(os.DirFS(dir), policy.TempPrefix+"*")
+	must(t, err)
+	return names
+}
+
 func TestAKilledServerLeavesEachFileOldOrNew(t *testing.T) {
 	t.Parallel()
 	before, changes := durableChanges(240 << 10)
@@ -83,15 +91,14 @@ func TestAKilledServerLeavesEachFileOldOrNew(t *testing.T) {
 				if got := string(content); got != change.new && (got != change.old || change.old == "" && err == nil) {
 					t.Fatalf("the file is neither old nor new: %d bytes, %.20q", len(got), got)
 				}
-				leftover := filepath.Join(dir, "d", policy.TempPrefix)
-				if _, err := os.Lstat(leftover); err != nil {
+				if len(temporariesIn(t, dir+"/d")) == 0 {
 					continue
 				}
 				caught++
 				// The next server is held up by no lock, and clears up.
 				next := change.launch(t, dir).start(t)
 				next.call(change.tool, change.arguments)
-				if _, err := os.Lstat(leftover); err == nil || contentOf(t, dir, "d", change.file) != change.new {
+				if len(temporariesIn(t, dir+"/d")) > 0 || contentOf(t, dir, "d", change.file) != change.new {
 					t.Error("the next server did not make the change, or left the unfinished write")
 				}
 			}

@@ -115,3 +115,61 @@ func TestATrailingSlashDeletesOnlyAFolder(t *testing.T) {
 		w.must(w.remove("folder/"))
 	})
 }
+
+func TestNoFileGetsANameThatOnlyAFolderMayHave(t *testing.T) {
+	onlyNotes := []string{"*", "!*.md", "!*/"}
+	for name, root := range map[string]policy.Root{"deny": {Deny: onlyNotes}, "protect": {Protect: onlyNotes}} {
+		t.Run(name, func(t *testing.T) {
+			w := serveRoot(t, root)
+			w.plant("work/a.md=a", "work/link.md->sub", "work/sub/deep/b.md=b", "work/mixed/pay.csv=x", "work/was/c.md=c")
+			for _, target := range []string{"x", "new/x"} {
+				w.refuses("move a file", func() error { return w.move("a.md", target) })
+				w.refuses("move a link", func() error { return w.move("link.md", target) })
+				w.refuses("copy a file", func() error { return w.copy("a.md", target) })
+			}
+			w.refuses("move a tree", func() error { return w.move("mixed", "x") })
+			w.refuses("delete a tree", func() error { return w.remove("mixed") })
+			w.must(w.with("was", policy.Write, func(admittedAsFolder Writable) error {
+				w.must(os.RemoveAll(w.dir + "/work/was"))
+				w.refuses("write", func() error { return admittedAsFolder.Write(w.Context(), nil) })
+				return admittedAsFolder.Mkdir(w.Context())
+			}))
+			w.must(w.copy("sub", "new/copy"))
+			w.must(w.move("sub", "moved"))
+			w.must(w.remove("moved"))
+			if w.snapshot()["work/new/copy/deep/b.md"] != "b" {
+				t.Errorf("got %q", w.snapshot())
+			}
+		})
+	}
+}
+
+func TestAFileOverTheSizeLimitCanBeMovedOnlyWithinItsRoot(t *testing.T) {
+	bothPaths(t, func(w *world) {
+		large := strings.Repeat("x", 1<<20+1)
+		w.plant("work/large="+large, "outside/large="+large)
+		w.reach = w.serve(w.fast, "outside")
+		w.must(w.move("large", "renamed"))
+		for name, err := range map[string]error{"copy": w.copy("renamed", "copy"), "move in": w.move("$/outside/large", "moved")} {
+			if err == nil || !strings.HasPrefix(err.Error(), "Refused (limit)") {
+				w.Errorf("%s: %v", name, err)
+			}
+		}
+	})
+}
+
+// serveRoot returns a world whose empty root "work" has the given rules.
+func serveRoot(t *testing.T, root policy.Root) *world {
+	dir, err := filepath.EvalSymlinks(t.TempDir())
+	w := &world{T: t, dir: dir}
+	w.must(err)
+	root.Name = "work"
+	root.Path = "work"
+	root.Create = true
+	roots, err := Open(&policy.Policy{Roots: []policy.Root{root}}, Host{Site: policy.Site{Dir: dir}, Getenv: func(string) string { return "" }})
+	w.must(err)
+	t.Cleanup(func() { roots.Close() })
+	names := []string{"work"}
+	w.reach = roots.Reach(&policy.Tool{Roots: names}, policy.Grant{Mode: &policy.Mode{Write: names}})
+	return w
+}

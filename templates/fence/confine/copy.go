@@ -1,10 +1,10 @@
 package confine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io/fs"
-	"os"
 	"time"
 
 	"github.com/fencegen/fencegen/templates/fence/policy"
@@ -17,133 +17,162 @@ func (f File) CopyTo(ctx context.Context, target Writable) error {
 	if err != nil {
 		return err
 	}
-	check := func() error {
-		return f.checkTransfer(ctx, target, func(entry policy.Path, _ fs.FileMode) error {
-			if refusal := f.path.CheckEntry(entry, policy.Read); refusal != nil {
-				return refusal
-			}
-			return nil
-		})
+	check := func(found finding) error {
+		if refusal := f.path.CheckEntry(found.from, policy.Read); refusal != nil {
+			return refusal
+		}
+		return cmp.Or(checkChange(target.path, found.to, found.info), checkSize(found), checkCopyable(found))
 	}
-	return target.hold(ctx, allChanges, check, func() error {
-		if err := check(); err != nil {
+	rehearse := func() error {
+		if err := f.checkTransfer(target); err != nil {
 			return err
 		}
-		return target.fail(target.atSite(ctx, target.permit(0o777), func(s site) error { return f.copyInto(ctx, s, asCopy) }))
-	})
-}
-
-// likeness is what a copy has of its source besides the content.
-type likeness bool
-
-const (
-	// asCopy keeps the permissions, less the umask.
-	asCopy likeness = false
-	// asMoved keeps what a rename would: permissions, owner, attributes and modification time.
-	asMoved likeness = true
-)
-
-func (f File) copyInto(ctx context.Context, s site, keep likeness) error {
-	return s.stage(func(temp string) error {
-		if err := f.copyAs(ctx, s.Root, temp, keep); err != nil {
+		return f.fail(f.rehearse(ctx, target.path, check))
+	}
+	source := claimTree(f)
+	source.readOnly = true
+	return target.apply(ctx, []claim{source, claimTree(target.File)}, rehearse, func(c *change) error {
+		if err := f.checkTransfer(target); err != nil {
 			return err
 		}
-		return renameNew(s.Root, temp, s.Root, s.name)
-	})
-}
-
-func (f File) copyAs(ctx context.Context, into *os.Root, name string, keep likeness) error {
-	from, source, err := f.disk().parent(f.relative(), 0)
-	if err != nil {
-		return err
-	}
-	defer from.Close()
-	info, err := from.Lstat(source)
-	if err != nil {
-		return err
-	}
-	if typeOf(info) == fs.ModeSymlink {
-		link, err := from.Readlink(source)
+		from, err := c.open(ctx, f, f.relative(), 0)
 		if err != nil {
-			return err
+			return f.fail(err)
 		}
-		return into.Symlink(link, name)
-	}
-	if info.IsDir() {
-		err = f.copyFolder(ctx, into, name, &original{info, from, source}, keep)
-	} else {
-		err = f.copyFile(ctx, into, name, &original{info, from, source}, keep)
-	}
-	if err != nil || keep == asCopy {
-		return err
-	}
-	return into.Chtimes(name, time.Time{}, info.ModTime())
-}
-
-func (f File) copyFile(ctx context.Context, into *os.Root, name string, source *original, keep likeness) error {
-	content, err := openFile(source.folder, source.name)
-	if err != nil {
-		return f.fail(err)
-	}
-	defer content.Close()
-	if keep == asCopy {
-		return writeNew(ctx, into, name, source.Mode().Perm(), nil, content)
-	}
-	return writeNew(ctx, into, name, 0, source, content)
-}
-
-func (f File) copyFolder(ctx context.Context, into *os.Root, name string, source *original, keep likeness) error {
-	// Listing again leaves out whatever denied name has appeared since the check.
-	entries, err := f.List()
-	if err != nil {
-		return err
-	}
-	if err := into.Mkdir(name, source.Mode().Perm()|0o700); err != nil {
-		return err
-	}
-	folder, err := openFolder(into, name)
-	if err != nil {
-		return err
-	}
-	defer folder.Close()
-	for _, entry := range entries {
-		if err := f.child(entry.Name).copyAs(ctx, folder, entry.Name, keep); err != nil {
-			return err
+		// The locks keep the survey from seeing a tree that another server has half deleted.
+		found, err := survey{locker: c, check: check}.run(ctx, from, f.path, target.path)
+		if err != nil {
+			return f.fail(err)
 		}
-	}
-	if err := ctx.Err(); err != nil || keep == asCopy {
-		return err
-	}
-	handle, err := folder.Open(".")
-	if err != nil {
-		return err
-	}
-	defer handle.Close()
-	defer syncFolder(handle)
-	return source.passOn(handle)
+		c.unlockAll()
+		return target.fail(target.receive(ctx, c, from, found))
+	})
 }
 
-// moveAcross moves an entry to another device. The source goes only once the whole copy is on the disk.
-func (w Writable) moveAcross(ctx context.Context, from site, into *os.Root, name string) error {
-	if err := mayWrite(from.handle, "."); err != nil {
-		return fmt.Errorf("%q cannot be taken from its folder: %w", w.Name(), err)
-	}
-	handle, err := into.Open(".")
+// receive makes the copy under a temporary name, without a lock, so that changes beside it need not wait.
+func (w Writable) receive(ctx context.Context, c *change, from site, found tree) error {
+	to, err := c.open(ctx, w.File, w.relative(), w.permit(0o777))
 	if err != nil {
 		return err
 	}
-	defer handle.Close()
-	// Waiting for a second lock could deadlock with a server that moves the other way.
-	to := site{Root: into, handle: handle, name: name, exclusive: tryLock(handle) == nil}
-	if err := w.copyInto(ctx, to, asMoved); err != nil {
+	if err := c.lockSite(ctx, to); err != nil {
 		return err
 	}
-	syncFolder(handle)
-	if err := from.RemoveAll(from.name); err != nil {
-		return fmt.Errorf("the copy is complete, but not all of %q could be removed: %w", w.Name(), withoutPaths(err))
+	c.sweep(ctx, to)
+	c.unlock(to)
+	staged := c.temporary(to)
+	plain := copier{target: w.path}
+	if err := plain.copy(ctx, from, staged, found); err != nil {
+		return err
+	}
+	if err := cmp.Or(c.lockSite(ctx, to), ctx.Err()); err != nil {
+		return err
+	}
+	if err := renameNew(staged, to); err != nil {
+		return err
+	}
+	return syncChanged(to)
+}
+
+// checkCopyable refuses a FIFO, a socket or a device.
+func checkCopyable(found finding) error {
+	if typeOf(found.info)&^(fs.ModeDir|fs.ModeSymlink) != 0 {
+		return found.from.Refuse(errSpecial.Error())
 	}
 	return nil
 }
 
-// syncFolder does what it can: not every system syncs a folder.
-func syncFolder(handle *os.File) { _ = handle.Sync() }
+// copier copies the entries that a survey found, and no others.
+type copier struct {
+	target policy.Path
+	// moved keeps what a rename would: permissions, owner, attributes and modification time.
+	// Otherwise a copy has only its source's permissions, less the umask.
+	moved bool
+}
+
+func (c copier) copy(ctx context.Context, from, to site, t tree) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	info, err := from.Lstat(from.name)
+	if err != nil {
+		return unreadable(t, err)
+	}
+	source := &original{FileInfo: info, folder: from.Root, name: from.name}
+	switch {
+	case typeOf(info) != t.kind:
+		return errStale
+	case t.kind == fs.ModeSymlink:
+		return c.copyLink(source, to)
+	case t.kind.IsDir():
+		err = c.copyFolder(ctx, source, from, to, t)
+	default:
+		err = c.copyFile(ctx, source, to, t)
+	}
+	if err != nil || !c.moved {
+		return err
+	}
+	return to.Chtimes(to.name, time.Time{}, info.ModTime())
+}
+
+// unreadable names an entry of the source in an error that is reported under the name of the destination.
+func unreadable(t tree, err error) error {
+	return fmt.Errorf("%q in the source could not be read: %w", t.name, withoutPaths(err))
+}
+
+func (c copier) copyLink(source *original, to site) error {
+	link, err := source.folder.Readlink(source.name)
+	if err != nil {
+		return err
+	}
+	if err := to.Symlink(link, to.name); err != nil {
+		return err
+	}
+	if c.moved {
+		keepOwner(func(user, group int) error { return to.Lchown(to.name, user, group) }, source)
+	}
+	return nil
+}
+
+func (c copier) copyFile(ctx context.Context, source *original, to site, t tree) error {
+	content, err := openFile(source.folder, source.name)
+	if err != nil {
+		return unreadable(t, err)
+	}
+	defer content.Close()
+	if c.moved {
+		return writeNew(ctx, to, 0, source, content)
+	}
+	// The file may have grown since the survey.
+	if refusal := c.target.CheckSize(content.Size); refusal != nil {
+		return refusal
+	}
+	return writeNew(ctx, to, source.Mode().Perm(), nil, content)
+}
+
+func (c copier) copyFolder(ctx context.Context, source *original, from, to site, t tree) error {
+	sourceFolder, err := from.enter()
+	if err != nil {
+		return unreadable(t, err)
+	}
+	defer sourceFolder.close()
+	if err := to.Mkdir(to.name, source.Mode().Perm()|0o700); err != nil {
+		return err
+	}
+	newFolder, err := to.enter()
+	if err != nil {
+		return err
+	}
+	defer newFolder.close()
+	for _, entry := range t.entries {
+		if err := c.copy(ctx, sourceFolder.named(entry.name), newFolder.named(entry.name), entry); err != nil {
+			return err
+		}
+	}
+	if c.moved {
+		if err := source.passOn(newFolder.handle); err != nil {
+			return err
+		}
+	}
+	return newFolder.sync()
+}

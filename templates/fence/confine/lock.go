@@ -1,102 +1,98 @@
 package confine
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"hash/maphash"
-	"io/fs"
+	"math/rand/v2"
 	"os"
-	"path"
-	"syscall"
 	"time"
-
-	"golang.org/x/sync/semaphore"
-
-	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
-// allChanges is the weight that excludes every other change.
-const allChanges = 1 << 30
+// Servers take turns by locking the folder in which they add, replace or remove
+// an entry. The folder itself is the lock, so no lock file is left. Where the
+// system has no such locks, or keeps them to one mount or machine, each server
+// goes ahead as if it had the lock.
 
-var errLocked = errors.New("locked by another process")
+var (
+	errLocked = errors.New("locked by another process")
+	// errBackOff ends an attempt that has to give up its locks, and start again after a pause.
+	errBackOff = errors.New("another change is in the way")
+)
 
-// locks order the changes that this server makes.
-type locks struct {
-	// changes is shared by writes, and held whole by a move or delete, so that no
-	// call adds to a tree between its check and its change.
-	changes *semaphore.Weighted
-	folders folderLocks
-}
+const (
+	pollInterval = time.Millisecond
+	// minPatience is the least time that a change that holds locks waits for another.
+	minPatience = 100 * time.Millisecond
+)
 
-func newLocks() *locks {
-	return &locks{changes: semaphore.NewWeighted(allChanges), folders: newFolderLocks()}
-}
-
-// folderLocks queue this server's own calls, which is fairer than letting them poll.
-type folderLocks struct {
-	seed  maphash.Seed
-	slots [64]chan struct{}
-}
-
-func newFolderLocks() folderLocks {
-	locks := folderLocks{seed: maphash.MakeSeed()}
-	for i := range locks.slots {
-		locks.slots[i] = make(chan struct{}, 1)
+// lock waits for the lock of the site's folder, and holds it until unlock or the end of the attempt.
+func (c *change) lock(ctx context.Context, s site) error {
+	if c.locked[s.id] != nil {
+		return nil
 	}
-	return locks
-}
-
-// site is the locked folder in which an entry is changed.
-type site struct {
-	*os.Root
-	handle *os.File
-	name   string
-	// exclusive is false where other servers cannot be locked out.
-	exclusive bool
-}
-
-// hold runs a change with the given share of the roots. For a rehearsal it runs only the check.
-func (w Writable) hold(ctx context.Context, weight int64, check, change func() error) error {
-	if w.rehearsal {
-		return cmp.Or(check(), ErrRehearsed)
-	}
-	changes := w.reach.roots.locks.changes
-	if err := changes.Acquire(ctx, weight); err != nil {
+	handle, err := openHandle(s.Root)
+	if err != nil {
 		return err
 	}
-	defer changes.Release(weight)
-	return change()
+	if len(c.locked) > 0 {
+		// The holder may be waiting for one of this change's locks. The wait is as long as the
+		// work that a new start would repeat, and random, so that only one of the two gives up.
+		patience := minPatience + time.Since(c.started)
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, patience+rand.N(patience), errBackOff)
+		defer cancel()
+	}
+	if err := waitForLock(ctx, handle); err != nil {
+		handle.Close()
+		if errors.Is(context.Cause(ctx), errBackOff) {
+			return errBackOff
+		}
+		return err
+	}
+	c.locked[s.id] = handle
+	return nil
 }
 
-// atSite runs a change while no other call, of this or another server, changes
-// the folder that holds the entry. The folder itself is the lock, so no lock file is left.
-func (w Writable) atSite(ctx context.Context, create fs.FileMode, change func(site) error) error {
-	locks := &w.reach.roots.locks.folders
-	key := policy.Fold(w.path.Place().Dir + "/" + path.Dir(w.relative()))
-	slot := locks.slots[maphash.String(locks.seed, key)%uint64(len(locks.slots))]
+// lockSite is lock for a site from open. The last holder may have moved or deleted the folder.
+func (c *change) lockSite(ctx context.Context, s site) error {
+	if err := c.lock(ctx, s); err != nil {
+		return err
+	}
+	if s.displaced() {
+		return errStale
+	}
+	return nil
+}
+
+func (c *change) unlock(s site) {
+	if handle := c.locked[s.id]; handle != nil {
+		handle.Close()
+		delete(c.locked, s.id)
+	}
+}
+
+func (c *change) unlockAll() {
+	for _, handle := range c.locked {
+		handle.Close()
+	}
+	clear(c.locked)
+}
+
+// waitForLock polls, since a blocking flock could not be cancelled. The lock lasts until the file is closed.
+func waitForLock(ctx context.Context, file *os.File) error {
+	for errors.Is(tryLock(file), errLocked) {
+		if err := pause(ctx, pollInterval); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func pause(ctx context.Context, length time.Duration) error {
 	select {
-	case slot <- struct{}{}:
-		defer func() { <-slot }()
+	case <-time.After(length):
+		return nil
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	folder, name, err := w.disk().parent(w.relative(), create)
-	if err != nil {
-		return err
-	}
-	defer folder.Close()
-	handle, err := folder.OpenFile(".", os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if err != nil {
-		return err
-	}
-	defer handle.Close()
-	for err = tryLock(handle); errors.Is(err, errLocked); err = tryLock(handle) {
-		select {
-		case <-time.After(time.Millisecond):
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
-	return change(site{Root: folder, handle: handle, name: name, exclusive: err == nil})
 }

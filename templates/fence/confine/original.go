@@ -16,7 +16,7 @@ type original struct {
 // passOn gives the successor the original's owner, extended attributes and permissions.
 // As in a write in place, new content loses the right to run as the file's user or group.
 func (o *original) passOn(successor *os.File) error {
-	keepOwner(successor, o)
+	keepOwner(successor.Chown, o)
 	// A file that may be written but not read has no attributes that could be read either.
 	if source, err := o.folder.OpenFile(o.name, os.O_RDONLY|syscall.O_NONBLOCK, 0); err == nil {
 		defer source.Close()

@@ -3,82 +3,146 @@ package confine
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
-	"os"
+	"slices"
 	"strings"
 	"syscall"
 
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
-// ErrNotEmpty is the error of removing a folder that holds something, without recursion.
-var ErrNotEmpty = errors.New("the folder is not empty")
+// fileID tells the files of one machine apart. It is zero on Windows.
+type fileID struct{ device, inode uint64 }
 
-// Remove deletes a file, a link or a folder. A folder that holds anything
-// denied or protected is refused whole.
-func (w Writable) Remove(ctx context.Context, recursive bool) error {
-	w, err := w.entry()
-	if err != nil {
-		return err
+// version tells whether an entry has been replaced or written. A folder's size and
+// time are left out, since they also change with the temporary files in it.
+type version struct {
+	id       fileID
+	kind     fs.FileMode
+	size     int64
+	modified int64
+}
+
+func versionOf(info fs.FileInfo) version {
+	v := version{id: idOf(info), kind: typeOf(info)}
+	if !info.IsDir() {
+		v.size = info.Size()
+		v.modified = info.ModTime().UnixNano()
 	}
-	check := func() error {
-		info, err := w.disk().lstat(w.relative())
+	return v
+}
+
+// tree is an entry and all below it, as a survey found them. A copy or a delete
+// goes by it, and so touches nothing that has not been checked.
+type tree struct {
+	name string
+	version
+	// entries are sorted by name.
+	entries []tree
+}
+
+func (t tree) equal(other tree) bool {
+	return t.name == other.name && t.version == other.version && slices.EqualFunc(t.entries, other.entries, tree.equal)
+}
+
+func (t tree) count() int {
+	total := 1
+	for _, entry := range t.entries {
+		total += entry.count()
+	}
+	return total
+}
+
+// finding is one entry that a survey has come to.
+type finding struct {
+	site site
+	info fs.FileInfo
+	// from is the entry's path, and to the one that it would have after a move or a copy.
+	from, to policy.Path
+	isTop    bool
+}
+
+// survey checks a tree before it is moved, copied or deleted.
+type survey struct {
+	// locker, unless it is nil, locks each folder before it is listed, as far as it can spare the handles.
+	locker *change
+	check  func(finding) error
+}
+
+// run checks the entry at the site, which has the path from, and all below it. It enters no link.
+// It finds denied entries too, and leaves out only the temporary files of servers.
+func (s survey) run(ctx context.Context, at site, from, to policy.Path) (tree, error) {
+	info, err := at.Lstat(at.name)
+	if err != nil {
+		return tree{}, err
+	}
+	return s.visit(ctx, finding{site: at, info: info, from: from, to: to, isTop: true})
+}
+
+func (s survey) visit(ctx context.Context, found finding) (tree, error) {
+	if err := ctx.Err(); err != nil {
+		return tree{}, err
+	}
+	found.from = asKind(found.from, found.info)
+	found.to = asKind(found.to, found.info)
+	if err := s.check(found); err != nil {
+		return tree{}, err
+	}
+	t := tree{name: found.site.name, version: versionOf(found.info)}
+	if !found.info.IsDir() {
+		return t, nil
+	}
+	if len(found.from.Relative()) >= policy.MaxPathLength {
+		return tree{}, syscall.ENAMETOOLONG
+	}
+	folder, err := found.site.enter()
+	if err != nil {
+		return tree{}, err
+	}
+	defer folder.close()
+	if err := s.lock(ctx, found, folder); err != nil {
+		return tree{}, err
+	}
+	err = eachName(ctx, folder.Root, func(name string) error {
+		if madeByServer(name) {
+			return nil
+		}
+		info, err := folder.Lstat(name)
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil
+		}
 		if err != nil {
 			return err
 		}
-		if w.path.WantsFolder() && !info.IsDir() {
-			return syscall.ENOTDIR
-		}
-		return w.visitTree(ctx, typeOf(info), w.path, func(entry, _ policy.Path, kind fs.FileMode) error {
-			if !recursive && entry.Relative() != w.path.Relative() {
-				return ErrNotEmpty
-			}
-			return checkChange(w.path, entry, kind)
-		})
-	}
-	return w.fail(w.hold(ctx, allChanges, check, func() error {
-		return w.atSite(ctx, 0, func(s site) error {
-			if err := check(); err != nil {
-				return err
-			}
-			return s.RemoveAll(s.name)
-		})
-	}))
+		entry, err := s.visit(ctx, finding{site: folder.named(name), info: info, from: found.from.Child(name), to: found.to.Child(name)})
+		t.entries = append(t.entries, entry)
+		return err
+	})
+	slices.SortFunc(t.entries, func(a, b tree) int { return strings.Compare(a.name, b.name) })
+	return t, err
 }
 
-// MoveTo renames a file, link or folder, and never overwrites. Every entry must
-// be free to change under both its old and its new name.
-func (w Writable) MoveTo(ctx context.Context, target Writable) error {
-	w, err := w.entry()
-	if err != nil {
+// lock locks the folder that was opened for a finding, and makes sure that it still has its name.
+func (s survey) lock(ctx context.Context, found finding, folder site) error {
+	if s.locker == nil || len(s.locker.locked) >= maxLocks() {
+		return nil
+	}
+	if err := s.locker.lock(ctx, folder); err != nil {
 		return err
 	}
-	if target, err = target.entry(); err != nil {
-		return err
+	info, err := found.site.Lstat(found.site.name)
+	if err != nil || idOf(info) != folder.id {
+		return errStale
 	}
-	w.rehearsal = w.rehearsal || target.rehearsal
-	check := func() error {
-		return w.checkTransfer(ctx, target, func(entry policy.Path, kind fs.FileMode) error {
-			return checkChange(w.path, entry, kind)
-		})
+	return nil
+}
+
+// asKind tells the policy whether the path is a folder's, since a pattern may free only those.
+func asKind(p policy.Path, info fs.FileInfo) policy.Path {
+	if info.IsDir() {
+		return p.AsFolder()
 	}
-	return w.hold(ctx, allChanges, check, func() error {
-		if err := check(); err != nil {
-			return err
-		}
-		return target.fail(w.atSite(ctx, 0, func(from site) error {
-			folder, name, err := target.disk().parent(target.relative(), target.permit(0o777))
-			if err != nil {
-				return err
-			}
-			defer folder.Close()
-			if err := renameNew(from.Root, from.name, folder, name); !crossesDevices(err) {
-				return err
-			}
-			return w.moveAcross(ctx, from, folder, name)
-		}))
-	})
+	return p.AsFile()
 }
 
 // entry returns the handle of the name itself, rather than of where a link there leads.
@@ -87,50 +151,17 @@ func (w Writable) entry() (Writable, error) {
 		return w, err
 	}
 	var refusal *policy.Refusal
-	if w.path, refusal = w.reach.resolve(w.Name(), policy.Relink); refusal != nil {
+	w.path, refusal = w.reach.resolve(w.Name(), policy.Relink)
+	if refusal != nil {
 		return w, refusal
 	}
 	return w, w.usable(policy.Relink)
 }
 
-// checkTransfer checks a move or copy before anything is changed.
-func (f File) checkTransfer(ctx context.Context, target Writable, checkSource func(policy.Path, fs.FileMode) error) error {
-	info, err := f.Stat()
-	if err != nil {
-		return err
-	}
-	if strings.HasPrefix(target.HostPath(), strings.TrimSuffix(f.HostPath(), string(os.PathSeparator))+string(os.PathSeparator)) {
-		return f.fail(errors.New("it cannot be put inside itself"))
-	}
-	if taken, err := target.disk().lstat(target.relative()); err == nil && taken.IsDir() {
-		return target.fail(fmt.Errorf("%w; the destination is the whole new path, not the folder to put it in", syscall.EEXIST))
-	} else if err == nil {
-		return target.fail(syscall.EEXIST)
-	}
-	if target.path.WantsFolder() && !info.IsDir() {
-		return target.fail(errors.New("the destination is the new name of the file, so it cannot end in a slash"))
-	}
-	return f.fail(f.visitTree(ctx, typeOf(info), target.path, func(from, to policy.Path, kind fs.FileMode) error {
-		if err := errors.Join(checkSource(from, kind), checkChange(target.path, to, kind)); err != nil {
-			return err
-		}
-		if !kind.IsRegular() || to.Place().Root.MaxFileSize == 0 {
-			return nil
-		}
-		info, err := f.reach.File(from).Stat()
-		if err != nil {
-			return err
-		}
-		if refusal := to.CheckSize(info.Size()); refusal != nil {
-			return refusal
-		}
-		return nil
-	}))
-}
-
-func checkChange(tree, entry policy.Path, kind fs.FileMode) error {
-	refusal := tree.CheckEntry(entry, policy.Relink)
-	if refusal == nil && kind == fs.ModeSymlink {
+// checkChange refuses to add or remove an entry of the tree at top.
+func checkChange(top, entry policy.Path, info fs.FileInfo) error {
+	refusal := top.CheckEntry(entry, policy.Relink)
+	if refusal == nil && typeOf(info) == fs.ModeSymlink {
 		refusal = entry.CheckLink()
 	}
 	if refusal != nil {
@@ -139,36 +170,35 @@ func checkChange(tree, entry policy.Path, kind fs.FileMode) error {
 	return nil
 }
 
-// visitTree visits an entry and all below it, denied ones too, each beside the
-// name that it would have under twin. It enters no link.
-func (f File) visitTree(ctx context.Context, kind fs.FileMode, twin policy.Path, visit func(entry, twin policy.Path, kind fs.FileMode) error) error {
-	if err := visit(f.path, twin, kind); err != nil || !kind.IsDir() {
+// rehearse runs a survey of the file that takes no locks.
+func (f File) rehearse(ctx context.Context, to policy.Path, check func(finding) error) error {
+	s, err := openSite(f, f.relative())
+	if err != nil {
 		return err
 	}
-	entries, err := f.entries()
-	if err := errors.Join(err, ctx.Err()); err != nil {
-		return err
+	defer s.close()
+	_, err = survey{check: check}.run(ctx, s, f.path, to)
+	return err
+}
+
+// seize surveys what is to be moved or deleted, and locks other servers out of it. A file is locked by its
+// folder. A folder is locked by itself and the folders in it, so that changes beside it need not wait.
+func (c *change) seize(ctx context.Context, f File, to policy.Path, check func(finding) error) (site, tree, error) {
+	s, err := c.open(ctx, f, f.relative(), 0)
+	if err != nil {
+		return site{}, tree{}, err
 	}
-	for _, entry := range entries {
-		if strings.HasPrefix(entry.Name, policy.TempPrefix) {
-			continue
-		}
-		if err := f.child(entry.Name).visitTree(ctx, entry.Type, twin.Child(entry.Name), visit); err != nil {
-			return err
-		}
+	if err := c.lockSite(ctx, s); err != nil {
+		return site{}, tree{}, err
 	}
-	return nil
+	checkAndUnlock := func(found finding) error {
+		if found.isTop && found.info.IsDir() {
+			c.unlock(s)
+		}
+		return check(found)
+	}
+	t, err := survey{locker: c, check: checkAndUnlock}.run(ctx, s, f.path, to)
+	return s, t, err
 }
 
 func (f File) child(name string) File { return f.reach.File(f.path.Child(name)) }
-
-func absent(folder *os.Root, name string) error {
-	_, err := folder.Lstat(name)
-	switch {
-	case err == nil:
-		return syscall.EEXIST
-	case errors.Is(err, fs.ErrNotExist):
-		return nil
-	}
-	return err
-}

@@ -2,13 +2,14 @@ package confine
 
 import (
 	"context"
-	"errors"
 	"os"
 	"syscall"
-	"time"
 
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
+
+// turnPrefix starts the name of a turn's lock file. The user's name follows, if the root is per_user.
+const turnPrefix = policy.TempPrefix + "-turn-"
 
 // TakeTurn runs several steps while no other server has a turn at the same
 // root, or under per_user at the same user's part of it. Where the system has
@@ -20,7 +21,12 @@ func (f Folder) TakeTurn(ctx context.Context, steps func() error) error {
 	if refusal := f.path.Check(policy.Write); refusal != nil {
 		return refusal
 	}
-	top, name := f.disk().root, policy.TempPrefix+"-turn-"+f.relative()
+	top, err := f.disk().descend("", 0)
+	if err != nil {
+		return f.fail(err)
+	}
+	defer top.Close()
+	name := turnPrefix + f.relative()
 	lock, err := lockNamed(ctx, top, name)
 	if err != nil {
 		return f.fail(err)
@@ -36,17 +42,17 @@ func lockNamed(ctx context.Context, folder *os.Root, name string) (*os.File, err
 		if err != nil {
 			return nil, err
 		}
-		if !errors.Is(tryLock(file), errLocked) {
-			// The last holder may have removed this file since it was opened.
-			if opened, err := file.Stat(); err == nil && bears(folder, name, opened) {
-				return file, nil
-			}
+		if err := waitForLock(ctx, file); err != nil {
+			file.Close()
+			return nil, err
+		}
+		// The last holder may have removed this file since it was opened.
+		if opened, err := file.Stat(); err == nil && bears(folder, name, opened) {
+			return file, nil
 		}
 		file.Close()
-		select {
-		case <-time.After(time.Millisecond):
-		case <-ctx.Done():
-			return nil, ctx.Err()
+		if err := pause(ctx, pollInterval); err != nil {
+			return nil, err
 		}
 	}
 }

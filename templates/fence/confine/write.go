@@ -4,11 +4,12 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
+	"hash/maphash"
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"runtime"
 	"strings"
 	"syscall"
@@ -73,7 +74,9 @@ func isForeign(sent string) bool {
 
 // Write makes data the whole content, and makes the folders above the file.
 func (w Writable) Write(ctx context.Context, data []byte) error {
-	return w.put(ctx, data, func(s site, old fs.FileInfo) error { return w.commit(ctx, s, old, bytes.NewReader(data)) })
+	return w.put(ctx, data, func(s site, old fs.FileInfo) error {
+		return w.replace(ctx, s, old, bytes.NewReader(data), func() bool { return true })
+	})
 }
 
 // Create is Write, but fails with fs.ErrExist if the file exists.
@@ -86,10 +89,17 @@ func (w Writable) Create(ctx context.Context, data []byte) error {
 	})
 }
 
-// Update replaces an existing file with what edit makes of it. No other write,
-// by this or another server, comes in between. An error from edit is returned as it is.
+// Update replaces an existing file with what edit makes of it. No other write, by this
+// or another server, comes in between. It calls edit at most once, and returns its error as it is.
 func (w Writable) Update(ctx context.Context, edit func(old []byte) ([]byte, error)) error {
-	var editErr error
+	var (
+		edited  bool
+		after   []byte
+		editErr error
+		// digest is that of the content that edit was given. A later attempt can use the result only for the same content.
+		digest uint64
+	)
+	seed := maphash.MakeSeed()
 	err := w.rewrite(ctx, 0, func(s site, old fs.FileInfo) error {
 		content, err := openFile(s.Root, s.name)
 		if err != nil {
@@ -99,8 +109,14 @@ func (w Writable) Update(ctx context.Context, edit func(old []byte) ([]byte, err
 		if err := cmp.Or(err, content.Close()); err != nil {
 			return err
 		}
-		var after []byte
-		if after, editErr = edit(before); editErr != nil {
+		if !edited {
+			edited = true
+			digest = maphash.Bytes(seed, before)
+			after, editErr = edit(before)
+		} else if maphash.Bytes(seed, before) != digest {
+			return errors.New("another program changed it during the call, so this call did not; try again")
+		}
+		if editErr != nil {
 			return nil
 		}
 		if refusal := w.path.CheckSize(int64(len(after))); refusal != nil {
@@ -111,29 +127,18 @@ func (w Writable) Update(ctx context.Context, edit func(old []byte) ([]byte, err
 	return cmp.Or(editErr, err)
 }
 
-// Mkdir makes the folder and those above it. It may exist already.
-func (w Writable) Mkdir(ctx context.Context) error {
-	if err := w.usable(policy.Write); err != nil {
-		return err
-	}
-	return w.fail(w.hold(ctx, 1, func() error { return nil }, func() error {
-		folder, err := w.disk().descend(w.relative(), w.permit(0o777))
-		if err != nil {
-			return err
-		}
-		return folder.Close()
-	}))
-}
-
-func (w Writable) put(ctx context.Context, data []byte, change func(site, fs.FileInfo) error) error {
+// put is rewrite for a change that writes data, and that makes the file and its folders if they are missing.
+func (w Writable) put(ctx context.Context, data []byte, write func(site, fs.FileInfo) error) error {
 	if refusal := w.path.CheckSize(int64(len(data))); refusal != nil {
 		return refusal
 	}
-	return w.rewrite(ctx, w.permit(0o777), change)
+	return w.rewrite(ctx, w.permit(0o777), write)
 }
 
-// rewrite locks the file's folder, and tells change what is there: a regular file, or nil.
-func (w Writable) rewrite(ctx context.Context, parents fs.FileMode, change func(site, fs.FileInfo) error) error {
+// rewrite locks the file's folder, and tells write what is there: a regular file, or nil. It may call
+// write more than once. In a rehearsal for a folder that is missing, the site is empty.
+func (w Writable) rewrite(ctx context.Context, parents fs.FileMode, write func(site, fs.FileInfo) error) error {
+	w.path = w.path.AsFile()
 	if err := w.usable(policy.Write); err != nil {
 		return err
 	}
@@ -143,7 +148,7 @@ func (w Writable) rewrite(ctx context.Context, parents fs.FileMode, change func(
 	inspect := func(s site) error {
 		old, err := s.Lstat(s.name)
 		if errors.Is(err, fs.ErrNotExist) {
-			return change(s, nil)
+			return write(s, nil)
 		}
 		if err != nil {
 			return err
@@ -151,72 +156,86 @@ func (w Writable) rewrite(ctx context.Context, parents fs.FileMode, change func(
 		if err := cmp.Or(notRegular(typeOf(old)), mayWrite(s.handle, s.name)); err != nil {
 			return err
 		}
-		return change(s, old)
+		return write(s, old)
 	}
 	rehearse := func() error {
-		folder, name, err := w.disk().parent(w.relative(), 0)
+		s, err := openSite(w.File, w.relative())
 		if parents != 0 && errors.Is(err, fs.ErrNotExist) {
-			return change(site{}, nil)
+			return write(site{}, nil)
 		}
 		if err != nil {
 			return err
 		}
-		defer folder.Close()
-		handle, err := folder.Open(".")
-		if err != nil {
-			return err
-		}
-		defer handle.Close()
-		return inspect(site{Root: folder, handle: handle, name: name})
+		defer s.close()
+		return inspect(s)
 	}
-	return w.fail(w.hold(ctx, 1, rehearse, func() error { return w.atSite(ctx, parents, inspect) }))
+	return w.fail(w.apply(ctx, []claim{claimTree(w.File)}, rehearse, func(c *change) error {
+		if err := c.queueFor(ctx, &c.shared.folders, claimFolder(filepath.Dir(w.HostPath()))); err != nil {
+			return err
+		}
+		s, err := c.open(ctx, w.File, w.relative(), parents)
+		if err != nil {
+			return err
+		}
+		if err := c.lockSite(ctx, s); err != nil {
+			return err
+		}
+		return inspect(s)
+	}))
 }
 
+// commit replaces old, which may be nil, with content that depends on it. It starts the change
+// again if it sees that a program that takes no turns has written the file in the meantime.
 func (w Writable) commit(ctx context.Context, s site, old fs.FileInfo, content io.Reader) error {
-	if w.rehearsal {
+	return w.replace(ctx, s, old, content, func() bool {
+		info, err := s.Lstat(s.name)
+		if err != nil || old == nil {
+			return err != nil && old == nil
+		}
+		current := versionOf(info)
+		// Touch changes the time alone, and a file that is read all the time must still be written.
+		if s.change.retries >= maxRetries/2 {
+			current.modified = old.ModTime().UnixNano()
+		}
+		return current == versionOf(old)
+	})
+}
+
+// replace fills a temporary file, and gives it the site's name if ready then agrees.
+func (w Writable) replace(ctx context.Context, s site, old fs.FileInfo, content io.Reader, ready func() bool) error {
+	if s.change == nil {
 		return ErrRehearsed
 	}
 	var like *original
 	if old != nil {
-		like = &original{old, s.Root, s.name}
+		like = &original{FileInfo: old, folder: s.Root, name: s.name}
 		defer like.hold()()
 	}
-	return s.stage(func(temp string) error {
-		if err := writeNew(ctx, s.Root, temp, w.permit(0o666), like, content); err != nil {
-			return err
-		}
-		return s.Rename(temp, s.name)
-	})
-}
-
-// stage lends a temporary name in the folder, and clears it if build fails.
-// Under a lock the name is always the same, so that the next write in the folder
-// clears away what a killed server left.
-func (s site) stage(build func(temp string) error) error {
-	temp := policy.TempPrefix
-	if !s.exclusive {
-		temp += "-" + rand.Text()
-	} else if err := s.RemoveAll(temp); err != nil {
+	s.change.sweep(ctx, s)
+	staged := s.change.temporary(s)
+	if err := cmp.Or(writeNew(ctx, staged, w.permit(0o666), like, content), ctx.Err()); err != nil {
 		return err
 	}
-	err := build(temp)
-	if err != nil {
-		_ = s.RemoveAll(temp) // the first error is the one to tell
+	if !ready() {
+		return errStale
 	}
-	return err
+	if err := s.Rename(staged.name, s.name); err != nil {
+		return err
+	}
+	return syncChanged(s)
 }
 
-// writeNew creates and syncs a file, which takes after like if there is one.
-func writeNew(ctx context.Context, folder *os.Root, name string, perm fs.FileMode, like *original, content io.Reader) error {
+// writeNew creates and syncs a file. If like is not nil, the file gets its mode, owner and attributes, and not perm.
+func writeNew(ctx context.Context, s site, perm fs.FileMode, like *original, content io.Reader) error {
 	if like != nil {
 		perm = 0o600
 	}
 	// O_NONBLOCK means nothing to a file, and spares the calls with which Go would set and clear it.
-	file, err := folder.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL|syscall.O_NONBLOCK, perm)
+	file, err := s.OpenFile(s.name, os.O_WRONLY|os.O_CREATE|os.O_EXCL|syscall.O_NONBLOCK, perm)
 	if err != nil {
 		return err
 	}
-	_, err = io.Copy(cancellable{ctx, file}, content)
+	_, err = io.Copy(&cancellable{ctx: ctx, file: file}, content)
 	if err == nil && like != nil {
 		err = like.passOn(file)
 	}
@@ -226,15 +245,27 @@ func writeNew(ctx context.Context, folder *os.Root, name string, perm fs.FileMod
 	return cmp.Or(err, file.Close())
 }
 
+// syncEvery bounds what one sync has to write, since a sync cannot be cancelled.
+const syncEvery = 32 << 20
+
+// cancellable writes to a file until its context ends.
 type cancellable struct {
-	ctx  context.Context
-	file *os.File
+	ctx      context.Context
+	file     *os.File
+	unsynced int
 }
 
-func (c cancellable) Write(data []byte) (int, error) {
+func (c *cancellable) Write(data []byte) (int, error) {
 	if err := c.ctx.Err(); err != nil {
 		return 0, err
 	}
+	if c.unsynced >= syncEvery {
+		if err := c.file.Sync(); err != nil {
+			return 0, err
+		}
+		c.unsynced = 0
+	}
+	c.unsynced += len(data)
 	return c.file.Write(data)
 }
 
