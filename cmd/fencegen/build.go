@@ -43,6 +43,7 @@ func newBuild() *cobra.Command {
 				return err
 			}
 		}
+		printWarnings(config)
 		return nil
 	})
 }
@@ -62,7 +63,7 @@ func build(ctx context.Context, plan *generator.Plan, b *dsl.Build) error {
 	if err := printTools(b.Policy); err != nil {
 		return err
 	}
-	printClients(b.Policy, binary)
+	installation{policy: b.Policy, binary: binary, start: startFolder(here(), plan.Dir)}.print(os.Stdout)
 	return nil
 }
 
@@ -70,7 +71,8 @@ func printTools(p *policy.Policy) error {
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 3, ' ', 0)
 	fmt.Fprint(table, "  TOOL")
 	for _, mode := range p.Modes {
-		if fmt.Fprint(table, "\t", mode.Name); mode.Name == p.DefaultMode {
+		fmt.Fprint(table, "\t", mode.Name)
+		if mode.Name == p.DefaultMode {
 			fmt.Fprint(table, " (default)")
 		}
 	}

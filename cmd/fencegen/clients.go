@@ -2,48 +2,164 @@ package main
 
 import (
 	"fmt"
+	"io"
+	"maps"
 	"path"
 	"path/filepath"
-	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/fencegen/fencegen/dsl/sample"
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
-// printClients prints the lines that add a server to a client.
-func printClients(p *policy.Policy, binary string) {
-	command := sample.String(binary)
-	fmt.Printf(`
-Claude Code:
-  claude mcp add %[1]s -- %[2]s
-Claude Desktop, under "mcpServers" in claude_desktop_config.json:
-  "%[1]s": {"command": %[3]s}
-VS Code:
-  code --add-mcp %[4]s
-`, p.Build, shellWord(binary), command, shellWord(fmt.Sprintf(`{"name": "%s", "command": %s}`, p.Build, command)))
+// installation is a compiled server, and what a client needs to start it.
+type installation struct {
+	policy *policy.Policy
+	binary string
+	// start is the folder that the policy's relative paths are to start from. The entries must name it,
+	// since Claude Desktop starts a server in "/", and VS Code can start one in the home folder.
+	start string
+}
+
+// startFolder returns the current folder, or else the output folder, unless that would serve the whole home folder.
+func startFolder(site policy.Site, output string) string {
+	for _, folder := range []string{site.Dir, output} {
+		if !policy.Contains(withoutLinks(folder), withoutLinks(site.Home)) {
+			return folder
+		}
+	}
+	return filepath.FromSlash("/path/to/folder")
+}
+
+func withoutLinks(folder string) string {
+	if resolved, err := filepath.EvalSymlinks(folder); err == nil {
+		return resolved
+	}
+	return folder
+}
+
+// print writes the lines that add the server to a client.
+func (in installation) print(out io.Writer) {
+	name := in.policy.Build
+	fmt.Fprintf(out, "\nClaude Code:\n  claude mcp add %s -- %s\n", name, shellWord(in.binary))
+	fmt.Fprintf(out, "Claude Desktop, under \"mcpServers\" in claude_desktop_config.json:\n  %s: %s\n", sample.String(name), in.desktopEntry())
+	fmt.Fprintf(out, "VS Code:\n  code --add-mcp %s\n", shellWord(in.vsCodeEntry()))
+	if in.isForWindows() {
+		fmt.Fprintf(out, "VS Code, in PowerShell:\n  code --add-mcp %s\n", powerShellJSON(in.vsCodeEntry()))
+	}
+	fmt.Fprintf(out, "\n%s\n", strings.Join(in.hints(), "\n"))
+}
+
+func (in installation) isForWindows() bool { return filepath.Ext(in.binary) == ".exe" }
+
+func (in installation) vsCodeEntry() string {
+	entry := fmt.Sprintf(`{"name": %s, "command": %s`, sample.String(in.policy.Build), sample.String(in.binary))
+	if dependsOnStart(in.policy) {
+		entry += fmt.Sprintf(`, "cwd": %s`, sample.String(in.start))
+	}
+	return entry + "}"
+}
+
+// desktopEntry names the folders in the roots' variables. Claude Desktop has no setting for
+// the folder in which a server starts, so where variables are not enough, a shell changes to it.
+func (in installation) desktopEntry() string {
+	if !dependsOnStart(in.policy) {
+		return fmt.Sprintf(`{"command": %s}`, sample.String(in.binary))
+	}
+	if variables, enough := in.rootVariables(); enough {
+		return fmt.Sprintf(`{"command": %s, "env": %s}`, sample.String(in.binary), jsonObject(variables))
+	}
+	if in.isForWindows() {
+		return fmt.Sprintf(`{"command": "cmd", "args": %s}`, jsonArray("/d", "/c", "cd", "/d", in.start, "&&", in.binary))
+	}
+	return fmt.Sprintf(`{"command": "/bin/sh", "args": %s}`, jsonArray("-c", `cd "$0" && exec "$1"`, in.start, in.binary))
+}
+
+// rootVariables returns the variables that make the relative roots absolute, and whether no relative path is then left.
+func (in installation) rootVariables() (variables map[string]string, enough bool) {
+	variables = map[string]string{}
+	for _, root := range relativeRoots(in.policy) {
+		folder := filepath.Join(in.start, root.Path)
+		// The variable holds a list, so it cannot name a folder with the list's separator in it.
+		if root.Env == "" || strings.ContainsRune(folder, filepath.ListSeparator) {
+			return nil, false
+		}
+		variables[root.Env] = folder
+	}
+	return variables, !hasRelativeFile(in.policy)
+}
+
+func (in installation) hints() []string {
 	var hints []string
-	if len(p.Modes) > 1 {
+	if len(in.policy.Modes) > 1 {
 		hints = append(hints, policy.ModeEnv+" in its environment picks another mode.")
 	}
-	for _, root := range p.Roots {
-		// A desktop client may start a server in "/".
-		if root.Store == nil && !strings.HasPrefix(root.Path, "~") && !path.IsAbs(root.Path) && !filepath.IsAbs(root.Path) {
-			hints = append(hints, fmt.Sprintf("Root %s is %q, from wherever the client starts the server.", root.Name, root.Path))
-		}
+	if dependsOnStart(in.policy) {
+		hints = append(hints, "The policy has relative paths. In Claude Code they start from the folder in which you run it.",
+			fmt.Sprintf("In the other entries they start from %s: change that to the folder that you mean.", in.start))
+	}
+	for _, root := range in.policy.Roots {
 		if root.Env != "" {
 			hints = append(hints, fmt.Sprintf("%s picks another folder for root %s.", root.Env, root.Name))
 		}
+		if root.Store != nil && root.Store.PostgresDSNEnv != "" {
+			hints = append(hints, fmt.Sprintf(`Root %s needs %s. Add it to the entry's "env": a desktop client does not get your shell's variables.`,
+				root.Name, root.Store.PostgresDSNEnv))
+		}
 	}
-	fmt.Printf("\n%s\n", strings.Join(append(hints, "Run it with --describe to see what it would serve."), "\n"))
+	return append(hints, "Run it with --describe to see what it would serve.")
 }
 
-var plainWord = regexp.MustCompile(`^[\w./:=+@%,-]+$`)
+// dependsOnStart reports whether the folder in which the server starts changes what it reaches.
+func dependsOnStart(p *policy.Policy) bool {
+	return len(relativeRoots(p)) > 0 || hasRelativeFile(p)
+}
 
-// shellWord quotes text for a POSIX shell, where it needs that.
-func shellWord(text string) string {
-	if plainWord.MatchString(text) {
-		return text
+func relativeRoots(p *policy.Policy) []policy.Root {
+	var roots []policy.Root
+	for _, root := range p.Roots {
+		if root.Store == nil && isRelative(root.Path) {
+			roots = append(roots, root)
+		}
 	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+	return roots
+}
+
+// hasRelativeFile looks at every path of the policy that is not a root's.
+func hasRelativeFile(p *policy.Policy) bool {
+	paths := p.PrivateFiles()
+	for _, tool := range p.Tools {
+		if tool.Exec == nil {
+			continue
+		}
+		paths = slices.Concat(paths, tool.Exec.ReadPaths, tool.Exec.WritePaths)
+		// A program with no slash is looked up on the PATH.
+		if strings.Contains(tool.Exec.Program, "/") {
+			paths = append(paths, tool.Exec.Program)
+		}
+	}
+	return slices.ContainsFunc(paths, isRelative)
+}
+
+// isRelative takes a path that starts with the home folder or a variable for absolute.
+func isRelative(name string) bool {
+	return !strings.HasPrefix(name, "~") && !strings.HasPrefix(name, "$") && !path.IsAbs(name) && !filepath.IsAbs(name)
+}
+
+// jsonArray and jsonObject put a space after each comma and colon, which encoding/json does not do on one line.
+func jsonArray(texts ...string) string {
+	items := make([]string, len(texts))
+	for i, text := range texts {
+		items[i] = string(sample.String(text))
+	}
+	return "[" + strings.Join(items, ", ") + "]"
+}
+
+func jsonObject(values map[string]string) string {
+	var members []string
+	for _, key := range slices.Sorted(maps.Keys(values)) {
+		members = append(members, fmt.Sprintf("%s: %s", sample.String(key), sample.String(values[key])))
+	}
+	return "{" + strings.Join(members, ", ") + "}"
 }

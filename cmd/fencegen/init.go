@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -42,5 +44,18 @@ func initPolicy(dir string) error {
 		return err
 	}
 	fmt.Printf("Wrote %s. Read it, then run: fencegen build %s\n", name, shellWord(dir))
+	config, err := dsl.Parse([]dsl.Source{{Name: name, Data: starter}})
+	if err != nil {
+		return err
+	}
+	if lettersOf(config.Server) != lettersOf(filepath.Base(absolute)) {
+		fmt.Fprintf(os.Stderr, "fencegen: warning: the server is named %q, since the folder's name is too long or does not suit clients and Go.\n", config.Server)
+	}
+	printWarnings(config)
 	return nil
+}
+
+// lettersOf returns a name's letters and digits, in lower case.
+func lettersOf(name string) string {
+	return regexp.MustCompile(`[^\pL\pN]`).ReplaceAllString(strings.ToLower(name), "")
 }

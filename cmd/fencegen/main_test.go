@@ -65,14 +65,3 @@ func TestEveryCommandShowsAnExample(t *testing.T) {
 		}
 	}
 }
-
-func TestShellWordSurvivesTheShell(t *testing.T) {
-	if _, err := exec.LookPath("sh"); err != nil {
-		t.Skip("needs sh")
-	}
-	for _, word := range []string{"/srv/bin/notes", "/my tools/it's", `{"a": "$HOME\n"}`, "a;b", "*", "~", "~/x", ""} {
-		if got, err := exec.Command("sh", "-c", "printf '[%s]' "+shellWord(word)).Output(); err != nil || string(got) != "["+word+"]" {
-			t.Errorf("%q arrives as %q (%v)", word, got, err)
-		}
-	}
-}

@@ -123,7 +123,9 @@ func TestGoGenerateInAWorkspace(t *testing.T) {
 
 func TestCrossCompiling(t *testing.T) {
 	repo := copyServerRepo(t, folder(t))
-	if printed := typed(t, repo, "GOOS=windows GOARCH=arm64 fencegen build mcp --env prod"); !regexp.MustCompile(`\n[1-9]\d+ cases passed`).MatchString(printed) {
+	printed := typed(t, repo, "GOOS=windows GOARCH=arm64 fencegen build mcp --env prod")
+	expect(t, printed, "", "in PowerShell:\n  code --add-mcp "+`'{\"name\":\"style-prod\",\"command\":\"`+repo+`/mcp/bin/style-prod.exe\"}'`)
+	if !regexp.MustCompile(`\n[1-9]\d+ cases passed`).MatchString(printed) {
 		t.Errorf("the suite did not run on the host:\n%s", printed)
 	}
 	built, err := pe.Open(repo + "/mcp/bin/style-prod.exe")

@@ -1,0 +1,64 @@
+//go:build unix
+
+package main
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/fencegen/fencegen/dsl"
+	"github.com/fencegen/fencegen/templates/fence/policy"
+)
+
+func TestEntriesDoNotDependOnWhereAClientStarts(t *testing.T) {
+	const (
+		plain     = `"notes": {"command": "/bin/notes"}`
+		inAShell  = `"notes": {"command": "/bin/sh", "args": ["-c", "cd \"$0\" && exec \"$1\"", "/start", "/bin/notes"]}`
+		fixedRoot = "root \"work\" { path = \"~/work\" }\n"
+		movable   = "root \"work\" {\npath = \"docs\"\nenv = \"DOCS\"\n}\n"
+	)
+	command := func(attributes string) string {
+		return fixedRoot + "mode \"readonly\" { exec = \"on\" }\ntool \"run\" {\ndescription = \"Run.\"\nexec {\n" + attributes + "\n}\n}\n"
+	}
+	for _, c := range []struct{ name, blocks, desktop string }{
+		{"a fixed root", fixedRoot, plain},
+		{"a root with a variable", movable, `"notes": {"command": "/bin/notes", "env": {"DOCS": "/start/docs"}}`},
+		{"a root with no variable", `root "work" { path = "." }`, inAShell},
+		{"a folder that a list cannot hold", strings.Replace(movable, "docs", "a:b", 1), inAShell},
+		{"a relative audit log", movable + `audit { path = "audit.jsonl" }`, inAShell},
+		{"a relative program", command(`argv = ["./run.sh"]`), inAShell},
+		{"a relative read path", command("argv = [\"ls\"]\nread_paths = [\"cache\"]"), inAShell},
+		{"a read path from a variable", command("argv = [\"ls\"]\nread_paths = [\"$CACHE\"]"), plain},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			config, err := dsl.Parse([]dsl.Source{{Name: "policy.hcl", Data: []byte("server \"notes\" {}\n" + c.blocks)}})
+			if err != nil {
+				t.Fatal(err)
+			}
+			var printed strings.Builder
+			installation{policy: config.Builds[0].Policy, binary: "/bin/notes", start: "/start"}.print(&printed)
+			vsCode := `code --add-mcp '{"name": "notes", "command": "/bin/notes", "cwd": "/start"}'`
+			if c.desktop == plain {
+				vsCode = `code --add-mcp '{"name": "notes", "command": "/bin/notes"}'`
+			}
+			for _, line := range []string{c.desktop, vsCode} {
+				if !strings.Contains(printed.String(), "\n  "+line+"\n") {
+					t.Errorf("want the line %s in:%s", line, &printed)
+				}
+			}
+		})
+	}
+}
+
+func TestEntriesNeverNameTheWholeHomeFolder(t *testing.T) {
+	for _, c := range []struct{ current, output, want string }{
+		{"/home/ann/shop", "/home/ann/shop/mcp", "/home/ann/shop"},
+		{"/home/ann", "/home/ann/tools", "/home/ann/tools"},
+		{"/", "/srv/tools", "/srv/tools"},
+		{"/home/ann", "/home/ann", "/path/to/folder"},
+	} {
+		if got := startFolder(policy.Site{Home: "/home/ann", Dir: c.current}, c.output); got != c.want {
+			t.Errorf("in %s, with the output in %s: got %s, want %s", c.current, c.output, got, c.want)
+		}
+	}
+}

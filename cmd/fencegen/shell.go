@@ -1,0 +1,39 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"strings"
+)
+
+var plainWord = regexp.MustCompile(`^[\w./:=+@%,-]+$`)
+
+// shellWord quotes text for a POSIX shell, where it needs that.
+func shellWord(text string) string {
+	if plainWord.MatchString(text) {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}
+
+var (
+	// specialToWindows is what PowerShell, which also ends a string at a curly quote, or cmd.exe would act on.
+	specialToWindows = regexp.MustCompile(`[\p{Z}\x{85}'‘’‚‛&|<>^%!()]`)
+	doubleQuote      = regexp.MustCompile(`(\\*)"`)
+)
+
+// powerShellJSON quotes valid JSON as an argument of a batch file, which "code" is on Windows.
+//
+// Every version of PowerShell hands such an argument to cmd.exe as it is, and the program then takes
+// bare double quotes for its own. So each gets a backslash, and the backslashes before it are doubled.
+// Versions differ in how they pass spaces, so those and the other special characters become JSON escapes.
+func powerShellJSON(text string) string {
+	var compact bytes.Buffer
+	_ = json.Compact(&compact, []byte(text)) // it is valid
+	escaped := specialToWindows.ReplaceAllStringFunc(compact.String(), func(character string) string {
+		return fmt.Sprintf(`\u%04x`, []rune(character)[0])
+	})
+	return "'" + doubleQuote.ReplaceAllString(escaped, `$1$1\"`) + "'"
+}
