@@ -59,6 +59,23 @@ func TestFootprintOfALargeFile(t *testing.T) {
 	staysSmall(t, dir, "search_text", `{"path":"log","pattern":"`+lastBlock+`"}`, fmt.Sprintf("log:%d:%s", itsLine, lastBlock))
 }
 
+func TestFootprintOfReplacingAllInALargeFile(t *testing.T) {
+	t.Parallel()
+	const row = "1234567,some name,2026-01-31\r\n"
+	csv := strings.Repeat(row, 60_000_000/len(row))
+	dir := folder(t, "rows.csv", csv)
+	s := launch{argv: []string{binary(t, example(t, "filesystem")), "."}, dir: dir}.start(t)
+	expect(t, s.call("edit_file", `{"path":"rows.csv","edits":[{"oldText":"name","newText":"names","replaceAll":true}]}`), "```diff", "[The diff is cut")
+	peak := s.status("VmHWM") << 10
+	t.Logf("%.1f MiB", float64(peak)/(1<<20))
+	if peak > 4*len(csv) {
+		t.Errorf("%d bytes were resident for a file of %d", peak, len(csv))
+	}
+	if contentOf(t, dir, "rows.csv") != strings.ReplaceAll(csv, "name", "names") {
+		t.Error("the file is not what the edit should make of it")
+	}
+}
+
 func TestFootprintOfManyFiles(t *testing.T) {
 	t.Parallel()
 	files, text := footprintScale(100_000), []byte(strings.Repeat("some line of text\n", 100))

@@ -88,7 +88,8 @@ var officialProject = []string{
 	"my docs/Prüfung 日本語.md", "<b> & \"é\" \x1b \u2028 😀\n", "か\u3099.txt", "decomposed", "100%20.txt", "percent", ".hidden", "dot",
 	"src/main.go", "package main\n", "src/main_test.go", "package main\n", "src/util/deep/x.go", "package deep\n", "src/[id]/page.tsx", "page",
 	"sizes/B.bin", strings.Repeat("x", 1152), "sizes/a.txt", "x", "sizes/c", strings.Repeat("x", 3<<20), "sizes/a name longer than the column is wide", "",
-	"media/p.PNG", "\x89PNG\x00", "media/j.jpg", "\xff\xd8", "media/v.svg", "<svg/>", "media/s.mp3", "ID3", "media/w.wav", "RIFF", "media/d é#.pdf", "%PDF\x00",
+	"media/p.PNG", "\x89PNG\r\n\x1a\n\x00", "media/j.jpg", "\xff\xd8\xff", "media/v.svg", "<svg/>", "media/s.mp3", "ID3", "media/w.wav", "RIFF\x00\x00\x00\x00WAVE",
+	"media/page.png", "<html>", "é.log", "", "ends.bat", "a\r\n", "media/d é#.pdf", "%PDF\x00",
 	"twice", "on=1\non=1\n", "indented", "\tif x {\n\t\tgo()\n\t}\n", "latin", "caf\xe9 x\n", "utf16", "\xff\xfea\x00", "odd/two\nlines", "",
 }
 
@@ -97,7 +98,7 @@ var ordinaryCalls = []string{
 	`read_text_file "path":"@@@/a.txt"`, `read_file "path":"a.txt"`, `read_text_file "path":"./src/../a.txt"`, `read_text_file "path":"~/a.txt"`,
 	`read_text_file "path":"empty"`, `read_text_file "path":"crlf.txt"`, `read_text_file "path":"bom.txt"`, `read_text_file "path":"links/file"`,
 	`read_text_file "path":"my docs/Prüfung 日本語.md"`, `read_text_file "path":"が.txt"`, `read_text_file "path":"100%20.txt"`,
-	`read_text_file "path":"a.txt","head":2`, `read_text_file "path":"a.txt","head":9`, `read_text_file "path":"unended","head":3`,
+	`read_text_file "path":"a.txt","head":0`, `read_text_file "path":"a.txt","head":2`, `read_text_file "path":"a.txt","head":9`, `read_text_file "path":"unended","head":3`,
 	`read_text_file "path":"unended","tail":2`, `read_text_file "path":"unended","tail":9`, `read_text_file "path":"empty","tail":1`,
 	`read_media_file "path":"media/p.PNG"`, `read_media_file "path":"media/j.jpg"`, `read_media_file "path":"media/v.svg"`,
 	`read_media_file "path":"media/s.mp3"`, `read_media_file "path":"media/w.wav"`, `read_media_file "path":"media/d é#.pdf"`,
@@ -109,7 +110,8 @@ var ordinaryCalls = []string{
 	`directory_tree "path":"src","excludePatterns":["**/*.go","util/deep"]`,
 	`search_files "path":"@@@","pattern":"**/*.go"`, `search_files "path":".","pattern":"*.txt"`, `search_files "path":"src","pattern":"**"`,
 	`search_files "path":".","pattern":"**/*.{md,tsx}"`, `search_files "path":".","pattern":"src/**"`, `search_files "path":".","pattern":"*den"`,
-	`search_files "path":".","pattern":"media/?.[jm]*"`, `search_files "path":".","pattern":"**/\\[id\\]/*"`, `search_files "path":".","pattern":"main"`,
+	`search_files "path":".","pattern":"media/?.[jm]*"`, `search_files "path":".","pattern":"**/\\[id\\]/*"`, `search_files "path":".","pattern":"absent"`,
+	`search_files "path":".","pattern":"[[:lower:]].txt"`, `search_files "path":".","pattern":"[[:digit:]x]*.txt"`,
 	`search_files "path":".","pattern":"**/*.go","excludePatterns":["**/*_test.go","src/util"]`, `search_files "path":"src","pattern":"!**/*.go"`,
 	`get_file_info "path":"dated/run.sh"`,
 
@@ -236,8 +238,7 @@ func TestOfficialServerHasNoToolOrParameterThatWeLack(t *testing.T) {
 var officialDifferences = []struct{ subject, calls, official, ours string }{
 	{"Long results", `read_text_file "path":"sizes/c"`, `^x+$`, `Continue with byteOffset=\d+`},
 	{"Errors", `read_text_file "path":"missing"`, `^!ENOENT`, `^!Error: "missing": no such file`},
-	{"Unknown arguments; `head` or `tail` of 0", `read_text_file "path":"a.txt","head":0`, `^one`, `^!Refused \(argument\)`},
-	{"Unknown arguments; `head` or `tail` of 0", `read_text_file "path":"a.txt","lines":1`, `^one`, `^!Refused \(argument\)`},
+	{"Unknown arguments", `read_text_file "path":"a.txt","lines":1`, `^one`, `^!Refused \(argument\)`},
 	{"`deny`, `protect`, `ignore`", `write_file "path":".env","content":""`, `^Successfully`, `^!Refused \(path\)`},
 	{"`tail` 1 of `a\\nb\\n`", `read_text_file "path":"a.txt","tail":1`, `^$`, `^three$`},
 	{"`head` and `tail` with CRLF", `read_text_file "path":"crlf.txt","head":2`, `^a\r\nb\r$`, `^a\r\nb$`},
@@ -250,13 +251,18 @@ var officialDifferences = []struct{ subject, calls, official, ours string }{
 	{"`oldText` is empty", `edit_file "path":"unended","edits":[{"oldText":"","newText":"x"}]`, `\n\+xone\n`, `^!Error: .*empty`},
 	{"Editing a file with CRLF or bytes that are not UTF-8", `edit_file "path":"crlf.txt","edits":[{"oldText":"a","newText":"x"}];read_file "path":"crlf.txt"`, `^x\nb\n$`, `^x\r\nb\r\n$`},
 	{"Editing a file with CRLF or bytes that are not UTF-8", `edit_file "path":"latin","edits":[{"oldText":"x","newText":"y"}];get_file_info "path":"latin"`, `^size: 9`, `^size: 7`},
-	{"Editing UTF-16", `edit_file "path":"utf16","edits":[{"oldText":"a","newText":"xy"}]`, `\n\+.*xy`, `^!Error: .*UTF-16`},
+	{"UTF-16 with a byte order mark", `edit_file "path":"utf16","edits":[{"oldText":"a","newText":"xy"}];read_file "path":"utf16"`, `^\x{FFFD}+xy\x00$`, `^xy$`},
+	{"A write that changes the encoding or line ends", `write_file "path":"ends.bat","content":"a\n"`, `ends.bat$`, `ends.bat\n\[Its lines ended in CRLF`},
+	{"The type of a media file", `read_media_file "path":"media/page.png"`, `image/png`, `application/octet-stream`},
+	{"A glob that was probably meant otherwise", `search_files "path":".","pattern":"*.tsx"`, `^No matches found$`, `^No matches found\n.*\*\*/\*\.tsx`},
+	{"Globs", `search_files "path":".","pattern":"[[:alpha:]].log"`, `^@@@/é.log$`, `^No matches found$`},
+	{"`..` out of an allowed folder", `read_file "path":"/elsewhere/..@@@/a.txt"`, `^one`, `^!Refused \(path\)`},
 	{"`list_directory_with_sizes`", `list_directory_with_sizes "path":"out"`, `Combined size: [1-9]`, `Combined size: 0 B`},
 	{"Links in `search_files`", `search_files "path":"out","pattern":"*"`, `^No matches found$`, `^@@@/out/link$`},
 	{"Globs", `search_files "path":".","pattern":"+(a|b).txt"`, `^@@@/a.txt$`, `^No matches found$`},
 	{"Globs", `search_files "path":".","pattern":"me*/"`, `^No matches found$`, `^@@@/media$`},
-	{"Control characters in a name", `list_directory "path":"odd"`, `two\nlines`, `"two\\nlines"`},
-	{"A plain space for U+202F in a name", `write_file "path":"9\u202fPM","content":"found";read_file "path":"9 PM"`, `^!ENOENT`, `^found$`},
+	{"Control or invisible characters in a name", `list_directory "path":"odd"`, `two\nlines`, `"two\\nlines"`},
+	{"A look-alike in a name, such as `'` for `’` or a plain space for U+202F", `write_file "path":"9\u202fPM","content":"found";read_file "path":"9 PM"`, `^!ENOENT`, `^found$`},
 }
 
 func TestOfficialServerDiffersAsDocumented(t *testing.T) {

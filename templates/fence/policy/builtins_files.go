@@ -52,7 +52,7 @@ var fileBuiltins = []Builtin{
 	{
 		Name: "edit_file", Title: "Edit file", Handler: "files.Edit", Effects: Annotations{Destructive: true},
 		Description: "Overwrite pieces of text in a file, and reply with a diff. If any edit fails, nothing is written. " +
-			"The file's line endings are kept.",
+			"The file's encoding and line endings are kept.",
 		Params: []Param{
 			pathParam("path", Write, "The file to change."),
 			{Name: "edits", Type: TypeObject, List: true, Description: "Applied in order, each to the result of the one before.", Fields: []Param{
@@ -143,7 +143,8 @@ var fileBuiltins = []Builtin{
 	},
 	{
 		Name: "append_file", Title: "Append to file", Handler: "files.Append",
-		Description: "Add text to the end of a file, or create it. No line break is put in between, and a repeated call adds the text again.",
+		Description: "Add text to the end of a file, or create it. No line break is put in between, and a repeated call adds the text again. " +
+			"The file's encoding and line endings are kept.",
 		Params: []Param{
 			pathParam("path", Write, "The file to add to."),
 			{Name: "content", Description: "The text to add.", Fills: "path"},
