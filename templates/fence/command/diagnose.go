@@ -86,7 +86,12 @@ func (f finished) causeOfLine(line string, before []string) (found cause, isErro
 		if strings.Contains(lower, "(publickey") {
 			return cause{}, true // this is how an SSH server turns down a key
 		}
+		if containsAny(line+strings.Join(before, ""), "SemLock", "mounted file systems") {
+			return fileOfKernel, true
+		}
 		return f.causeOfDenial(line), true
+	case containsAny(lower, "mount -t proc", "/proc must be mounted", "meminfo structure"):
+		return fileOfKernel, true
 	case containsAny(lower, "operation not permitted", "eperm"):
 		if found := f.causeOfRefusedCall(lower); found != someCall {
 			return found, true
@@ -152,7 +157,7 @@ func (f finished) causeOfDenial(line string) cause {
 		if !filepath.IsAbs(path) {
 			path = filepath.Join(f.dir, path)
 			// The word may be no file at all, or the command may have changed its folder.
-			if _, err := os.Lstat(path); err != nil && !containsAny(line, "create", "touch", "mkdir", "open", "Errno") {
+			if _, err := os.Lstat(path); err != nil && !containsAny(line, "create", "touch", "mkdir", "open", "Errno", ": line ") {
 				continue
 			}
 		}
@@ -179,7 +184,11 @@ func (f finished) causeOfPath(path string) cause {
 		path = resolved
 	}
 	if anyContains(f.declared.write, path) || policy.Contains(string(f.private), path) {
-		return cause{} // the file's own mode is the cause
+		// The file's own mode is the cause. A linker makes its output runnable by changing that.
+		if writesAny(f.folders) {
+			return cause{}
+		}
+		return noMetadata
 	}
 	readable := false
 	for _, folder := range f.folders {

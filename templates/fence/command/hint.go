@@ -13,10 +13,10 @@ type cause struct {
 var (
 	fileOutside = cause{
 		text:   "the command was refused a file outside the folders that it is granted. Temporary files belong in $TMPDIR.",
-		advice: "add the file that the output names to read_paths, unless it holds credentials; use write_paths only if the command must change it",
+		advice: "add the file that the output names to read_paths, unless it holds credentials; only a lasting file that the command must change belongs in write_paths",
 	}
 	fileOfKernel = cause{
-		text: "the command has no access to /proc, /sys or most of /dev.",
+		text: "the command has no access to /proc, /sys, /dev/shm or most devices.",
 	}
 	fileDenied = cause{
 		text: "the command was refused a file that the policy denies, or that is in a root out of its reach. Leave that file out.",
@@ -30,7 +30,7 @@ var (
 		advice: "check whether the file that the output names belongs to read_paths or write_paths: only one that the command must change belongs to the second",
 	}
 	someFile = cause{
-		text:   "the command was probably refused a file. It can use only the folders that it is granted, less what the policy denies.",
+		text:   "the command was probably refused a file. It can use only the folders that it is granted, less what the policy denies. Temporary files belong in $TMPDIR.",
 		advice: "find the file with strace, and add it to read_paths or write_paths, whichever it needs; a denied file stays unreadable",
 	}
 	grantIsLink = cause{

@@ -91,6 +91,19 @@ var probes = map[string]func(target string) error{
 		}
 		return err
 	},
+	"ioctl": func(target string) error {
+		request, path, _ := strings.Cut(target, " ")
+		number, err := strconv.ParseUint(request, 0, 32)
+		if err != nil {
+			return err
+		}
+		file, err := os.Open(path)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		return unix.IoctlSetPointerInt(int(file.Fd()), uint(number), 1)
+	},
 	"leave": leave,
 	"stay": func(fifo string) error {
 		fmt.Println("so far")

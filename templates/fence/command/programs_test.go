@@ -8,14 +8,24 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/fencegen/fencegen/templates/fence/policy"
 )
+
+// need skips the test if the program is not installed.
+func need(t testing.TB, program string) {
+	t.Helper()
+	_, err := exec.LookPath(program)
+	if err != nil && os.Getenv("FENCEGEN_TEST_STRICT") != "1" {
+		t.Skip(err)
+	}
+	must(t, err)
+}
 
 // outside runs a real program in the root with no sandbox.
 func (w *world) outside(program string, args ...string) string {
 	w.t.Helper()
-	if _, err := exec.LookPath(program); err != nil && os.Getenv("FENCEGEN_TEST_STRICT") != "1" {
-		w.t.Skip(err)
-	}
+	need(w.t, program)
 	cmd := exec.Command(program, args...)
 	cmd.Dir = w.work
 	output, err := cmd.Output()
@@ -38,6 +48,64 @@ func TestGit(t *testing.T) {
 	// A file that was only touched makes git want to write its index.
 	must(t, os.Chtimes(w.write("work/notes.txt", "notes\n"), time.Time{}, time.Unix(1e9, 0)))
 	if got := w.call(); got.Text != "Exit status 0." {
+		t.Errorf("got %q", got.Text)
+	}
+}
+
+func TestGitDiffWithATrackedDeniedFile(t *testing.T) {
+	w := newRepository(t)
+	w.outside("git", "add", "notes.txt", ".env")
+	w.commit()
+	w.write("work/notes.txt", "changed\n")
+	must(t, os.Chtimes(filepath.Join(w.work, ".env"), time.Time{}, time.Unix(1e9, 0)))
+	w.declare("git", "diff")
+	expect(t, w.call(), "Error: exit status 128.", "cannot hash", "\nSandbox: the command was refused a file that the policy denies")
+	// This is the manual's way round.
+	w.declare("git", "diff", "--", ".", ":(exclude,glob,icase)**/.env")
+	expect(t, w.call(), "Exit status 0.", "-notes\n+changed")
+}
+
+func TestJava(t *testing.T) {
+	w := newWorld(t)
+	need(t, "javac")
+	w.write("work/M.java", `class M {
+		public static void main(String[] args) throws Exception {
+			System.out.println(javax.net.ssl.SSLContext.getDefault().getProtocol());
+		}
+	}`)
+	w.declareInstalled("java", "M.java")
+	expect(t, w.call(), "Exit status 0.\nstdout:\nDefault\n")
+}
+
+// declareInstalled also grants the program's installation, if that is outside the system's folders.
+func (w *world) declareInstalled(program string, args ...string) *policy.Exec {
+	need(w.t, program)
+	found, err := exec.LookPath(program)
+	must(w.t, err)
+	declared := w.declare(program, args...)
+	if !strings.HasPrefix(found, "/usr/") && !strings.HasPrefix(found, "/bin/") {
+		declared.ReadPaths = []string{filepath.Dir(filepath.Dir(found))}
+	}
+	return declared
+}
+
+func TestNpmReadsTheSystemsCertificates(t *testing.T) {
+	const bundle = "/etc/ssl/certs/ca-certificates.crt"
+	if _, err := os.Stat(bundle); err != nil {
+		t.Skip(err)
+	}
+	w := newWorld(t)
+	npm := w.declareInstalled("npm", "--version")
+	npm.Env = []string{"npm_config_cafile=" + bundle, "npm_config_update_notifier=false"}
+	expect(t, w.call(), "Exit status 0.")
+	npm.Env[0] = "npm_config_cafile=" + filepath.Join(w.top, "outside/file")
+	expect(t, w.call(), "Error: exit status", "\nSandbox: the command was ")
+}
+
+func TestTimeoutEndsOnlyItsOwnProgram(t *testing.T) {
+	w := newWorld(t)
+	need(t, "timeout")
+	if got := w.shell("timeout 0.1 sleep 60; echo after $?"); got.Text != "Exit status 0.\nstdout:\nafter 124\n" {
 		t.Errorf("got %q", got.Text)
 	}
 }

@@ -95,8 +95,14 @@ func TestSockets(t *testing.T) {
 				address = listener.LocalAddr().String()
 			}
 			w.probe("dial", network+" "+address)
+			if ip {
+				expect(t, w.call(), "Error: ", "\nSandbox: the command has no network")
+			} else {
+				expect(t, w.call(), "Error: ", "\nSandbox: a command can never use a Unix socket")
+			}
 			w.stopped()
-			if w.probe("dial", network+" "+address).Network = true; ip {
+			w.probe("dial", network+" "+address).Network = true
+			if ip {
 				expect(t, w.call(), "Exit status 0.")
 			} else {
 				w.stopped()
@@ -151,7 +157,7 @@ func TestAsOrdinaryUser(t *testing.T) {
 	binary, err := os.ReadFile("/proc/self/exe")
 	must(t, err)
 	must(t, os.WriteFile(filepath.Join(home, "test"), binary, 0o755))
-	cmd := exec.CommandContext(t.Context(), filepath.Join(home, "test"), "-test.skip=TestGoTest")
+	cmd := exec.CommandContext(t.Context(), filepath.Join(home, "test"), "-test.skip=TestGoTest|TestJava|TestNpm")
 	cmd.Dir, cmd.Env = home, []string{"PATH=/usr/bin:/bin", "TMPDIR=" + home}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
 	if output, err := cmd.CombinedOutput(); err != nil {

@@ -24,6 +24,8 @@ type world struct {
 	rules     *policy.Tool
 	env       map[string]string
 	log       bytes.Buffer
+	// describing starts the server as --describe does.
+	describing bool
 }
 
 func newWorld(t testing.TB) *world {
@@ -78,7 +80,7 @@ func (w *world) declare(program string, args ...string) *policy.Exec {
 
 func (w *world) start() (*guard.Tool, error) {
 	site, getenv := policy.Site{Home: filepath.Join(w.top, "home"), Dir: w.top}, func(name string) string { return w.env[name] }
-	roots, err := confine.Open(w.policy, confine.Host{Site: site, Getenv: getenv, Warn: func(string) {}})
+	roots, err := confine.Open(w.policy, confine.Host{Site: site, Getenv: getenv, Warn: func(string) {}, Describing: w.describing})
 	must(w.t, err)
 	w.t.Cleanup(func() { roots.Close() })
 	factory := Shell
@@ -88,6 +90,7 @@ func (w *world) start() (*guard.Tool, error) {
 	g, err := guard.New(w.t.Context(), guard.Config{
 		Policy: w.policy, Grant: policy.Grant{Mode: &w.policy.Modes[0], AllowExec: true}, Roots: roots,
 		Factories: map[string]guard.Factory{"tool": factory}, Site: site, Getenv: getenv, Log: slog.New(slog.NewTextHandler(&w.log, nil)),
+		Describing: w.describing,
 	})
 	if err != nil {
 		return nil, err

@@ -13,8 +13,6 @@ type Reach struct {
 	user  string
 	// pinned is nil outside a call. Each use of a root then checks its name again.
 	pinned *pinnedDisks
-	// isStoredFolder is nil until AskStore is called.
-	isStoredFolder func(user string, file File) bool
 }
 
 // pinnedDisks are the handles that one call has used, by the folder's name.
@@ -36,10 +34,6 @@ func (r *Reach) As(user string) *Reach {
 	}
 	return &call
 }
-
-// AskStore sets how the reach learns whether a path in a database is a folder,
-// which a pattern such as "!*/" depends on. It must be called before the first call is served.
-func (r *Reach) AskStore(isFolder func(user string, file File) bool) { r.isStoredFolder = isFolder }
 
 func (r *Reach) disk(place *policy.Place) *disk {
 	if r.pinned == nil {

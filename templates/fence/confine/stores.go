@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
@@ -48,6 +49,10 @@ func sameFile(a, b string) bool {
 	infoB, errB := os.Stat(b)
 	if errA == nil && errB == nil {
 		return os.SameFile(infoA, infoB)
+	}
+	if runtime.GOOS == "darwin" || runtime.GOOS == "windows" {
+		// The usual file systems of these ignore letter case.
+		return policy.Fold(creationPath(a)) == policy.Fold(creationPath(b))
 	}
 	return creationPath(a) == creationPath(b)
 }
