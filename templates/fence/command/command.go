@@ -81,7 +81,7 @@ func prepare(setup guard.Setup, exec *policy.Exec) (*command, error) {
 		if system, err = carve(setup, system, private); err != nil {
 			return nil, err
 		}
-		c.system = append(system, c.program.file)
+		c.system = slices.Concat(system, []string{c.program.file})
 	}
 	c.env = []string{"PATH=" + strings.Join(search, string(filepath.ListSeparator))}
 	for _, name := range exec.PassEnv {

@@ -117,13 +117,17 @@ func writesAny(folders []confine.Folder) bool {
 
 // wait returns how the program ended, or else the context's error. Either way it has killed the program's group.
 func wait(ctx context.Context, cmd *exec.Cmd, end func(), giveUp <-chan struct{}) (*os.ProcessState, error) {
-	exited := make(chan error, 1)
-	go func() { exited <- cmd.Wait() }()
+	var waitErr error
+	exited := make(chan struct{})
+	go func() {
+		defer close(exited)
+		waitErr = cmd.Wait()
+	}()
 	select {
-	case err := <-exited:
+	case <-exited:
 		end()
 		if cmd.ProcessState == nil {
-			return nil, err
+			return nil, waitErr
 		}
 		if ctx.Err() != nil && !cmd.ProcessState.Exited() {
 			return nil, ctx.Err() // it was killed while it started

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/fencegen/fencegen/templates/fence/guard"
 	"github.com/fencegen/fencegen/templates/fence/policy"
@@ -27,9 +28,21 @@ var runtimeSettings = []struct{ folders, files []string }{
 	{folders: []string{"/etc/python3*"}, files: []string{"sitecustomize.py", "debian_config"}},
 }
 
-// systemPaths returns those of the system's paths that this machine has, with no link in them.
-// A file of /etc that lies in a root is left to that root's rules, since programs can do without it.
-func systemPaths(network bool, roots []policy.Place) []string {
+// systemFile is one of the system's paths that this machine has.
+type systemFile struct {
+	// path holds no link.
+	path string
+	// optional is set for what is named in /etc, which programs can do without.
+	optional bool
+}
+
+// The search is made once, however many commands a server has.
+var (
+	offlineFiles = sync.OnceValue(func() []systemFile { return findSystemFiles(false) })
+	networkFiles = sync.OnceValue(func() []systemFile { return findSystemFiles(true) })
+)
+
+func findSystemFiles(network bool) []systemFile {
 	wanted := policy.SystemPaths(network)
 	for _, settings := range runtimeSettings {
 		for _, pattern := range settings.folders {
@@ -41,16 +54,28 @@ func systemPaths(network bool, roots []policy.Place) []string {
 			}
 		}
 	}
-	var paths []string
+	var files []systemFile
 	for _, path := range wanted {
 		resolved, err := filepath.EvalSymlinks(path)
-		if err != nil || slices.ContainsFunc(paths, func(kept string) bool { return strings.HasPrefix(resolved+"/", kept+"/") }) {
-			continue
+		covers := func(kept systemFile) bool { return strings.HasPrefix(resolved+"/", kept.path+"/") }
+		if err == nil && !slices.ContainsFunc(files, covers) {
+			files = append(files, systemFile{path: resolved, optional: strings.HasPrefix(path, "/etc/")})
 		}
-		if strings.HasPrefix(path, "/etc/") && rootAround(roots, resolved) != nil {
-			continue
+	}
+	return files
+}
+
+// systemPaths returns what a command may read of the system. An optional file that lies in a root is left to that root's rules.
+func systemPaths(network bool, roots []policy.Place) []string {
+	files := offlineFiles
+	if network {
+		files = networkFiles
+	}
+	var paths []string
+	for _, file := range files() {
+		if !file.optional || rootAround(roots, file.path) == nil {
+			paths = append(paths, file.path)
 		}
-		paths = append(paths, resolved)
 	}
 	return paths
 }
