@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"sync"
 	"time"
 )
 
@@ -46,8 +47,8 @@ type change struct {
 	// made and temporaries are removed if the attempt fails.
 	made        []madeFolder
 	temporaries []site
-	// releases run when the attempt has ended, the last one first.
-	releases []func()
+	// leavePaths and leaveFolder give up the places in the two queues.
+	leavePaths, leaveFolder func()
 }
 
 // apply runs steps once no other call of this server uses the claimed paths. It runs them
@@ -75,9 +76,12 @@ func (w Writable) apply(ctx context.Context, claims []claim, rehearse func() err
 }
 
 func (c *change) attempt(ctx context.Context, claims []claim, steps func(*change) error) error {
-	if err := c.queueFor(ctx, &c.shared.paths, claims...); err != nil {
+	leave, err := c.shared.paths.wait(ctx, claims...)
+	if err != nil {
 		return err
 	}
+	c.leavePaths = leave
+	c.leaveFolder = func() {}
 	c.started = time.Now()
 	succeeded := false
 	// This is deferred because steps may run a handler's code, which may panic.
@@ -91,7 +95,7 @@ func (c *change) attempt(ctx context.Context, claims []claim, steps func(*change
 			c.end()
 		})
 	}()
-	err := steps(c)
+	err = steps(c)
 	succeeded = err == nil
 	if errors.Is(err, fs.ErrNotExist) && slices.ContainsFunc(c.sites, site.displaced) {
 		return errStale
@@ -99,13 +103,13 @@ func (c *change) attempt(ctx context.Context, claims []claim, steps func(*change
 	return err
 }
 
-// queueFor waits its turn in the queue, and keeps it until the attempt ends.
-func (c *change) queueFor(ctx context.Context, q *queue, claims ...claim) error {
-	release, err := q.wait(ctx, claims...)
+// queueForFolder waits until the earlier writes of this server in the folder have ended.
+func (c *change) queueForFolder(ctx context.Context, hostPath string) error {
+	leave, err := c.shared.folders.wait(ctx, claimFolder(hostPath))
 	if err != nil {
 		return err
 	}
-	c.releases = append(c.releases, release)
+	c.leaveFolder = sync.OnceFunc(leave)
 	return nil
 }
 
@@ -127,9 +131,8 @@ func (c *change) end() {
 	for _, s := range c.sites {
 		s.close()
 	}
-	for _, release := range slices.Backward(c.releases) {
-		release()
-	}
+	c.leaveFolder()
+	c.leavePaths()
 }
 
 // cleanUp runs work to its end, but waits for it only a little longer than the

@@ -210,13 +210,14 @@ func TestOnlyWhatOverlapsWaitsForALongChange(t *testing.T) {
 			w, far := twoDevices(t)
 			w.plant("work/big/a=a", "work/spare=spare")
 			ctx := w.whileStaging(far, func() {
+				soon := w.within(amply)
 				for other, err := range map[string]error{
-					"write beside the source": w.at("bigger").Write(w.within(amply), nil),
-					"write beside the target": w.at(far+"/bigger").Write(w.within(amply), nil),
-					"mkdir of a folder above": w.at(far).Mkdir(w.within(amply)),
-					"copy":                    w.at("kept").CopyTo(w.within(amply), w.at("copy")),
-					"move":                    w.at("kept").MoveTo(w.within(amply), w.at(far+"/kept")),
-					"delete":                  w.at("spare").Remove(w.within(amply), false),
+					"write beside the source": w.at("bigger").Write(soon, nil),
+					"write beside the target": w.at(far+"/bigger").Write(soon, nil),
+					"mkdir of a folder above": w.at(far).Mkdir(soon),
+					"copy":                    w.at("kept").CopyTo(soon, w.at("copy")),
+					"move":                    w.at("kept").MoveTo(soon, w.at(far+"/kept")),
+					"delete":                  w.at("spare").Remove(soon, false),
 				} {
 					if err != nil {
 						t.Errorf("%s: %v", other, err)
@@ -232,11 +233,27 @@ func TestOnlyWhatOverlapsWaitsForALongChange(t *testing.T) {
 					}
 				}
 				if name == "copy" {
-					w.must(w.at("big").CopyTo(w.within(amply), w.at("second")))
+					w.must(w.at("big").CopyTo(soon, w.at("second")))
 				}
 			})
 			transfer := map[string]func(context.Context, Writable) error{"copy": w.at("big").CopyTo, "move": w.at("big").MoveTo}[name]
 			w.must(transfer(ctx, w.at(far+"/big")))
 		})
+	}
+}
+
+func TestWritesBesideALongAppendDoNotWait(t *testing.T) {
+	w, far := twoDevices(t)
+	log := far + "/log"
+	w.must(os.WriteFile(log, []byte("text\n"), 0o644))
+	w.must(os.Truncate(log, int64(MaxLoad)+1))
+	other := w.another(far)
+	ctx := w.whileStaging(far, func() {
+		w.must(w.at(far+"/beside").Write(w.within(amply), nil))
+		w.must(other.at(log).Write(w.within(amply), []byte("first,")))
+	})
+	w.must(w.at(log).Append(ctx, []byte("second")))
+	if got := w.contents(far); !maps.Equal(got, map[string]string{"beside": "", "log": "first,second"}) {
+		t.Errorf("got %.20q", got)
 	}
 }

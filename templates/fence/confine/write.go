@@ -170,7 +170,7 @@ func (w Writable) rewrite(ctx context.Context, parents fs.FileMode, write func(s
 		return inspect(s)
 	}
 	return w.fail(w.apply(ctx, []claim{claimTree(w.File)}, rehearse, func(c *change) error {
-		if err := c.queueFor(ctx, &c.shared.folders, claimFolder(filepath.Dir(w.HostPath()))); err != nil {
+		if err := c.queueForFolder(ctx, filepath.Dir(w.HostPath())); err != nil {
 			return err
 		}
 		s, err := c.open(ctx, w.File, w.relative(), parents)
@@ -211,10 +211,23 @@ func (w Writable) replace(ctx context.Context, s site, old fs.FileInfo, content 
 		like = &original{FileInfo: old, folder: s.Root, name: s.name}
 		defer like.hold()()
 	}
-	s.change.sweep(ctx, s)
-	staged := s.change.temporary(s)
+	c := s.change
+	c.sweep(ctx, s)
+	// An append copies the old content, and writes beside a large file need not wait for that. If another
+	// server writes the file meanwhile, the next attempt keeps the lock. No update has a file this large.
+	isLong := old != nil && old.Size() > int64(MaxLoad) && c.retries == 0
+	if isLong {
+		c.unlock(s)
+		c.leaveFolder()
+	}
+	staged := c.temporary(s)
 	if err := cmp.Or(writeNew(ctx, staged, w.permit(0o666), like, content), ctx.Err()); err != nil {
 		return err
+	}
+	if isLong {
+		if err := c.lockSite(ctx, s); err != nil {
+			return err
+		}
 	}
 	if !ready() {
 		return errStale
