@@ -85,7 +85,12 @@ func (s site) hostFolder() string { return filepath.Join(s.place.path.Place().Di
 
 // displaced reports whether the folder has been moved or deleted since it was opened.
 func (s site) displaced() bool {
-	info, err := s.place.disk().lstat(s.folder)
+	d := s.place.disk()
+	if d.fast != nil {
+		id, err := d.fast.identify(s.folder)
+		return err != nil || id != s.id
+	}
+	info, err := d.lstat(s.folder)
 	return err != nil || idOf(info) != s.id
 }
 
