@@ -43,8 +43,27 @@ func (f File) list(ctx context.Context, skip func(Entry) bool) ([]Entry, error) 
 			kept = append(kept, e)
 		}
 	}
-	slices.SortFunc(kept, func(a, b Entry) int { return strings.Compare(a.Name, b.Name) })
+	if err := sortByName(ctx, kept); err != nil {
+		return nil, err
+	}
 	return kept, nil
+}
+
+// sortByName gives up once the context has ended, since a million names take a second to sort.
+func sortByName(ctx context.Context, entries []Entry) error {
+	var err error
+	compared := 0
+	slices.SortFunc(entries, func(a, b Entry) int {
+		compared++
+		if compared%checkEvery == 0 {
+			err = ctx.Err()
+		}
+		if err != nil {
+			return 0 // entries that are all equal are sorted in one pass
+		}
+		return strings.Compare(a.Name, b.Name)
+	})
+	return err
 }
 
 // entries lists hidden names too. No walk goes deeper than a call could name.

@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"testing"
 
 	"github.com/fencegen/fencegen/templates/fence/policy"
@@ -21,6 +22,12 @@ func (w *world) serveRoot(deny, protect []string) {
 	roots, err := Open(p, Host{Site: policy.Site{Dir: w.dir}, Getenv: func(string) string { return "" }})
 	w.must(err)
 	w.Cleanup(func() { roots.Close() })
+	for _, d := range roots.disks {
+		if !w.fast && d.fast != nil {
+			d.fast.close()
+			d.fast = nil
+		}
+	}
 	names := []string{"work"}
 	w.reach = roots.Reach(&policy.Tool{Builtin: "read_multiple_files", Roots: names}, policy.Grant{Mode: &policy.Mode{Write: names}})
 }
@@ -107,14 +114,16 @@ func TestOneCallSearchesAFolderForLookAlikesOnce(t *testing.T) {
 		w.serveRoot(nil, nil)
 		arguments, err := json.Marshal(map[string][]string{"paths": missing})
 		w.must(err)
-		// Each reading of the folder allocates its names.
-		allocations := testing.AllocsPerRun(1, func() {
-			if _, refusal := w.reach.Admit(arguments, w.Context().Err); refusal != nil {
-				w.Fatal(refusal)
-			}
-		})
-		if allocations > entries*paths/10 {
-			w.Errorf("%.0f allocations", allocations)
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		if _, refusal := w.reach.Admit(arguments, w.Context().Err); refusal != nil {
+			w.Fatal(refusal)
+		}
+		runtime.ReadMemStats(&after)
+		// Each reading of the folder allocates at least a string header for each name.
+		const stringHeader = 16
+		if allocated := after.TotalAlloc - before.TotalAlloc; allocated > entries*paths*stringHeader/2 {
+			w.Errorf("%d bytes were allocated", allocated)
 		}
 	})
 }

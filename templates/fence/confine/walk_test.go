@@ -162,3 +162,17 @@ func TestAWalkEndsWhileItFiltersAFolder(t *testing.T) {
 		}
 	})
 }
+
+func TestSortingAFolderEndsWithItsContext(t *testing.T) {
+	entries := make([]Entry, 10*checkEvery)
+	for i := range entries {
+		entries[i].Name = fmt.Sprint(i * 7919 % len(entries))
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	err := sortByName(ctx, entries)
+	sorted := slices.IsSortedFunc(entries, func(a, b Entry) int { return strings.Compare(a.Name, b.Name) })
+	if sorted || !errors.Is(err, context.Canceled) {
+		t.Errorf("sorted is %t, and the error is %v", sorted, err)
+	}
+}

@@ -15,8 +15,7 @@ type Path struct {
 	broken      error
 	wantsFolder bool
 	// isFolder is false for a link, and wherever the kind is not known: a file is bound by more patterns.
-	isFolder bool
-	// mayBecomeFolder is explained at its method.
+	isFolder        bool
 	mayBecomeFolder bool
 }
 
