@@ -80,7 +80,9 @@ func expectStyleServer(t *testing.T, repo string) *server {
 	return s
 }
 
-func TestGoGenerateWithAToolDirective(t *testing.T) {
+// repoWithToolDirective returns a copy of the example whose module has this checkout's fencegen as a tool.
+func repoWithToolDirective(t *testing.T) string {
+	t.Helper()
 	repo := copyServerRepo(t, folder(t))
 	clone, err := filepath.Abs("../..")
 	must(t, err)
@@ -88,6 +90,11 @@ func TestGoGenerateWithAToolDirective(t *testing.T) {
 	run(t, repo, "go", "mod", "edit", "-tool", "github.com/fencegen/fencegen/cmd/fencegen",
 		"-require", "github.com/fencegen/fencegen@v0.0.0", "-replace", "github.com/fencegen/fencegen="+clone)
 	run(t, repo, "go", "mod", "tidy")
+	return repo
+}
+
+func TestGoGenerateWithAToolDirective(t *testing.T) {
+	repo := repoWithToolDirective(t)
 	followAdvice(t, run(t, repo, "go", "generate", "./..."))
 	typedQuietly(t, repo, "go generate ./... && go tool fencegen generate mcp --check")
 	run(t, repo, "go", "tool", "fencegen", "build", "mcp", "--env", "dev")
