@@ -51,6 +51,7 @@ type typescriptCall struct {
 	Name      string            `json:"name"`
 	Arguments json.RawMessage   `json:"arguments"`
 	Answer    *mcp.ElicitResult `json:"answer,omitempty"`
+	Slow      bool              `json:"slow"`
 }
 
 type typescriptSession struct {
@@ -89,7 +90,7 @@ var builtinCalls = []struct{ tool, arguments, part string }{
 	{"read_text_file", `{"path":"d/a.txt","tail":1}`, `"text":"zwölf 😀"`},
 	{"read_file", `{"path":"empty"}`, `"text":""`},
 	{"read_multiple_files", `{"paths":["d/a.txt","empty"]}`, `d/a.txt:\none`},
-	{"read_media_file", `{"path":"p.png"}`, `"type":"image","mimeType":"image/png","data":"UE5H"`},
+	{"read_media_file", `{"path":"p.png"}`, `"type":"image","mimeType":"image/png","data":"iVBORw0KGgo="`},
 	{"read_media_file", `{"path":"s.mp3"}`, `"type":"audio","mimeType":"audio/mpeg","data":"SUQz"`},
 	{"read_media_file", `{"path":"b.bin"}`, `"blob":"AAEC"`},
 	{"read_media_file", `{"path":"empty"}`, `"type":"resource"`},
@@ -125,7 +126,7 @@ func TestTypeScriptClientCallsEveryBuiltin(t *testing.T) {
 			t.Errorf("%s is never called", builtin.Name)
 		}
 	}
-	dir := folder(t, "work/empty", "", "work/p.png", "PNG", "work/s.mp3", "ID3", "work/b.bin", "\x00\x01\x02")
+	dir := folder(t, "work/empty", "", "work/p.png", "\x89PNG\r\n\x1a\n", "work/s.mp3", "ID3", "work/b.bin", "\x00\x01\x02")
 	session := runTypeScript(t, dir, calls, "MCP_ALLOW_EXEC=1")
 	for i, call := range builtinCalls {
 		reply, err := json.Marshal(session.Calls[i].Result.Content)
@@ -190,7 +191,7 @@ func TestTypeScriptClientListsToolsThatMeetClientRules(t *testing.T) {
 func TestTypeScriptClientIsAskedForApproval(t *testing.T) {
 	t.Parallel()
 	write := func(name string, answer *mcp.ElicitResult) typescriptCall {
-		return typescriptCall{"approved_write", json.RawMessage(`{"path":"` + name + `","content":"the text"}`), answer}
+		return typescriptCall{Name: "approved_write", Arguments: json.RawMessage(`{"path":"` + name + `","content":"the text"}`), Answer: answer}
 	}
 	dir := folder(t, "work/a", "")
 	session := runTypeScript(t, dir, []typescriptCall{
@@ -214,4 +215,15 @@ func TestTypeScriptClientIsAskedForApproval(t *testing.T) {
 	if entries, _ := os.ReadDir(dir + "/work"); len(entries) != 2 || contentOf(t, dir, "work/yes") != "the text" {
 		t.Errorf("the folder holds %v", entries)
 	}
+}
+
+func TestTypeScriptClientWaitsForASlowApproval(t *testing.T) {
+	t.Parallel()
+	session := runTypeScript(t, folder(t, "work/a", ""), []typescriptCall{{
+		Name:      "approved_write",
+		Arguments: json.RawMessage(`{"path":"a","content":"the text"}`),
+		Answer:    &mcp.ElicitResult{Action: "accept", Content: map[string]any{"confirm": true}},
+		Slow:      true,
+	}})
+	expect(t, textOf(session.Calls[0].Result), "Successfully")
 }

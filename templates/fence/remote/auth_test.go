@@ -107,7 +107,7 @@ func TestInvalidTokens(t *testing.T) {
 		"odd scopes":     i.token(t, claims{"scope": 7}),
 		"another key":    newIssuer(t).token(t, claims{"iss": i.url}),
 		"alg none":       base64.RawURLEncoding.EncodeToString([]byte(`{"alg":"none"}`)) + "." + payload + ".",
-		"symmetric":      i.signedWith(t, jose.SigningKey{Algorithm: jose.HS256, Key: make([]byte, 32)}, nil),
+		"symmetric":      i.signedWith(t, jose.SigningKey{Algorithm: jose.HS256, Key: make([]byte, 32)}, nil, nil),
 		"not a JWT":      secret,
 	} {
 		got := s.post(t, initialize, bearer(token))

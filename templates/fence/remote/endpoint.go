@@ -35,7 +35,7 @@ func newEndpoint(ctx context.Context, remote serve.Remote, gate *gate, b bounds)
 		gate:    gate,
 		maxBody: cmp.Or(int64(limits.MaxRequest), mcp.DefaultMaxRequestBodyBytes),
 		turns:   newTurns(limits.Concurrency, b.turnTime),
-		readers: &readers{bounds: b, othersWait: func() bool { return ctx.Err() != nil }},
+		readers: &readers{bounds: b, othersWait: func() bool { return remote.Guard.RepliesAreWaiting() || ctx.Err() != nil }},
 	}
 	if remote.Policy.HTTP.OIDC == nil {
 		b.sessionsPerUser = b.sessions // everyone is the same user

@@ -63,10 +63,10 @@ func (i *issuer) rotate(t testing.TB) {
 // token is a valid one of ann's, but for the changes. A nil value removes a claim.
 func (i *issuer) token(t testing.TB, changes claims) string {
 	t.Helper()
-	return i.signedWith(t, jose.SigningKey{Algorithm: jose.ES256, Key: i.key.Load()}, changes)
+	return i.signedWith(t, jose.SigningKey{Algorithm: jose.ES256, Key: i.key.Load()}, nil, changes)
 }
 
-func (i *issuer) signedWith(t testing.TB, key jose.SigningKey, changes claims) string {
+func (i *issuer) signedWith(t testing.TB, key jose.SigningKey, options *jose.SignerOptions, changes claims) string {
 	t.Helper()
 	all := claims{"iss": i.url, "aud": audience, "sub": "ann", "exp": time.Now().Add(time.Hour).Unix()}
 	maps.Copy(all, changes)
@@ -75,7 +75,7 @@ func (i *issuer) signedWith(t testing.TB, key jose.SigningKey, changes claims) s
 	if err != nil {
 		t.Fatal(err)
 	}
-	signer, err := jose.NewSigner(key, nil)
+	signer, err := jose.NewSigner(key, options)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -15,7 +15,7 @@ const checkEvery = 100 * time.Millisecond
 // An unread reply holds memory that all callers share.
 type readers struct {
 	bounds bounds
-	// othersWait reports whether a slow client is keeping others waiting.
+	// othersWait reports whether a slow client may be holding up other calls, or the server's exit.
 	othersWait func() bool
 	// lastDrop is when a client was last disconnected for that.
 	lastDrop atomic.Pointer[time.Time]

@@ -26,8 +26,10 @@ type ledger struct {
 
 	mu      sync.Mutex
 	changed sync.Cond
-	// running are the calls for which the SDK has no response yet.
-	running map[jsonrpc.ID]*openCall
+	// byID holds each call until its answer starts to go out.
+	byID map[jsonrpc.ID]*openCall
+	// running counts the calls for which the SDK has no response yet.
+	running int
 	// unsent counts the calls whose answers are not written yet. Bytes and weight are their sums.
 	unsent, bytes, weight int
 	questions             int
@@ -39,7 +41,7 @@ type openCall struct {
 }
 
 func newLedger(maxRequest int) *ledger {
-	l := &ledger{maxBytes: maxRequests * maxRequest, running: map[jsonrpc.ID]*openCall{}}
+	l := &ledger{maxBytes: maxRequests * maxRequest, byID: map[jsonrpc.ID]*openCall{}}
 	l.changed.L = &l.mu
 	return l
 }
@@ -65,7 +67,7 @@ func (l *ledger) when(ready func() bool) <-chan struct{} {
 
 func (l *ledger) allSent() bool { return l.unsent == 0 }
 
-func (l *ledger) noneRunning() bool { return len(l.running) == 0 }
+func (l *ledger) noneRunning() bool { return l.running == 0 }
 
 func (l *ledger) hasRoom() bool {
 	return l.unsent < maxCalls && l.bytes < l.maxBytes && l.weight < maxWeight
@@ -94,13 +96,14 @@ func (l *ledger) open(call *openCall) *Rejection {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	switch {
-	case l.running[call.Request.ID] != nil:
+	case l.byID[call.Request.ID] != nil:
 		// With the id, the client would take this for the answer to the first request.
 		return reject(nil, jsonrpc.CodeInvalidRequest, "a request with that id is still running")
 	case !l.hasRoom():
 		return call.Reject(jsonrpc.CodeInvalidRequest, tooManyCalls)
 	}
-	l.running[call.Request.ID] = call
+	l.byID[call.Request.ID] = call
+	l.running++
 	l.unsent++
 	l.bytes += call.size
 	l.weight += call.Weight
@@ -110,24 +113,36 @@ func (l *ledger) open(call *openCall) *Rejection {
 func (l *ledger) cancel(id jsonrpc.ID) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if call := l.running[id]; call != nil {
+	if call := l.byID[id]; call != nil {
 		call.abandon()
 	}
 }
 
-// take frees the id before the answer goes out, since the client may use it again at once.
-func (l *ledger) take(id jsonrpc.ID) *openCall {
+// finish returns the call that the SDK has a response for. It can still be cancelled.
+func (l *ledger) finish(id jsonrpc.ID) *openCall {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	call := l.running[id]
-	delete(l.running, id)
-	l.changed.Broadcast()
+	call := l.byID[id]
+	if call != nil {
+		l.running--
+		l.changed.Broadcast()
+	}
 	return call
+}
+
+// freeID must come before the answer goes out, since the client may use the id again at once.
+func (l *ledger) freeID(call *openCall) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.byID[call.Request.ID] == call {
+		delete(l.byID, call.Request.ID)
+	}
 }
 
 // close ends a call whose answer is written or abandoned.
 func (l *ledger) close(call *openCall) {
 	call.Close()
+	l.freeID(call)
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.unsent--

@@ -116,6 +116,7 @@ func (s Server) Run(ctx context.Context, host Host) error {
 		return err
 	}
 	defer roots.Close()
+	warnOfRestrictions(log, grant, roots)
 	// What the tools open must outlast the calls that are still answered after ctx is done.
 	life, end := context.WithCancel(context.WithoutCancel(ctx))
 	defer end()

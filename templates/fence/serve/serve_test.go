@@ -1,10 +1,15 @@
 package serve
 
 import (
+	"os"
+	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
 func TestStartUp(t *testing.T) {
@@ -42,6 +47,34 @@ func TestEveryRevisionListsAndCalls(t *testing.T) {
 		}
 		if got := r.call(session, writing("")); got != "done" || session.InitializeResult().ProtocolVersion != protocol {
 			t.Errorf("%s: got %q in %s", protocol, got, session.InitializeResult().ProtocolVersion)
+		}
+	}
+}
+
+func TestANestedRootIsDescribedAsItsOuterRootLeavesIt(t *testing.T) {
+	for access, outer := range map[string]policy.Root{
+		"writable":  {},
+		"read-only": {Protect: []string{"vendor/"}},
+		"denied":    {Deny: []string{"vendor/"}},
+	} {
+		r := newRig(t)
+		inner := filepath.Join(r.root, "vendor")
+		must(t, os.Mkdir(inner, 0o755))
+		outer.Name = "work"
+		outer.Path = r.root
+		r.Policy.Roots = []policy.Root{outer, {Name: "vendor", Path: inner}}
+		r.Policy.Modes[1].Write = []string{"work", "vendor"}
+		var said, logged strings.Builder
+		host := r.host(nil, &said, "--describe")
+		host.Stderr = &logged
+		must(t, r.Run(t.Context(), host))
+
+		if !regexp.MustCompile(`\n  vendor +` + access + ` `).MatchString(said.String()) {
+			t.Errorf("want vendor to be %s:\n%s", access, &said)
+		}
+		restricted := access != "writable"
+		if strings.Contains(said.String(), `"vendor/"`) != restricted || strings.Contains(logged.String(), "root=vendor") != restricted {
+			t.Errorf("%s: it said\n%s\nand logged %s", access, &said, &logged)
 		}
 	}
 }

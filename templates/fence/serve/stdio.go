@@ -253,12 +253,15 @@ func (c *stdio) Write(ctx context.Context, message jsonrpc.Message) error {
 		c.out.send(ctx.Done(), func(out *bufio.Writer) { out.Write(line) })
 		return nil
 	}
-	call := c.calls.take(response.ID)
+	call := c.calls.finish(response.ID)
 	if call == nil {
 		return nil
 	}
 	defer c.calls.close(call)
-	encode := func(out *bufio.Writer) { call.Encode(out, response) }
+	encode := func(out *bufio.Writer) {
+		c.calls.freeID(call)
+		call.Encode(out, response)
+	}
 	switch {
 	case call.batch == nil:
 		c.out.send(call.wanted.Done(), encode)

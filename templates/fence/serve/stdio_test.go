@@ -30,6 +30,9 @@ func TestTheSessionSurvives(t *testing.T) {
 		"an unknown key":   {request("1", `{"PATH":"a","content":""}`), "1", "is not a parameter"},
 		"a key twice":      {request("1", `{"path":"a","path":".env","content":""}`), "1", "is given twice"},
 		"a panic":          {request("1", writing("panic")), "1", "Error: the tool failed"},
+		"a null id":        {`{"jsonrpc":"2.0","id":null,"method":"ping"}`, "", "-32600"},
+		"a large id":       {request("9007199254740993", writing("")), "9007199254740993", "done"},
+		"a large _meta":    {`{"jsonrpc":"2.0","id":1,"method":"ping","params":{"_meta":{"x":[` + strings.Repeat("1,", 6000) + `1]}}}`, "1", "Refused (limit)"},
 		"a BOM and a CR":   {"\uFEFF" + request("1", writing("")) + "\r", "1", "done"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -1,8 +1,10 @@
 // Starts the server named in the arguments with the TypeScript SDK's client, and makes the calls on stdin:
-//   [{name, arguments, answer?}]
-// If any has an answer, the client can be asked, and gives that elicitation result during that call. It prints:
+//   [{name, arguments, answer?, slow?}]
+// If any has an answer, the client can be asked, and gives that elicitation result during that call.
+// In a slow call the answer takes longer than the client waits for a silent server. It prints:
 //   {tools, calls: [{result, questions}]}
 import { json } from "node:stream/consumers";
+import { setTimeout } from "node:timers/promises";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { ElicitRequestSchema } from "@modelcontextprotocol/sdk/types.js";
@@ -17,10 +19,12 @@ client.onerror = (error) => {
   process.exitCode = 1;
 };
 
-let answer, questions;
+const patience = 5000;
+let answer, slow, questions;
 if (canAsk) {
-  client.setRequestHandler(ElicitRequestSchema, ({ params }) => {
+  client.setRequestHandler(ElicitRequestSchema, async ({ params }) => {
     questions.push(params.message);
+    if (slow) await setTimeout(1.5 * patience);
     return answer;
   });
 }
@@ -34,8 +38,11 @@ try {
   for (const call of planned) {
     const { valid, errorMessage } = checks.get(call.name)(call.arguments);
     if (!valid) throw new Error(`the schema of ${call.name} rejects its arguments: ${errorMessage}`);
-    [answer, questions] = [call.answer, []];
-    calls.push({ result: await client.callTool({ name: call.name, arguments: call.arguments }), questions });
+    ({ answer, slow } = call);
+    questions = [];
+    const options = slow ? { timeout: patience, resetTimeoutOnProgress: true, onprogress() {} } : {};
+    const result = await client.callTool({ name: call.name, arguments: call.arguments }, undefined, options);
+    calls.push({ result, questions });
   }
   console.log(JSON.stringify({ tools, calls }));
 } finally {

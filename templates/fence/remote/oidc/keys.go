@@ -90,34 +90,18 @@ func (k *keyring) keepFresh(ctx context.Context, log *slog.Logger) {
 }
 
 func (k *keyring) fetch(ctx context.Context) ([]crypto.PublicKey, error) {
-	provider, err := gooidc.NewProvider(gooidc.ClientContext(ctx, k.client), k.issuer)
+	keysURL, err := k.discover(ctx)
 	if err != nil {
 		return nil, err
-	}
-	var discovered struct {
-		KeysURL string `json:"jwks_uri"`
-	}
-	if err := provider.Claims(&discovered); err != nil {
-		return nil, err
-	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, discovered.KeysURL, nil)
-	if err != nil {
-		return nil, err
-	}
-	request.Header.Set("Cache-Control", "no-cache")
-	response, err := k.client.Do(request)
-	if err != nil {
-		return nil, err
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return nil, fmt.Errorf("%s: %s", discovered.KeysURL, response.Status)
 	}
 	var set struct {
 		Keys []json.RawMessage `json:"keys"`
 	}
-	if err := json.NewDecoder(response.Body).Decode(&set); err != nil || set.Keys == nil {
-		return nil, errors.Join(fmt.Errorf("%s is not a key set", discovered.KeysURL), err)
+	if err := getJSON(ctx, k.client, keysURL, &set); err != nil {
+		return nil, err
+	}
+	if set.Keys == nil {
+		return nil, fmt.Errorf("%s is not a key set", keysURL)
 	}
 	return signingKeys(set.Keys), nil
 }

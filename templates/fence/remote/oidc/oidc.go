@@ -1,4 +1,4 @@
-// Package oidc verifies the access tokens of an OpenID Connect issuer. It is
+// Package oidc verifies the access tokens of an OpenID Connect or OAuth issuer. It is
 // apart from package remote so that only a policy with an oidc block links it.
 package oidc
 
@@ -35,8 +35,8 @@ func New(ctx context.Context, config policy.OIDC, log *slog.Logger) (remote.Veri
 	}
 	keys := &keyring{issuer: config.Issuer, client: newClient()}
 	_, err := keys.refresh(ctx)
-	if mismatch, ok := errors.AsType[*gooidc.IssuerMismatchError](err); ok {
-		return nil, fmt.Errorf("the oidc issuer %q calls itself %q: the policy must spell it the same", config.Issuer, mismatch.Discovered)
+	if mismatch, ok := errors.AsType[*mismatchError](err); ok {
+		return nil, fmt.Errorf("the oidc issuer %q calls itself %q: the policy must spell it the same", config.Issuer, mismatch.discovered)
 	} else if err != nil {
 		log.Warn("no token is accepted until the issuer answers", "issuer", config.Issuer, "error", err)
 	}
@@ -59,11 +59,15 @@ func verify(ctx context.Context, config policy.OIDC, keys *keyring, raw string) 
 		return guard.Caller{}, errors.New("the token has no subject")
 	}
 	var claims struct {
+		kindClaims
 		Scope scopeList `json:"scope"`
 		Scp   scopeList `json:"scp"`
 	}
 	if err := token.Claims(&claims); err != nil {
-		return guard.Caller{}, fmt.Errorf("the token's scopes: %w", err)
+		return guard.Caller{}, fmt.Errorf("the token's claims: %w", err)
+	}
+	if err := checkKind(raw, claims.kindClaims); err != nil {
+		return guard.Caller{}, err
 	}
 	if claims.Scope == nil {
 		claims.Scope = claims.Scp
