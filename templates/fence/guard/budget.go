@@ -15,7 +15,7 @@ import (
 const (
 	// WorkingMemory is what all running calls together may reserve.
 	WorkingMemory = 64 * policy.MiB
-	// replyMemory is for the encoded replies that clients have not read yet.
+	// replyMemory is for the replies that clients have not read yet.
 	replyMemory = 16 * policy.MiB
 
 	// Arguments and replies up to these sizes are not counted, so ordinary calls
@@ -24,8 +24,6 @@ const (
 	smallReply     = 8 << 10
 	// argumentCopies is the memory that a byte of arguments takes once it is parsed and used.
 	argumentCopies = 4
-	// longestEscape is the most bytes that JSON needs for one byte of text.
-	longestEscape = len(`\u0000`)
 	// collectAbove is the size of a share whose memory is worth a collection of its own.
 	collectAbove = int64(WorkingMemory / 2)
 )
@@ -89,7 +87,7 @@ func (g *Guard) countReply(ctx context.Context, deadline time.Time, request Requ
 	}
 	ctx, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
-	room, err := g.replyMemory.take(ctx, reply.encodedSize())
+	room, err := g.replyMemory.take(ctx, reply.size())
 	if err != nil {
 		return reply.shortened()
 	}
@@ -106,11 +104,11 @@ func (g *Guard) RepliesAreWaiting() bool {
 // isSmall counts a question as small, since it has a limit of its own and cannot be shortened.
 func (r Result) isSmall() bool { return r.Media == nil && len(r.Text) <= smallReply }
 
-// encodedSize is the most that the result can take on the wire.
-func (r Result) encodedSize() int64 {
-	size := longestEscape * len(r.Text)
+// size is the memory that the result holds. Transports encode it piece by piece, which adds little.
+func (r Result) size() int64 {
+	size := len(r.Text)
 	if r.Media != nil {
-		size += len(r.Media.Data) * 4 / 3
+		size += len(r.Media.Data)
 	}
 	return int64(size)
 }

@@ -20,13 +20,13 @@ func TestRepliesCountUntilTheyAreDelivered(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		results := map[string]Result{
 			"media": {Media: &Media{Data: make([]byte, 5_000_000)}},
-			"long":  Text("done" + strings.Repeat(".", 1_000_000)),
+			"long":  Text("done" + strings.Repeat(".", 2_000_000)),
 			"short": Text("done"),
 		}
 		c := testConfig(t, "write", Plain(func(_ context.Context, call *Call) (Result, error) {
 			return results[call.Arg("content").Text()], nil
 		}))
-		c.Policy.Tools[0].MaxResult = policy.MiB
+		c.Policy.Tools[0].MaxResult = 4 * policy.MiB
 		tool := startTool(t, c)
 		var unread []func()
 		call := func(kind string) Result {
@@ -34,8 +34,10 @@ func TestRepliesCountUntilTheyAreDelivered(t *testing.T) {
 			request.AfterDelivery = func(release func()) { unread = append(unread, release) }
 			return tool.Call(t.Context(), request)
 		}
-		if call("media").Media == nil || call("media").Media == nil {
-			t.Fatal("there is no room for two")
+		for range 3 {
+			if call("media").Media == nil {
+				t.Fatal("there is no room for three")
+			}
 		}
 		expect(t, call("media"), "Error: the call succeeded, but its result was dropped")
 		if cut := call("long"); cut.IsError || !strings.HasPrefix(cut.Text, "done") || len(cut.Text) > 8192 {

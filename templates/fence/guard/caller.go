@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -30,7 +31,7 @@ func (c Caller) User() string {
 	return hex.EncodeToString(sum[:])
 }
 
-func (t *Tool) checkScopes(call *Call) error {
+func (t *Tool) checkScopes(_ context.Context, call *Call) error {
 	if !t.LacksScopes(call.Caller) {
 		return nil
 	}

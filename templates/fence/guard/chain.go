@@ -27,7 +27,7 @@ type Request struct {
 // error ends the call.
 var checks = []func(*Tool, context.Context, *Call) error{
 	(*Tool).checkGrant,
-	func(t *Tool, _ context.Context, call *Call) error { return t.checkScopes(call) },
+	(*Tool).checkScopes,
 	(*Tool).checkArguments,
 	(*Tool).checkApproval,
 	(*Tool).checkRate,
