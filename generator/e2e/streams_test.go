@@ -14,6 +14,7 @@ server "noisy" {}
 root "work" { path = "." }
 tool "fail" {
   description = "Panics, which the server logs."
+  annotations { read_only = true }
   handler {}
 }
 `

@@ -5,20 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strconv"
-	"strings"
 
 	"github.com/fencegen/fencegen/templates/fence/confine"
 	"github.com/fencegen/fencegen/templates/fence/guard"
 	"github.com/fencegen/fencegen/templates/fence/plaintext"
-	"github.com/fencegen/fencegen/templates/fence/policy"
-)
-
-// With replaceAll, a few short edits could multiply a text without end. So a result may have
-// growthFactor times the bytes of the file and the new texts together, and growthAllowance more.
-const (
-	growthFactor    = 4
-	growthAllowance = 8 * policy.MiB
 )
 
 var (
@@ -118,24 +108,6 @@ func (e *editing) rewrite(ctx context.Context, old []byte) ([]byte, error) {
 	return encoding.Encode(ctx, after)
 }
 
-func (e *editing) apply(ctx context.Context, before []byte) ([]byte, error) {
-	if len(before) > int(confine.MaxLoad) {
-		return nil, e.tooLarge(int64(confine.MaxLoad))
-	}
-	largest := e.largestResult(int64(len(before)))
-	editor := plaintext.NewEditor(before, largest)
-	for i, edit := range e.edits {
-		_, err := editor.Apply(ctx, edit)
-		if errors.Is(err, plaintext.ErrTooLarge) {
-			return nil, e.tooLarge(largest)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("%q is unchanged: in edits[%d], %w", e.file.Name(), i, explain(ctx, err, editor.Text(), edit))
-		}
-	}
-	return editor.Text(), nil
-}
-
 // check holds the result to the limits of the tool and of the file's root.
 func (e *editing) check(ctx context.Context, after []byte, encoding plaintext.Encoding) error {
 	size := encoding.FileSize(after)
@@ -148,17 +120,6 @@ func (e *editing) check(ctx context.Context, after []byte, encoding plaintext.En
 	return e.file.CheckSecrets(ctx, after)
 }
 
-// largestResult returns the most bytes that the edits can, and may, make of a text of the given size.
-func (e *editing) largestResult(size int64) int64 {
-	possible := size
-	input := size
-	for _, edit := range e.edits {
-		possible = min(edit.LargestResult(possible), int64(confine.MaxLoad))
-		input += int64(len(edit.New))
-	}
-	return min(possible, growthFactor*input+int64(growthAllowance))
-}
-
 // memoryFor returns what the edit of a file of the given size holds at most, beside the call's arguments.
 func (e *editing) memoryFor(size int64, encoding plaintext.Encoding) int64 {
 	if encoding == plaintext.UTF8 {
@@ -167,34 +128,4 @@ func (e *editing) memoryFor(size int64, encoding plaintext.Encoding) int64 {
 	// Two bytes of UTF-16 can be three of UTF-8, and one of UTF-8 two of UTF-16.
 	decoded := size * 3 / 2
 	return size + decoded + 3*e.largestResult(decoded) + diffMemory(size)
-}
-
-func (e *editing) tooLarge(limit int64) error {
-	return &policy.Refusal{
-		Reason: policy.ReasonLimit,
-		Cause:  fmt.Sprintf("the edits would make %q larger than %d bytes, the most that this call can make of it", e.file.Name(), limit),
-		Next:   "Nothing was changed. Replace fewer matches, or put shorter text in their place.",
-	}
-}
-
-// explain words the error of an edit, and says how to mend the edit.
-func explain(ctx context.Context, err error, text []byte, edit plaintext.Edit) error {
-	switch {
-	case errors.Is(err, plaintext.ErrEmpty):
-		return errors.New("oldText is empty; give the text to replace")
-	case errors.Is(err, plaintext.ErrNotFound):
-		return nearMiss(ctx, text, plaintext.WithLF(edit.Old))
-	}
-	ambiguous, ok := errors.AsType[*plaintext.AmbiguousError](err)
-	if !ok {
-		return err
-	}
-	var lines []string
-	for _, line := range ambiguous.Lines {
-		lines = append(lines, strconv.Itoa(line))
-	}
-	if ambiguous.More {
-		lines = append(lines, "and more")
-	}
-	return fmt.Errorf("oldText occurs more than once, at lines %s; add the text around the one you mean, or set replaceAll", strings.Join(lines, ", "))
 }

@@ -9,7 +9,6 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
-	"runtime"
 	"syscall"
 	"time"
 
@@ -63,15 +62,10 @@ func (s Server) main() error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal does not wait
-	// A write to a closed stderr must fail, and not end the process. Ignoring the
-	// signal would do that too, but commands would inherit it.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	protectStreams()
 	stdout, err := capture.Stdout()
 	if err != nil {
 		return fmt.Errorf("keeping stdout for the protocol: %w", err)
-	}
-	if runtime.GOOS == "windows" {
-		os.Stdout = os.Stderr // package os may have taken the real handle before it was captured
 	}
 	dir, err := os.Getwd()
 	if err != nil {
