@@ -101,8 +101,27 @@ func TestFootprintOfManyFiles(t *testing.T) {
 			staysSmall(t, dir, "search_text", `{"path":".","pattern":"line"}`, "0/0/file-number-0.txt:1:some", "[Cut at the result limit.")
 			staysSmall(t, dir, "search_files", `{"path":".","pattern":"**/*.md"}`, dir+"/z/last.md")
 			staysSmall(t, dir, "directory_tree", `{"path":"."}`, "[", "[Cut at the result limit.")
+			staysBoundedAtOnce(t, dir, "list_directory", `{"path":"0/0"}`)
+			staysBoundedAtOnce(t, dir, "list_directory_with_sizes", `{"path":"0/0"}`)
+			staysBoundedAtOnce(t, dir, "search_files", `{"path":".","pattern":"**/*.md"}`)
+			staysBoundedAtOnce(t, dir, "directory_tree", `{"path":"."}`)
 		})
 	}
+}
+
+// staysBoundedAtOnce is staysSmall for as many calls as a server runs together.
+func staysBoundedAtOnce(t *testing.T, dir, tool, arguments string) {
+	t.Helper()
+	const calls = 32
+	s := startRaw(t, launch{argv: []string{binary(t, example(t, "filesystem")), "."}, dir: dir}, nil)
+	s.send(calls, func(id int) string { return rawCall(id, tool, arguments) })
+	for range calls {
+		// On a slow machine, the last calls may use up their time while they wait.
+		if reply := s.read(); strings.Contains(reply, `"isError":true`) && !strings.Contains(reply, "time limit") {
+			t.Fatalf("%s: got %.200s", tool, reply)
+		}
+	}
+	peakStaysUnder(t, s.command.Process, replyPeak)
 }
 
 func TestAWalkSendsProgressToAClientThatAsks(t *testing.T) {

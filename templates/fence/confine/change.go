@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -19,9 +20,9 @@ type locks struct {
 	folders    queue
 	newFolders newFolders
 	sweeps     sweeps
+	// held counts the folders that are locked.
+	held atomic.Int64
 }
-
-func newLocks() *locks { return &locks{} }
 
 // errStale ends an attempt that found something other than what it saw a moment before.
 var errStale = errors.New("another program kept changing it, so this call changed nothing; try again")
@@ -55,7 +56,14 @@ type change struct {
 // again if another server got in their way. For a rehearsal it runs only rehearse.
 func (w Writable) apply(ctx context.Context, claims []claim, rehearse func() error, steps func(*change) error) error {
 	if w.rehearsal {
-		return cmp.Or(rehearse(), ErrRehearsed)
+		err := rehearse()
+		if errors.Is(err, errNeedsPermit) {
+			if err := w.reach.treePermit.take(ctx); err != nil {
+				return err
+			}
+			err = rehearse()
+		}
+		return cmp.Or(err, ErrRehearsed)
 	}
 	retries := 0
 	for {
@@ -64,6 +72,10 @@ func (w Writable) apply(ctx context.Context, claims []claim, rehearse func() err
 		switch {
 		case errors.Is(err, errStale) && retries < maxRetries:
 			retries++
+		case errors.Is(err, errNeedsPermit):
+			if err := w.reach.treePermit.take(ctx); err != nil {
+				return err
+			}
 		case errors.Is(err, errBackOff):
 			// The other server polls, and needs a moment to take the locks that this one gave up.
 			if err := pause(ctx, 10*pollInterval); err != nil {

@@ -50,9 +50,10 @@ func (c *Content) Read(buffer []byte) (int, error) {
 // Close may be called twice.
 func (c *Content) Close() error {
 	source := c.source
-	if c.source = nil; source == nil {
+	if source == nil {
 		return nil
 	}
+	c.source = nil
 	return withoutPaths(source.Close())
 }
 

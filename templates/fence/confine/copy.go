@@ -40,7 +40,7 @@ func (f File) CopyTo(ctx context.Context, target Writable) error {
 			return f.fail(err)
 		}
 		// The locks keep the survey from seeing a tree that another server has half deleted.
-		found, err := survey{locker: c, check: check}.run(ctx, from, f.path, target.path)
+		found, err := survey{locker: c, check: check, permit: f.reach.treePermit}.run(ctx, from, f.path, target.path)
 		if err != nil {
 			return f.fail(err)
 		}

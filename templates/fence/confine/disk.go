@@ -3,6 +3,7 @@ package confine
 import (
 	"cmp"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -173,10 +174,10 @@ func (d *disk) lstat(relative string) (fs.FileInfo, error) {
 	return folder.Lstat(name)
 }
 
-// list returns a folder's entries in no order.
-func (d *disk) list(relative string) ([]Entry, error) {
+// list returns a folder's entries in no order. After each batch it tells grown how many it holds, and stops if that fails.
+func (d *disk) list(relative string, grown func(count int) error) ([]Entry, error) {
 	if d.fast != nil {
-		if entries, err := d.fast.list(relative); !errors.Is(err, errors.ErrUnsupported) {
+		if entries, err := d.fast.list(relative, grown); !errors.Is(err, errors.ErrUnsupported) {
 			return entries, err
 		}
 	}
@@ -185,10 +186,25 @@ func (d *disk) list(relative string) ([]Entry, error) {
 		return nil, err
 	}
 	defer folder.Close()
-	found, err := fs.ReadDir(folder.FS(), ".")
-	entries := make([]Entry, len(found))
-	for i, entry := range found {
-		entries[i] = Entry{Name: entry.Name(), Type: entry.Type()}
+	handle, err := openHandle(folder)
+	if err != nil {
+		return nil, err
 	}
-	return entries, err
+	defer handle.Close()
+	var entries []Entry
+	for {
+		batch, err := handle.ReadDir(checkEvery)
+		if errors.Is(err, io.EOF) {
+			return entries, nil
+		}
+		if err != nil {
+			return nil, err
+		}
+		for _, entry := range batch {
+			entries = append(entries, Entry{Name: entry.Name(), Type: entry.Type()})
+		}
+		if err := grown(len(entries)); err != nil {
+			return nil, err
+		}
+	}
 }

@@ -105,7 +105,7 @@ const direntLength, direntType, direntName = 16, 18, 19
 const usualDirent = 32
 
 // list fails with errors.ErrUnsupported on a file system that lists no types.
-func (d *fastDisk) list(relative string) ([]Entry, error) {
+func (d *fastDisk) list(relative string, grown func(count int) error) ([]Entry, error) {
 	fd, err := d.openat(relative, unix.O_RDONLY|unix.O_DIRECTORY)
 	if err != nil {
 		return nil, err
@@ -133,6 +133,9 @@ func (d *fastDisk) list(relative string) ([]Entry, error) {
 				// A directory entry's type is the top four bits of a mode.
 				entries = append(entries, Entry{Name: name, Type: typeOfMode(uint32(record[direntType]) << 12)})
 			}
+		}
+		if err := grown(len(entries)); err != nil {
+			return nil, err
 		}
 	}
 }

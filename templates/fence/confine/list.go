@@ -1,6 +1,7 @@
 package confine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io/fs"
@@ -22,16 +23,16 @@ type Entry struct {
 }
 
 // List returns a folder's entries that the policy does not deny, sorted by name.
-func (f File) List() ([]Entry, error) { return f.list(context.Background(), nil) }
+func (f File) List(ctx context.Context) ([]Entry, error) { return f.list(ctx, nil) }
 
-// list is List that ends with its context. It also leaves out the entries for which skip, if set, is true.
+// list is List that also leaves out the entries for which skip, if set, is true.
 func (f File) list(ctx context.Context, skip func(Entry) bool) ([]Entry, error) {
 	if err := f.path.Broken(); err != nil {
 		return nil, f.fail(err)
 	}
-	entries, err := f.entries()
+	entries, err := f.entries(ctx)
 	if err != nil {
-		return nil, f.fail(err)
+		return nil, cmp.Or(ctx.Err(), f.fail(err))
 	}
 	kept := entries[:0]
 	for _, e := range entries {
@@ -67,11 +68,16 @@ func sortByName(ctx context.Context, entries []Entry) error {
 }
 
 // entries lists hidden names too. No walk goes deeper than a call could name.
-func (f File) entries() ([]Entry, error) {
+func (f File) entries(ctx context.Context) ([]Entry, error) {
 	if len(f.relative()) >= policy.MaxPathLength {
 		return nil, syscall.ENAMETOOLONG
 	}
-	entries, err := f.disk().list(f.relative())
+	entries, err := f.disk().list(f.relative(), func(count int) error {
+		if count <= manyEntries {
+			return nil
+		}
+		return cmp.Or(ctx.Err(), f.reach.listingPermit.take(ctx))
+	})
 	if len(entries) > 0 && f.path.Depth() >= policy.MaxDepth {
 		return nil, errTooDeep
 	}

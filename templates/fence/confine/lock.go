@@ -50,7 +50,15 @@ func (c *change) lock(ctx context.Context, s site) error {
 		return err
 	}
 	c.locked[s.id] = handle
+	c.shared.held.Add(1)
 	return nil
+}
+
+// canSpareLock reports whether the change may lock another folder of a tree. Each lock takes a file
+// descriptor, so all changes share one allowance. The first few are free, so that a small tree is always locked whole.
+func (c *change) canSpareLock() bool {
+	const fewLocks = 8
+	return len(c.locked) < min(fewLocks, maxLocks()) || c.shared.held.Load() < int64(maxLocks())
 }
 
 // lockSite is lock for a site from open. The last holder may have moved or deleted the folder.
@@ -64,10 +72,20 @@ func (c *change) lockSite(ctx context.Context, s site) error {
 	return nil
 }
 
+// letOthersPass gives up the folder during long work on one file. If another
+// server writes that file meanwhile, the next attempt keeps the lock.
+func (c *change) letOthersPass(s site) {
+	if c.retries == 0 {
+		c.unlock(s)
+		c.leaveFolder()
+	}
+}
+
 func (c *change) unlock(s site) {
 	if handle := c.locked[s.id]; handle != nil {
 		handle.Close()
 		delete(c.locked, s.id)
+		c.shared.held.Add(-1)
 	}
 }
 
@@ -75,6 +93,7 @@ func (c *change) unlockAll() {
 	for _, handle := range c.locked {
 		handle.Close()
 	}
+	c.shared.held.Add(-int64(len(c.locked)))
 	clear(c.locked)
 }
 

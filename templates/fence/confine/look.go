@@ -13,6 +13,9 @@ import (
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
+// maxLookAlikes is how many of a call's look-alikes are kept for its reply.
+const maxLookAlikes = 8
+
 // finder resolves the paths of one call.
 type finder struct {
 	reach *Reach
@@ -21,6 +24,8 @@ type finder struct {
 	// typeset has an entry for each folder that was searched for a look-alike, by its
 	// host path, so that a call with thousands of paths reads no folder twice.
 	typeset map[string]typesetNames
+	// lookAlikes are the real names that were taken for others.
+	lookAlikes []string
 }
 
 // look is the [policy.Disk] of a root on disk. It finds an entry by its exact name, or else by its look-alike.
@@ -55,6 +60,9 @@ func (f *finder) look(p policy.Path) (policy.Found, error) {
 	}
 	found, err = lookIn(folder, realName)
 	found.Name = realName
+	if !slices.Contains(f.lookAlikes, realName) && len(f.lookAlikes) < maxLookAlikes {
+		f.lookAlikes = append(f.lookAlikes, realName)
+	}
 	return found, err
 }
 

@@ -38,7 +38,7 @@ func plainRune(r rune) rune {
 		return '"'
 	case '\u2010', '\u2011', '\u2012', '\u2013', '\u2014', '\u2212': // hyphens, dashes and the minus sign
 		return '-'
-	case '\u00AD', '\u200B', '\u200E', '\u200F', '\uFEFF': // the soft hyphen, zero-width spaces and direction marks
+	case '\u00AD', '\u200B', '\u200E', '\u200F', '\u2060', '\uFEFF': // the soft hyphen, zero-width spaces and direction marks
 		return -1
 	case '\uFE0F': // asks for an emoji in colour
 		return -1

@@ -136,7 +136,7 @@ func (m move) lockEnds(ctx context.Context, c *change, from, to site) error {
 
 // across moves an entry to another device. The source goes only once the whole copy is on the disk.
 func (m move) across(ctx context.Context, c *change, from, to site) error {
-	found, err := survey{check: m.checkAcross}.run(ctx, from, m.source.path, m.target.path)
+	found, err := survey{check: m.checkAcross, permit: m.source.reach.treePermit}.run(ctx, from, m.source.path, m.target.path)
 	if err != nil {
 		return m.source.fail(err)
 	}
@@ -185,7 +185,7 @@ func (m move) across(ctx context.Context, c *change, from, to site) error {
 
 // checkUnchanged finds what a program that takes no turns has done to a folder during its copy.
 func (m move) checkUnchanged(ctx context.Context, from site, copied tree) error {
-	current, err := survey{check: m.check}.run(ctx, from, m.source.path, m.target.path)
+	current, err := survey{check: m.check, permit: m.source.reach.treePermit}.run(ctx, from, m.source.path, m.target.path)
 	if err == nil && !current.equal(copied) {
 		err = errors.New("another program changed it during the call, so it was not moved")
 	}

@@ -13,6 +13,10 @@ type Reach struct {
 	user  string
 	// pinned is nil outside a call. Each use of a root then checks its name again.
 	pinned *pinnedDisks
+	// listingPermit and treePermit are set by WithPermits.
+	listingPermit, treePermit *permit
+	// lookAlikes are those that Admit found.
+	lookAlikes []string
 }
 
 // pinnedDisks are the handles that one call has used, by the folder's name.

@@ -11,6 +11,7 @@ import (
 // Admit checks a call's arguments, and resolves its paths on the disk. It gives up once ended returns an error.
 func (r *Reach) Admit(arguments []byte, ended func() error) (*policy.Call, *policy.Refusal) {
 	f := &finder{reach: r, ended: ended}
+	defer func() { r.lookAlikes = f.lookAlikes }()
 	return r.rules.Admit(arguments, func(sent string, access policy.Access) (policy.Path, *policy.Refusal) {
 		p, refusal := f.find(sent, access)
 		// A resolution that was cut short has not seen every link.
@@ -20,6 +21,9 @@ func (r *Reach) Admit(arguments []byte, ended func() error) (*policy.Call, *poli
 		return p, refusal
 	})
 }
+
+// LookAlikes returns the names on disk that Admit took for others that were sent.
+func (r *Reach) LookAlikes() []string { return r.lookAlikes }
 
 // resolve is find for a path that is resolved while a call runs. A name that is
 // about to be added may be one that only a folder can have: a move or a copy

@@ -41,6 +41,8 @@ type Roots struct {
 	locks           *locks
 	describing      bool
 
+	listingPermits, treePermits permits
+
 	mutex sync.Mutex
 	// disks holds the latest handle of each folder, by its name. It is nil after Close.
 	disks map[string]*disk
@@ -52,7 +54,13 @@ func Open(p *policy.Policy, host Host) (*Roots, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Roots{disks: map[string]*disk{}, locks: newLocks(), describing: host.Describing}
+	r := &Roots{
+		disks:          map[string]*disk{},
+		locks:          &locks{},
+		listingPermits: make(permits, permitsPerKind),
+		treePermits:    make(permits, permitsPerKind),
+		describing:     host.Describing,
+	}
 	if r.layout, err = policy.NewLayout(host.Site.Home, places); err != nil {
 		return nil, err
 	}

@@ -65,7 +65,7 @@ func idOf(info fs.FileInfo) fileID {
 	return fileID{device: uint64(stat.Dev), inode: stat.Ino} //nolint:unconvert // the type of Dev differs between systems
 }
 
-// maxLocks is how many folders one change may keep locked. Each takes a file descriptor, and other calls need some too.
+// maxLocks is how many folders all changes together may keep locked. Each takes a file descriptor, and other calls need some too.
 var maxLocks = sync.OnceValue(func() int {
 	var limit unix.Rlimit
 	if unix.Getrlimit(unix.RLIMIT_NOFILE, &limit) != nil {

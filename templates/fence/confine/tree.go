@@ -67,6 +67,9 @@ type survey struct {
 	// locker, unless it is nil, locks each folder before it is listed, as far as it can spare the handles.
 	locker *change
 	check  func(finding) error
+	permit *permit
+	// visited counts the entries so far.
+	visited int
 }
 
 // run checks the entry at the site, which has the path from, and all below it. It enters no link.
@@ -79,9 +82,13 @@ func (s survey) run(ctx context.Context, at site, from, to policy.Path) (tree, e
 	return s.visit(ctx, finding{site: at, info: info, from: from, to: to, isTop: true})
 }
 
-func (s survey) visit(ctx context.Context, found finding) (tree, error) {
+func (s *survey) visit(ctx context.Context, found finding) (tree, error) {
 	if err := ctx.Err(); err != nil {
 		return tree{}, err
+	}
+	s.visited++
+	if s.visited == manyEntries && !s.permit.tryTake() {
+		return tree{}, errNeedsPermit
 	}
 	found.from = asKind(found.from, found.info)
 	found.to = asKind(found.to, found.info)
@@ -123,8 +130,8 @@ func (s survey) visit(ctx context.Context, found finding) (tree, error) {
 }
 
 // lock locks the folder that was opened for a finding, and makes sure that it still has its name.
-func (s survey) lock(ctx context.Context, found finding, folder site) error {
-	if s.locker == nil || len(s.locker.locked) >= maxLocks() {
+func (s *survey) lock(ctx context.Context, found finding, folder site) error {
+	if s.locker == nil || !s.locker.canSpareLock() {
 		return nil
 	}
 	if err := s.locker.lock(ctx, folder); err != nil {
@@ -177,7 +184,7 @@ func (f File) rehearse(ctx context.Context, to policy.Path, check func(finding) 
 		return err
 	}
 	defer s.close()
-	_, err = survey{check: check}.run(ctx, s, f.path, to)
+	_, err = survey{check: check, permit: f.reach.treePermit}.run(ctx, s, f.path, to)
 	return err
 }
 
@@ -197,7 +204,7 @@ func (c *change) seize(ctx context.Context, f File, to policy.Path, check func(f
 		}
 		return check(found)
 	}
-	t, err := survey{locker: c, check: checkAndUnlock}.run(ctx, s, f.path, to)
+	t, err := survey{locker: c, check: checkAndUnlock, permit: f.reach.treePermit}.run(ctx, s, f.path, to)
 	return s, t, err
 }
 

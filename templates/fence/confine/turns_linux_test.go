@@ -257,3 +257,21 @@ func TestWritesBesideALongAppendDoNotWait(t *testing.T) {
 		t.Errorf("got %.20q", got)
 	}
 }
+
+func TestWritesBesideALongEditDoNotWait(t *testing.T) {
+	w, far := twoDevices(t)
+	large := far + "/large"
+	w.must(os.WriteFile(large, make([]byte, longEdit+1), 0o644))
+	other := w.another(far)
+	interfere := sync.OnceFunc(func() {
+		w.must(w.at(far+"/beside").Write(w.within(amply), nil))
+		w.must(other.at(large).Write(w.within(amply), []byte("first,")))
+	})
+	w.must(w.at(large).Edit(w.Context(), func(old []byte) ([]byte, error) {
+		interfere()
+		return append(old, "second"...), nil
+	}))
+	if got := w.contents(far); !maps.Equal(got, map[string]string{"beside": "", "large": "first,second"}) {
+		t.Errorf("got %.20q", got)
+	}
+}

@@ -135,7 +135,7 @@ func TestTheDeepestFolderIsListedOnlyWhileEmpty(t *testing.T) {
 		w.plant("work/link->full", "work/full"+below+"/file="+canary)
 		w.must(os.MkdirAll(w.dir+"/work/empty"+below, 0o755))
 		for top, want := range map[string]error{"empty": nil, "full": errTooDeep, "link": errTooDeep} {
-			if err := w.with(top+below, policy.Read, func(f Writable) error { _, err := f.List(); return err }); !errors.Is(err, want) {
+			if err := w.with(top+below, policy.Read, func(f Writable) error { _, err := f.List(w.Context()); return err }); !errors.Is(err, want) {
 				w.Errorf("%s: got %v, want %v", top, err, want)
 			}
 		}

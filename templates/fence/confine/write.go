@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"hash/maphash"
 	"io"
 	"io/fs"
 	"os"
@@ -87,44 +86,6 @@ func (w Writable) Create(ctx context.Context, data []byte) error {
 		}
 		return w.commit(ctx, s, nil, bytes.NewReader(data))
 	})
-}
-
-// Update replaces an existing file with what edit makes of it. No other write, by this
-// or another server, comes in between. It calls edit at most once, and returns its error as it is.
-func (w Writable) Update(ctx context.Context, edit func(old []byte) ([]byte, error)) error {
-	var (
-		edited  bool
-		after   []byte
-		editErr error
-		// digest is that of the content that edit was given. A later attempt can use the result only for the same content.
-		digest uint64
-	)
-	seed := maphash.MakeSeed()
-	err := w.rewrite(ctx, 0, func(s site, old fs.FileInfo) error {
-		content, err := openFile(s.Root, s.name)
-		if err != nil {
-			return err
-		}
-		before, err := content.load()
-		if err := cmp.Or(err, content.Close()); err != nil {
-			return err
-		}
-		if !edited {
-			edited = true
-			digest = maphash.Bytes(seed, before)
-			after, editErr = edit(before)
-		} else if maphash.Bytes(seed, before) != digest {
-			return errors.New("another program changed it during the call, so this call did not; try again")
-		}
-		if editErr != nil {
-			return nil
-		}
-		if refusal := w.path.CheckSize(int64(len(after))); refusal != nil {
-			return refusal
-		}
-		return w.commit(ctx, s, old, bytes.NewReader(after))
-	})
-	return cmp.Or(editErr, err)
 }
 
 // put is rewrite for a change that writes data, and that makes the file and its folders if they are missing.
@@ -212,19 +173,18 @@ func (w Writable) replace(ctx context.Context, s site, old fs.FileInfo, content 
 		defer like.hold()()
 	}
 	c := s.change
-	c.sweep(ctx, s)
-	// An append copies the old content, and writes beside a large file need not wait for that. If another
-	// server writes the file meanwhile, the next attempt keeps the lock. No update has a file this large.
-	isLong := old != nil && old.Size() > int64(MaxLoad) && c.retries == 0
-	if isLong {
-		c.unlock(s)
-		c.leaveFolder()
+	if c.locked[s.id] != nil {
+		c.sweep(ctx, s)
+	}
+	// An append copies the old content. No update has a file this large.
+	if old != nil && old.Size() > int64(MaxLoad) {
+		c.letOthersPass(s)
 	}
 	staged := c.temporary(s)
 	if err := cmp.Or(writeNew(ctx, staged, w.permit(0o666), like, content), ctx.Err()); err != nil {
 		return err
 	}
-	if isLong {
+	if c.locked[s.id] == nil {
 		if err := c.lockSite(ctx, s); err != nil {
 			return err
 		}

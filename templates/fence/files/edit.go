@@ -68,7 +68,7 @@ func (e *editing) expectedMemory() int64 {
 
 func (e *editing) run(ctx context.Context, dryRun bool) error {
 	if !dryRun {
-		return e.file.Update(ctx, func(old []byte) ([]byte, error) { return e.rewrite(ctx, old) })
+		return e.file.Edit(ctx, func(old []byte) ([]byte, error) { return e.rewrite(ctx, old) })
 	}
 	old, err := e.file.ReadAll()
 	if err != nil {

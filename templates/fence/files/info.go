@@ -39,6 +39,9 @@ func ListAllowed(_ context.Context, call *guard.Call) (guard.Result, error) {
 		if !folder.Writable {
 			line += " (read-only)"
 		}
+		if refusal, _ := folder.Unavailable(); refusal != nil {
+			line += " (unavailable)"
+		}
 		lines = append(lines, line)
 	}
 	return guard.Text(strings.Join(lines, "\n")), nil

@@ -15,8 +15,8 @@ import (
 )
 
 // List serves list_directory.
-func List(_ context.Context, call *guard.Call) (guard.Result, error) {
-	entries, err := call.Arg("path").File().List()
+func List(ctx context.Context, call *guard.Call) (guard.Result, error) {
+	entries, err := call.Arg("path").File().List(ctx)
 	if err != nil {
 		return guard.Result{}, err
 	}

@@ -93,3 +93,10 @@ func TestAForeignPathMakesNoOddName(t *testing.T) {
 	s.call(`write_file "path":"a:b","content":"ordinary"`)
 	same(t, snapshot(t, dir), disk{"a": "x", `C:\b`: "meant", "a:b": "ordinary"})
 }
+
+func TestAFolderThatHasGoneIsListedAsUnavailable(t *testing.T) {
+	dir := disk{}.create(t)
+	s := serve(t, dir, policy.KiB)
+	must(t, os.Remove(dir))
+	same(t, s.call("list_allowed_directories "), "Allowed directories:\n"+dir+" (unavailable)")
+}

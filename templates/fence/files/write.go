@@ -21,7 +21,7 @@ func Write(ctx context.Context, call *guard.Call) (guard.Result, error) {
 	file := call.Arg("path").Writable()
 	content := call.Arg("content").Text()
 	reply := "Successfully wrote to " + nameOf(file.File) + formatNotice(storedFormat(ctx, file.File), formatOf(content))
-	return guard.Text(reply), file.Write(ctx, []byte(content))
+	return changed(call, reply), file.Write(ctx, []byte(content))
 }
 
 // format is how a text is written, in words. A field is empty if the text does not show it.

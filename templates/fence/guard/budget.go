@@ -75,6 +75,8 @@ func (c *Call) Reserve(ctx context.Context, bytes int64) (err error) {
 		bytes += argumentCopies * int64(len(c.request.Arguments))
 	}
 	c.reserved.release()
+	// A call that has memory may be waiting for this one's permit.
+	c.reach.ReleasePermits()
 	c.reserved, err = c.tool.guard.workingMemory.take(ctx, bytes)
 	return err
 }

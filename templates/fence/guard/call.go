@@ -35,6 +35,9 @@ func (c *Call) Arg(name string) Value { return Value{c, c.admitted.Fields[name]}
 // Folders returns the tool's folders.
 func (c *Call) Folders() []confine.Folder { return c.reach.Folders() }
 
+// LookAlikes returns the names on disk that were taken for others in the call's paths.
+func (c *Call) LookAlikes() []string { return c.reach.LookAlikes() }
+
 // Argv returns the arguments of a declared command, after the program. Paths in it are resolved and absolute.
 func (c *Call) Argv() []string {
 	return c.tool.rules.Exec.Expand(c.admitted.Arguments, func(path *policy.Value) string { return Value{c, path}.File().HostPath() })

@@ -44,6 +44,10 @@ func (t *Tool) Call(ctx context.Context, request Request) Result {
 		reach:     t.reach.As(request.Caller.User()),
 		audited:   t.guard.audit.newCall(t.Name, request.Caller),
 	}
+	if t.rules.Builtin != "" {
+		// A handler gets no permits, since it could keep one for ever.
+		call.reach = call.reach.WithPermits()
+	}
 	if request.Answer != nil {
 		// The question is closed here, since a cancelled or refused call never reaches checkApproval.
 		call.answered = t.guard.asked.close(request.Answer.Nonce)

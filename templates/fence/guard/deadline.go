@@ -84,6 +84,7 @@ func (t *Tool) abandon(ctx context.Context, call *Call, finished <-chan outcome)
 // release gives back what a call held while it ran.
 func (t *Tool) release(call *Call) {
 	call.reserved.release()
+	call.reach.ReleasePermits()
 	<-t.running
 }
 

@@ -37,7 +37,7 @@ func (f File) Open() (io.ReadCloser, error) {
 
 // List returns the sorted names in a folder, without those that the policy denies.
 func (f File) List() ([]string, error) {
-	entries, err := f.file.List()
+	entries, err := f.file.List(context.Background())
 	var names []string
 	for _, entry := range entries {
 		names = append(names, entry.Name)

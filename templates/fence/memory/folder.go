@@ -40,8 +40,8 @@ func (s *folderStore) Change(ctx context.Context, owner string, work func(Tree) 
 	return top.TakeTurn(ctx, func() error { return work(folderTree{ctx: ctx, top: top.File}) })
 }
 
-func (s *folderStore) Users(context.Context) ([]string, error) {
-	entries, err := s.top("").List()
+func (s *folderStore) Users(ctx context.Context) ([]string, error) {
+	entries, err := s.top("").List(ctx)
 	var users []string
 	for _, entry := range entries {
 		if entry.Type.IsDir() && isUser(entry.Name) {
