@@ -147,9 +147,9 @@ func notRegular(kind fs.FileMode) error {
 func typeOf(info fs.FileInfo) fs.FileMode { return info.Mode().Type() }
 
 // parent opens the folder that holds the path, and gives the name in it.
-func (d *disk) parent(relative string, create fs.FileMode) (*os.Root, string, error) {
+func (d *disk) parent(relative string) (*os.Root, string, error) {
 	dir, name := path.Split(relative)
-	folder, err := d.descend(dir, create)
+	folder, err := d.descend(dir, 0)
 	return folder, cmp.Or(name, "."), err
 }
 
@@ -157,7 +157,7 @@ func (d *disk) open(relative string) (*Content, error) {
 	if d.fast != nil {
 		return d.fast.open(relative)
 	}
-	folder, name, err := d.parent(relative, 0)
+	folder, name, err := d.parent(relative)
 	if err != nil {
 		return nil, err
 	}
@@ -166,7 +166,7 @@ func (d *disk) open(relative string) (*Content, error) {
 }
 
 func (d *disk) lstat(relative string) (fs.FileInfo, error) {
-	folder, name, err := d.parent(relative, 0)
+	folder, name, err := d.parent(relative)
 	if err != nil {
 		return nil, err
 	}

@@ -62,7 +62,7 @@ func takeInventory(ctx context.Context, folder *os.Root, prefix string, visit fu
 // Touch sets a regular file's modification time to now. It changes no content,
 // and is allowed wherever reading is: that is how a read keeps a file from expiring.
 func (f File) Touch() error {
-	folder, name, err := f.disk().parent(f.relative(), 0)
+	folder, name, err := f.disk().parent(f.relative())
 	if err != nil {
 		return f.fail(err)
 	}

@@ -28,7 +28,7 @@ type site struct {
 
 // openSite opens the folder that holds a path, which is given from the top of the file's disk.
 func openSite(f File, relative string) (site, error) {
-	folder, name, err := f.disk().parent(relative, 0)
+	folder, name, err := f.disk().parent(relative)
 	if err != nil {
 		return site{}, err
 	}

@@ -10,7 +10,7 @@ func (f File) Times() (Times, error) {
 	if err := f.path.Broken(); err != nil {
 		return Times{}, f.fail(err)
 	}
-	folder, name, err := f.disk().parent(f.relative(), 0)
+	folder, name, err := f.disk().parent(f.relative())
 	if err != nil {
 		return Times{}, f.fail(err)
 	}

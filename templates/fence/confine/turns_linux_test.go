@@ -42,7 +42,8 @@ func TestAnEditDuringAMoveToAnotherDeviceIsNotLost(t *testing.T) {
 				}
 			}}
 			w.must(w.at(moved).MoveTo(ctx, w.at(far+"/moved")))
-			got, err := os.ReadFile(far + "/moved" + strings.TrimPrefix("d/sub/count", moved))
+			const edited = "d/sub/count"
+			got, err := os.ReadFile(far + "/moved" + edited[len(moved):])
 			if err != nil || string(got) != acknowledged {
 				t.Errorf("got %q, %v; want %q", got, err, acknowledged)
 			}

@@ -52,7 +52,7 @@ func (c comparison) changes(ctx context.Context) iter.Seq[change] {
 		common := commonLinesAtEnd(c.before[start:], c.after[start:])
 		old := &piece{text: c.before[:len(c.before)-common], starts: []int{start}}
 		changed := &piece{text: c.after[:len(c.after)-common], starts: []int{start}}
-		for ctx.Err() == nil && !(old.atEnd() && changed.atEnd()) {
+		for ctx.Err() == nil && (!old.atEnd() || !changed.atEnd()) {
 			skipped := commonLinesAtStart(old.rest(), changed.rest())
 			oldLine := firstLine(old.rest()[skipped:])
 			changedLine := firstLine(changed.rest()[skipped:])
@@ -80,7 +80,7 @@ func (c comparison) fill(old, changed *piece) {
 	// runs maps the hash of each run of syncLines lines to the number of lines up to its end.
 	runs := [2]map[uint64]int{{}, {}}
 	var latest [2]uint64
-	for count := 1; count <= pieceLines && !(old.atEnd() && changed.atEnd()); count++ {
+	for count := 1; count <= pieceLines && (!old.atEnd() || !changed.atEnd()); count++ {
 		for side, p := range pieces {
 			if p.atEnd() {
 				continue

@@ -20,7 +20,7 @@ func mounted(t *testing.T, files disk) server {
 }
 
 func TestNamedClassesInGlobs(t *testing.T) {
-	s := mounted(t, disk{"a.txt": "", "B.txt": "", "1.txt": "", "-.txt": "", " .txt": "", "{.txt": "", "a].txt": ""})
+	s := mounted(t, disk{"a.txt": "", "B.txt": "", "1.txt": "", "-.txt": "", " .txt": "", "{.txt": "", "a].txt": ""}) //nolint:gocritic // the space is for [[:space:]]
 	for pattern, want := range map[string]string{
 		"[[:alpha:]].txt":           "/m/B.txt\n/m/a.txt",
 		"[![:alpha:][:punct:]].txt": "/m/ .txt\n/m/1.txt",

@@ -26,7 +26,7 @@ func TestAnExceptionForFoldersFreesNoFile(t *testing.T) {
 			func(path string) call { return create(path, "") },
 			func(path string) call { return insert(path, 0, "x") },
 			func(path string) call { return replace(path, "secret", "") },
-			func(path string) call { return remove(path) },
+			remove,
 			func(path string) call { return rename(path, "/memories/out.md") },
 			func(path string) call { return rename("/memories/sub/a.md", path) },
 		} {
