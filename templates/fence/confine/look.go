@@ -24,7 +24,7 @@ type finder struct {
 	// typeset has an entry for each folder that was searched for a look-alike, by its
 	// host path, so that a call with thousands of paths reads no folder twice.
 	typeset map[string]typesetNames
-	// lookAlikes are the real names that were taken for others.
+	// lookAlikes are the real names that were taken for others, and are worth naming in a reply.
 	lookAlikes []string
 }
 
@@ -60,10 +60,16 @@ func (f *finder) look(p policy.Path) (policy.Found, error) {
 	}
 	found, err = lookIn(folder, realName)
 	found.Name = realName
+	if asSeen(realName) != asSeen(name) {
+		f.noteLookAlike(realName)
+	}
+	return found, err
+}
+
+func (f *finder) noteLookAlike(realName string) {
 	if !slices.Contains(f.lookAlikes, realName) && len(f.lookAlikes) < maxLookAlikes {
 		f.lookAlikes = append(f.lookAlikes, realName)
 	}
-	return found, err
 }
 
 func lookIn(folder *os.Root, name string) (policy.Found, error) {

@@ -42,9 +42,10 @@ func TestAnEscapedNameCanBeSentBack(t *testing.T) {
 }
 
 func TestAChangeNamesTheLookAlikeThatItUsed(t *testing.T) {
-	s := mounted(t, disk{"a – b.txt": "old", "c - d.txt": "old"})
+	s := mounted(t, disk{"a – b.txt": "old", "c - d.txt": "old", "e\u0301.txt": "old"})
 	const notice = "\n[The name on disk is spelled a – b.txt.]"
 	same(t, s.call(`write_file "path":"/m/c - d.txt","content":"new"`), "Successfully wrote to /m/c - d.txt")
+	same(t, s.call(`write_file "path":"/m/\u00e9.txt","content":"new"`), "Successfully wrote to /m/\u00e9.txt")
 	same(t, s.call(`write_file "path":"/m/a - b.txt","content":"new"`), "Successfully wrote to /m/a - b.txt"+notice)
 	same(t, s.call(`delete_file "path":"/m/a - b.txt"`), "Successfully deleted /m/a - b.txt"+notice)
 }
