@@ -116,6 +116,35 @@ func TestRequestSize(t *testing.T) {
 	}
 }
 
+// A proxy often asks to close the connection. If the server closes it at once
+// with a body unread, the system resets it, and the reason can be lost.
+func TestARefusalEndsWithoutAReset(t *testing.T) {
+	t.Parallel()
+	s := newService(t, policy.HTTP{}).start(t)
+	for name, tt := range map[string]struct {
+		path, host string
+		length     int
+		want       string
+	}{
+		"too large":    {"/mcp", "localhost", 1 << 30, "HTTP/1.1 413 "},
+		"foreign host": {"/mcp", "other.example", 32 << 10, "HTTP/1.1 403 "},
+		"unknown path": {"/other", "localhost", 32 << 10, "HTTP/1.1 404 "},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			const head = "POST %s HTTP/1.1\r\nHost: %s\r\nConnection: close\r\nAccept: */*\r\nContent-Length: %d\r\n\r\n"
+			request := fmt.Sprintf(head, tt.path, tt.host, tt.length) + strings.Repeat(" ", 32<<10)
+			conn := s.dial(t)
+			if _, err := io.WriteString(conn, request); err != nil {
+				t.Fatal(err)
+			}
+			if got := untilClosed(t, conn); !strings.HasPrefix(got, tt.want) {
+				t.Errorf("got %q, want %q", got, tt.want)
+			}
+		})
+	}
+}
+
 func TestLargeBodiesTakeTurns(t *testing.T) {
 	t.Parallel()
 	s := tightService(t, policy.HTTP{}, remote.Tight{TurnTime: 100 * time.Millisecond})

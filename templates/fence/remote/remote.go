@@ -48,7 +48,7 @@ func (t transport) serve(ctx context.Context, remote serve.Remote) error {
 	endpoint := newEndpoint(ctx, remote, gate, t.bounds)
 	defer endpoint.close()
 	server := &http.Server{
-		Handler:           routes(site, gate, endpoint),
+		Handler:           avoidReset(routes(site, gate, endpoint)),
 		ReadHeaderTimeout: t.bounds.headerTime,
 		ReadTimeout:       t.bounds.transferTime,
 		IdleTimeout:       t.bounds.idleTime,
