@@ -72,7 +72,7 @@ func (b *body) store() *policy.Store {
 	default:
 		b.problems.add(b.block.LabelRanges[0], "Unknown store "+quoted(b.label()), "%s", Suggest(b.label(), []string{"sqlite", "postgres"}))
 	}
-	return &policy.Store{SQLitePath: b.checked("path", pathProblem), PostgresDSNEnv: b.checked("dsn_env", variableProblem)}
+	return &policy.Store{Kind: policy.StoreKind(b.label()), SQLitePath: b.checked("path", pathProblem), PostgresDSNEnv: b.checked("dsn_env", variableProblem)}
 }
 
 // checkOverlap finds in the text what would otherwise stop the server at start-up.

@@ -100,6 +100,7 @@ func (b *body) decodeKind(t *policy.Tool) {
 	case exec != nil && handler != nil:
 		b.problems.add(handler.block.DefRange, "Both exec and handler", "A tool is a command or a Go function. Remove one of the two blocks.")
 	case exec != nil:
+		t.Kind = policy.KindCommand
 		t.Params = b.params("param", forCommand)
 		t.Exec = exec.exec(t.Params)
 		if b.has("timeout") {
@@ -108,6 +109,7 @@ func (b *body) decodeKind(t *policy.Tool) {
 		t.Timeout = exec.duration("timeout", t.Timeout)
 		b.values["exec"] = exec.outcome()
 	default:
+		t.Kind = policy.KindHandler
 		t.Params = b.params("param", forHandler)
 		t.Handler = &policy.Handler{Output: handler.params("output", forOutput)}
 	}
@@ -121,6 +123,7 @@ func (b *body) decodeBuiltin(t *policy.Tool) {
 	params := b.content.Blocks.OfType("param")
 	switch {
 	case policy.FindBuiltin(t.Builtin) != nil:
+		t.Kind = policy.FindBuiltin(t.Builtin).Kind
 		for _, param := range params {
 			b.problems.add(param.DefRange, "Parameter on a built-in", "%s has parameters of its own. Remove this, or add an exec or handler block.", t.Builtin)
 		}

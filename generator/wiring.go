@@ -51,10 +51,8 @@ func (w *wiring) factoryOf(tool *policy.Tool) string {
 	case tool.Handler != nil:
 		w.Handlers = append(w.Handlers, newGoTool(*tool))
 		return w.using("own.Tool(call"+w.Handlers[len(w.Handlers)-1].Method+")", "handler")
-	case tool.Exec != nil:
-		return w.using("command.Declared", "command")
-	case tool.Builtin == policy.ShellBuiltin:
-		return w.using("command.Shell", "command")
+	case tool.IsCommand():
+		return w.using("command.New", "command")
 	case tool.Builtin != policy.MemoryBuiltin:
 		handler := policy.FindBuiltin(tool.Builtin).Handler
 		pkg, _, _ := strings.Cut(handler, ".")

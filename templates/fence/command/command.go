@@ -1,4 +1,4 @@
-// Package command runs programs for run_command and for declared commands.
+// Package command runs the programs of run_command and of tools with an exec block.
 // What the guard cannot check inside a program, the kernel enforces.
 package command
 
@@ -15,25 +15,18 @@ import (
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
-// Shell makes run_command, which gives a line to sh in the tool's first writable folder.
-func Shell(_ context.Context, setup guard.Setup) (guard.Handler, error) {
-	folders := setup.Reach.Folders()
-	first := slices.IndexFunc(folders, func(f confine.Folder) bool { return f.Writable })
-	if first < 0 {
-		return nil, disabled(setup, "needs a folder that it may write, and none exists")
+// New makes the handler of a command, whether it is a built-in or has an exec block.
+func New(_ context.Context, setup guard.Setup) (guard.Handler, error) {
+	exec := *setup.Tool.Abilities().Exec
+	if exec.WritesGranted {
+		folders := setup.Reach.Folders()
+		first := slices.IndexFunc(folders, func(f confine.Folder) bool { return f.Writable })
+		if first < 0 {
+			return nil, disabled(setup, "needs a folder that it may write, and none exists")
+		}
+		exec.Dir = folders[first].Root.Name
 	}
-	c, err := prepare(setup, &policy.Exec{Program: "/bin/sh", Dir: folders[first].Root.Name})
-	if err != nil {
-		return nil, err
-	}
-	return func(ctx context.Context, call *guard.Call) (guard.Result, error) {
-		return c.run(ctx, call, invocation{args: []string{"-c", "--", call.Arg("command").Text()}})
-	}, nil
-}
-
-// Declared makes the tool of an exec block.
-func Declared(_ context.Context, setup guard.Setup) (guard.Handler, error) {
-	c, err := prepare(setup, setup.Tool.Exec)
+	c, err := prepare(setup, &exec)
 	if err != nil {
 		return nil, err
 	}

@@ -89,7 +89,7 @@ func (c *command) report(causes []cause, room int) string {
 			continue
 		}
 		advice := found.advice
-		if c.setup.Tool.Exec == nil {
+		if c.setup.Tool.Abilities().BuiltIn {
 			advice = "run_command gets only its roots and the system's programs; for more, declare a tool with an exec block"
 		}
 		c.setup.Log.Warn("the sandbox may have stopped the command", "cause", found.text, "hint", advice)

@@ -45,7 +45,7 @@ func (c *command) withLiteralPaths(call *guard.Call) invocation {
 
 func (c *command) filesWithWildcards(call *guard.Call) []confine.File {
 	var files []confine.File
-	for _, param := range c.setup.Tool.Params {
+	for _, param := range c.setup.Tool.Parameters() {
 		value := call.Arg(param.Name)
 		if param.Type != policy.TypePath || !value.Given() {
 			continue

@@ -32,9 +32,6 @@ type invocation struct {
 }
 
 func (c *command) run(ctx context.Context, call *guard.Call, in invocation) (guard.Result, error) {
-	if slices.ContainsFunc(in.args, func(arg string) bool { return strings.Contains(arg, "\x00") }) {
-		return guard.Result{}, errors.New("a command cannot hold a NUL character")
-	}
 	folders, err := c.usableFolders(call)
 	if err != nil {
 		return guard.Result{}, err

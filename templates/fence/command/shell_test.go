@@ -21,7 +21,7 @@ func TestShell(t *testing.T) {
 		`printf '日本\377'`:                                    "Exit status 0.\nstdout:\n日本?",
 		"cat ../outside/file":                                "Error: exit status 1.\nstderr:\ncat: ../outside/file: Permission denied",
 		"echo x >../outside/new":                             "Error: exit status",
-		"echo \x00":                                          "Error: a command cannot hold a NUL",
+		"echo \x00":                                          `Refused (argument): "command" must not hold a NUL`,
 		"echo " + strings.Repeat("long", int(policy.MiB)):    "Error: the command is longer",
 	} {
 		expect(t, w.shell(line), want)

@@ -83,13 +83,9 @@ func (w *world) start() (*guard.Tool, error) {
 	roots, err := confine.Open(w.policy, confine.Host{Site: site, Getenv: getenv, Warn: func(string) {}, Describing: w.describing})
 	must(w.t, err)
 	w.t.Cleanup(func() { roots.Close() })
-	factory := Shell
-	if w.rules.Exec != nil {
-		factory = Declared
-	}
 	g, err := guard.New(w.t.Context(), guard.Config{
 		Policy: w.policy, Grant: policy.Grant{Mode: &w.policy.Modes[0], AllowExec: true}, Roots: roots,
-		Factories: map[string]guard.Factory{"tool": factory}, Site: site, Getenv: getenv, Log: slog.New(slog.NewTextHandler(&w.log, nil)),
+		Factories: map[string]guard.Factory{"tool": New}, Site: site, Getenv: getenv, Log: slog.New(slog.NewTextHandler(&w.log, nil)),
 		Describing: w.describing,
 	})
 	if err != nil {

@@ -40,7 +40,7 @@ func (c *Call) LookAlikes() []string { return c.reach.LookAlikes() }
 
 // Argv returns the arguments of a declared command, after the program. Paths in it are resolved and absolute.
 func (c *Call) Argv() []string {
-	return c.tool.rules.Exec.Expand(c.admitted.Arguments, func(path *policy.Value) string { return Value{c, path}.File().HostPath() })
+	return c.tool.rules.Abilities().Exec.Expand(c.admitted.Arguments, func(path *policy.Value) string { return Value{c, path}.File().HostPath() })
 }
 
 // Progress tells a client that asked for it how many entries a walk has seen.

@@ -32,34 +32,15 @@ func (c Claim) or(derived bool) bool { return c == Yes || c == Unstated && deriv
 
 // Effects returns what the tool can do under the grant, whatever it claims.
 func (t *Tool) Effects(g Grant) Annotations {
-	if t.Refused(g) != nil || t.Builtin != "" && !slices.ContainsFunc(t.Roots, g.Writes) {
-		return looks
+	if t.Refused(g) != nil {
+		return noEffects
 	}
-	return t.WidestEffects()
-}
-
-// WidestEffects returns what the tool can do in a mode that lets it write. Where
-// the guard cannot see, it takes the policy's word on read_only, and else assumes the worst.
-func (t *Tool) WidestEffects() Annotations {
-	if t.Builtin != "" {
-		return t.builtin().Effects
+	can := t.Abilities()
+	// The memory tool stays live in a mode that writes none of its roots, and can then only read.
+	if !can.Opaque && !slices.ContainsFunc(t.Roots, g.Writes) {
+		return noEffects
 	}
-	readOnly := !t.ChangesRoots() && (!t.Opaque() || t.Claims.ReadOnly == Yes)
-	return Annotations{
-		ReadOnly: readOnly, Destructive: !readOnly, Idempotent: readOnly,
-		OpenWorld: t.Exec == nil || t.Exec.Network || t.Exec.Unsandboxed,
-	}
-}
-
-// ChangesRoots reports whether the guard ever lets the tool change one of its roots.
-func (t *Tool) ChangesRoots() bool {
-	switch {
-	case t.Builtin != "":
-		return !t.builtin().Effects.ReadOnly
-	case t.Exec != nil:
-		return len(t.Exec.Writes) > 0
-	}
-	return slices.ContainsFunc(t.Params, Param.Writes)
+	return can.Effects
 }
 
 // Annotations returns the hints to send under the grant. A stub does nothing,
@@ -84,4 +65,4 @@ func (c Claims) applyTo(effects Annotations) Annotations {
 }
 
 // StubAnnotations returns the hints of a tool that only refuses.
-func StubAnnotations() Annotations { return looks }
+func StubAnnotations() Annotations { return noEffects }

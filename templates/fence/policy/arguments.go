@@ -38,13 +38,14 @@ func (t *Tool) ParseArguments(raw []byte) (*Arguments, *Refusal) {
 	if trimmed := bytes.TrimSpace(raw); len(trimmed) == 0 || string(trimmed) == "null" {
 		raw = []byte("{}")
 	}
-	p := parser{ignored: t.IgnoreArguments, dropsFillers: t.Builtin != ""}
+	can := t.Abilities()
+	p := parser{ignored: t.IgnoreArguments, dropsFillers: can.BuiltIn}
 	value, err := p.document(&Param{Type: TypeObject, Fields: t.Parameters()}, "", raw)
 	if err != nil {
 		return nil, t.refuseArgument(err)
 	}
 	arguments := &Arguments{Fields: value.Fields, Paths: p.paths}
-	if err := cmp.Or(t.checkAction(arguments), t.Exec.check(arguments)); err != nil {
+	if err := cmp.Or(t.checkAction(arguments), can.Exec.check(arguments)); err != nil {
 		return nil, t.refuseArgument(err)
 	}
 	return arguments, nil

@@ -9,6 +9,7 @@ import (
 // guard, generated tests and documentation all follow from it.
 type Builtin struct {
 	Name        string
+	Kind        Kind
 	Title       string
 	Description string
 	Params      []Param
@@ -16,6 +17,8 @@ type Builtin struct {
 	Effects Annotations
 	// Shell marks a tool that runs a command line of the model's own.
 	Shell bool
+	// Exec is how a built-in of KindCommand starts its program.
+	Exec *Exec
 	// Actions are chosen by the "command" parameter, and say which others a call takes.
 	Actions []Action
 	// Handler names the guard.Handler that serves the tool, as "package.Name".
@@ -38,11 +41,24 @@ const ActionParam = "command"
 // Builtins returns every built-in tool.
 func Builtins() []Builtin { return slices.Clone(builtins) }
 
-var builtins = append(slices.Clip(fileBuiltins), shellBuiltin, memoryBuiltin)
+var builtins = append(ofKind(KindFile, fileBuiltins), shellBuiltin, memoryBuiltin)
+
+func ofKind(kind Kind, declared []Builtin) []Builtin {
+	marked := slices.Clone(declared)
+	for i := range marked {
+		marked[i].Kind = kind
+	}
+	return marked
+}
 
 // FindBuiltin returns the named built-in, or nil.
 func FindBuiltin(name string) *Builtin {
-	return find(builtins, func(b Builtin) bool { return b.Name == name })
+	for i := range builtins {
+		if builtins[i].Name == name {
+			return &builtins[i]
+		}
+	}
+	return nil
 }
 
 // Parameters returns what the tool takes.
@@ -61,14 +77,6 @@ func (t *Tool) Heading() string { return cmp.Or(t.Title, t.builtin().Title) }
 
 // Summary returns the tool's description where it is live.
 func (t *Tool) Summary() string { return cmp.Or(t.Description, t.builtin().Description) }
-
-// IsCommand reports whether the tool starts a program.
-func (t *Tool) IsCommand() bool { return t.Exec != nil || t.builtin().Shell }
-
-// Opaque reports whether the tool can have effects that the guard cannot see.
-func (t *Tool) Opaque() bool {
-	return t.Handler != nil || t.Exec != nil && (t.Exec.Network || t.Exec.Unsandboxed || len(t.Exec.WritePaths) > 0)
-}
 
 func (t *Tool) builtin() *Builtin { return cmp.Or(FindBuiltin(t.Builtin), &noBuiltin) }
 

@@ -1,8 +1,8 @@
 package policy
 
 var (
-	looks     = Annotations{ReadOnly: true, Idempotent: true}
-	overrides = Annotations{Destructive: true, Idempotent: true}
+	noEffects  = Annotations{ReadOnly: true, Idempotent: true}
+	overwrites = Annotations{Destructive: true, Idempotent: true}
 )
 
 func pathParam(name string, access Access, description string) Param {
@@ -24,14 +24,33 @@ const (
 )
 
 var shellBuiltin = Builtin{
-	Name: ShellBuiltin, Title: "Run command", Shell: true, Effects: Annotations{Destructive: true},
+	Name:    ShellBuiltin,
+	Kind:    KindCommand,
+	Title:   "Run command",
+	Shell:   true,
+	Effects: Annotations{Destructive: true},
 	Description: "Run a shell command line in the workspace, with no input and no network. " +
 		"It can overwrite and delete files there. Replies with the exit status, stdout and stderr.",
-	Params: []Param{{Name: "command", Description: "The line to give to sh -c."}},
+	// The line follows "--", so sh never takes it for an option.
+	Params: []Param{{Name: "command", AllowDash: true, Description: "The line to give to sh -c."}},
+	Exec: &Exec{
+		Program: "/bin/sh",
+		Args: []Arg{
+			{Words: []Word{{{Text: "-c"}}}},
+			{Words: []Word{{{Text: "--"}}}},
+			{Words: []Word{{{Param: "command"}}}},
+		},
+		WritesGranted: true,
+		OKExit:        []int{0},
+		OptIn:         true,
+	},
 }
 
 var memoryBuiltin = Builtin{
-	Name: MemoryBuiltin, Title: "Memory", Effects: Annotations{Destructive: true},
+	Name:    MemoryBuiltin,
+	Kind:    KindMemory,
+	Title:   "Memory",
+	Effects: Annotations{Destructive: true},
 	Description: "Keep notes between conversations. Before you start a task, view your memory folder for earlier work, " +
 		"and record progress as you go. str_replace overwrites text, and delete removes files for good.",
 	Params: []Param{

@@ -23,26 +23,26 @@ const (
 
 var fileBuiltins = []Builtin{
 	{
-		Name: "read_text_file", Title: "Read text file", Handler: "files.ReadText", Effects: looks,
+		Name: "read_text_file", Title: "Read text file", Handler: "files.ReadText", Effects: noEffects,
 		Description: readDescription, Params: readParams,
 	},
 	{
-		Name: "read_file", Title: "Read file", Handler: "files.ReadText", Effects: looks,
+		Name: "read_file", Title: "Read file", Handler: "files.ReadText", Effects: noEffects,
 		Description: readDescription, Params: readParams,
 	},
 	{
-		Name: "read_media_file", Title: "Read media file", Handler: "files.ReadMedia", Effects: looks,
+		Name: "read_media_file", Title: "Read media file", Handler: "files.ReadMedia", Effects: noEffects,
 		Description: "Read an image, a sound or any other binary file, whole. A file over 5MiB is refused.",
 		Params:      []Param{pathParam("path", Read, "The file to read.")},
 	},
 	{
-		Name: "read_multiple_files", Title: "Read several files", Handler: "files.ReadMultiple", Effects: looks,
+		Name: "read_multiple_files", Title: "Read several files", Handler: "files.ReadMultiple", Effects: noEffects,
 		Description: "Read several text files in one call. A missing file does not fail the others, but a refused path refuses the call. " +
 			"The files share one result limit.",
 		Params: []Param{{Name: "paths", Type: TypePath, List: true, Description: "The files to read; at least one."}},
 	},
 	{
-		Name: "write_file", Title: "Write file", Handler: "files.Write", Effects: overrides,
+		Name: "write_file", Title: "Write file", Handler: "files.Write", Effects: overwrites,
 		Description: "Write a text file, and make the folders above it. Overwrites an existing file without warning.",
 		Params: []Param{
 			pathParam("path", Write, "The file to write."),
@@ -69,12 +69,12 @@ var fileBuiltins = []Builtin{
 		Params:      []Param{pathParam("path", Write, "The folder to make.")},
 	},
 	{
-		Name: "list_directory", Title: "List folder", Handler: "files.List", Effects: looks,
+		Name: "list_directory", Title: "List folder", Handler: "files.List", Effects: noEffects,
 		Description: "List one folder, sorted by name, with [DIR] or [FILE] before each entry.",
 		Params:      []Param{pathParam("path", Read, "The folder to list."), offsetParam},
 	},
 	{
-		Name: "list_directory_with_sizes", Title: "List folder with sizes", Handler: "files.ListWithSizes", Effects: looks,
+		Name: "list_directory_with_sizes", Title: "List folder with sizes", Handler: "files.ListWithSizes", Effects: noEffects,
 		Description: "List one folder with the size of each file, and then the totals. What subfolders hold is not counted.",
 		Params: []Param{
 			pathParam("path", Read, "The folder to list."),
@@ -83,7 +83,7 @@ var fileBuiltins = []Builtin{
 		},
 	},
 	{
-		Name: "directory_tree", Title: "Folder tree", Handler: "files.Tree", Effects: looks,
+		Name: "directory_tree", Title: "Folder tree", Handler: "files.Tree", Effects: noEffects,
 		Description: "Show all that is below a folder as a JSON array of {name, type, children}. " +
 			`A long tree is cut, and ends in an entry of type "notice" that says how to go on.`,
 		Params: []Param{
@@ -102,7 +102,7 @@ var fileBuiltins = []Builtin{
 		},
 	},
 	{
-		Name: "search_files", Title: "Search file names", Handler: "files.SearchFiles", Effects: looks,
+		Name: "search_files", Title: "Search file names", Handler: "files.SearchFiles", Effects: noEffects,
 		Description: "Find files and folders by a glob on their path below a folder. Replies with absolute paths.",
 		Params: []Param{
 			pathParam("path", Read, "The folder to search."),
@@ -112,21 +112,21 @@ var fileBuiltins = []Builtin{
 		},
 	},
 	{
-		Name: "get_file_info", Title: "File information", Handler: "files.Info", Effects: looks,
+		Name: "get_file_info", Title: "File information", Handler: "files.Info", Effects: noEffects,
 		Description: "Give the size, times, type and permissions of a file or folder.",
 		Params:      []Param{pathParam("path", Read, "The file or folder.")},
 	},
 	{
-		Name: "list_allowed_directories", Title: "List allowed folders", Handler: "files.ListAllowed", Effects: looks,
+		Name: "list_allowed_directories", Title: "List allowed folders", Handler: "files.ListAllowed", Effects: noEffects,
 		Description: "List the folders that are in reach. Each is writable in this mode unless it is marked (read-only).",
 	},
 	{
-		Name: "inspect_workspace", Title: "Inspect workspace", Handler: "files.Inspect", Effects: looks,
+		Name: "inspect_workspace", Title: "Inspect workspace", Handler: "files.Inspect", Effects: noEffects,
 		Description: "List every file and folder below a folder, sorted, one on each line.",
 		Params:      []Param{{Name: "subdir", Type: TypePath, Default: `"."`, Description: "The folder to list."}, offsetParam},
 	},
 	{
-		Name: "delete_file", Title: "Delete file", Handler: "files.Delete", Effects: overrides,
+		Name: "delete_file", Title: "Delete file", Handler: "files.Delete", Effects: overwrites,
 		Description: "Delete a file, link or folder for good. There is no way to undo it.",
 		Params: []Param{
 			pathParam("path", Relink, "What to delete. A link is deleted, not its target."),
@@ -151,7 +151,7 @@ var fileBuiltins = []Builtin{
 		},
 	},
 	{
-		Name: "search_text", Title: "Search text", Handler: "files.SearchText", Effects: looks,
+		Name: "search_text", Title: "Search text", Handler: "files.SearchText", Effects: noEffects,
 		Description: "Find the lines that hold some text, in one file or in all below a folder. Replies with path:line:text. " +
 			"Binary files and links are skipped.",
 		Params: []Param{

@@ -5,15 +5,18 @@ import (
 	"strings"
 )
 
-// Exec is a declared command. Its argv is data: no shell ever reads it.
+// Exec is how a command starts its program. Its argv is data: no shell splits or expands it.
 type Exec struct {
 	Program string
 	Args    []Arg
 	// Dir names the root in which it starts. Empty means a private temporary folder.
 	Dir string
-	// Writes names the roots that it may change.
-	Writes  []string
-	Network bool
+	// Writes names the roots that it may change. It is live only in a mode that writes them all.
+	Writes []string
+	// WritesGranted replaces Dir and Writes. The command may change each of its
+	// tool's roots that the mode writes, needs at least one, and starts in the first.
+	WritesGranted bool
+	Network       bool
 	// Env holds NAME=value, sorted. PassEnv names variables taken from the server's own.
 	Env, PassEnv []string
 	// ReadPaths and WritePaths lie outside every root. "~" and $NAME expand at start-up.

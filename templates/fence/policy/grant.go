@@ -38,17 +38,20 @@ func (g Grant) Writes(root string) bool { return slices.Contains(g.Mode.Write, r
 // Refused returns nil if the tool is live under the grant, and otherwise the
 // refusal that its stub gives.
 func (t *Tool) Refused(g Grant) *Refusal {
+	can := t.Abilities()
 	mode := "mode." + g.Mode.Name
 	switch {
+	case can.Kind == KindUnknown:
+		return t.withheld(g, ReasonMode, "tool."+t.Name, "%s is of a kind that this server does not know, so %s mode does not allow it")
 	case !slices.Contains(t.Modes, g.Mode.Name):
 		return t.withheld(g, ReasonMode, "tool."+t.Name+".modes", "%s is not available in %s mode")
-	case !t.hasWrites(g):
+	case !t.hasWrites(can, g):
 		return t.withheld(g, ReasonMode, mode+".write", "%s can change files, which %s mode does not allow")
-	case !t.IsCommand():
+	case can.Exec == nil:
 		return nil
 	case g.Mode.Exec == ExecOff:
 		return t.withheld(g, ReasonExec, mode+".exec", "%s runs a program, which %s mode does not allow")
-	case !g.AllowExec && (g.Mode.Exec == ExecOptIn || t.Exec == nil || t.Exec.OptIn):
+	case !g.AllowExec && (g.Mode.Exec == ExecOptIn || can.Exec.OptIn):
 		return t.withheld(g, ReasonExec, mode+".exec",
 			"%s runs a program, which %s mode allows only if the server is started with "+AllowExecEnv+"=1")
 	}
@@ -56,17 +59,25 @@ func (t *Tool) Refused(g Grant) *Refusal {
 }
 
 // hasWrites reports whether the grant writes enough for the tool to be of use.
-func (t *Tool) hasWrites(g Grant) bool {
-	if t.Exec != nil {
-		return !slices.ContainsFunc(t.Exec.Writes, func(root string) bool { return !g.Writes(root) })
+func (t *Tool) hasWrites(can Abilities, g Grant) bool {
+	if !can.ChangesRoots {
+		return true
 	}
-	reads := slices.ContainsFunc(t.Actions(), func(a Action) bool { return a.Access == Read })
-	return reads || !t.ChangesRoots() || slices.ContainsFunc(t.Roots, g.Writes)
+	if can.Exec != nil && !can.Exec.WritesGranted {
+		withheld := func(root string) bool { return !g.Writes(root) }
+		return !slices.ContainsFunc(can.Exec.Writes, withheld)
+	}
+	canAlsoRead := slices.ContainsFunc(t.Actions(), func(a Action) bool { return a.Access == Read })
+	return canAlsoRead || slices.ContainsFunc(t.Roots, g.Writes)
 }
 
 // Writes reports whether the tool may change the named root under the grant.
 func (t *Tool) Writes(g Grant, root string) bool {
-	return g.Writes(root) && slices.Contains(t.Roots, root) && (t.Exec == nil || slices.Contains(t.Exec.Writes, root))
+	if !g.Writes(root) || !slices.Contains(t.Roots, root) {
+		return false
+	}
+	exec := t.Abilities().Exec
+	return exec == nil || exec.WritesGranted || slices.Contains(exec.Writes, root)
 }
 
 // EverLive reports whether any way of starting the server makes the tool live.

@@ -53,14 +53,6 @@ type Root struct {
 	Store *Store
 }
 
-// Store is a database that holds a root's files. One of its fields is set.
-type Store struct {
-	// SQLitePath is the database's file.
-	SQLitePath string
-	// PostgresDSNEnv names the variable that holds the connection string.
-	PostgresDSNEnv string
-}
-
 // Mode is a set of rights that is chosen when the server starts.
 type Mode struct {
 	Name string
@@ -84,8 +76,12 @@ const (
 // Tool is one tool of the server.
 type Tool struct {
 	Name string
-	// One of Builtin, Exec and Handler serves the tool.
+	// Kind says what serves the tool. To learn what a tool is or can do, call
+	// [Tool.Abilities]: do not test Kind, Builtin, Exec or Handler.
+	Kind Kind
+	// Builtin names the built-in that the tool is, if it is one.
 	Builtin string
+	// Exec and Handler are the tool's exec and handler blocks, if it has them.
 	Exec    *Exec
 	Handler *Handler
 	// Params are those of a command or a handler.
@@ -166,7 +162,7 @@ func (p *Policy) PrivateFiles() []string {
 		files = append(files, p.Audit.Path)
 	}
 	for _, root := range p.Roots {
-		if root.Store != nil && root.Store.SQLitePath != "" {
+		if root.StoreKind() == StoreSQLite {
 			files = append(files, root.Store.SQLitePath)
 		}
 	}

@@ -87,18 +87,19 @@ func (r *Reach) Refused() *Refusal {
 }
 
 // unusableStart names the root in which a live command would start, if it cannot.
-// A declared command needs to read its dir, and the shell needs to write some root.
+// A command needs to read its Dir, or with WritesGranted to write some root.
 func (r *Reach) unusableStart() string {
+	exec := r.tool.Abilities().Exec
 	var root string
 	for _, a := range r.layout.areas {
 		var candidate, usable bool
 		by := a.restriction()
-		if r.tool.Exec != nil {
-			candidate = a.Root.Name == r.tool.Exec.Dir
-			usable = by == nil || !by.Denied
-		} else {
+		if exec.WritesGranted {
 			candidate = r.tool.Writes(r.grant, a.Root.Name)
 			usable = by == nil
+		} else {
+			candidate = a.Root.Name == exec.Dir
+			usable = by == nil || !by.Denied
 		}
 		if candidate && usable {
 			return ""
@@ -113,7 +114,7 @@ func (r *Reach) unusableStart() string {
 // Effects is [Tool.Effects], less what a [Restriction] takes away.
 func (r *Reach) Effects() Annotations {
 	if r.Refused() != nil || !r.tool.Opaque() && !slices.ContainsFunc(r.tool.Roots, r.Changes) {
-		return looks
+		return noEffects
 	}
 	return r.tool.Effects(r.grant)
 }
@@ -121,7 +122,7 @@ func (r *Reach) Effects() Annotations {
 // Annotations is [Tool.Annotations], less what a [Restriction] takes away.
 func (r *Reach) Annotations() Annotations {
 	if r.Refused() != nil {
-		return looks
+		return noEffects
 	}
 	return r.tool.Claims.applyTo(r.Effects())
 }

@@ -47,7 +47,7 @@ func (r *Reach) inMissingRoot(path string) bool {
 // Only a built-in may do this: a declared parameter may have a pattern that keeps it to relative paths.
 func (r *Reach) sibling(start *spot, elements []string) (top *spot, rest []string) {
 	from := start.owner
-	if r.tool.Builtin == "" || from.Root.Mount != "" {
+	if !r.tool.Abilities().BuiltIn || from.Root.Mount != "" {
 		return nil, nil
 	}
 	ups := 0

@@ -34,9 +34,6 @@ func SystemPaths(network bool) []string {
 	return slices.Clone(systemPaths)
 }
 
-// Sandboxed reports whether the tool is a command that runs in the sandbox.
-func (t *Tool) Sandboxed() bool { return t.IsCommand() && (t.Exec == nil || !t.Exec.Unsandboxed) }
-
 // Nested returns the roots that the policy's text puts inside the given one.
 func (p *Policy) Nested(outer *Root) []string {
 	var names []string

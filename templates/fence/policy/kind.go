@@ -1,0 +1,140 @@
+package policy
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Kind says what serves a tool.
+type Kind string
+
+// The kinds of tools. A tool of any other kind is refused in every mode.
+const (
+	// KindFile is a built-in that works on files, through guarded handles.
+	KindFile Kind = "file"
+	// KindMemory is the memory tool.
+	KindMemory Kind = "memory"
+	// KindCommand starts a program. It is either a built-in or has an exec block.
+	KindCommand Kind = "command"
+	// KindHandler is a Go function that the operator writes.
+	KindHandler Kind = "handler"
+	// KindUnknown is what [Tool.Abilities] reports for every other kind.
+	KindUnknown Kind = "unknown"
+)
+
+// Abilities is the most that a tool can do, in a mode that grants it everything.
+type Abilities struct {
+	// Kind is one of the constants.
+	Kind Kind
+	// BuiltIn is whether fencegen declares the tool's parameters. Otherwise the policy does.
+	BuiltIn bool
+	// Exec is how the tool starts a program, or nil if it starts none.
+	Exec *Exec
+	// RunsCode is whether code other than fencegen's serves a call: a program or a handler.
+	RunsCode bool
+	// Sandboxed is whether the tool starts a program, and does so in the sandbox.
+	Sandboxed bool
+	// Network is whether the tool can reach other machines.
+	Network bool
+	// ChangesRoots is whether the guard ever lets the tool change one of its roots.
+	ChangesRoots bool
+	// Opaque is whether the tool can have effects that the guard cannot see.
+	Opaque bool
+	// Effects are the annotations that follow from the above. Where the tool is
+	// opaque they rest on its read_only claim, and on no other.
+	Effects Annotations
+}
+
+// Abilities returns what the tool can do. It is the only place that derives this from a
+// tool's kind. A kind that it does not know, or that lacks its settings, gets the worst case.
+func (t *Tool) Abilities() Abilities {
+	kind := cmp.Or(t.Kind, t.impliedKind())
+	builtin := FindBuiltin(t.Builtin)
+	isBuiltin := builtin != nil && builtin.Kind == kind
+	switch {
+	case kind == KindFile && isBuiltin, kind == KindMemory && isBuiltin:
+		return Abilities{Kind: kind, BuiltIn: true, ChangesRoots: !builtin.Effects.ReadOnly, Effects: builtin.Effects}
+	case kind == KindCommand && isBuiltin:
+		can := t.commandAbilities(cmp.Or(t.Exec, builtin.Exec))
+		can.BuiltIn = true
+		return can
+	case kind == KindCommand && t.Builtin == "" && t.Exec != nil:
+		return t.commandAbilities(t.Exec)
+	case kind == KindHandler && t.Builtin == "" && t.Handler != nil:
+		return t.handlerAbilities()
+	}
+	return worstAbilities()
+}
+
+// impliedKind serves Go code that fills in a Tool and leaves Kind empty.
+func (t *Tool) impliedKind() Kind {
+	switch {
+	case t.Builtin != "":
+		return t.builtin().Kind
+	case t.Exec != nil:
+		return KindCommand
+	case t.Handler != nil:
+		return KindHandler
+	}
+	return KindUnknown
+}
+
+func (t *Tool) commandAbilities(exec *Exec) Abilities {
+	can := Abilities{
+		Kind:         KindCommand,
+		Exec:         exec,
+		RunsCode:     true,
+		Sandboxed:    !exec.Unsandboxed,
+		Network:      exec.Network || exec.Unsandboxed,
+		ChangesRoots: exec.WritesGranted || len(exec.Writes) > 0,
+	}
+	can.Opaque = can.Network || len(exec.WritePaths) > 0
+	can.Effects = t.derivedEffects(can)
+	return can
+}
+
+func (t *Tool) handlerAbilities() Abilities {
+	can := Abilities{
+		Kind:         KindHandler,
+		RunsCode:     true,
+		Network:      true,
+		ChangesRoots: slices.ContainsFunc(t.Params, Param.Writes),
+		Opaque:       true,
+	}
+	can.Effects = t.derivedEffects(can)
+	return can
+}
+
+// derivedEffects takes the policy's word on read_only where the guard cannot see, and otherwise assumes the worst.
+func (t *Tool) derivedEffects(can Abilities) Annotations {
+	readOnly := !can.ChangesRoots && (!can.Opaque || t.Claims.ReadOnly == Yes)
+	return Annotations{ReadOnly: readOnly, Destructive: !readOnly, Idempotent: readOnly, OpenWorld: can.Network}
+}
+
+// worstAbilities are those of a program with no sandbox that writes every root it can. No claim narrows them.
+func worstAbilities() Abilities {
+	return Abilities{
+		Kind:         KindUnknown,
+		Exec:         &Exec{WritesGranted: true, Network: true, Unsandboxed: true},
+		RunsCode:     true,
+		Network:      true,
+		ChangesRoots: true,
+		Opaque:       true,
+		Effects:      Annotations{Destructive: true, OpenWorld: true},
+	}
+}
+
+// IsCommand reports whether the tool may start a program. See [Tool.Abilities].
+func (t *Tool) IsCommand() bool { return t.Abilities().Exec != nil }
+
+// Sandboxed reports whether the tool is a command that runs in the sandbox. See [Tool.Abilities].
+func (t *Tool) Sandboxed() bool { return t.Abilities().Sandboxed }
+
+// ChangesRoots reports whether the guard ever lets the tool change one of its roots. See [Tool.Abilities].
+func (t *Tool) ChangesRoots() bool { return t.Abilities().ChangesRoots }
+
+// Opaque reports whether the tool can have effects that the guard cannot see. See [Tool.Abilities].
+func (t *Tool) Opaque() bool { return t.Abilities().Opaque }
+
+// WidestEffects returns the tool's effects in a mode that lets it write. See [Tool.Abilities].
+func (t *Tool) WidestEffects() Annotations { return t.Abilities().Effects }
