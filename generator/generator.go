@@ -16,7 +16,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/fencegen/fencegen/dsl"
-	"github.com/fencegen/fencegen/generator/suite"
 	"github.com/fencegen/fencegen/templates"
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
@@ -82,23 +81,11 @@ func (r *renderer) goFile(name, template string, data wiring) {
 	})
 }
 
-// suite is not put through gofmt, which would be most of the generator's time.
-// Its template is already in that layout, and the tests hold it to that.
-func (r *renderer) suite(name string, build *dsl.Build) error {
-	plan, err := suite.Plan(build)
-	if err != nil {
-		return err
-	}
-	source, err := execute("suite_test.go.tmpl", wiring{renderer: r, Policy: build.Policy, Suite: plan})
-	r.add(Files{name: generatedGo(source)})
-	return err
-}
-
 func generatedGo(source []byte) []byte { return append([]byte("// "+marker+"\n\n"), source...) }
 
 var parsedTemplates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
-		"quote": quote, "comment": comment, "literal": literal, "row": rowLiteral, "goName": dsl.GoName, "usesPackage": usesPackage,
+		"quote": quote, "comment": comment, "literal": literal, "goName": dsl.GoName, "usesPackage": usesPackage,
 		"code": markdownCode, "codes": markdownCodes, "duration": policy.FormatDuration,
 	}).ParseFS(templates.Text, "*.tmpl"))
 })

@@ -8,7 +8,6 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/fencegen/fencegen/generator/suite"
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
@@ -29,17 +28,6 @@ func comment(text string) string {
 		words = strconv.Quote(words)
 	}
 	return "// " + words
-}
-
-func rowLiteral(row suite.Row) string {
-	text := "{Name: " + quote(row.Name) + ", Want: " + quote(row.Want) + ", Args: " + quote(string(row.Args))
-	if row.Dry {
-		text += ", Dry: true"
-	}
-	if row.Stub {
-		text += ", Stub: true"
-	}
-	return text + "}"
 }
 
 // literal writes a policy as Go. It goes by reflection, so that a new field of the model cannot be left out.

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fencegen/fencegen/generator/suite"
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
@@ -16,8 +15,7 @@ type wiring struct {
 	// Handlers are the tools in Go that some mode makes live.
 	Handlers []goTool
 	// HTTP is the code of the network transport, if there is one.
-	HTTP  string
-	Suite *suite.Suite
+	HTTP string
 	// packages are those of the runtime that main imports.
 	packages []string
 }
