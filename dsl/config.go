@@ -28,6 +28,8 @@ type Config struct {
 	Referenced map[string]bool
 	// Variables names the declared variables.
 	Variables []string
+	// ImportsRuntime is whether generated code imports the runtime from fencegen's module. Otherwise it has a copy.
+	ImportsRuntime bool
 }
 
 // Build is the policy as one environment resolves it.
@@ -79,15 +81,6 @@ func (c *Config) Select(environment string) ([]*Build, error) {
 
 // Nowhere is the site at which a policy is judged when the answer must not depend on the machine.
 var Nowhere = policy.Nowhere
-
-// Load reads the policy at a path: a file, or a folder of them.
-func Load(path string) (*Config, error) {
-	sources, err := ReadSources(path)
-	if err != nil {
-		return nil, err
-	}
-	return Parse(sources)
-}
 
 // Parse resolves the files of one policy. A policy with mistakes gives an *Error.
 func Parse(sources []Source) (*Config, error) {

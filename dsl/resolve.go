@@ -20,6 +20,8 @@ type decoder struct {
 	modesSound bool
 	// declared are all tools, before the environment leaves any out.
 	declared []declaredTool
+	// importsRuntime is whether the server block has runtime = "import".
+	importsRuntime bool
 }
 
 func (doc *document) resolve() *Config {
@@ -35,6 +37,8 @@ func (doc *document) resolve() *Config {
 	}
 	doc.gatherProblems(decoders)
 	doc.checkLiveness(decoders)
+	doc.checkRuntime(decoders)
+	config.ImportsRuntime = decoders[0].importsRuntime
 	config.Server, config.Handlers = decoders[0].policy.Server, doc.checkHandlers(decoders)
 	if len(doc.problems) == 0 {
 		doc.checkTestsRun(config.Builds)

@@ -8,7 +8,7 @@ import (
 )
 
 var (
-	serverSchema = schema("version instructions default_mode ignore_arguments", "")
+	serverSchema = schema("version instructions default_mode ignore_arguments runtime", "")
 	limitsSchema = schema("max_request max_result concurrency timeout", "")
 	auditSchema  = schema("enabled path", "")
 )
@@ -22,6 +22,8 @@ func (d *decoder) decodeServer(environment *body) {
 	p.Server, p.Build = b.label(), b.label()
 	p.Version, p.Instructions = cmp.Or(b.text("version"), "0.0.0"), b.text("instructions")
 	d.defaults.IgnoreArguments = b.ignoredArguments()
+	b.choice("runtime", "copy", "import")
+	d.importsRuntime = b.text("runtime") == "import"
 	p.DefaultMode = b.ref("default_mode", "mode")
 	stated := b.has("default_mode")
 	if environment != nil {
@@ -37,6 +39,17 @@ func (d *decoder) decodeServer(environment *body) {
 		p.DefaultMode = safe.Name
 	case declared:
 		b.problems.add(b.block.DefRange, "Missing default_mode", "No mode is named %q, so say which one starts by default, as in: default_mode = mode.%s", safeMode, p.Modes[0].Name)
+	}
+}
+
+// checkRuntime reports a runtime that differs between environments.
+func (doc *document) checkRuntime(decoders []*decoder) {
+	first := decoders[0]
+	for _, d := range decoders[1:] {
+		if d.importsRuntime != first.importsRuntime {
+			doc.problems.add(first.build.Range("server.runtime"), "The runtime varies by environment", "All builds share one generated folder. Give runtime the same value in each.")
+			return
+		}
 	}
 }
 

@@ -3,12 +3,6 @@ package dsl
 import (
 	"bytes"
 	"errors"
-	"fmt"
-	"io"
-	"io/fs"
-	"os"
-	"path/filepath"
-	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -23,63 +17,6 @@ const MaxSize = policy.MiB
 type Source struct {
 	Name string
 	Data []byte
-}
-
-// IsPolicyFile reports whether a file of this name is part of its folder's policy.
-// Letter case does not matter, so that every file system gives the same policy.
-func IsPolicyFile(name string) bool {
-	name = strings.ToLower(name)
-	return name == "policy.hcl" || strings.HasSuffix(name, ".policy.hcl") && !strings.HasPrefix(name, ".")
-}
-
-// ErrNoPolicy is the error for a path that holds no policy.
-var ErrNoPolicy = errors.New("no policy")
-
-// ReadSources reads a policy file, or the policy files of a folder by name.
-func ReadSources(path string) ([]Source, error) {
-	names, err := policyFiles(path)
-	if err != nil {
-		return nil, err
-	}
-	sources, room := make([]Source, len(names)), int64(MaxSize)
-	for i, name := range names {
-		file, err := os.Open(name)
-		if err != nil {
-			return nil, err
-		}
-		data, err := io.ReadAll(io.LimitReader(file, room+1))
-		if err := errors.Join(err, file.Close()); err != nil {
-			return nil, err
-		}
-		if room -= int64(len(data)); room < 0 {
-			return nil, fmt.Errorf("%s: the policy is larger than %s", name, MaxSize)
-		}
-		sources[i] = Source{name, data}
-	}
-	return sources, nil
-}
-
-func policyFiles(path string) ([]string, error) {
-	info, err := os.Stat(path)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return nil, fmt.Errorf("%w at %s: there is no such file or folder", ErrNoPolicy, path)
-	case err != nil:
-		return nil, err
-	case !info.IsDir():
-		return []string{path}, nil
-	}
-	entries, err := os.ReadDir(path)
-	var names []string
-	for _, entry := range entries {
-		if IsPolicyFile(entry.Name()) {
-			names = append(names, filepath.Join(path, entry.Name()))
-		}
-	}
-	if err == nil && len(names) == 0 {
-		err = fmt.Errorf("%w in %s: it has no policy.hcl or *.policy.hcl; name a file, or run \"fencegen init\"", ErrNoPolicy, path)
-	}
-	return names, err
 }
 
 // text returns the file as UTF-8 with LF line ends, so that a heredoc means the same in any checkout.

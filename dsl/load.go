@@ -1,0 +1,122 @@
+package dsl
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+)
+
+// ErrNoPolicy is the error for a path that holds no policy.
+var ErrNoPolicy = errors.New("no policy")
+
+// IsPolicyFile reports whether a file of this name is part of its folder's policy.
+// Letter case does not matter, so that every file system gives the same policy.
+func IsPolicyFile(name string) bool {
+	name = strings.ToLower(name)
+	if strings.HasPrefix(name, ".") {
+		return false
+	}
+	return name == "policy.hcl" || strings.HasSuffix(name, ".policy.hcl")
+}
+
+// Load reads and resolves the policy at a path: a file, or a folder of them.
+func Load(path string) (*Config, error) {
+	sources, err := ReadSources(path)
+	if err != nil {
+		return nil, err
+	}
+	return Parse(sources)
+}
+
+// ReadSources is [ReadSourcesFS] for a path on this machine, which may be absolute, hold "..", or name a pipe.
+func ReadSources(path string) ([]Source, error) {
+	return loader{fsys: hostFS{}, join: filepath.Join}.read(path)
+}
+
+// ReadSourcesFS reads a policy file, or the policy files of a folder in the order of their names.
+// Each source is named by its path in fsys. The error wraps [ErrNoPolicy] if nothing has that name,
+// or if the folder has no policy file. Reading stops with an error once it has passed [MaxSize].
+//
+// Give it the widest file system that there is, such as a whole repository, and not only the policy's folder.
+func ReadSourcesFS(fsys fs.FS, name string) ([]Source, error) {
+	return loader{fsys: fsys, join: path.Join}.read(name)
+}
+
+// loader finds and reads the files of a policy.
+type loader struct {
+	fsys fs.FS
+	// join joins the elements of a path, with the separator that fsys uses.
+	join func(elements ...string) string
+}
+
+func (l loader) read(name string) ([]Source, error) {
+	files, err := l.policyFiles(name)
+	if err != nil {
+		return nil, err
+	}
+	var sources []Source
+	room := int64(MaxSize)
+	for _, file := range files {
+		// One byte more than there is room for shows that the policy is too large.
+		data, err := l.readAtMost(file, room+1)
+		if err != nil {
+			return nil, err
+		}
+		room -= int64(len(data))
+		if room < 0 {
+			return nil, fmt.Errorf("%s: the policy is larger than %s", file, MaxSize)
+		}
+		sources = append(sources, Source{Name: file, Data: data})
+	}
+	return sources, nil
+}
+
+// policyFiles returns the name itself if it is not a folder, and otherwise the paths of the policy files in it.
+func (l loader) policyFiles(name string) ([]string, error) {
+	info, err := fs.Stat(l.fsys, name)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, fmt.Errorf("%w at %s: there is no such file or folder", ErrNoPolicy, name)
+	case err != nil:
+		return nil, err
+	case !info.IsDir():
+		return []string{name}, nil
+	}
+	entries, err := fs.ReadDir(l.fsys, name)
+	if err != nil {
+		return nil, err
+	}
+	var files []string
+	for _, entry := range entries {
+		if IsPolicyFile(entry.Name()) {
+			files = append(files, l.join(name, entry.Name()))
+		}
+	}
+	if len(files) == 0 {
+		return nil, fmt.Errorf("%w in %s: it has no policy.hcl or *.policy.hcl; name a file, or run \"fencegen init\"", ErrNoPolicy, name)
+	}
+	return files, nil
+}
+
+func (l loader) readAtMost(name string, limit int64) ([]byte, error) {
+	file, err := l.fsys.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	data, err := io.ReadAll(io.LimitReader(file, limit))
+	return data, errors.Join(err, file.Close())
+}
+
+// hostFS is this machine's whole file system. Unlike [os.DirFS] it takes any path that the
+// system takes, so "link/.." keeps its meaning and errors show the path as the user typed it.
+type hostFS struct{}
+
+func (hostFS) Open(name string) (fs.File, error) { return os.Open(name) }
+
+// Stat keeps [fs.Stat] from opening the file, since a named pipe can be opened only once.
+func (hostFS) Stat(name string) (fs.FileInfo, error) { return os.Stat(name) }
