@@ -12,14 +12,16 @@ import (
 // sampleSize is how much of each end of a file is read to learn how it is written.
 const sampleSize = 64 << 10
 
-// Ends are the first and the last part of a file's text. They show how to add to the file.
+// Ends holds the first and the last part of a file's text, which show its encoding and its line ends.
+// Text that is appended to the file must match them.
 type Ends struct {
 	encoding Encoding
 	head     []byte
 	tail     []byte
 }
 
-// ReadEnds reads both ends of a file of the given size. It fails with ErrBadUTF16 if nothing can be added.
+// ReadEnds reads both ends of a file of the given size. It fails with ErrBadUTF16 if the file has a
+// UTF-16 byte order mark but is not UTF-16 text.
 func ReadEnds(file io.ReaderAt, size int64) (Ends, error) {
 	head, err := readSample(file, 0, size)
 	if err != nil {
@@ -27,7 +29,8 @@ func ReadEnds(file io.ReaderAt, size int64) (Ends, error) {
 	}
 	ends := Ends{encoding: EncodingOf(head), head: head, tail: head}
 	if size > sampleSize {
-		if ends.tail, err = readSample(file, size-sampleSize, size); err != nil {
+		ends.tail, err = readSample(file, size-sampleSize, size)
+		if err != nil {
 			return Ends{}, err
 		}
 	}
@@ -35,7 +38,8 @@ func ReadEnds(file io.ReaderAt, size int64) (Ends, error) {
 		return ends, nil
 	}
 	decoder := ends.encoding.utf16().NewDecoder()
-	if ends.head, err = decoder.Bytes(ends.head); err != nil {
+	ends.head, err = decoder.Bytes(ends.head)
+	if err != nil {
 		return Ends{}, err
 	}
 	if size%2 != 0 || IsBinary(ends.head) {
@@ -62,7 +66,8 @@ func (e Ends) MatchLineEnds(added string) string {
 		return added
 	}
 	// An LF that follows the file's last CR completes a line end.
-	if rest, startsWithLF := strings.CutPrefix(added, LF); startsWithLF && bytes.HasSuffix(e.tail, []byte("\r")) {
+	rest, startsWithLF := strings.CutPrefix(added, LF)
+	if startsWithLF && bytes.HasSuffix(e.tail, []byte("\r")) {
 		return LF + WithEnding(rest, ending)
 	}
 	return WithEnding(added, ending)

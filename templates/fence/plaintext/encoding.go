@@ -26,13 +26,16 @@ const (
 	UTF16BE Encoding = "\xfe\xff"
 )
 
-// ErrBadUTF16 is the error of a change that could not keep the rest of the file as it is.
+// ErrBadUTF16 is returned for a file that cannot be decoded and encoded again without damage.
 var ErrBadUTF16 = errors.New("the file has a UTF-16 byte order mark, but is not valid UTF-16 text, so a change would damage it")
 
 // EncodingOf tells a file's encoding from its first bytes.
 func EncodingOf(start []byte) Encoding {
-	if mark := Encoding(start[:min(len(start), len(UTF16LE))]); mark == UTF16LE || mark == UTF16BE {
-		return mark
+	switch {
+	case bytes.HasPrefix(start, []byte(UTF16LE)):
+		return UTF16LE
+	case bytes.HasPrefix(start, []byte(UTF16BE)):
+		return UTF16BE
 	}
 	return UTF8
 }
@@ -66,13 +69,14 @@ func (e Encoding) DecodeExactly(ctx context.Context, data []byte) ([]byte, error
 	if err != nil || e == UTF8 {
 		return text, err
 	}
-	// The little-endian mark of UTF-32 starts like that of UTF-16.
+	// The little-endian mark of UTF-32 starts like that of UTF-16. Such a file decodes to text with NULs.
 	if IsBinary(text) {
 		return nil, ErrBadUTF16
 	}
 	if !bytes.Contains(text, []byte("\uFFFD")) {
 		return text, nil
 	}
+	// U+FFFD is either really in the file, or stands for bytes that could not be decoded.
 	again, err := e.Encode(ctx, text)
 	if err == nil && !bytes.Equal(again, data) {
 		return nil, ErrBadUTF16
@@ -119,7 +123,7 @@ func (e Encoding) FileSize(text []byte) int64 {
 // BinaryProbe is how much of a file must be free of NUL for it to be text, as in git.
 const BinaryProbe = 8000
 
-// IsBinary judges a file by the start of its decoded text.
+// IsBinary reports whether a file is binary, given the start of its decoded text.
 func IsBinary(start []byte) bool {
 	return bytes.IndexByte(start[:min(len(start), BinaryProbe)], 0) >= 0
 }

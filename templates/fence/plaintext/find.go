@@ -12,7 +12,7 @@ type finder struct {
 	sought string
 	// exact is false if each CRLF in the text counts as one LF.
 	exact bool
-	// prefix is the start of sought. It is short, so the standard library finds it quickly.
+	// prefix is the start of sought, by which find skips ahead. It is short, so bytes.Index finds it quickly.
 	prefix []byte
 	// borders[i] is the length of the longest proper prefix of sought[:i+1] that is also its suffix.
 	borders []int32
@@ -27,6 +27,7 @@ type span struct {
 func newFinder(sought string, exact bool) *finder {
 	const longestPrefix = 32
 	prefix := sought[:min(len(sought), longestPrefix)]
+	// The prefix stops before a line end, which the text may write differently, but it is never empty.
 	if lineEnd := strings.IndexAny(prefix, CRLF); lineEnd >= 0 {
 		prefix = prefix[:max(lineEnd, 1)]
 	}
@@ -78,7 +79,7 @@ func (f *finder) find(ctx context.Context, text []byte, from int) (match span, f
 	return span{}, false
 }
 
-// startOfMatch returns where the match begins with which the text ends.
+// startOfMatch returns where a match starts, given the text up to the match's end.
 func (f *finder) startOfMatch(text []byte) int {
 	start := len(text)
 	for range len(f.sought) {

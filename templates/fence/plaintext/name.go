@@ -1,4 +1,4 @@
-// Package plaintext is what the tools share about text: encodings, line ends,
+// Package plaintext holds the text handling that the tools share: encodings, line ends,
 // replacing, and showing a name. It opens no file and knows no policy.
 package plaintext
 
@@ -14,13 +14,16 @@ import (
 // could pass for a quoted name. Any other name is returned as it is.
 func Printable(name string) string {
 	looksQuoted := strings.HasPrefix(name, `"`) && strings.Contains(name, `\`)
-	if looksQuoted || !IsPlainASCII(name) && needsEscapes(name) {
+	if looksQuoted || needsEscapes(name) {
 		return strconv.Quote(name)
 	}
 	return name
 }
 
 func needsEscapes(name string) bool {
+	if IsPlainASCII(name) {
+		return false
+	}
 	var previous rune
 	for _, r := range name {
 		if Misleads(previous, r) {

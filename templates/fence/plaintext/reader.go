@@ -13,7 +13,7 @@ import (
 const chunkSize = 32 << 10
 
 // Reader reads a UTF-16 file as UTF-8, without its byte order mark. It holds
-// one chunk of the text at a time. It is for one goroutine.
+// one chunk of the text at a time. It is not safe for concurrent use.
 type Reader struct {
 	ctx     context.Context
 	file    io.ReaderAt
@@ -24,8 +24,9 @@ type Reader struct {
 	complete bool
 	// current is the number of the chunk that text holds, or -1.
 	current int
-	data    []byte
-	text    []byte
+	// data is the current chunk as the file stores it, and text is the same chunk in UTF-8.
+	data []byte
+	text []byte
 }
 
 type chunkStart struct {
@@ -79,8 +80,11 @@ var errChanged = errors.New("the file changed while it was read")
 
 // load decodes one chunk, and so learns where the next begins.
 func (r *Reader) load(number int) error {
-	if err := r.ctx.Err(); err != nil || number == r.current {
+	if err := r.ctx.Err(); err != nil {
 		return err
+	}
+	if number == r.current {
+		return nil
 	}
 	r.current = -1
 	start := r.starts[number]

@@ -6,12 +6,15 @@ import (
 	"context"
 	"errors"
 	"iter"
+	"strconv"
 	"strings"
 )
 
-// Edit replaces literal text. It changes no byte outside its matches. LF and CRLF match
-// each other, and new lines end as those they replace. Only an Old that spells out a CR,
-// and is found as it is, is taken byte for byte: that is how line ends can be changed.
+// Edit replaces literal text. It changes no byte outside its matches.
+//
+// LF and CRLF match each other, and the new lines end like the lines that they replace. There is one
+// exception, so that line ends can be changed: if Old contains a CR and occurs in the text exactly,
+// both Old and New are taken byte for byte.
 type Edit struct {
 	Old string
 	New string
@@ -29,7 +32,7 @@ func (e Edit) LargestResult(size int64) int64 {
 	return size + size/shortestOld*max(longestNew-shortestOld, 0)
 }
 
-// The errors of an edit, beside [AmbiguousError].
+// These are the errors of an edit, besides [AmbiguousError].
 var (
 	ErrEmpty    = errors.New("the text to replace is empty")
 	ErrNotFound = errors.New("the text to replace was not found")
@@ -46,9 +49,18 @@ type AmbiguousError struct {
 
 func (*AmbiguousError) Error() string { return "the text to replace occurs more than once" }
 
+// JoinLines returns line numbers as a list for a reply, such as "3, 17".
+func JoinLines(numbers []int) string {
+	texts := make([]string, len(numbers))
+	for i, number := range numbers {
+		texts[i] = strconv.Itoa(number)
+	}
+	return strings.Join(texts, ", ")
+}
+
 // Editor edits a text in place, so that any number of edits needs only one copy of it.
 type Editor struct {
-	// text has the largest size that it may reach as its capacity.
+	// The capacity of text is the largest size that it may reach.
 	text []byte
 }
 
@@ -69,8 +81,11 @@ func (e *Editor) Apply(ctx context.Context, edit Edit) (int, error) {
 		return 0, ErrEmpty
 	}
 	plan, found := e.planEdit(ctx, edit)
+	if err := ctx.Err(); err != nil {
+		return 0, err
+	}
 	if !found {
-		return 0, cmp.Or(ctx.Err(), ErrNotFound)
+		return 0, ErrNotFound
 	}
 	if !edit.All {
 		if err := checkUnique(ctx, e.text, plan); err != nil {
@@ -95,6 +110,7 @@ type editPlan struct {
 	lastEnding string
 }
 
+// planEdit finds the first match of an edit, and reports whether there is one.
 func (e *Editor) planEdit(ctx context.Context, edit Edit) (editPlan, bool) {
 	plan := editPlan{all: edit.All, newText: edit.New}
 	tryFinder := func(sought string, exact bool) (found bool) {
@@ -118,6 +134,7 @@ func (e *Editor) planEdit(ctx context.Context, edit Edit) (editPlan, bool) {
 	return plan, found
 }
 
+// checkUnique returns an [AmbiguousError] if the text has a second match.
 func checkUnique(ctx context.Context, text []byte, plan editPlan) error {
 	const mostListed = 20
 	if _, found := plan.finder.findAnother(ctx, text, plan.first); !found {
@@ -136,10 +153,14 @@ func checkUnique(ctx context.Context, text []byte, plan editPlan) error {
 		counted = match.start
 		ambiguous.Lines = append(ambiguous.Lines, line)
 	}
-	return cmp.Or[error](ctx.Err(), ambiguous)
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	return ambiguous
 }
 
-// measure returns how far the new text gets ahead of the old at most.
+// measure returns the most that the text has grown after any of the replacements.
+// It fails with ErrTooLarge if the buffer lacks that much headroom.
 func (e *Editor) measure(ctx context.Context, plan editPlan) (headroom int, err error) {
 	growth := 0
 	for match, replacement := range plan.replacements(ctx, e.text) {
@@ -184,7 +205,7 @@ func (p editPlan) replacements(ctx context.Context, text []byte) iter.Seq2[span,
 				if lineFeed < match.end {
 					lineFeed, ending = p.nextLineEnd(text, match.end)
 				}
-				replacement = appendLike(replacement[:0], p.newText, text[match.start:match.end], ending)
+				replacement = appendWithLineEnds(replacement[:0], p.newText, text[match.start:match.end], ending)
 			}
 			if !yield(match, replacement) || !p.all {
 				return
@@ -193,6 +214,7 @@ func (p editPlan) replacements(ctx context.Context, text []byte) iter.Seq2[span,
 	}
 }
 
+// nextLineEnd returns the offset of the next LF, and the line end that it is part of.
 func (p editPlan) nextLineEnd(text []byte, from int) (lineFeed int, ending string) {
 	distance := bytes.IndexByte(text[from:], '\n')
 	if distance < 0 {
@@ -201,9 +223,10 @@ func (p editPlan) nextLineEnd(text []byte, from int) (lineFeed int, ending strin
 	return from + distance, endingAt(text, from+distance)
 }
 
-// appendLike appends the new text with the line ends of the match in turn. Further lines end
-// like the last of those, or with the given ending if there is none. A CRLF in the new text stays.
-func appendLike(buffer []byte, newText string, match []byte, ending string) []byte {
+// appendWithLineEnds appends the new text, giving its first line the first line end of the match, its
+// second line the second, and so on. Further lines end like the match's last, or with the given
+// ending if the match has none. A CRLF in the new text is kept.
+func appendWithLineEnds(buffer []byte, newText string, match []byte, ending string) []byte {
 	for line := range strings.Lines(newText) {
 		if lineFeed := bytes.IndexByte(match, '\n'); lineFeed >= 0 {
 			ending = endingAt(match, lineFeed)
@@ -213,7 +236,8 @@ func appendLike(buffer []byte, newText string, match []byte, ending string) []by
 		}
 		body, ended := strings.CutSuffix(line, LF)
 		if ended && !strings.HasSuffix(body, "\r") {
-			buffer = append(append(buffer, body...), ending...)
+			buffer = append(buffer, body...)
+			buffer = append(buffer, ending...)
 		} else {
 			buffer = append(buffer, line...)
 		}
