@@ -15,21 +15,26 @@ const (
 	confirmSchema = `{"type":"object","properties":{"confirm":{"type":"boolean","title":"Allow this call"}},"required":["confirm"]}`
 )
 
-func form(question *guard.Question) *mcp.ElicitParams {
+// approvalForm returns the form that asks the user to confirm a call.
+func approvalForm(question *guard.Question) *mcp.ElicitParams {
 	return &mcp.ElicitParams{Message: question.Text, RequestedSchema: json.RawMessage(confirmSchema)}
 }
 
-// canAsk reports whether the client shows forms. One that names no kind of elicitation does.
+// canAsk reports whether the client can show a form. A client that declares elicitation without naming a kind supports forms.
 func canAsk(call *mcp.CallToolRequest) bool {
 	client := call.ClientCapabilities()
-	return client != nil && client.Elicitation != nil && (client.Elicitation.Form != nil || client.Elicitation.URL == nil)
+	if client == nil || client.Elicitation == nil {
+		return false
+	}
+	return client.Elicitation.Form != nil || client.Elicitation.URL == nil
 }
 
 func approves(answer *mcp.ElicitResult) bool {
 	return answer != nil && answer.Action == "accept" && answer.Content["confirm"] == true
 }
 
-// answerIn takes the client's word for what the user said. Whether that was asked, the guard decides.
+// answerIn returns the user's answer as the client reports it, or nil if the call has none.
+// The guard checks that it belongs to a question that was really asked.
 func answerIn(params *mcp.CallToolParamsRaw) *guard.Answer {
 	if params.RequestState == "" && len(params.InputResponses) == 0 {
 		return nil
@@ -38,16 +43,17 @@ func answerIn(params *mcp.CallToolParamsRaw) *guard.Answer {
 	return &guard.Answer{Nonce: params.RequestState, Approved: approves(answer)}
 }
 
-// ask puts the question to an older client. The SDK could, but would turn a
-// failure to ask into a protocol error, where the model needs a refusal.
+// ask sends the question to a client of an older revision, and waits for the answer. The SDK could
+// do this, but it turns a failure to ask into a protocol error, and the model needs a refusal.
 func (b *bridge) ask(ctx context.Context, session *mcp.ServerSession, question *guard.Question) *guard.Answer {
 	ctx, cancel := context.WithTimeout(ctx, guard.AnswerTime)
 	defer cancel()
-	defer context.AfterFunc(b.listening, cancel)()
+	stopWatching := context.AfterFunc(b.listening, cancel)
+	defer stopWatching()
 	if b.countQuestions != nil {
 		b.countQuestions(+1)
 		defer b.countQuestions(-1)
 	}
-	answer, err := session.Elicit(ctx, form(question))
+	answer, err := session.Elicit(ctx, approvalForm(question))
 	return &guard.Answer{Nonce: question.Nonce, Approved: err == nil && approves(answer)}
 }

@@ -63,7 +63,8 @@ func TestOnlyAYesRunsTheCall(t *testing.T) {
 			t.Run(name+" "+protocol, func(t *testing.T) {
 				r := newAskingRig(t)
 				options := answering(func(question string) *mcp.ElicitResult {
-					if want := fmt.Sprintf("Allow write?\ncontent: \"x\\npath: \\u202eb\"\npath: %q", filepath.Join(r.root, "a")); question != want || r.ran.Load() > 0 {
+					want := fmt.Sprintf("Allow write?\ncontent: \"x\\npath: \\u202eb\"\npath: %q", filepath.Join(r.root, "a"))
+					if question != want || r.ran.Load() > 0 {
 						t.Errorf("asked %s, after %d runs", question, r.ran.Load())
 					}
 					return tt.user(r)
@@ -72,7 +73,9 @@ func TestOnlyAYesRunsTheCall(t *testing.T) {
 					options = nil
 				}
 				got := r.call(r.connect(protocol, options), writing(`x\npath: \u202eb`))
-				if !strings.HasPrefix(got, tt.want) || (r.ran.Load() == 1) != (tt.want == "done") {
+				ran := r.ran.Load() == 1
+				shouldRun := tt.want == "done"
+				if !strings.HasPrefix(got, tt.want) || ran != shouldRun {
 					t.Errorf("got %q after %d runs, want %s", got, r.ran.Load(), tt.want)
 				}
 			})
@@ -84,7 +87,8 @@ func TestTheQuestionShowsTheArgv(t *testing.T) {
 	r := newAskingRig(t)
 	r.Policy.Modes[1].Exec = policy.ExecOn
 	tool := &r.Policy.Tools[0]
-	tool.Builtin, tool.Params = "", []policy.Param{{Name: "file", Type: policy.TypePath}}
+	tool.Builtin = ""
+	tool.Params = []policy.Param{{Name: "file", Type: policy.TypePath}}
 	tool.Exec = &policy.Exec{Program: "rm", Args: []policy.Arg{{Words: []policy.Word{{{Text: "--"}}, {{Param: "file"}}}}}}
 	r.call(r.connect(ModernProtocol, answering(func(question string) *mcp.ElicitResult {
 		if want := fmt.Sprintf("Allow write?\nIt runs [\"rm\" \"--\" %q]", filepath.Join(r.root, "b c")); question != want {
@@ -161,7 +165,8 @@ func TestAnswersAreReadWhileTooMuchIsUnanswered(t *testing.T) {
 				}
 			})
 		}
-		if calls.Wait(); r.ran.Load() != 5 {
+		calls.Wait()
+		if r.ran.Load() != 5 {
 			t.Errorf("%d of the 5 calls that fit ran", r.ran.Load())
 		}
 	})

@@ -11,42 +11,61 @@ import (
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
+// options is the parsed command line.
 type options struct {
-	help, version, describe, http bool
-	address                       string
-	folders                       []string
+	help     bool
+	version  bool
+	describe bool
+	http     bool
+	// address is where to listen if http is set.
+	address string
+	folders []string
 }
 
-// parseArgs is by hand because the value of --http is optional, which package flag cannot say.
-func (s Server) parseArgs(args []string) (o options, err error) {
-	for i := 0; i < len(args); i++ {
-		switch arg := args[i]; {
+// parseArgs is written by hand because the value of --http is optional, which package flag does not support.
+func (s Server) parseArgs(args []string) (options, error) {
+	var parsed options
+	for len(args) > 0 {
+		arg := args[0]
+		args = args[1:]
+		switch {
 		case arg == "--help" || arg == "-h":
-			o.help = true
+			parsed.help = true
 		case arg == "--version":
-			o.version = true
+			parsed.version = true
 		case arg == "--describe":
-			o.describe = true
+			parsed.describe = true
 		case arg == "--http" || strings.HasPrefix(arg, "--http="):
-			if s.HTTP == nil {
-				return o, errors.New("--http needs an http block in the policy of this build")
+			var err error
+			parsed.address, args, err = s.parseAddress(arg, args)
+			if err != nil {
+				return options{}, err
 			}
-			o.http, o.address = true, s.Policy.HTTP.Listen
-			if _, address, ok := strings.Cut(arg, "="); ok {
-				o.address = address
-			} else if i+1 < len(args) && isAddress(args[i+1]) {
-				i++
-				o.address = args[i]
-			} else if i+1 < len(args) && isPort(args[i+1]) {
-				return o, fmt.Errorf("--http takes a host and a port, as in 127.0.0.1:%s", args[i+1])
-			}
+			parsed.http = true
 		case strings.HasPrefix(arg, "-"):
-			return o, fmt.Errorf("unknown flag %q: see --help", arg)
+			return options{}, fmt.Errorf("unknown flag %q: see --help", arg)
 		default:
-			o.folders = append(o.folders, arg)
+			parsed.folders = append(parsed.folders, arg)
 		}
 	}
-	return o, nil
+	return parsed, nil
+}
+
+// parseAddress returns the address that an --http flag selects, and the arguments that are left to parse.
+func (s Server) parseAddress(flag string, following []string) (address string, rest []string, err error) {
+	if s.HTTP == nil {
+		return "", nil, errors.New("--http needs an http block in the policy of this build")
+	}
+	if value, hasValue := strings.CutPrefix(flag, "--http="); hasValue {
+		return value, following, nil
+	}
+	if len(following) > 0 && isAddress(following[0]) {
+		return following[0], following[1:], nil
+	}
+	if len(following) > 0 && isPort(following[0]) {
+		return "", nil, fmt.Errorf("--http takes a host and a port, as in 127.0.0.1:%s", following[0])
+	}
+	return s.Policy.HTTP.Listen, following, nil
 }
 
 func isAddress(text string) bool {
@@ -79,7 +98,7 @@ func (s Server) printHelp(out io.Writer) error {
 		if root.Env != "" {
 			text += fmt.Sprintf("  %-16s folders of root %s, listed as in PATH (default %s)\n", root.Env, root.Name, root.Path)
 		}
-		if root.Store != nil && root.Store.PostgresDSNEnv != "" {
+		if root.StoreKind() == policy.StorePostgres {
 			text += fmt.Sprintf("  %-16s the PostgreSQL connection string of root %s\n", root.Store.PostgresDSNEnv, root.Name)
 		}
 	}

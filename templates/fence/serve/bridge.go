@@ -11,13 +11,13 @@ import (
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
-// bridge puts guarded tools on an MCP server.
+// bridge connects the guard's tools to the SDK's MCP server.
 type bridge struct {
 	guarded *guard.Guard
 	// listening is done once no answer to a question can arrive.
 	listening context.Context
-	// countQuestions is told of each question to an older client, with 1 when it is put
-	// and with -1 when it is closed. It may be nil.
+	// countQuestions is called with +1 when a question is sent to an older client, and with -1
+	// when the question is answered or given up. It may be nil.
 	countQuestions func(change int)
 }
 
@@ -27,7 +27,7 @@ func (b *bridge) server(p *policy.Policy) *mcp.Server {
 		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
 	})
 	for _, tool := range b.guarded.Tools() {
-		// The raw AddTool validates nothing, and leaves that to the guard's strict parse.
+		// This form of AddTool validates no arguments. The guard parses them strictly.
 		server.AddTool(declare(tool), func(ctx context.Context, call *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 			b.answer(ctx, tool, call)
 			return &mcp.CallToolResult{}, nil
@@ -37,14 +37,19 @@ func (b *bridge) server(p *policy.Policy) *mcp.Server {
 	return server
 }
 
-// declare sends all four hints, since a client assumes the worst of one that is missing.
+// declare returns the tool as tools/list shows it. It sets all four hints, since a client assumes the worst for a missing one.
 func declare(tool *guard.Tool) *mcp.Tool {
 	hints := tool.Annotations
 	declared := &mcp.Tool{
-		Name: tool.Name, Title: tool.Title, Description: tool.Description, InputSchema: tool.InputSchema,
+		Name:        tool.Name,
+		Title:       tool.Title,
+		Description: tool.Description,
+		InputSchema: tool.InputSchema,
 		Annotations: &mcp.ToolAnnotations{
-			ReadOnlyHint: hints.ReadOnly, DestructiveHint: &hints.Destructive,
-			IdempotentHint: hints.Idempotent, OpenWorldHint: &hints.OpenWorld,
+			ReadOnlyHint:    hints.ReadOnly,
+			DestructiveHint: &hints.Destructive,
+			IdempotentHint:  hints.Idempotent,
+			OpenWorldHint:   &hints.OpenWorld,
 		},
 	}
 	if tool.OutputSchema != nil {
@@ -53,18 +58,21 @@ func declare(tool *guard.Tool) *mcp.Tool {
 	return declared
 }
 
-// answer attaches the result of a call to its exchange.
+// answer runs a call through the guard, and attaches the result to the call's exchange.
 func (b *bridge) answer(ctx context.Context, tool *guard.Tool, call *mcp.CallToolRequest) {
 	exchange := ExchangeOf(call)
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	defer context.AfterFunc(exchange.wanted, cancel)()
+	stopWatching := context.AfterFunc(exchange.ctx, cancel)
+	defer stopWatching()
 
 	revision := revisionOf(call)
+	// In a modern revision the question is the reply. In an older one it is a message that precedes the reply.
+	canSendQuestion := exchange.IsModern() || !exchange.ReplyOnly
 	request := guard.Request{
 		Arguments:     exchange.arguments,
 		Caller:        exchange.Caller,
-		CanAsk:        canAsk(call) && (exchange.IsModern() || !exchange.ReplyOnly),
+		CanAsk:        canAsk(call) && canSendQuestion,
 		Answer:        answerIn(call.Params),
 		AfterDelivery: exchange.afterDelivery,
 	}
@@ -92,13 +100,17 @@ func (b *bridge) answer(ctx context.Context, tool *guard.Tool, call *mcp.CallToo
 	exchange.attach(reply)
 }
 
-// recordUnknown audits the calls that the SDK turns away before any tool.
+// recordUnknown audits calls of tools that do not exist. The SDK rejects them before they reach the guard.
 func (b *bridge) recordUnknown(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
 		call, isCall := request.(*mcp.CallToolRequest)
-		if isCall && !slices.ContainsFunc(b.guarded.Tools(), func(t *guard.Tool) bool { return t.Name == call.Params.Name }) {
+		if isCall && !b.hasTool(call.Params.Name) {
 			b.guarded.RecordUnknown(call.Params.Name, ExchangeOf(call).Caller)
 		}
 		return next(ctx, method, request)
 	}
+}
+
+func (b *bridge) hasTool(name string) bool {
+	return slices.ContainsFunc(b.guarded.Tools(), func(tool *guard.Tool) bool { return tool.Name == name })
 }

@@ -16,7 +16,7 @@ import (
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
-// largeImage is so large that few of its kind fit the guard's memory for replies.
+// largeImage returns a result so large that only a few fit in the guard's budget for replies.
 func largeImage() guard.Result {
 	return guard.Result{Media: &guard.Media{MIMEType: "image/png", Data: make([]byte, guard.MaxWhole)}}
 }

@@ -22,7 +22,8 @@ func describe(out io.Writer, p *policy.Policy, grant policy.Grant, roots *confin
 			where += " as " + place.Root.Mount
 		}
 		access := "read-only"
-		switch restriction := restrictionOf(place, grant, roots); {
+		restriction := restrictionOf(place, grant, roots)
+		switch {
 		case restriction != nil:
 			where += " (" + restriction.String() + ")"
 			if restriction.Denied {
@@ -46,16 +47,21 @@ func describe(out io.Writer, p *policy.Policy, grant policy.Grant, roots *confin
 	return table.Flush()
 }
 
-// restrictionOf returns the rule of an outer root that takes away something that the mode grants in a folder, or nil.
+// restrictionOf returns the rule of an outer root that removes some of the access that the mode grants to a place, or nil.
 func restrictionOf(place policy.Place, grant policy.Grant, roots *confine.Roots) *policy.Restriction {
 	restriction := roots.Layout().Restriction(place.Root.Name, place.Dir)
-	if restriction == nil || !restriction.Denied && !grant.Writes(place.Root.Name) {
+	if restriction == nil {
 		return nil
 	}
-	return restriction
+	// A protect rule changes nothing for a root that the mode only reads.
+	if restriction.Denied || grant.Writes(place.Root.Name) {
+		return restriction
+	}
+	return nil
 }
 
-// warnOfRestrictions is needed besides lint, since links and variables can nest roots that the policy's text does not.
+// warnOfRestrictions logs each place that an outer root restricts. Lint cannot find them all,
+// since links and variables can nest roots that are separate in the policy's text.
 func warnOfRestrictions(log *slog.Logger, grant policy.Grant, roots *confine.Roots) {
 	for _, place := range roots.Folders() {
 		if restriction := restrictionOf(place, grant, roots); restriction != nil {

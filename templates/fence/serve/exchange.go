@@ -14,9 +14,9 @@ import (
 	"github.com/fencegen/fencegen/templates/fence/guard"
 )
 
-// Exchange is one message on its way from a transport to the bridge, and its reply on
-// the way back. It carries the large parts of both past the SDK, which would copy them
-// many times over. The transport must close it once the reply is written or abandoned.
+// Exchange holds one request while it is handled, and then its reply. The tool's arguments and
+// its result stay in the Exchange and never pass through the SDK, which would copy them several
+// times. The transport must close it once the reply is written or abandoned.
 type Exchange struct {
 	*Message
 	// Caller sent this message. A handler's context cannot say who did: in a
@@ -25,9 +25,9 @@ type Exchange struct {
 	// ReplyOnly marks a client that can be sent neither progress nor a question before the reply.
 	ReplyOnly bool
 
-	// wanted is done once nobody waits for the reply.
-	wanted  context.Context
-	abandon context.CancelFunc
+	// ctx is done once nobody waits for the reply.
+	ctx    context.Context
+	cancel context.CancelFunc
 
 	mu       sync.Mutex
 	reply    attachment
@@ -39,34 +39,34 @@ type Exchange struct {
 type attachment struct {
 	// encode writes members of the result object.
 	encode func(out *bufio.Writer)
-	// size is about that of a tool's text or media.
+	// size is the length of the tool's text and media, before they are encoded.
 	size int
-	// neededScopes is set if the result refuses a token that lacks some of them.
+	// neededScopes holds the tool's scopes if the call was refused because its token lacks one of them.
 	neededScopes []string
 }
 
 // NewExchange returns an exchange whose call is cancelled when ctx is done.
 func NewExchange(ctx context.Context, message *Message, caller guard.Caller) *Exchange {
 	exchange := &Exchange{Message: message, Caller: caller}
-	exchange.wanted, exchange.abandon = context.WithCancel(ctx)
+	exchange.ctx, exchange.cancel = context.WithCancel(ctx)
 	return exchange
 }
 
 const exchangeKey = "exchange"
 
-// TokenInfo wraps the exchange in the one value that the SDK hands from any transport to a handler.
+// TokenInfo wraps the exchange in an auth.TokenInfo, the only value that the SDK passes from every transport to a handler.
 func (e *Exchange) TokenInfo() *auth.TokenInfo {
 	return &auth.TokenInfo{UserID: e.Caller.User(), Extra: map[string]any{exchangeKey: e}}
 }
 
-// ExchangeOf has no fallback: every request comes with an exchange, and none may run as nobody.
+// ExchangeOf returns the exchange of a request. It panics if there is none, so that no request runs without a known caller.
 func ExchangeOf(request mcp.Request) *Exchange {
 	return request.GetExtra().TokenInfo.Extra[exchangeKey].(*Exchange)
 }
 
-// Close cancels the call if it still runs, and gives back the memory that its reply counts for.
+// Close cancels the call if it still runs, and returns its reply's memory to the guard's budget.
 func (e *Exchange) Close() {
-	e.abandon()
+	e.cancel()
 	e.mu.Lock()
 	releases := e.releases
 	e.releases = nil
@@ -105,10 +105,11 @@ func (e *Exchange) attached() attachment {
 	return e.reply
 }
 
-// NeededScopes returns the tool's scopes if the reply refuses a token that lacks some.
+// NeededScopes returns the tool's scopes if the call was refused because its token lacks one of them.
 func (e *Exchange) NeededScopes() []string { return e.attached().neededScopes }
 
-// Encode writes the SDK's response, with the attached part in its result.
+// Encode writes the SDK's response, with the attachment inserted into its result. jsonrpc.EncodeMessage
+// would hold the whole reply in memory, outside the budget for replies. BenchmarkEncode compares the two.
 func (e *Exchange) Encode(out *bufio.Writer, response *jsonrpc.Response) {
 	if response.Error != nil {
 		e.rejectionFor(response.Error).Encode(out)
@@ -128,7 +129,7 @@ func (e *Exchange) Encode(out *bufio.Writer, response *jsonrpc.Response) {
 	out.WriteString("}")
 }
 
-// rejectionFor gives a code to the SDK's errors that have none.
+// rejectionFor converts an error of the SDK. One without a JSON-RPC code is reported as an invalid request.
 func (e *Exchange) rejectionFor(err error) *Rejection {
 	rejection := e.Reject(jsonrpc.CodeInvalidRequest, err.Error())
 	if problem, hasCode := errors.AsType[*jsonrpc.Error](err); hasCode && problem.Code != 0 {

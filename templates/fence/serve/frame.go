@@ -13,7 +13,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 )
 
-// smallLine is the size of a line that is read without asking for room.
+// smallLine is the size of the read buffer. A line that fits in it is read without waiting for memory.
 const smallLine = 64 << 10
 
 // lineReader reads the lines of stdin.
@@ -24,7 +24,7 @@ type lineReader struct {
 	awaitRoom func() bool
 }
 
-// read returns a line, which is the caller's to keep, or the answer to one that it skipped.
+// read returns the next line, which the caller may keep. For a line that it had to skip, it returns a rejection.
 func (r *lineReader) read() ([]byte, *Rejection, error) {
 	var pieces [][]byte
 	size := 0
@@ -36,24 +36,29 @@ func (r *lineReader) read() ([]byte, *Rejection, error) {
 		}
 		pieces = append(pieces, bytes.Clone(piece))
 		size += len(piece)
-		switch {
-		case size > r.limit:
-			return nil, r.skip(pieces, more, fmt.Sprintf("Refused (limit): the request is longer than %d bytes. Send less at a time.", r.limit)), nil
-		case more && len(pieces) == 1 && !r.awaitRoom():
-			return nil, r.skip(pieces, more, tooManyCalls), nil
-		case more:
-		case err != nil && (!errors.Is(err, io.EOF) || size == 0):
-			return nil, nil, err
-		case len(pieces) == 1:
-			return pieces[0], nil, nil
-		default:
-			return slices.Concat(pieces...), nil, nil
+		if size > r.limit {
+			cause := fmt.Sprintf("Refused (limit): the request is longer than %d bytes. Send less at a time.", r.limit)
+			return nil, r.skip(pieces, more, cause), nil
 		}
+		if more {
+			if len(pieces) == 1 && !r.awaitRoom() {
+				return nil, r.skip(pieces, more, tooManyCalls), nil
+			}
+			continue
+		}
+		isUnterminatedLine := errors.Is(err, io.EOF) && size > 0
+		if err != nil && !isUnterminatedLine {
+			return nil, nil, err
+		}
+		if len(pieces) == 1 {
+			return pieces[0], nil, nil
+		}
+		return slices.Concat(pieces...), nil, nil
 	}
 }
 
-// skip keeps only the two ends of a line. Clients put the id at one of
-// them, and a client that is not told it waits for ever.
+// skip discards the rest of a line and returns its rejection. It looks for the request's id at the two
+// ends of the line, where clients put it, since a client waits for ever for a reply that has no id.
 func (r *lineReader) skip(pieces [][]byte, more bool, cause string) *Rejection {
 	const kept = 256
 	head := pieces[0][:min(len(pieces[0]), kept)]
@@ -73,6 +78,7 @@ func (r *lineReader) skip(pieces [][]byte, more bool, cause string) *Rejection {
 	return reject(idAtEitherEnd(head, tail), jsonrpc.CodeInvalidRequest, cause)
 }
 
+// idAtEitherEnd finds the id among the first or the last members of a message, or returns nil.
 func idAtEitherEnd(head, tail []byte) json.RawMessage {
 	const (
 		id    = `"id"\s*:\s*(-?\d+|"[^"\\]*")\s*`

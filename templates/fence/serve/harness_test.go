@@ -91,7 +91,10 @@ func (r *rig) start() *rig {
 		defer serverOut.Close()
 		ended <- r.Run(ctx, r.host(serverIn, serverOut))
 	}()
-	r.stdin, r.stdout, r.stop, r.ended = stdin, bufio.NewReader(stdout), stop, sync.OnceValue(func() error { return <-ended })
+	r.stdin = stdin
+	r.stdout = bufio.NewReader(stdout)
+	r.stop = stop
+	r.ended = sync.OnceValue(func() error { return <-ended })
 	r.Cleanup(func() {
 		stdin.Close()
 		stdout.Close()
@@ -103,7 +106,8 @@ func (r *rig) start() *rig {
 
 // connect starts the server for the SDK's client.
 func (r *rig) connect(protocol string, options *mcp.ClientOptions) *mcp.ClientSession {
-	transport := &mcp.IOTransport{Writer: r.start().stdin, Reader: io.NopCloser(r.stdout)}
+	r.start()
+	transport := &mcp.IOTransport{Writer: r.stdin, Reader: io.NopCloser(r.stdout)}
 	session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, options).Connect(r.Context(), transport, &mcp.ClientSessionOptions{ProtocolVersion: protocol})
 	must(r, err)
 	return session
@@ -116,10 +120,10 @@ func (r *rig) call(session *mcp.ClientSession, arguments string) string {
 	return result.Content[0].(*mcp.TextContent).Text
 }
 
-// modernMeta makes a request whole in the revision that has no handshake.
+// modernMeta is the member that every request needs in the revision that has no handshake.
 const modernMeta = `"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{"elicitation":{}}}`
 
-// request is a line that calls the tool. More are further members of its params.
+// request returns a line that calls the tool. Each of more is a further member of its params.
 func request(id, arguments string, more ...string) string {
 	return `{"jsonrpc":"2.0","id":` + id + `,"method":"tools/call","params":{"name":"write",` + strings.Join(append(more, modernMeta), ",") + `,"arguments":` + arguments + `}}`
 }
@@ -145,7 +149,7 @@ func (r *rig) expect(parts ...string) string {
 	return line
 }
 
-// expectEnd requires that the server says no more, and ends well.
+// expectEnd requires that the server writes nothing more, and stops without an error.
 func (r *rig) expectEnd() {
 	r.Helper()
 	if rest, _ := io.ReadAll(r.stdout); len(rest) > 0 {

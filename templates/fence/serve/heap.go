@@ -12,21 +12,30 @@ const (
 	idleTime    = time.Second
 )
 
-// pacedOutput spaces collections out while replies are sent, and gives memory back to the system when they stop.
+// pacedOutput wraps stdout to tune the garbage collector. It makes collections rarer while replies
+// are written, and returns memory to the system once nothing has been written for idleTime.
 type pacedOutput struct {
 	io.Writer
 	idle *time.Timer
-	// ballast is never touched, so it takes no memory. The collector counts it all the same, and lets
-	// that much more garbage gather. Without it, the SDK's buffers would start a collection every few calls.
+	// ballast is never read or written, so it takes no physical memory. The collector still counts it as
+	// live, and so runs less often. Without it, the SDK's buffers would start a collection every few calls.
 	ballast []byte
 }
 
-// pace must be called at start-up: memory that has been used before would be cleared, and so touched.
-func pace(out io.Writer) io.Writer {
-	return &pacedOutput{Writer: out, ballast: make([]byte, ballastSize), idle: time.AfterFunc(idleTime, func() {
-		runtime.GC() // what waits in a sync.Pool outlives one collection
-		debug.FreeOSMemory()
-	})}
+// newPacedOutput must be called at start-up. Later, the ballast could be given memory that was
+// used before, which the runtime would clear and thereby make resident.
+func newPacedOutput(out io.Writer) io.Writer {
+	return &pacedOutput{
+		Writer:  out,
+		ballast: make([]byte, ballastSize),
+		idle:    time.AfterFunc(idleTime, releaseMemory),
+	}
+}
+
+// releaseMemory collects twice, since the contents of a sync.Pool survive one collection.
+func releaseMemory() {
+	runtime.GC()
+	debug.FreeOSMemory()
 }
 
 func (out *pacedOutput) Write(data []byte) (int, error) {

@@ -7,14 +7,14 @@ import (
 )
 
 const (
-	// logPatience is how long a line of the log may keep its writer waiting.
-	logPatience = 250 * time.Millisecond
+	// logWriteTimeout is the longest that Write waits for stderr.
+	logWriteTimeout = 250 * time.Millisecond
 	// maxUnwrittenLog is the most bytes that wait for a stderr that is not read. Further lines are dropped.
 	maxUnwrittenLog = 64 << 10
 )
 
-// logWriter takes the server's own log, so that a stderr that is never read hangs
-// no call. The audit log does not pass here: it must know whether a line was written.
+// logWriter writes the server's own log in the background, so that no call hangs on a stderr that is
+// never read. The audit log does not use it, since that must know whether each line was written.
 type logWriter struct {
 	out io.Writer
 
@@ -40,17 +40,17 @@ func (l *logWriter) Write(line []byte) (int, error) {
 	go func() {
 		defer close(flushed)
 		for text := l.take(); len(text) > 0; text = l.take() {
-			_, _ = l.out.Write(text) // there is nowhere to report a failure
+			_, _ = l.out.Write(text) // There is nowhere to report a failure.
 		}
 	}()
 	select {
 	case <-flushed:
-	case <-time.After(logPatience):
+	case <-time.After(logWriteTimeout):
 	}
 	return len(line), nil
 }
 
-// take returns what is unwritten. If that is nothing, the flush is over.
+// take empties the queue and returns its text. If the queue was empty, it marks the flush as finished.
 func (l *logWriter) take() []byte {
 	l.mu.Lock()
 	defer l.mu.Unlock()

@@ -15,22 +15,22 @@ import (
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
-// The SDK copies what it decodes several times, and turns each JSON value into a Go
-// value many times its size. So it is given a message without the tool's arguments,
-// which only the guard reads, and what remains is bounded.
+// The SDK copies what it decodes several times, and turns each JSON value into a Go value many times
+// its size. So it is given only the envelope, which is the message without the tool's arguments.
+// These constants bound the envelope.
 const (
 	maxEnvelope = policy.MiB
-	// maxTokens counts the keys, values and punctuation of what remains.
+	// maxTokens counts the keys, values and punctuation of the envelope.
 	maxTokens = 10_000
-	// envelopeCopies and tokenSize estimate the memory that the SDK takes for it.
+	// envelopeCopies and tokenSize estimate the memory that the SDK takes to decode the envelope.
 	envelopeCopies = 4
 	tokenSize      = 64
 
 	maxBatch = 1024
 	// maxEcho is the most text that an error repeats of a request.
 	maxEcho = 1024
-	// collectAbove is the size of a request that is worth a collection, which
-	// frees the pieces that it was read in and the requests before it.
+	// collectAbove is the size of a request from which the garbage collector is run before decoding. That
+	// frees the pieces it was read in and the requests before it, which the memory bound does not count.
 	collectAbove = 4 << 20
 )
 
@@ -48,7 +48,7 @@ type Message struct {
 	// id is echoed as it was sent. The SDK would round a large number.
 	id        json.RawMessage
 	arguments json.RawMessage
-	// size is that of the params as they were sent.
+	// size is the length of the params as they were sent.
 	size int
 }
 
@@ -92,7 +92,10 @@ func fitsBatch(array []byte) bool {
 	return true
 }
 
-// Decode reads one of the messages that Split returned. The message keeps a part of data.
+// Decode reads one of the messages that Split returned. The message refers to parts of data.
+//
+// It replaces jsonrpc.DecodeMessage for requests. That function copies the tool's arguments several
+// times, which would break the server's memory bound. BenchmarkDecode compares the two.
 func Decode(data json.RawMessage) (*Message, *Rejection) {
 	var fields struct {
 		Version json.RawMessage `json:"jsonrpc"`
@@ -139,9 +142,9 @@ func decodeResponse(data []byte) (*Message, *Rejection) {
 	if !fits {
 		return nil, reject(nil, jsonrpc.CodeInvalidRequest, tooComplex)
 	}
-	decoded, _ := jsonrpc.DecodeMessage(data) // it is no response if that fails
+	decoded, err := jsonrpc.DecodeMessage(data)
 	response, isResponse := decoded.(*jsonrpc.Response)
-	if !isResponse {
+	if err != nil || !isResponse {
 		return nil, reject(idOf(data), jsonrpc.CodeInvalidRequest, notJSONRPC)
 	}
 	return &Message{Response: response, Weight: cap(data) + weight}, nil
@@ -153,7 +156,7 @@ func parseInPlace[T any](data []byte, into *T) error {
 	return err
 }
 
-// setArgumentsAside leaves in a call's params only what the SDK reads.
+// setArgumentsAside moves a call's arguments to m.arguments, and leaves in its params only the members that the SDK reads.
 func (m *Message) setArgumentsAside() {
 	var params struct {
 		Meta           json.RawMessage `json:"_meta,omitempty"`
@@ -163,17 +166,18 @@ func (m *Message) setArgumentsAside() {
 		RequestState   json.RawMessage `json:"requestState,omitempty"`
 	}
 	if !bytes.HasPrefix(m.Request.Params, []byte("{")) || parseInPlace(m.Request.Params, &params) != nil {
-		return // the SDK says what is wrong
+		return // The SDK reports what is wrong with the params.
 	}
-	if len(params.Meta)+len(params.Name)+len(params.InputResponses)+len(params.RequestState) > int(maxEnvelope) {
-		return // the params are refused, and need no copy
+	envelopeSize := len(params.Meta) + len(params.Name) + len(params.InputResponses) + len(params.RequestState)
+	if envelopeSize > int(maxEnvelope) {
+		return // Decode refuses such params, so they need not be copied.
 	}
 	m.arguments = params.Arguments
 	params.Arguments = nil
-	m.Request.Params, _ = fastjson.Append(nil, &params, fastjson.TrustRawMessage) // valid JSON always encodes
+	m.Request.Params, _ = fastjson.Append(nil, &params, fastjson.TrustRawMessage) // Valid JSON always encodes.
 }
 
-// weigh estimates the memory that the SDK takes to decode valid JSON, unless that is too much.
+// weigh estimates the memory that the SDK takes to decode valid JSON, and reports whether the JSON is within the envelope's limits.
 func weigh(data []byte) (weight int, fits bool) {
 	if len(data) > int(maxEnvelope) {
 		return 0, false
@@ -191,7 +195,7 @@ func revisionIn(params []byte) string {
 			Revision string `json:"io.modelcontextprotocol/protocolVersion"`
 		} `json:"_meta"`
 	}
-	_ = parseInPlace(params, &fields) // malformed params name no revision
+	_ = parseInPlace(params, &fields) // Malformed params name no revision.
 	return fields.Meta.Revision
 }
 
@@ -210,7 +214,7 @@ func makeID(value []byte) jsonrpc.ID {
 	return id
 }
 
-// idOf finds the id in a message that is turned away, or returns nil.
+// idOf finds the id in a message that is rejected, or returns nil.
 func idOf(message []byte) json.RawMessage {
 	var fields struct{ ID json.RawMessage }
 	if json.Unmarshal(message, &fields) != nil || !isID(fields.ID) {
@@ -219,20 +223,20 @@ func idOf(message []byte) json.RawMessage {
 	return fields.ID
 }
 
-// Rejection is the error response to a message that goes no further.
+// Rejection is the error response to a message that is not passed to the SDK.
 type Rejection struct {
 	id      json.RawMessage
 	problem jsonrpc.Error
 }
 
 func reject(id json.RawMessage, code int64, text string) *Rejection {
-	return &Rejection{id: id, problem: jsonrpc.Error{Code: code, Message: cut(text)}}
+	return &Rejection{id: id, problem: jsonrpc.Error{Code: code, Message: cutEcho(text)}}
 }
 
 // Reject returns an error response to the message.
 func (m *Message) Reject(code int64, text string) *Rejection { return reject(m.id, code, text) }
 
-// Encode writes the response. One to a request whose id is unknown has none, since MCP allows no null there.
+// Encode writes the response. If the request's id is unknown it is left out, since MCP does not allow a null id.
 func (r *Rejection) Encode(out *bufio.Writer) {
 	out.WriteString(`{"jsonrpc":"2.0",`)
 	if r.id != nil {
@@ -245,4 +249,5 @@ func (r *Rejection) Encode(out *bufio.Writer) {
 	out.WriteString("}")
 }
 
-func cut(text string) string { return guard.Cut(text, maxEcho) }
+// cutEcho shortens text that an error repeats from a request.
+func cutEcho(text string) string { return guard.Cut(text, maxEcho) }

@@ -7,16 +7,19 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-// heartbeat is how often a client hears of a call that has nothing to report. Many give up on a silent one.
+// heartbeat is how often a notification is sent for a call that has nothing new to report.
+// Many clients give up on a call that stays silent.
 const heartbeat = time.Second
 
-// progress tells a client of one call. It sends from a goroutine of its own, so
+// progress sends the progress notifications of one call. It sends from its own goroutine, so
 // that a client that does not read cannot hold a tool past its time limit.
 type progress struct {
-	// reports holds the next one to send. More are dropped while it waits.
+	// reports holds the next report to send. Further reports are dropped while it is full.
 	reports chan report
-	// stopping is closed when the call ends, and stopped once nothing more is sent.
-	stopping, stopped chan struct{}
+	// stopping is closed when the call ends.
+	stopping chan struct{}
+	// stopped is closed once nothing more will be sent.
+	stopped chan struct{}
 }
 
 type report struct {
@@ -31,13 +34,13 @@ func startProgress(ctx context.Context, call *mcp.CallToolRequest, revision stri
 		if ctx.Err() != nil {
 			return
 		}
-		// The number must grow with every notification, whichever kind came before.
+		// MCP requires the number to grow with every notification, heartbeats included.
 		sent = max(sent+1, next.done)
 		params := &mcp.ProgressNotificationParams{ProgressToken: call.Params.GetProgressToken(), Progress: float64(sent)}
 		if revision >= audioProtocol {
 			params.Message = next.message
 		}
-		_ = call.Session.NotifyProgress(ctx, params) // a client that has gone shows in the reply
+		_ = call.Session.NotifyProgress(ctx, params) // If the client has gone, writing the reply fails too.
 	})
 	return p
 }
@@ -59,7 +62,7 @@ func (p *progress) run(send func(report)) {
 	}
 }
 
-// report never waits. After stop it has no effect.
+// report queues a notification without blocking. After stop it has no effect.
 func (p *progress) report(done int, message string) {
 	select {
 	case p.reports <- report{done: done, message: message}:
@@ -67,7 +70,7 @@ func (p *progress) report(done int, message string) {
 	}
 }
 
-// stop returns once the last notification is out, so that none follows the reply.
+// stop returns once the last notification is sent, so that none follows the reply.
 func (p *progress) stop() {
 	close(p.stopping)
 	<-p.stopped

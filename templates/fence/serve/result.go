@@ -7,15 +7,15 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-// remainder is what the SDK is given of a result whose large members are attached to the exchange.
-type remainder struct {
+// strippedResult is the result that the SDK encodes, once the large members have been moved to the exchange.
+type strippedResult struct {
 	mcp.ResultBase
 	*mcp.Cacheable
 	ResultType string `json:"resultType,omitempty"`
 	NextCursor string `json:"nextCursor,omitempty"`
 }
 
-// setResultsAside takes from each result whatever may be large.
+// setResultsAside moves the members of a result that may be large to the exchange's attachment.
 func setResultsAside(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
 		result, err := next(ctx, method, request)
@@ -25,11 +25,11 @@ func setResultsAside(next mcp.MethodHandler) mcp.MethodHandler {
 		exchange := ExchangeOf(request)
 		switch result := result.(type) {
 		case *mcp.CallToolResult:
-			return &remainder{}, nil // the bridge has attached all of it
+			return &strippedResult{}, nil // The bridge has attached the whole result.
 		case *mcp.ListToolsResult:
 			revision := revisionOf(request)
 			exchange.attach(attachment{encode: func(out *bufio.Writer) { writeTools(out, result.Tools, revision) }})
-			rest := &remainder{NextCursor: result.NextCursor}
+			rest := &strippedResult{NextCursor: result.NextCursor}
 			if exchange.IsModern() {
 				rest.ResultType = "complete"
 				rest.Cacheable = &result.Cacheable
@@ -70,8 +70,8 @@ func writeTools(out *bufio.Writer, tools []*mcp.Tool, revision string) {
 	out.WriteString("]")
 }
 
-// inOlderRevision drops the output schema, and moves the title to where it was at first.
-// The hints stay even in 2024-11-05, which allows members that it does not know.
+// inOlderRevision returns the tool for a revision before structuredProtocol: it has no output schema, and
+// its title is an annotation. The hints stay even in 2024-11-05, which allows members that it does not know.
 func inOlderRevision(tool mcp.Tool) *mcp.Tool {
 	hints := *tool.Annotations
 	hints.Title = tool.Title

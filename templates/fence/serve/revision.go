@@ -10,7 +10,7 @@ import (
 
 // Revisions are dates, so they compare as strings.
 const (
-	// ModernProtocol is the first revision with no sessions, in which a server asks by returning.
+	// ModernProtocol is the first revision with no sessions. In it, a server asks a question by returning it as the result.
 	ModernProtocol = "2026-07-28"
 	// lastSessionProtocol is the newest revision that initialize can agree on.
 	lastSessionProtocol = "2025-11-25"
@@ -22,22 +22,22 @@ const (
 
 var revisions = mcp.SupportedProtocolVersions()
 
-// CheckRevision turns away a request in a revision that the server does not speak.
+// CheckRevision rejects a request in a revision that the server does not support.
 func (m *Message) CheckRevision(revision string) *Rejection {
 	if revision == "" || slices.Contains(revisions, revision) {
 		return nil
 	}
 	rejection := m.Reject(mcp.CodeUnsupportedProtocolVersion, "unsupported protocol version")
 	// Strings always encode.
-	rejection.problem.Data, _ = json.Marshal(mcp.UnsupportedProtocolVersionData{Supported: revisions, Requested: cut(revision)})
+	rejection.problem.Data, _ = json.Marshal(mcp.UnsupportedProtocolVersionData{Supported: revisions, Requested: cutEcho(revision)})
 	return rejection
 }
 
-// negotiate makes a session remember the revision that is agreed, where the SDK would
-// keep the one that was asked for. Of the rest, the session keeps only what the server reads.
+// negotiate rewrites the params of initialize, which the SDK keeps for the whole session. It replaces the
+// revision that was asked for by the one that is agreed, and drops all that the server does not read.
 func negotiate(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
-		if params, opens := request.GetParams().(*mcp.InitializeParams); opens && params != nil {
+		if params, isInitialize := request.GetParams().(*mcp.InitializeParams); isInitialize && params != nil {
 			kept := mcp.InitializeParams{ProtocolVersion: params.ProtocolVersion, Capabilities: &mcp.ClientCapabilities{}}
 			if kept.ProtocolVersion >= ModernProtocol || !slices.Contains(revisions, kept.ProtocolVersion) {
 				kept.ProtocolVersion = lastSessionProtocol

@@ -14,7 +14,7 @@ func initializeIn(revision string) string {
 	return `{"jsonrpc":"2.0","id":"hello","method":"initialize","params":{"protocolVersion":"` + revision + `","capabilities":{"elicitation":{}},"clientInfo":{"name":"test","version":"1"}}}`
 }
 
-// sessionRequest is a line that calls the tool in the session's revision. More are further members of its params.
+// sessionRequest is like request, but in the session's revision.
 func sessionRequest(id, arguments string, more ...string) string {
 	return `{"jsonrpc":"2.0","id":` + id + `,"method":"tools/call","params":{` + strings.Join(append(more, `"name":"write"`), ",") + `,"arguments":` + arguments + `}}`
 }

@@ -43,11 +43,12 @@ type Remote struct {
 
 // Host is everything that a server takes from its process.
 type Host struct {
-	Args           []string
-	Getenv         func(string) string
-	Site           policy.Site
-	Stdin          io.Reader
-	Stdout, Stderr io.Writer
+	Args   []string
+	Getenv func(string) string
+	Site   policy.Site
+	Stdin  io.Reader
+	Stdout io.Writer
+	Stderr io.Writer
 }
 
 // Main runs the server as this process, and exits 2 if it cannot start.
@@ -61,7 +62,8 @@ func (s Server) Main() {
 func (s Server) main() error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	context.AfterFunc(ctx, stop) // a second signal does not wait
+	// After the first signal the default handling is restored, so a second one ends the process at once.
+	context.AfterFunc(ctx, stop)
 	protectStreams()
 	stdout, err := capture.Stdout()
 	if err != nil {
@@ -75,13 +77,13 @@ func (s Server) main() error {
 	if err != nil {
 		return fmt.Errorf("the server cannot find its own file, to protect it: %w", err)
 	}
-	home, _ := os.UserHomeDir() // only a path that needs it is an error
+	home, _ := os.UserHomeDir() // Without a home folder, only the paths that need one fail.
 	return s.Run(ctx, Host{
 		Args:   os.Args[1:],
 		Getenv: os.Getenv,
 		Site:   policy.Site{Home: home, Dir: dir, Binary: binary},
 		Stdin:  os.Stdin,
-		Stdout: pace(os.NewFile(stdout, "stdout")),
+		Stdout: newPacedOutput(os.NewFile(stdout, "stdout")),
 		Stderr: os.Stderr,
 	})
 }
@@ -105,18 +107,31 @@ func (s Server) Run(ctx context.Context, host Host) error {
 	logOutput := &logWriter{out: host.Stderr}
 	log := slog.New(slog.NewTextHandler(logOutput, nil))
 	warn := func(text string) { fmt.Fprintf(logOutput, "%s: %s\n", s.Policy.Build, text) }
-	roots, err := confine.Open(s.Policy, confine.Host{Site: host.Site, Getenv: host.Getenv, Folders: options.folders, Warn: warn, Describing: options.describe})
+	roots, err := confine.Open(s.Policy, confine.Host{
+		Site:       host.Site,
+		Getenv:     host.Getenv,
+		Folders:    options.folders,
+		Warn:       warn,
+		Describing: options.describe,
+	})
 	if err != nil {
 		return err
 	}
 	defer roots.Close()
 	warnOfRestrictions(log, grant, roots)
-	// What the tools open must outlast the calls that are still answered after ctx is done.
-	life, end := context.WithCancel(context.WithoutCancel(ctx))
-	defer end()
-	guarded, err := guard.New(life, guard.Config{
-		Policy: s.Policy, Grant: grant, Roots: roots, Factories: s.Tools,
-		Site: host.Site, Getenv: host.Getenv, Log: log, Stderr: host.Stderr, Describing: options.describe,
+	// Calls are still answered after ctx is done, so the tools get a context that lasts until Run returns.
+	toolsCtx, closeTools := context.WithCancel(context.WithoutCancel(ctx))
+	defer closeTools()
+	guarded, err := guard.New(toolsCtx, guard.Config{
+		Policy:     s.Policy,
+		Grant:      grant,
+		Roots:      roots,
+		Factories:  s.Tools,
+		Site:       host.Site,
+		Getenv:     host.Getenv,
+		Log:        log,
+		Stderr:     host.Stderr,
+		Describing: options.describe,
 	})
 	switch {
 	case err != nil:
@@ -124,13 +139,14 @@ func (s Server) Run(ctx context.Context, host Host) error {
 	case options.describe:
 		return describe(host.Stdout, s.Policy, grant, roots, guarded)
 	case options.http:
+		tools := &bridge{guarded: guarded, listening: ctx}
 		return s.HTTP(ctx, Remote{
 			Policy:  s.Policy,
 			Address: options.address,
 			Getenv:  host.Getenv,
 			Log:     log,
 			Guard:   guarded,
-			Server:  (&bridge{guarded: guarded, listening: ctx}).server(s.Policy),
+			Server:  tools.server(s.Policy),
 		})
 	}
 	return s.serveStdio(ctx, host, guarded)

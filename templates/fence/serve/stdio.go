@@ -21,20 +21,20 @@ import (
 const (
 	// stopGrace is how much longer than its longest call a stopping server goes on answering.
 	stopGrace = 5 * time.Second
-	// stopPatience is how long a stopping server waits for a write to a stdout that is not read.
-	stopPatience = 2 * time.Second
+	// stopWriteTimeout is how long a stopping server waits for a write to a stdout that is not read.
+	stopWriteTimeout = 2 * time.Second
 	// cancelGrace is how long cancelled calls get to clean up before the server exits.
 	cancelGrace = 2 * time.Second
 )
 
-// stdio is a connection of one JSON message to a line. Unlike the SDK's, it goes
-// on after a bad line, answers the calls in flight when the input ends, and
+// stdio is an MCP connection with one JSON message on each line. Unlike the SDK's, it continues
+// after a bad line, answers the calls in flight when the input ends, and
 // sends nothing for a call that was cancelled.
 type stdio struct {
 	server *mcp.Server
 	lines  *lineReader
 	out    *output
-	calls  *ledger
+	calls  *callTracker
 
 	// alive is done when the connection has ended, which cancels its calls.
 	alive context.Context
@@ -43,13 +43,15 @@ type stdio struct {
 	inputEnded func()
 	stopping   atomic.Bool
 
-	// The rest belongs to the one goroutine that reads.
+	// The remaining fields are used only by the goroutine that reads.
 
-	// unread is the rest of the current line, and batch is set if that is an array.
+	// unread holds the messages of the current line that are not decoded yet.
 	unread []json.RawMessage
-	batch  *batch
-	// sawModern and sawInitialize say which kinds of request have been let in.
-	sawModern, sawInitialize bool
+	// batch is nil unless the current line is an array.
+	batch *batch
+	// sawModern and sawInitialize say which kinds of request have been admitted.
+	sawModern     bool
+	sawInitialize bool
 	// handedOver is the first message of a new session.
 	handedOver jsonrpc.Message
 }
@@ -58,12 +60,13 @@ func (s Server) serveStdio(ctx context.Context, host Host, guarded *guard.Guard)
 	listening, stopListening := context.WithCancel(ctx)
 	defer stopListening()
 	limit := int(s.Policy.Limits.MaxRequest)
-	c := &stdio{calls: newLedger(limit), inputEnded: stopListening}
+	c := &stdio{calls: newCallTracker(limit), inputEnded: stopListening}
 	c.alive, c.end = context.WithCancelCause(context.WithoutCancel(ctx))
 	defer c.end(nil)
 	c.lines = &lineReader{in: bufio.NewReaderSize(host.Stdin, smallLine), limit: limit, awaitRoom: c.calls.awaitRoomForLargeLine}
 	c.out = newOutput(host.Stdout, c.end)
-	c.server = (&bridge{guarded: guarded, listening: listening, countQuestions: c.calls.countQuestions}).server(s.Policy)
+	tools := &bridge{guarded: guarded, listening: listening, countQuestions: c.calls.countQuestions}
+	c.server = tools.server(s.Policy)
 	c.startSession()
 
 	select {
@@ -73,20 +76,22 @@ func (s Server) serveStdio(ctx context.Context, host Host, guarded *guard.Guard)
 		c.end(io.EOF)
 	}
 	select {
-	case <-c.calls.when(c.calls.noneRunning):
+	case <-c.calls.whenReady(c.calls.noneRunning):
 	case <-time.After(cancelGrace):
 	}
-	if err := context.Cause(c.alive); !errors.Is(err, io.EOF) && !errors.Is(err, syscall.EPIPE) {
-		return err
+	err := context.Cause(c.alive)
+	if errors.Is(err, io.EOF) || errors.Is(err, syscall.EPIPE) {
+		// A client that closes either stream ends the server normally.
+		return nil
 	}
-	return nil
+	return err
 }
 
-// drain waits for the calls in flight to be answered, as long as stdout is read.
-func (c *stdio) drain(most time.Duration) {
+// drain waits for the calls in flight to be answered. It gives up after the timeout, or once a write to stdout blocks.
+func (c *stdio) drain(timeout time.Duration) {
 	c.stopping.Store(true)
-	answered := c.calls.when(c.calls.allSent)
-	deadline := time.After(most)
+	answered := c.calls.whenReady(c.calls.allSent)
+	deadline := time.After(timeout)
 	for {
 		begun := c.out.pipe.begun.Load()
 		select {
@@ -94,9 +99,10 @@ func (c *stdio) drain(most time.Duration) {
 			return
 		case <-deadline:
 			return
-		case <-time.After(stopPatience):
+		case <-time.After(stopWriteTimeout):
 		}
-		if c.out.pipe.written.Load() < begun {
+		if c.out.pipe.ended.Load() < begun {
+			// A write that began before the wait has still not returned.
 			return
 		}
 	}
@@ -140,9 +146,9 @@ func (c *stdio) Read(context.Context) (jsonrpc.Message, error) {
 	return message.Request, nil
 }
 
-// handOver lets a new session read on, from the initialize of a client that falls back
-// after server/discover. The SDK takes a modern request for the start of its session,
-// and would call this one a duplicate. The old session still answers its calls.
+// handOver starts a new session for a client that falls back to initialize after a modern request, such
+// as server/discover. The SDK counts that request as the start of its session, and would reject the
+// initialize as a duplicate. The new session takes over reading; the old one only answers its open calls.
 func (c *stdio) handOver(initialize *jsonrpc.Request) error {
 	c.handedOver = initialize
 	c.startSession()
@@ -151,11 +157,11 @@ func (c *stdio) handOver(initialize *jsonrpc.Request) error {
 	return io.EOF
 }
 
-// next returns the next call or response that the SDK is to handle, and deals with all else.
+// next returns the next call or response for the SDK to handle. It deals with rejections and notifications itself.
 func (c *stdio) next() (*Message, error) {
 	for {
 		c.calls.await(c.calls.mayRead)
-		if err := c.fill(); err != nil {
+		if err := c.readMessages(); err != nil {
 			return nil, err
 		}
 		data := c.unread[0]
@@ -177,17 +183,18 @@ func (c *stdio) next() (*Message, error) {
 			c.out.countAnswered(c.batch)
 			return message, nil
 		default:
-			c.notice(message.Request)
+			c.handleNotification(message.Request)
 			c.out.countAnswered(c.batch)
 		}
 	}
 }
 
-// fill reads lines until there is an unread message.
-func (c *stdio) fill() error {
+// readMessages reads lines until there is an unread message.
+func (c *stdio) readMessages() error {
 	for len(c.unread) == 0 {
 		if c.lines.in.Buffered() == 0 {
-			// The last call starts on this thread. It would otherwise wait, behind a blocked read, for another to wake.
+			// Yield, so that the call that was just read starts on this thread. Otherwise this thread blocks
+			// in the read, and the call waits for another to wake up.
 			runtime.Gosched()
 		}
 		line, rejection, err := c.lines.read()
@@ -195,7 +202,8 @@ func (c *stdio) fill() error {
 			return err
 		}
 		isBatch := false
-		if rejection == nil && len(bytes.Trim(line, " \t\uFEFF")) > 0 {
+		isBlank := len(bytes.Trim(line, " \t\uFEFF")) == 0
+		if rejection == nil && !isBlank {
 			c.unread, isBatch, rejection = Split(line)
 		}
 		if rejection != nil {
@@ -209,13 +217,14 @@ func (c *stdio) fill() error {
 	return context.Cause(c.alive)
 }
 
-// admit opens the exchange of a call, or says why there is none.
+// admit opens the exchange of a call, or returns the call's rejection.
 func (c *stdio) admit(message *Message) *Rejection {
 	if rejection := message.CheckRevision(message.Revision); rejection != nil {
 		return rejection
 	}
 	method := message.Request.Method
-	needsSession := !message.IsModern() && method != "initialize" && method != "ping" && method != "server/discover"
+	mayPrecedeSession := method == "initialize" || method == "ping" || method == "server/discover"
+	needsSession := !message.IsModern() && !mayPrecedeSession
 	switch {
 	case needsSession && !c.sawInitialize:
 		return message.Reject(jsonrpc.CodeInvalidParams, "the request's _meta lacks "+mcp.MetaKeyProtocolVersion+"; in revisions before "+ModernProtocol+", send initialize first")
@@ -231,8 +240,9 @@ func (c *stdio) admit(message *Message) *Rejection {
 	return nil
 }
 
-// notice acts on a cancellation. No other notification matters to this server, and the SDK would queue them without bound.
-func (c *stdio) notice(notification *jsonrpc.Request) {
+// handleNotification acts on a cancellation and drops any other notification. The server needs no others,
+// and the SDK would queue them without bound.
+func (c *stdio) handleNotification(notification *jsonrpc.Request) {
 	var params struct {
 		RequestID json.RawMessage `json:"requestId"`
 	}
@@ -241,8 +251,8 @@ func (c *stdio) notice(notification *jsonrpc.Request) {
 	}
 }
 
-// Write hides a broken output from the SDK, which would stop handing over the responses
-// that close the open calls. The output ends the connection itself.
+// Write never reports a broken stdout to the SDK, which would then stop passing on the responses
+// that close the open calls. The output's failed function ends the connection instead.
 func (c *stdio) Write(ctx context.Context, message jsonrpc.Message) error {
 	response, isResponse := message.(*jsonrpc.Response)
 	if !isResponse {
@@ -264,8 +274,8 @@ func (c *stdio) Write(ctx context.Context, message jsonrpc.Message) error {
 	}
 	switch {
 	case call.batch == nil:
-		c.out.send(call.wanted.Done(), encode)
-	case call.wanted.Err() != nil:
+		c.out.send(call.ctx.Done(), encode)
+	case call.ctx.Err() != nil:
 		c.out.countAnswered(call.batch)
 	default:
 		c.out.sendInBatch(call.batch, call.attached().size, encode)

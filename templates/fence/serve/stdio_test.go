@@ -80,7 +80,8 @@ func TestABatchGetsOneAnswer(t *testing.T) {
 	r := newRig(t).start()
 	r.send("[" + request("1", writing("")) + `,{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":9}},7,` + request("2", "{}") + "]")
 	var answers []json.RawMessage
-	if must(t, json.Unmarshal([]byte(r.expect(`"id":1`, `"id":2`, "-32600")), &answers)); len(answers) != 3 {
+	must(t, json.Unmarshal([]byte(r.expect(`"id":1`, `"id":2`, "-32600")), &answers))
+	if len(answers) != 3 {
 		t.Errorf("%d answers", len(answers))
 	}
 }
@@ -95,7 +96,8 @@ func TestReadingPausesWhileTooMuchIsUnanswered(t *testing.T) {
 				sent <- struct{}{}
 			}
 		}()
-		if synctest.Wait(); len(sent) > 2*maxRequests {
+		synctest.Wait()
+		if len(sent) > 2*maxRequests {
 			t.Errorf("it took in %d large requests", len(sent))
 		}
 		close(r.release)
@@ -105,7 +107,7 @@ func TestReadingPausesWhileTooMuchIsUnanswered(t *testing.T) {
 	})
 }
 
-// Whatever comes first, the server says only JSON, answers the next call and ends well.
+// After any input, the server must write only JSON, answer the next call and stop without an error.
 func FuzzStdio(f *testing.F) {
 	for _, seed := range []string{
 		request("1", writing("")), "[" + request("1", "null") + "," + request("1", "{}") + "]", "\xff\n{", `{"jsonrpc":"2.0","id":1,"result":{}}`,

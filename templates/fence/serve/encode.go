@@ -12,15 +12,17 @@ import (
 	"github.com/fencegen/fencegen/templates/fence/guard"
 )
 
-// A result is written flat, with none of the SDK's nested marshalers, and piece by piece as the
-// client reads it. So a reply that waits takes no memory but that of the tool's own result.
-// A bufio.Writer keeps its first error, and the transport finds it when it flushes.
+// This file writes a tool's result straight to the output, a piece at a time, in place of the SDK's
+// marshalers. That keeps the server's memory bound: a reply that the client is slow to read holds
+// only the tool's own result, and no encoded copy of it.
+//
+// Write errors are not checked here. A bufio.Writer keeps the first one, and the transport gets it from Flush.
 
 // writeResult writes the members of the result of a call.
 func writeResult(out *bufio.Writer, result guard.Result, revision string) {
 	if question := result.Question; question != nil {
 		out.WriteString(`"resultType":"input_required","inputRequests":`)
-		writeJSON(out, mcp.InputRequestMap{approvalKey: form(question)})
+		writeJSON(out, mcp.InputRequestMap{approvalKey: approvalForm(question)})
 		out.WriteString(`,"requestState":`)
 		writeString(out, question.Nonce)
 		return
@@ -41,7 +43,8 @@ func writeResult(out *bufio.Writer, result guard.Result, revision string) {
 }
 
 func writeContent(out *bufio.Writer, result guard.Result, revision string) {
-	switch media := result.Media; {
+	media := result.Media
+	switch {
 	case media == nil:
 		out.WriteString(`{"type":"text","text":`)
 		writeString(out, result.Text)
@@ -71,20 +74,23 @@ func writeMedia(out *bufio.Writer, media *guard.Media, dataKey string) {
 	out.WriteString(`"`)
 }
 
+// writeString writes a JSON string. It escapes a piece at a time, so that its memory does not grow with the text.
 func writeString(out *bufio.Writer, text string) {
 	const pieceSize = 16 << 10
-	var quoted []byte
+	// Escapes add less than a quarter to most text, so the buffer seldom has to grow.
+	quoted := make([]byte, 0, min(len(text), pieceSize)*5/4+len(`""`))
 	out.WriteString(`"`)
 	for text != "" {
 		piece := guard.Cut(text, pieceSize)
 		text = text[len(piece):]
 		quoted = fastjson.AppendEscape(quoted[:0], piece, 0)
-		out.Write(quoted[1 : len(quoted)-1])
+		withoutQuotes := quoted[1 : len(quoted)-1]
+		out.Write(withoutQuotes)
 	}
 	out.WriteString(`"`)
 }
 
-// writeJSON writes a small value of the server's own making, which always encodes.
+// writeJSON writes a small value that the server built itself, so encoding it cannot fail.
 func writeJSON[T any](out *bufio.Writer, value T) {
 	encoded, _ := json.Marshal(value)
 	out.Write(encoded)

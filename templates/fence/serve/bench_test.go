@@ -1,0 +1,78 @@
+package serve
+
+import (
+	"bufio"
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+	"testing"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/fencegen/fencegen/templates/fence/guard"
+)
+
+// These benchmarks compare the package's own JSON code with the SDK functions that it replaces.
+
+var textSizes = []int{4 << 10, 1 << 20}
+
+// sourceText returns about size bytes of text that needs as many escapes as source code does.
+func sourceText(size int) string {
+	const line = "\tfmt.Println(\"a line of source code\", count)\n"
+	return strings.Repeat(line, size/len(line))
+}
+
+func BenchmarkDecode(b *testing.B) {
+	for _, size := range textSizes {
+		arguments, err := json.Marshal(map[string]string{"path": "a", "content": sourceText(size)})
+		must(b, err)
+		line := []byte(sessionRequest("1", string(arguments)))
+
+		b.Run(fmt.Sprintf("size=%d/own", size), func(b *testing.B) {
+			for b.Loop() {
+				if _, rejection := Decode(line); rejection != nil {
+					b.Fatal(rejection.problem.Message)
+				}
+			}
+		})
+		b.Run(fmt.Sprintf("size=%d/sdk", size), func(b *testing.B) {
+			for b.Loop() {
+				_, err := jsonrpc.DecodeMessage(line)
+				must(b, err)
+			}
+		})
+	}
+}
+
+func BenchmarkEncode(b *testing.B) {
+	message, rejection := Decode([]byte(sessionRequest("1", "{}")))
+	if rejection != nil {
+		b.Fatal(rejection.problem.Message)
+	}
+	out := bufio.NewWriter(io.Discard)
+	for _, size := range textSizes {
+		text := sourceText(size)
+
+		b.Run(fmt.Sprintf("size=%d/own", size), func(b *testing.B) {
+			exchange := NewExchange(b.Context(), message, guard.Caller{})
+			defer exchange.Close()
+			exchange.attach(attachment{encode: func(out *bufio.Writer) { writeResult(out, guard.Text(text), legacyProtocol) }})
+			for b.Loop() {
+				exchange.Encode(out, &jsonrpc.Response{ID: message.Request.ID, Result: json.RawMessage("{}")})
+				must(b, out.Flush())
+			}
+		})
+		b.Run(fmt.Sprintf("size=%d/sdk", size), func(b *testing.B) {
+			for b.Loop() {
+				result, err := json.Marshal(&mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: text}}})
+				must(b, err)
+				line, err := jsonrpc.EncodeMessage(&jsonrpc.Response{ID: message.Request.ID, Result: result})
+				must(b, err)
+				out.Write(line)
+				must(b, out.Flush())
+			}
+		})
+	}
+}
