@@ -17,7 +17,6 @@ import (
 
 	"github.com/fencegen/fencegen/dsl"
 	"github.com/fencegen/fencegen/templates"
-	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
 // marker is in the first line of every file that the generator may overwrite or remove.
@@ -46,7 +45,7 @@ func render(config *dsl.Config, importPath string) (Files, error) {
 		r.goFile(TypesFile, "types.go.tmpl", wiring{renderer: r, Handlers: goTools(config.Handlers)})
 	}
 	r.work.Go(func() error {
-		page, err := execute("POLICY.md.tmpl", reviewPage(config))
+		page, err := reviewPage(config)
 		r.add(Files{"POLICY.md": append([]byte("<!-- "+marker+" -->\n"), page...)})
 		return err
 	})
@@ -86,7 +85,6 @@ func generatedGo(source []byte) []byte { return append([]byte("// "+marker+"\n\n
 var parsedTemplates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
 		"quote": quote, "comment": comment, "literal": literal, "goName": dsl.GoName, "usesPackage": usesPackage,
-		"code": markdownCode, "codes": markdownCodes, "duration": policy.FormatDuration,
 	}).ParseFS(templates.Text, "*.tmpl"))
 })
 

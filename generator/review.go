@@ -2,239 +2,160 @@ package generator
 
 import (
 	"fmt"
-	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/fencegen/fencegen/dsl"
-	"github.com/fencegen/fencegen/templates/fence/policy"
+	"github.com/fencegen/fencegen/dsl/markdown"
 )
 
-// page is what POLICY.md says.
+// page is what POLICY.md says. All its text is Markdown, and a policy's own text is in code spans.
+//
+// Git must be able to merge a branch that adds a tool with one that adds a pattern, and get
+// the page that generate would write. So the page has no counts and no padded columns, what
+// it says of a tool does not repeat a root's patterns, and a line that depends on the tools
+// is never next to one that depends on the patterns.
 type page struct {
-	Server     string
-	Builds     []pageBuild
-	ExecGrants []string
+	Server string
+	// Table says what each tool is in each mode of each environment.
+	Table []string
+	// Differences names the parts that are not the same in every environment.
+	Differences []string
+	Settings    []string
+	Modes       []pageSection
+	Roots       []pageSection
+	Tools       []pageSection
+	Gaps        []string
+	Presets     []pageSection
 }
 
-type pageBuild struct {
-	Policy *policy.Policy
-	// Around names, for each root, those whose patterns bind it too.
-	Around map[string][]string
-	// Restricted says, for each nested root that an outer pattern matches, what becomes of it.
-	Restricted map[string]string
-	Modes      []pageMode
-	Tools      []pageTool
-	Gaps       []string
-	// IgnoredArguments are the same for every tool.
-	IgnoredArguments []string
-
-	layout *policy.Layout
+// pageSection is a heading and the list below it.
+type pageSection struct {
+	Heading string
+	Lines   []string
 }
 
-type pageMode struct {
-	*policy.Mode
-	// Writes and Notes are Markdown.
-	Writes string
-	Notes  []string
-}
-
-type pageTool struct {
-	*policy.Tool
-	// States has one for each mode.
-	States []string
-	Inputs []pageParam
-	// WrittenRoots are those of a command's writes that no outer pattern takes away.
-	WrittenRoots []string
-	// OwnVariables is Markdown for the variables that a command gets unless its policy sets them.
-	OwnVariables string
-}
-
-type pageParam struct{ Name, Facts string }
-
-func reviewPage(config *dsl.Config) page {
-	pg := page{Server: config.Server, ExecGrants: []string{"runs no command", "runs commands only with `MCP_ALLOW_EXEC=1`", "runs commands"}}
-	for _, build := range config.Builds {
-		pg.Builds = append(pg.Builds, describeBuild(build.Policy))
-	}
-	return pg
-}
-
-func describeBuild(p *policy.Policy) pageBuild {
-	b := pageBuild{Policy: p, Around: map[string][]string{}, Restricted: map[string]string{}}
-	b.layout, _ = p.Layout(dsl.Nowhere) // dsl has found that the roots can be laid out
-	for _, root := range p.Roots {
-		for _, inner := range p.Nested(&root) {
-			b.Around[inner] = append(b.Around[inner], root.Name)
-		}
-		switch by := b.layout.Restriction(root.Name, ""); {
-		case by == nil:
-		case by.Denied:
-			b.Restricted[root.Name] = "**Out of reach**: " + b.describeRestriction(root.Name, by)
-		default:
-			b.Restricted[root.Name] = "**Read-only**: " + b.describeRestriction(root.Name, by)
-		}
-	}
-	for i := range p.Modes {
-		b.Modes = append(b.Modes, b.describeMode(&p.Modes[i]))
-	}
-	for i := range p.Tools {
-		tool := &p.Tools[i]
-		b.Tools = append(b.Tools, b.describeTool(tool))
-		b.IgnoredArguments = tool.IgnoreArguments
-		if p.EverLive(tool) {
-			b.Gaps = append(b.Gaps, b.gaps(tool)...)
-		}
-	}
-	if slices.ContainsFunc(p.Tools, func(tool policy.Tool) bool { return tool.Approval }) {
-		b.Gaps = append(b.Gaps, "An approval is the client's answer. The server cannot tell whether a person gave it.")
-	}
-	return b
-}
-
-func (b *pageBuild) describeTool(tool *policy.Tool) pageTool {
-	described := pageTool{Tool: tool, States: states(b.layout, b.Policy.Modes, tool), Inputs: describeParams("", tool.Params)}
-	if tool.Exec == nil {
-		return described
-	}
-	for _, root := range tool.Exec.Writes {
-		if b.layout.Restriction(root, "") == nil || b.everChanges(tool, root) {
-			described.WrittenRoots = append(described.WrittenRoots, root)
-		}
-	}
-	described.OwnVariables = ownVariables(tool.Exec)
-	return described
-}
-
-// ownVariables leaves out what env or pass_env replaces, since a HOME that is passed on is not private.
-func ownVariables(exec *policy.Exec) string {
-	replaced := func(name string) bool {
-		sets := func(entry string) bool { return strings.HasPrefix(entry, name+"=") }
-		return slices.Contains(exec.PassEnv, name) || slices.ContainsFunc(exec.Env, sets)
-	}
-	var parts []string
-	if !replaced("PATH") {
-		parts = append(parts, "`PATH`")
-	}
-	if private := slices.DeleteFunc([]string{"HOME", "TMPDIR"}, replaced); len(private) > 0 {
-		parts = append(parts, "a private `"+strings.Join(private, "` and `")+"`")
-	}
-	return strings.Join(parts, ", ")
-}
-
-// States says in a few words what a tool is in each mode of a valid policy.
-func States(p *policy.Policy, tool *policy.Tool) []string {
-	layout, err := p.Layout(dsl.Nowhere)
+// reviewPage returns the content of POLICY.md.
+func reviewPage(config *dsl.Config) ([]byte, error) {
+	presets, err := loadPresets(config)
 	if err != nil {
-		return slices.Repeat([]string{"unknown"}, len(p.Modes))
+		return nil, err
 	}
-	return states(layout, p.Modes, tool)
-}
-
-func states(layout *policy.Layout, modes []policy.Mode, tool *policy.Tool) []string {
-	all := make([]string, len(modes))
-	for i := range modes {
-		all[i] = state(layout, &modes[i], tool)
-	}
-	return all
-}
-
-func state(layout *policy.Layout, mode *policy.Mode, tool *policy.Tool) string {
-	grant := policy.Grant{Mode: mode, AllowExec: true}
-	reach := layout.Reach(tool, grant)
-	var text string
-	switch {
-	case reach.Refused() != nil && tool.Unlisted:
-		return "unlisted"
-	case reach.Refused() != nil:
-		return "stub"
-	case !reach.Effects().ReadOnly:
-		text = "writes"
-	case tool.Builtin != "" && !tool.Effects(grant).ReadOnly:
-		// Outer patterns restrict each root that it would write.
-		return "refuses every path"
-	default:
-		text = "reads"
-	}
-	if tool.Approval {
-		text += ", if approved"
-	}
-	if tool.Refused(policy.Grant{Mode: mode}) != nil {
-		text += ", with " + policy.AllowExecEnv + "=1"
-	}
-	return text
-}
-
-func describeParams(prefix string, params []policy.Param) []pageParam {
-	var described []pageParam
-	for _, p := range params {
-		facts := []string{p.Type.String()}
-		if p.List {
-			facts[0] = "list of " + facts[0]
+	var reviews []*buildReview
+	for _, build := range config.Builds {
+		review, err := newBuildReview(build, presets)
+		if err != nil {
+			return nil, fmt.Errorf("POLICY.md: build %s: %w", build.Policy.Build, err)
 		}
-		enum := make([]string, len(p.Enum))
-		for i, choice := range p.Enum {
-			enum[i] = string(choice)
-		}
-		for _, fact := range []struct {
-			holds bool
-			text  string
-		}{
-			{p.Access != policy.Read, "**written**"},
-			{dsl.MayBeAbsent(p), "optional"},
-			{p.Default != "", "default " + markdownCode(string(p.Default))},
-			{len(enum) > 0, "one of " + markdownCodes(enum, "")},
-			{p.Min != "", "at least " + string(p.Min)},
-			{p.Max != "", "at most " + string(p.Max)},
-			{p.MaxLength > 0, fmt.Sprintf("at most %d characters", p.MaxLength)},
-			{p.Pattern != "", "matches " + markdownCode(p.Pattern)},
-			{p.NotPattern != "", "does not match " + markdownCode(p.NotPattern)},
-			{p.Type == policy.TypePath && p.Pattern+p.NotPattern != "", "as it is spelled in the call and not by where it leads"},
-			{p.AllowDash, "**may start with a dash**"},
-		} {
-			if fact.holds {
-				facts = append(facts, fact.text)
+		reviews = append(reviews, review)
+	}
+
+	settings := mergeBuilds(reviews, (*buildReview).serverFacts)
+	modes := mergeBuilds(reviews, (*buildReview).modeFacts)
+	roots := mergeBuilds(reviews, (*buildReview).rootFacts)
+	tools := mergeBuilds(reviews, (*buildReview).toolFacts)
+	gaps := mergeBuilds(reviews, (*buildReview).gapFacts)
+
+	// The server's line is always there, since builds differ in name. It keeps the roots apart from the tools.
+	differences := differingSections(roots)
+	differences = append(differences, differingFacts("Server", settings)...)
+	differences = append(differences, differingSections(modes)...)
+	differences = append(differences, differingSections(tools)...)
+
+	return execute("POLICY.md.tmpl", page{
+		Server:      markdown.Code(reviews[0].policy.Server),
+		Table:       stateTable(reviews),
+		Differences: differences,
+		Settings:    listLines(settings, ""),
+		Modes:       pageSections(modes),
+		Roots:       pageSections(roots),
+		Tools:       pageSections(tools),
+		Gaps:        listLines(gaps, ""),
+		Presets:     presetSections(presets),
+	})
+}
+
+// stateTable returns the lines of a table with a row for each tool, and a column for each mode of each build.
+func stateTable(reviews []*buildReview) []string {
+	header := []string{"Tool"}
+	for _, review := range reviews {
+		for _, mode := range review.policy.Modes {
+			title := markdown.Cell(mode.Name)
+			if len(reviews) > 1 {
+				title = markdown.Cell(review.environment) + ": " + title
 			}
+			header = append(header, title)
 		}
-		described = append(described, pageParam{prefix + p.Name, strings.Join(facts, ", ")})
-		described = append(described, describeParams(prefix+p.Name+".", p.Fields)...)
 	}
-	return described
+	lines := []string{tableRow(header), "|" + strings.Repeat("---|", len(header))}
+	for _, tool := range mergeBuilds(reviews, (*buildReview).toolNames) {
+		cells := []string{markdown.Cell(tool.label)}
+		for _, review := range reviews {
+			cells = append(cells, review.stateCells(tool.label)...)
+		}
+		lines = append(lines, tableRow(cells))
+	}
+	return lines
 }
 
-// markdownCode is the only way in which a policy's text enters the page: as a
-// code span on one line, with the characters that do not show spelled out.
-func markdownCode(text string) string {
-	var shown strings.Builder
-	for _, r := range text {
-		if strconv.IsGraphic(r) {
-			shown.WriteRune(r)
+func tableRow(cells []string) string { return "| " + strings.Join(cells, " | ") + " |" }
+
+// pageSections makes a heading of each fact, and a list of its items.
+func pageSections(facts []mergedFact) []pageSection {
+	var sections []pageSection
+	for _, f := range facts {
+		sections = append(sections, pageSection{Heading: f.text(), Lines: listLines(f.items, "")})
+	}
+	return sections
+}
+
+// listLines returns the facts as a nested list.
+func listLines(facts []mergedFact, indent string) []string {
+	var lines []string
+	for _, f := range facts {
+		line := indent + "- " + f.text()
+		if f.value == "" && len(f.items) > 0 {
+			line += ":"
+		}
+		lines = append(lines, line)
+		lines = append(lines, listLines(f.items, indent+"  ")...)
+	}
+	return lines
+}
+
+// differingSections returns a line for each mode, root or tool that is not the same in every build.
+func differingSections(sections []mergedFact) []string {
+	var lines []string
+	for _, section := range sections {
+		if len(section.onlyIn) > 0 {
+			lines = append(lines, "- "+section.text())
 		} else {
-			shown.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+			lines = append(lines, differingFacts(section.label, section.items)...)
 		}
 	}
-	text = shown.String()
-	longest, run := 0, 0
-	for _, r := range text {
-		if run++; r != '`' {
-			run = 0
-		}
-		longest = max(longest, run)
-	}
-	if longest > 0 || strings.TrimSpace(text) != text || text == "" {
-		text = " " + text + " "
-	}
-	fence := strings.Repeat("`", longest+1)
-	return fence + text + fence
+	return lines
 }
 
-func markdownCodes(texts []string, none string) string {
-	if len(texts) == 0 {
-		return none
+// differingFacts returns one line that names the facts that differ between builds, or no line if none does.
+func differingFacts(heading string, facts []mergedFact) []string {
+	var labels []string
+	for _, f := range facts {
+		// The variants of one fact are next to each other.
+		isRepeat := len(labels) > 0 && labels[len(labels)-1] == f.label
+		if f.differs() && !isRepeat {
+			labels = append(labels, f.label)
+		}
 	}
+	if len(labels) == 0 {
+		return nil
+	}
+	return []string{"- " + heading + ": " + strings.Join(labels, "; ")}
+}
+
+// codeSpans returns the texts as code spans with commas between them.
+func codeSpans[Text ~string](texts []Text) string {
 	spans := make([]string, len(texts))
 	for i, text := range texts {
-		spans[i] = markdownCode(text)
+		spans[i] = markdown.Code(string(text))
 	}
 	return strings.Join(spans, ", ")
 }

@@ -1,111 +1,77 @@
 package generator
 
 import (
-	"fmt"
 	"slices"
 
+	"github.com/fencegen/fencegen/dsl/markdown"
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
-// describeMode says what a mode really writes: less than its write where an outer
-// pattern restricts a root, and more where a tool has effects that the guard cannot see.
-func (b *pageBuild) describeMode(mode *policy.Mode) pageMode {
-	grant := policy.Grant{Mode: mode, AllowExec: true}
-	described := pageMode{Mode: mode}
-	var written []string
-	for _, root := range mode.Write {
-		by := b.layout.Restriction(root, "")
-		changes := func(tool policy.Tool) bool { return b.changes(&tool, grant, root) }
-		if by == nil || slices.ContainsFunc(b.Policy.Tools, changes) {
-			written = append(written, root)
-		} else {
-			described.Notes = append(described.Notes, fmt.Sprintf("It names root %s, but does not write it: %s", markdownCode(root), b.describeRestriction(root, by)))
+// guardGaps lists, for each thing that the guard cannot bind, the tools that can do it.
+type guardGaps struct {
+	handlers     factList
+	unsandboxed  factList
+	changeTimes  factList
+	writeOutside factList
+	writeRoots   factList
+	seeNames     factList
+	network      factList
+}
+
+// gapFacts says what the live tools can do that the guard does not see.
+func (b *buildReview) gapFacts() factList {
+	var gaps guardGaps
+	for i := range b.policy.Tools {
+		tool := &b.policy.Tools[i]
+		if b.access[tool.Name].everLive {
+			b.findGaps(tool, &gaps)
 		}
 	}
-	var changing, trusted []string
-	for i := range b.Policy.Tools {
-		tool := &b.Policy.Tools[i]
-		reach := b.layout.Reach(tool, grant)
-		switch {
-		case !tool.Opaque() || reach.Refused() != nil:
-		case reach.Effects().ReadOnly:
-			trusted = append(trusted, tool.Name)
-		default:
-			changing = append(changing, tool.Name)
-		}
+	var facts factList
+	if slices.ContainsFunc(b.policy.Tools, func(tool policy.Tool) bool { return tool.Approval }) {
+		facts = append(facts, fact{label: "An approval is the client's answer. The server cannot tell whether a person gave it."})
 	}
-	if len(changing) > 0 {
-		described.Notes = append(described.Notes, "**Can change things that the guard does not see**: "+markdownCodes(changing, ""))
-	}
-	if len(trusted) > 0 {
-		described.Notes = append(described.Notes, "Read-only on the policy's word, which the guard cannot check: "+markdownCodes(trusted, ""))
-	}
-	none := "nothing"
-	if len(changing)+len(trusted) > 0 {
-		none = "no root"
-	}
-	described.Writes = markdownCodes(written, none)
-	return described
+	facts.addList("A handler is Go code in the server's own process. "+
+		"Its arguments are guarded; what it does is not, and it can run on past its time limit", "", gaps.handlers)
+	facts.addList("A tool that has no sandbox can do whatever the server's user can", "", gaps.unsandboxed)
+	facts.addList("No pattern or size limit binds a command in a root that it writes. "+
+		"It can read what is denied there, and change what is protected", "", gaps.writeRoots)
+	facts.addList("Whenever a command writes a root, it can change the mode and times of any file "+
+		"that the server's user owns, outside its roots too", "", gaps.changeTimes)
+	facts.addList("A command can change its `write_paths` in every mode in which it is live", "", gaps.writeOutside)
+	facts.addList("In a root that it only reads, a command sees the names of any denied files, "+
+		"and git can print one that was ever committed", "", gaps.seeNames)
+	facts.addList("A command that has the network can send anywhere whatever it can read", "", gaps.network)
+	// These two never change, so they keep the lines about tools apart from the presets below.
+	return append(facts,
+		fact{label: "Whatever a tool may read reaches the model, and from there the client's other tools."},
+		fact{label: "Rules bind names. A copy of a denied file, or a hard link to it, is an ordinary file."},
+	)
 }
 
-// describeRestriction says why a nested root is restricted, and how that can end at start-up.
-func (b *pageBuild) describeRestriction(root string, by *policy.Restriction) string {
-	verb := "protects"
-	if by.Denied {
-		verb = "denies"
-	}
-	text := fmt.Sprintf("root %s %s it with %s", markdownCode(by.Outer), verb, markdownCode(by.Pattern))
-	for _, name := range []string{by.Outer, root} {
-		if variable := b.Policy.Root(name).Env; variable != "" {
-			text += fmt.Sprintf(", unless %s moves root %s", markdownCode(variable), markdownCode(name))
-		}
-	}
-	return text
-}
-
-// changes reports whether the tool is live under the grant, and can change the root.
-func (b *pageBuild) changes(tool *policy.Tool, grant policy.Grant, root string) bool {
-	reach := b.layout.Reach(tool, grant)
-	return reach.Refused() == nil && reach.Changes(root)
-}
-
-// everChanges reports whether the tool can change the root in any mode.
-func (b *pageBuild) everChanges(tool *policy.Tool, root string) bool {
-	return slices.ContainsFunc(b.Policy.Modes, func(mode policy.Mode) bool {
-		return b.changes(tool, policy.Grant{Mode: &mode, AllowExec: true}, root)
-	})
-}
-
-// gaps says what a live tool can do that the guard does not see.
-func (b *pageBuild) gaps(tool *policy.Tool) []string {
-	name := markdownCode(tool.Name)
+// findGaps adds the tool to each gap that it has.
+func (b *buildReview) findGaps(tool *policy.Tool, gaps *guardGaps) {
+	can := tool.Abilities()
+	named := fact{label: markdown.Code(tool.Name)}
 	switch {
-	case tool.Handler != nil:
-		return []string{name + " is Go code in the server's own process. Its arguments are guarded; what it does is not, and it can run on past its time limit."}
-	case !tool.IsCommand():
-		return nil
-	case !tool.Sandboxed():
-		return []string{name + " has no sandbox. It can do whatever the server's user can."}
+	case !can.RunsCode:
+		return
+	case can.Kind == policy.KindHandler:
+		gaps.handlers = append(gaps.handlers, named)
+		return
+	case !can.Sandboxed:
+		gaps.unsandboxed = append(gaps.unsandboxed, named)
+		return
 	}
-	var found []string
-	if tool.ChangesRoots() {
-		found = append(found, name+" can change the mode and times of any file that the server's user owns, outside its roots too, whenever it writes a root.")
+	access := b.access[tool.Name]
+	gaps.writeRoots.add(named.label, b.rootList(access.changed))
+	gaps.writeOutside.add(named.label, codeSpans(can.Exec.WritePaths))
+	// A root is listed even if it denies nothing, so that its first pattern changes no line about a tool.
+	gaps.seeNames.add(named.label, b.rootList(access.onlyRead))
+	if can.ChangesRoots {
+		gaps.changeTimes = append(gaps.changeTimes, named)
 	}
-	if tool.Exec != nil && len(tool.Exec.WritePaths) > 0 {
-		found = append(found, fmt.Sprintf("%s can change %s in every mode in which it is live.", name, markdownCodes(tool.Exec.WritePaths, "")))
+	if can.Network {
+		gaps.network = append(gaps.network, named)
 	}
-	denies := func(root string) bool { return len(b.Policy.Root(root).Deny) > 0 }
-	for _, root := range tool.Roots {
-		switch by := b.layout.Restriction(root, ""); {
-		case b.everChanges(tool, root):
-			found = append(found, fmt.Sprintf("%s writes root %s, so no pattern or size limit binds it there: it can read what is denied, and change what is protected.", name, markdownCode(root)))
-		case by != nil && by.Denied:
-		case denies(root) || slices.ContainsFunc(b.Around[root], denies):
-			found = append(found, fmt.Sprintf("%s sees the names of denied files in root %s, and git can print one that was ever committed.", name, markdownCode(root)))
-		}
-	}
-	if tool.Exec != nil && tool.Exec.Network {
-		found = append(found, name+" has the network, so it can send anywhere whatever it can read.")
-	}
-	return found
 }

@@ -61,12 +61,14 @@ tool "fetch" {
 		"| `write_file` | stub | refuses every path |",
 		"| `run_command` | stub | stub |",
 		"| `fetch` | stub | reads |",
-		"- `update` writes nothing, and runs commands.",
+		"### Mode `update`\n\n- Writes: nothing\n- Roots that it names but does not write:\n" +
+			"  - `vendor`: root `work` protects it with `vendor/`, unless `WORK` moves root `work`\n- Runs commands: yes",
 		"- **Read-only**: root `work` protects it with `vendor/`, unless `WORK` moves root `work`",
 		"- Largest file written: 1MiB, but not in the roots inside it: `vendor`",
-		"- Writes roots: none",
-		"- `fetch` sees the names of denied files in root `vendor`, and git can print one that was ever committed.",
-	}, []string{"writes root `vendor`"})
+		"- Writes roots: none\n- Roots that it names but does not write: `vendor`",
+		"- In a root that it only reads, a command sees the names of any denied files, " +
+			"and git can print one that was ever committed:\n  - `run_command`: `work`, `vendor`\n  - `fetch`: `work`, `vendor`",
+	}, []string{"Writes: `vendor`", "Writes roots: `vendor`", "in a root that it writes"})
 }
 
 func TestReviewPageCallsNoModeHarmlessThatRunsUnguardedCode(t *testing.T) {
@@ -87,12 +89,12 @@ tool "status" {
     pass_env = ["HOME"]
   }
 }`, []string{
-		"- `readonly` writes no root, and runs commands.",
-		"  - **Can change things that the guard does not see**: `send_mail`",
-		"  - Read-only on the policy's word, which the guard cannot check: `status`",
+		"- Writes: no root\n- Runs commands: yes",
+		"- **Can change things that the guard does not see**:\n  - `send_mail`",
+		"- Read-only on the policy's word, which the guard cannot check:\n  - `status`",
 		"- Writes roots: none, on the policy's word alone",
 		"- Environment: `PATH`, a private `TMPDIR`",
-	}, []string{"writes nothing"})
+	}, []string{"Writes: nothing"})
 }
 
 func TestReviewPageNamesIgnoredArguments(t *testing.T) {

@@ -1,0 +1,89 @@
+package generator
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/fencegen/fencegen/dsl"
+	"github.com/fencegen/fencegen/dsl/markdown"
+)
+
+// preset is a list of patterns that the language provides.
+type preset struct {
+	// address is the preset's name in a policy, such as "preset.secrets".
+	address  string
+	patterns []string
+	// shown is whether the page names the preset, and so must spell it out.
+	shown bool
+}
+
+// loadPresets returns the presets that the policy refers to, by name.
+func loadPresets(config *dsl.Config) ([]*preset, error) {
+	var presets []*preset
+	for _, address := range slices.Sorted(maps.Keys(config.Referenced)) {
+		if !strings.HasPrefix(address, "preset.") {
+			continue
+		}
+		// A resolved policy does not say where a pattern came from, so the preset is resolved on its own.
+		source := fmt.Sprintf("server \"s\" {}\nroot \"r\" {\npath = \"/r\"\nignore = %s\n}\n", address)
+		resolved, err := dsl.Parse([]dsl.Source{{Name: "preset.hcl", Data: []byte(source)}})
+		if err != nil {
+			return nil, fmt.Errorf("%s does not resolve, which is a bug in fencegen: %w", address, err)
+		}
+		presets = append(presets, &preset{address: address, patterns: resolved.Builds[0].Policy.Roots[0].Ignore})
+	}
+	return presets, nil
+}
+
+// patternFacts returns the patterns in order, with a preset's name in place of each whole,
+// unbroken run of its patterns. It marks those presets as shown.
+func patternFacts(patterns []string, presets []*preset) factList {
+	var facts factList
+	for len(patterns) > 0 {
+		leading := leadingPreset(patterns, presets)
+		if leading == nil {
+			facts = append(facts, fact{label: markdown.Code(patterns[0])})
+			patterns = patterns[1:]
+			continue
+		}
+		leading.shown = true
+		facts = append(facts, fact{label: leading.link()})
+		patterns = patterns[len(leading.patterns):]
+	}
+	return facts
+}
+
+// leadingPreset returns the preset with which the patterns start, or nil.
+func leadingPreset(patterns []string, presets []*preset) *preset {
+	for _, p := range presets {
+		length := len(p.patterns)
+		if length > 0 && length <= len(patterns) && slices.Equal(patterns[:length], p.patterns) {
+			return p
+		}
+	}
+	return nil
+}
+
+// link leads to the preset's section. It also tells the preset from a pattern that is spelled like its name.
+func (p *preset) link() string {
+	anchor := strings.ReplaceAll(p.address, ".", "")
+	return "[" + markdown.Code(p.address) + "](#" + anchor + ")"
+}
+
+// presetSections spells out each preset that the page names.
+func presetSections(presets []*preset) []pageSection {
+	var sections []pageSection
+	for _, p := range presets {
+		if !p.shown {
+			continue
+		}
+		section := pageSection{Heading: markdown.Code(p.address)}
+		for _, pattern := range p.patterns {
+			section.Lines = append(section.Lines, "- "+markdown.Code(pattern))
+		}
+		sections = append(sections, section)
+	}
+	return sections
+}
