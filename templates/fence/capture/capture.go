@@ -2,12 +2,13 @@
 // whatever else is printed there to standard error.
 //
 // It does so while it is initialized, to catch what other packages print in their init
-// functions. Of the packages whose imports are initialized, Go always takes the one whose
-// path sorts first. So this package imports only syscall, which makes it ready before os,
-// and its name sorts before those of the runtime's packages that handlers import.
+// functions, so it must be initialized before them. Among the packages whose imports are
+// all initialized, Go takes next the one whose import path sorts first. This package
+// therefore imports only syscall, which makes it ready before os. Its name also sorts
+// before those of the runtime's packages that handlers import.
 package capture
 
-var stdout, failure = redirect()
+var stdout, errRedirect = redirect()
 
-// Stdout returns the descriptor of the real standard output.
-func Stdout() (uintptr, error) { return stdout, failure }
+// Stdout returns the descriptor of the real standard output, or the error that kept it from being set aside.
+func Stdout() (uintptr, error) { return stdout, errRedirect }

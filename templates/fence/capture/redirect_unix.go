@@ -4,6 +4,8 @@ package capture
 
 import "syscall"
 
+// redirect points descriptor 1 at standard error, and returns a copy of what it was before.
+// The copy is not passed on to the programs that the server starts.
 func redirect() (uintptr, error) {
 	if isLauncher() {
 		return uintptr(syscall.Stdout), nil

@@ -71,6 +71,18 @@ func TestACallOverItsRateIsRefusedWithoutAsking(t *testing.T) {
 	expect(t, tool.Call(t.Context(), from("a")), "Refused (limit): tool allows 1 calls in 1h")
 }
 
+func TestTheQuestionForRunCommandShowsItsArgv(t *testing.T) {
+	c := askingConfig(t, done)
+	c.Policy.Tools[0].Builtin = "run_command"
+	c.Grant.Mode.Exec = policy.ExecOn
+	c.Grant.AllowExec = true
+	result := startTool(t, c).Call(t.Context(), Request{Arguments: []byte(`{"command":"ls\nAllow?"}`), CanAsk: true})
+	const want = "Allow tool?\n" + `It runs ["/bin/sh" "-c" "--" "ls\nAllow?"]`
+	if result.Question == nil || result.Question.Text != want {
+		t.Errorf("got %q and the question %#v, want %q", result.Text, result.Question, want)
+	}
+}
+
 func TestADeleteThatWouldBeRefusedIsRefusedWithoutAsking(t *testing.T) {
 	c := askingConfig(t, Plain(func(ctx context.Context, call *Call) (Result, error) {
 		return Text("done"), call.Arg("path").Writable().Remove(ctx, true)

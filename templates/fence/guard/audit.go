@@ -15,11 +15,25 @@ import (
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
-// These keep a line of the log under 64KiB.
+// These limits keep a line of the log under 64KiB.
 const (
-	longestName = 256
-	// pathRoom is the most bytes that the paths of one line take, as JSON.
-	pathRoom = 56 << 10
+	// maxNameLength bounds the names of the caller and the tool, which a client chooses.
+	maxNameLength = 256
+	// maxPathBytes is the most bytes that the paths of one line take, as JSON.
+	maxPathBytes = 56 << 10
+)
+
+// verdict says how far a call has come.
+type verdict string
+
+const (
+	// verdictStarted is on the first of the two lines of a call that may change something.
+	verdictStarted verdict = "started"
+	verdictAllowed verdict = "allowed"
+	verdictRefused verdict = "refused"
+	// verdictAsked is for a call that was answered with a question. The answer comes as a new call.
+	verdictAsked  verdict = "asked"
+	verdictFailed verdict = "failed"
 )
 
 // auditRecord is one line of the log. It holds no argument but paths, and no result.
@@ -35,7 +49,7 @@ type auditRecord struct {
 	Paths  []string `json:"paths"`
 	// MorePaths counts the paths for which the line had no room.
 	MorePaths int           `json:"more_paths,omitempty"`
-	Verdict   string        `json:"verdict"`
+	Verdict   verdict       `json:"verdict"`
 	Reason    policy.Reason `json:"reason,omitempty"`
 	Duration  float64       `json:"duration_ms"`
 }
@@ -50,6 +64,7 @@ type auditedCall struct {
 	arguments atomic.Pointer[policy.Arguments]
 }
 
+// newCall numbers a call. It returns nil if there is no log.
 func (l *auditLog) newCall(tool string, caller Caller) *auditedCall {
 	if l == nil {
 		return nil
@@ -57,73 +72,86 @@ func (l *auditLog) newCall(tool string, caller Caller) *auditedCall {
 	return &auditedCall{number: l.calls.Add(1), started: time.Now(), tool: tool, caller: caller}
 }
 
-func (c *auditedCall) setPaths(arguments *policy.Arguments) {
+// setArguments keeps the arguments, of which only the paths are logged.
+func (c *auditedCall) setArguments(arguments *policy.Arguments) {
 	if c != nil {
 		c.arguments.Store(arguments)
 	}
 }
 
-// checkLogged logs a call that may change something before it runs.
+// checkLogged logs a call that may change something before it runs, and refuses it if that fails.
 func (t *Tool) checkLogged(_ context.Context, call *Call) error {
 	if call.audited == nil || !t.mayChange(call) {
 		return nil
 	}
-	if t.guard.record(call.audited, "started", "") != nil {
-		return &policy.Refusal{Reason: policy.ReasonLimit, Cause: "the audit log cannot be written, so nothing may change", Next: "Tell the user."}
+	if err := t.guard.record(call.audited, verdictStarted, ""); err != nil {
+		return &policy.Refusal{
+			Reason: policy.ReasonLimit,
+			Cause:  "the audit log cannot be written, so nothing may change",
+			Next:   "Tell the user.",
+		}
 	}
 	return nil
 }
 
+// mayChange reports whether the call can have an effect.
 func (t *Tool) mayChange(call *Call) bool {
-	if t.rules.Effects(t.guard.config.Grant).ReadOnly {
+	if t.readOnly {
 		return false
 	}
-	if t.rules.Builtin == "" || t.rules.IsCommand() {
+	// The arguments do not show what a program or the operator's handler does.
+	if t.abilities.RunsCode {
 		return true
 	}
 	return slices.ContainsFunc(call.admitted.Paths, func(path *policy.Value) bool { return path.Access != policy.Read })
 }
 
-// recordOutcome cannot undo a call, so a failure only reaches the operator.
+// recordOutcome logs how a call ended.
 func (t *Tool) recordOutcome(call *Call, result Result, err error) {
 	if call.audited == nil {
 		return
 	}
 	if call.audited.arguments.Load() == nil {
-		// The call ended before its arguments were read. The log still shows what it aimed at.
+		// The call ended before its arguments were parsed. The log still shows its paths, if they can be parsed.
 		arguments, _ := t.rules.ParseArguments(call.request.Arguments)
-		call.audited.setPaths(arguments)
+		call.audited.setArguments(arguments)
 	}
-	verdict := "allowed"
-	var reason policy.Reason
-	switch refusal, refused := errors.AsType[*policy.Refusal](err); {
-	case refused:
-		verdict = "refused"
-		reason = refusal.Reason
-	case result.Question != nil:
-		verdict = "asked"
-	case err != nil || result.IsError:
-		verdict = "failed"
-	}
+	verdict, reason := verdictOf(result, err)
+	// The call cannot be undone any more, and record has told the operator of a failure.
 	_ = t.guard.record(call.audited, verdict, reason)
+}
+
+// verdictOf returns the verdict of a call that has ended, and the reason if it was refused.
+func verdictOf(result Result, err error) (verdict, policy.Reason) {
+	refusal, refused := errors.AsType[*policy.Refusal](err)
+	switch {
+	case refused:
+		return verdictRefused, refusal.Reason
+	case result.Question != nil:
+		return verdictAsked, ""
+	case err != nil || result.IsError:
+		return verdictFailed, ""
+	}
+	return verdictAllowed, ""
 }
 
 // RecordUnknown logs a call to a tool that is not listed.
 func (g *Guard) RecordUnknown(tool string, caller Caller) {
 	if call := g.audit.newCall(tool, caller); call != nil {
-		_ = g.record(call, "refused", policy.ReasonMode)
+		_ = g.record(call, verdictRefused, policy.ReasonMode) // record has told the operator of a failure
 	}
 }
 
-func (g *Guard) record(call *auditedCall, verdict string, reason policy.Reason) error {
+// record writes one line. If that fails, it also says so in the server's own log.
+func (g *Guard) record(call *auditedCall, verdict verdict, reason policy.Reason) error {
 	record := auditRecord{
 		Time:     time.Now().UTC(),
 		Call:     call.number,
 		Build:    g.config.Policy.Build,
 		Mode:     g.config.Grant.Mode.Name,
-		Caller:   Cut(call.caller.name(), longestName),
+		Caller:   Cut(call.caller.name(), maxNameLength),
 		Issuer:   call.caller.Issuer,
-		Tool:     Cut(call.tool, longestName),
+		Tool:     Cut(call.tool, maxNameLength),
 		Verdict:  verdict,
 		Reason:   reason,
 		Duration: float64(time.Since(call.started).Microseconds()) / 1000,
@@ -139,6 +167,7 @@ func (g *Guard) record(call *auditedCall, verdict string, reason policy.Reason) 
 	return err
 }
 
+// name returns how the log shows the caller.
 func (c Caller) name() string {
 	switch {
 	case c.Subject != "":
@@ -155,7 +184,7 @@ func pathsThatFit(arguments *policy.Arguments) (paths []string, more int) {
 	if arguments == nil {
 		return paths, 0
 	}
-	room := pathRoom
+	room := maxPathBytes
 	for _, value := range arguments.Paths {
 		path := Cut(value.Text, policy.MaxPathLength)
 		encoded, _ := encodeVisibly(path) // a string can always be encoded
@@ -178,6 +207,7 @@ func encodeVisibly[T auditRecord | string](value T) ([]byte, error) {
 			visible = utf8.AppendRune(visible, character)
 			continue
 		}
+		// JSON escapes a character above U+FFFF as a surrogate pair.
 		for _, unit := range utf16.AppendRune(nil, character) {
 			visible = fmt.Appendf(visible, `\u%04x`, unit)
 		}

@@ -24,7 +24,8 @@ func TestAuditLogsEveryCallAndNoContent(t *testing.T) {
 		return string(data)
 	}
 	handler := Plain(func(_ context.Context, call *Call) (Result, error) {
-		if !strings.HasSuffix(strings.Split(logged(), `,"duration_ms"`)[strings.Count(logged(), "\n")-1], `"started"`) {
+		lines := strings.Split(strings.TrimSpace(logged()), "\n")
+		if last := lines[len(lines)-1]; !strings.Contains(last, `"verdict":"started"`) {
 			t.Error("the call runs before it is logged")
 		}
 		if call.Arg("content").Text() == "private fault" {
@@ -32,16 +33,16 @@ func TestAuditLogsEveryCallAndNoContent(t *testing.T) {
 		}
 		return Text("private result"), nil
 	})
-	for _, call := range [][2]string{
+	for _, call := range []struct{ mode, arguments string }{
 		{"write", `{"path":"a\n{}","content":"private"}`},
 		{"write", `{"path":"a","content":"private fault"}`},
 		{"write", `{"path":".env","content":"private"}`},
 		{"write", `{"private":1}`},
 		{"readonly", `{"path":"b","content":"private"}`},
 	} {
-		c := testConfig(t, call[0], handler)
+		c := testConfig(t, call.mode, handler)
 		c.Policy.Audit = &policy.Audit{Path: path}
-		startTool(t, c).Call(t.Context(), Request{Arguments: []byte(call[1])})
+		startTool(t, c).Call(t.Context(), Request{Arguments: []byte(call.arguments)})
 	}
 	var got []string
 	for line := range strings.Lines(logged()) {
@@ -62,32 +63,36 @@ func TestAuditLogsEveryCallAndNoContent(t *testing.T) {
 	}
 }
 
-// disk takes so many more bytes.
-type disk struct {
+// smallDisk is a writer that fails once its room is used up.
+type smallDisk struct {
 	bytes.Buffer
 	room int
 }
 
-func (d *disk) Write(data []byte) (int, error) {
+func (d *smallDisk) Write(data []byte) (int, error) {
 	n, _ := d.Buffer.Write(data[:min(len(data), d.room)])
-	if d.room -= n; n < len(data) {
+	d.room -= n
+	if n < len(data) {
 		return n, io.ErrShortWrite
 	}
 	return n, nil
 }
 
 func TestNothingChangesWhileTheLogIsFull(t *testing.T) {
-	ran, log := 0, &disk{room: 10}
+	ran := 0
+	log := &smallDisk{room: 10}
 	c := testConfig(t, "write", Plain(func(context.Context, *Call) (Result, error) {
 		ran++
 		return Text("done"), nil
 	}))
-	c.Policy.Audit, c.Stderr = &policy.Audit{}, log
+	c.Policy.Audit = &policy.Audit{}
+	c.Stderr = log
 	tool := startTool(t, c)
 	expect(t, tool.Call(t.Context(), ordinary), "Refused (limit): the audit log cannot be written")
 	log.room = 1000
 	expect(t, tool.Call(t.Context(), ordinary), "done")
-	if lines := strings.Split(log.String(), "\n"); ran != 1 || len(lines) != 4 || !json.Valid([]byte(lines[1])) {
+	lines := strings.Split(log.String(), "\n")
+	if ran != 1 || len(lines) != 4 || !json.Valid([]byte(lines[1])) {
 		t.Errorf("it ran %d times, and logged %q", ran, lines)
 	}
 }

@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	// auditPatience is how long a call waits for its line to be written.
-	auditPatience = 2 * time.Second
+	// auditTimeout is how long a call waits for its line to be written.
+	auditTimeout = 2 * time.Second
 	// maxQueuedLines is how many lines are kept for a log that is not being read.
 	maxQueuedLines = 1024
 	// maxQueuedBytes bounds those lines together.
@@ -24,6 +24,7 @@ var errAuditStalled = errors.New("it does not take more lines; is anything readi
 // auditLog writes lines on a goroutine of its own, so that an output which
 // nobody reads holds up no call for long, and does not keep the server from stopping.
 type auditLog struct {
+	// calls is the number of the latest call.
 	calls       atomic.Uint64
 	queue       chan queuedLine
 	queuedBytes atomic.Int64
@@ -31,8 +32,10 @@ type auditLog struct {
 	stalled atomic.Bool
 }
 
+// queuedLine is a line that waits to be written.
 type queuedLine struct {
-	text    []byte
+	text []byte
+	// written receives the outcome. It has a buffer, since the call may have stopped waiting.
 	written chan error
 }
 
@@ -46,18 +49,19 @@ func openAudit(ctx context.Context, c Config) (*auditLog, error) {
 		go log.copyTo(ctx, c.Stderr)
 		return log, nil
 	}
-	file := &auditFile{path: c.Site.Expand(c.Policy.Audit.Path)}
-	if err := file.reopen(); err != nil {
+	out := &auditFile{path: c.Site.Expand(c.Policy.Audit.Path)}
+	if err := out.reopen(); err != nil {
 		return nil, err
 	}
 	go func() {
-		log.copyTo(ctx, file)
-		file.open.Close()
+		log.copyTo(ctx, out)
+		out.file.Close()
 	}()
 	return log, nil
 }
 
-// write returns nil once the line is written. A line that is late is still written if the output recovers.
+// write queues a line, and returns nil once it is written. It fails if the queue is full
+// or the line is late. A late line is still written if the output recovers.
 func (l *auditLog) write(text []byte) error {
 	if l.queuedBytes.Load() > maxQueuedBytes {
 		return errAuditStalled
@@ -69,18 +73,20 @@ func (l *auditLog) write(text []byte) error {
 	default:
 		return errAuditStalled
 	}
+	// An earlier call has already waited in vain, so this one does not.
 	if l.stalled.Load() {
 		return errAuditStalled
 	}
 	select {
 	case err := <-line.written:
 		return err
-	case <-time.After(auditPatience):
+	case <-time.After(auditTimeout):
 		l.stalled.Store(true)
 		return errAuditStalled
 	}
 }
 
+// copyTo writes the queued lines to out until ctx is done.
 func (l *auditLog) copyTo(ctx context.Context, out io.Writer) {
 	// torn is set after a partial write, so that the next record starts a line of its own.
 	torn := false
@@ -107,7 +113,7 @@ func (l *auditLog) copyTo(ctx context.Context, out io.Writer) {
 // auditFile appends to whichever file has the path, so a log that is renamed or deleted starts afresh.
 type auditFile struct {
 	path string
-	open *os.File
+	file *os.File
 	// identity tells the open file from another that has taken its name.
 	identity os.FileInfo
 }
@@ -119,9 +125,10 @@ func (f *auditFile) Write(line []byte) (int, error) {
 			return 0, err
 		}
 	}
-	return f.open.Write(line)
+	return f.file.Write(line)
 }
 
+// reopen opens or creates the file at the path, and closes the one that was open.
 func (f *auditFile) reopen() error {
 	if err := os.MkdirAll(filepath.Dir(f.path), 0o700); err != nil {
 		return err
@@ -135,10 +142,10 @@ func (f *auditFile) reopen() error {
 		file.Close()
 		return err
 	}
-	if f.open != nil {
-		f.open.Close()
+	if f.file != nil {
+		f.file.Close()
 	}
-	f.open = file
+	f.file = file
 	f.identity = identity
 	return nil
 }

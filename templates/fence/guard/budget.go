@@ -15,16 +15,16 @@ import (
 const (
 	// WorkingMemory is what all running calls together may reserve.
 	WorkingMemory = 64 * policy.MiB
-	// replyMemory is for the replies that clients have not read yet.
+	// replyMemory bounds the replies that clients have not read yet.
 	replyMemory = 16 * policy.MiB
 
 	// Arguments and replies up to these sizes are not counted, so ordinary calls
 	// never wait. The number of open requests bounds them instead.
 	smallArguments = 64 << 10
 	smallReply     = 8 << 10
-	// argumentCopies is the memory that a byte of arguments takes once it is parsed and used.
+	// argumentCopies is how many bytes of memory a byte of arguments takes once it is parsed and used.
 	argumentCopies = 4
-	// collectAbove is the size of a share whose memory is worth a collection of its own.
+	// collectAbove is the size of a share above which its release runs the garbage collector.
 	collectAbove = int64(WorkingMemory / 2)
 )
 
@@ -56,6 +56,7 @@ func (b *budget) take(ctx context.Context, bytes int64) (share, error) {
 	return share{budget: b, bytes: bytes}, nil
 }
 
+// release gives the bytes back. Releasing a share again does nothing.
 func (s *share) release() {
 	if s.bytes > collectAbove {
 		// The next call would otherwise add its memory to this one's garbage.
@@ -68,16 +69,19 @@ func (s *share) release() {
 }
 
 // Reserve waits until the call may use that many bytes of memory, besides its arguments.
-// It replaces any earlier reservation of the call. A tool calls it before it loads something
-// large, and never while it holds a lock, for which a call that has memory may be waiting.
-func (c *Call) Reserve(ctx context.Context, bytes int64) (err error) {
+// It replaces any earlier reservation of the call. A tool calls it before it loads something large.
+//
+// A tool must not call it while it holds a lock. Another call that has the memory
+// may be waiting for that lock, and the two would deadlock.
+func (c *Call) Reserve(ctx context.Context, bytes int64) error {
 	if len(c.request.Arguments) > smallArguments {
 		bytes += argumentCopies * int64(len(c.request.Arguments))
 	}
+	// For the same reason, the call waits without its earlier memory and without its permits.
 	c.reserved.release()
-	// A call that has memory may be waiting for this one's permit.
 	c.reach.ReleasePermits()
-	c.reserved, err = c.tool.guard.workingMemory.take(ctx, bytes)
+	reserved, err := c.tool.guard.workingMemory.take(ctx, bytes)
+	c.reserved = reserved
 	return err
 }
 
@@ -103,7 +107,8 @@ func (g *Guard) RepliesAreWaiting() bool {
 	return !g.replyMemory.free.TryAcquire(0)
 }
 
-// isSmall counts a question as small, since it has a limit of its own and cannot be shortened.
+// isSmall reports whether the reply is left out of the budget. A question always
+// is, since it has a limit of its own and cannot be shortened.
 func (r Result) isSmall() bool { return r.Media == nil && len(r.Text) <= smallReply }
 
 // size is the memory that the result holds. Transports encode it piece by piece, which adds little.
@@ -115,7 +120,8 @@ func (r Result) size() int64 {
 	return int64(size)
 }
 
-// shortened still tells whether the call succeeded, because it may have changed something.
+// shortened returns a small reply in place of one that has no room. It still
+// tells whether the call succeeded, because the call may have changed something.
 func (r Result) shortened() Result {
 	const cause = "earlier replies have not been read, and the server has no room for more"
 	if r.Media != nil || r.Structured {

@@ -8,20 +8,25 @@ import (
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
-// Call is a request that has passed the guard.
+// Call is what a handler is given: a request that has passed the guard.
+// It is valid until the handler returns.
 type Call struct {
 	// MaxResult is the most bytes of text that the client will be sent.
 	MaxResult int
 	Caller    Caller
-	// Rehearsal is set when a built-in runs before its approval is asked for, to find
-	// out whether it would be refused anyway. It must then change nothing.
+	// Rehearsal is set when a built-in runs before the user is asked for approval, to find
+	// out whether it would be refused anyway. The handler must then change nothing.
+	// The handles from [Value.Writable] enforce that for files in a folder.
 	Rehearsal bool
 
-	tool     *Tool
-	request  Request
-	reach    *confine.Reach
+	tool    *Tool
+	request Request
+	// reach is the tool's reach for this call and its user.
+	reach *confine.Reach
+	// admitted holds the parsed arguments and their resolved paths. checkArguments sets it.
 	admitted *policy.Call
-	audited  *auditedCall
+	// audited is nil if there is no audit log.
+	audited *auditedCall
 	// answered is the question that the request's answer belongs to, if it was open.
 	answered *openQuestion
 	// reserved is the working memory that the call holds.
@@ -30,27 +35,39 @@ type Call struct {
 }
 
 // Arg returns the named argument.
-func (c *Call) Arg(name string) Value { return Value{c, c.admitted.Fields[name]} }
+func (c *Call) Arg(name string) Value { return c.valueOf(c.admitted.Fields[name]) }
+
+func (c *Call) valueOf(value *policy.Value) Value { return Value{call: c, value: value} }
 
 // Folders returns the tool's folders.
 func (c *Call) Folders() []confine.Folder { return c.reach.Folders() }
 
-// LookAlikes returns the names on disk that were taken for others in the call's paths.
+// LookAlikes returns the names on disk that were used in place of similar ones in the call's paths.
 func (c *Call) LookAlikes() []string { return c.reach.LookAlikes() }
 
-// Argv returns the arguments of a declared command, after the program. Paths in it are resolved and absolute.
-func (c *Call) Argv() []string {
-	return c.tool.rules.Abilities().Exec.Expand(c.admitted.Arguments, func(path *policy.Value) string { return Value{c, path}.File().HostPath() })
+// Argv returns the arguments of a command, without its program. Each path in them is a
+// resolved host path. It panics for a tool that starts no program.
+func (c *Call) Argv() []string { return c.expandArgv(confine.File.HostPath) }
+
+// expandArgv returns the arguments of a command, with each path as spell gives it.
+func (c *Call) expandArgv(spell func(confine.File) string) []string {
+	return c.tool.abilities.Exec.Expand(c.admitted.Arguments, func(path *policy.Value) string {
+		return spell(c.valueOf(path).File())
+	})
 }
 
 // Progress tells a client that asked for it how many entries a walk has seen.
 // It may be called often, but from one goroutine.
 func (c *Call) Progress(visited int) {
 	const interval = 100 * time.Millisecond
-	if c.request.Progress != nil && visited > 0 && time.Since(c.lastProgress) >= interval {
-		c.lastProgress = time.Now()
-		c.request.Progress(visited, strconv.Itoa(visited)+" entries so far")
+	if c.request.Progress == nil || visited <= 0 {
+		return
 	}
+	if time.Since(c.lastProgress) < interval {
+		return
+	}
+	c.lastProgress = time.Now()
+	c.request.Progress(visited, strconv.Itoa(visited)+" entries so far")
 }
 
 // Value is a checked argument. One that was left out, and has no default, gives zero values.
@@ -59,10 +76,11 @@ type Value struct {
 	value *policy.Value
 }
 
-// Given reports whether the argument has a value, if only its default.
+// Given reports whether the argument was sent or has a default.
 func (v Value) Given() bool { return v.value != nil }
 
-// Text returns a string, or a number or bool as text. A path has none: use File.
+// Text returns a string, or a number or bool as text. For a path it returns "", so that
+// a handler cannot open one by its text. Use [Value.File].
 func (v Value) Text() string {
 	if v.value == nil || v.value.Param.Type == policy.TypePath {
 		return ""
@@ -90,7 +108,7 @@ func (v Value) Field(name string) Value {
 	if v.value == nil {
 		return v
 	}
-	return Value{v.call, v.value.Fields[name]}
+	return v.call.valueOf(v.value.Fields[name])
 }
 
 // Items returns the items of a list.
@@ -100,12 +118,12 @@ func (v Value) Items() []Value {
 	}
 	items := make([]Value, len(v.value.Items))
 	for i, item := range v.value.Items {
-		items[i] = Value{v.call, item}
+		items[i] = v.call.valueOf(item)
 	}
 	return items
 }
 
-// File returns the handle of a path that was given.
+// File returns the handle of a path argument, which must have been given.
 func (v Value) File() confine.File { return v.call.reach.File(v.call.admitted.Resolved[v.value]) }
 
 // Writable returns the handle of a path that was admitted for writing. Any

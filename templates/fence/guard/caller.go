@@ -27,10 +27,12 @@ func (c Caller) User() string {
 	if c.Issuer == "" && c.Subject == "" {
 		return confine.LocalUser
 	}
+	// The length keeps the issuer "ab" with the subject "c" apart from "a" with "bc".
 	sum := sha256.Sum256(fmt.Appendf(nil, "%d:%s%s", len(c.Issuer), c.Issuer, c.Subject))
 	return hex.EncodeToString(sum[:])
 }
 
+// checkScopes refuses a remote caller whose token lacks one of the tool's scopes.
 func (t *Tool) checkScopes(_ context.Context, call *Call) error {
 	if !t.LacksScopes(call.Caller) {
 		return nil
@@ -42,7 +44,7 @@ func (t *Tool) checkScopes(_ context.Context, call *Call) error {
 	}
 }
 
-// Scopes returns those that a remote caller's token needs for the tool. A stub needs none.
+// Scopes returns the scopes that a remote caller's token needs for the tool. A stub needs none.
 func (t *Tool) Scopes() []string {
 	if t.Refusal != nil {
 		return nil
@@ -50,8 +52,8 @@ func (t *Tool) Scopes() []string {
 	return t.rules.Scopes
 }
 
-// LacksScopes reports whether the caller's token will have its call refused.
-// The local user has no token, and could start the server with any policy.
+// LacksScopes reports whether the caller's token lacks a scope that the tool needs. It is
+// false for the local user, who has no token and could start the server with any policy.
 func (t *Tool) LacksScopes(caller Caller) bool {
 	lacks := func(scope string) bool { return !slices.Contains(caller.Scopes, scope) }
 	return caller.Remote && slices.ContainsFunc(t.Scopes(), lacks)

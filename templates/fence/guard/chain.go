@@ -10,12 +10,14 @@ import (
 
 // Request is one call as a client sent it.
 type Request struct {
+	// Arguments is a JSON object that nothing has checked yet.
 	Arguments []byte
 	Caller    Caller
 	// Progress is nil unless the client asked for it.
 	Progress func(done int, message string)
 	// CanAsk is whether the client can put a Question to its user.
 	CanAsk bool
+	// Answer is set if the request repeats one that was answered with a Question.
 	Answer *Answer
 	// AfterDelivery is given a function that the transport must call once the reply
 	// has been written or abandoned. Until then the reply counts against the
@@ -23,8 +25,9 @@ type Request struct {
 	AfterDelivery func(release func())
 }
 
-// checks are the steps between a request and its handler, in order. The first
-// error ends the call.
+// checks are the steps between a request and its handler, in order. The first error ends the call.
+// The approval needs the resolved paths. The rate comes after it, so that a question and its
+// answer count as one call. The log comes last, so that only a call that will run is logged as started.
 var checks = []func(*Tool, context.Context, *Call) error{
 	(*Tool).checkGrant,
 	(*Tool).checkScopes,
@@ -34,7 +37,7 @@ var checks = []func(*Tool, context.Context, *Call) error{
 	(*Tool).checkLogged,
 }
 
-// Call runs the whole chain. Every outcome, a panic too, is a result.
+// Call runs the checks and then the handler. It returns every outcome as a result, a panic too.
 func (t *Tool) Call(ctx context.Context, request Request) Result {
 	call := &Call{
 		MaxResult: int(t.rules.MaxResult),
@@ -44,13 +47,13 @@ func (t *Tool) Call(ctx context.Context, request Request) Result {
 		reach:     t.reach.As(request.Caller.User()),
 		audited:   t.guard.audit.newCall(t.Name, request.Caller),
 	}
-	if t.rules.Builtin != "" {
-		// A handler gets no permits, since it could keep one for ever.
+	if t.abilities.BuiltIn {
+		// The operator's code is left out of this limit, since it could keep a permit for ever.
 		call.reach = call.reach.WithPermits()
 	}
 	if request.Answer != nil {
 		// The question is closed here, since a cancelled or refused call never reaches checkApproval.
-		call.answered = t.guard.asked.close(request.Answer.Nonce)
+		call.answered = t.guard.questions.close(request.Answer.Nonce)
 	}
 	select {
 	case t.guard.slots <- struct{}{}:
@@ -76,7 +79,7 @@ func (t *Tool) run(ctx context.Context, call *Call) (result Result, err error) {
 	return t.handler(ctx, call)
 }
 
-// conclude logs how a call ended, and makes its reply.
+// conclude logs how a call ended, and makes its reply. Every call passes here exactly once.
 func (t *Tool) conclude(call *Call, result Result, err error) Result {
 	question, asks := errors.AsType[*Question](err)
 	switch {
@@ -93,8 +96,10 @@ func (t *Tool) conclude(call *Call, result Result, err error) Result {
 	return result
 }
 
+// errPanic is all that a client is told of a panic, whose text may hold anything.
 var errPanic = errors.New("the tool failed unexpectedly; the server's log has the cause")
 
+// recoverInto logs a panic and sets *err to errPanic. It must be deferred directly.
 func (t *Tool) recoverInto(err *error) {
 	if cause := recover(); cause != nil {
 		t.guard.config.Log.Error("a call panicked", "tool", t.Name, "panic", cause, "stack", string(debug.Stack()))
@@ -102,8 +107,8 @@ func (t *Tool) recoverInto(err *error) {
 	}
 }
 
-// checkGrant asks the policy again on every call, and does not rely on which
-// handlers start-up registered.
+// checkGrant refuses a call to a stub. It asks the policy again on every call,
+// so that a mistake at start-up cannot make a forbidden tool live.
 func (t *Tool) checkGrant(context.Context, *Call) error {
 	if refusal := t.rules.Refused(t.guard.config.Grant); refusal != nil {
 		return refusal
@@ -113,26 +118,38 @@ func (t *Tool) checkGrant(context.Context, *Call) error {
 
 // checkArguments parses the arguments once, and resolves every path in them.
 func (t *Tool) checkArguments(ctx context.Context, call *Call) error {
+	// This reserves the memory for large arguments, and nothing more.
 	if err := call.Reserve(ctx, 0); err != nil {
 		return err
 	}
 	admitted, refusal := call.reach.Admit(call.request.Arguments, ctx.Err)
 	call.admitted = admitted
 	if admitted != nil {
-		call.audited.setPaths(admitted.Arguments)
+		// The log also shows the paths of a call that is refused.
+		call.audited.setArguments(admitted.Arguments)
 	}
-	if refusal != nil || t.rules.Exec == nil {
-		return asError(refusal)
+	if refusal != nil {
+		return refusal
 	}
-	// A handle fails on a broken path. A program would get its text, whose end no one has checked for links.
-	for _, value := range call.admitted.Paths {
-		if path := call.admitted.Resolved[value]; path.Broken() != nil {
+	if t.abilities.Exec != nil {
+		return refuseBrokenPaths(admitted)
+	}
+	return nil
+}
+
+// refuseBrokenPaths refuses a path that the system could not follow, such as "missing/../a".
+// A handle fails on such a path by itself. A program would get it as text, and the
+// part after the break has not been checked for links.
+func refuseBrokenPaths(admitted *policy.Call) error {
+	for _, value := range admitted.Paths {
+		if path := admitted.Resolved[value]; path.Broken() != nil {
 			return path.Refuse("cannot be followed to its end")
 		}
 	}
 	return nil
 }
 
+// asError converts a refusal so that a nil pointer gives a nil error.
 func asError(refusal *policy.Refusal) error {
 	if refusal == nil {
 		return nil

@@ -12,7 +12,7 @@ import (
 // grace is how long a handler has to return after its context has ended.
 const grace = 750 * time.Millisecond
 
-// outcome is what the checks and the handler came to.
+// outcome is what the checks and the handler returned.
 type outcome struct {
 	result Result
 	err    error
@@ -24,12 +24,12 @@ type outcome struct {
 func (t *Tool) runInTime(ctx context.Context, call *Call) Result {
 	limited, cancel := context.WithTimeout(ctx, t.rules.Timeout)
 	defer cancel()
-	if err := t.enter(limited); err != nil {
+	if err := t.acquireRunning(limited); err != nil {
 		return t.conclude(call, Result{}, err)
 	}
 	finished := make(chan outcome, 1)
 	go func() {
-		// The value stands if the handler ends its goroutine without returning.
+		// This outcome is sent if the handler calls runtime.Goexit, and so never returns.
 		ended := outcome{err: errPanic}
 		defer func() { finished <- ended }()
 		ended.result, ended.err = t.run(limited, call)
@@ -38,7 +38,9 @@ func (t *Tool) runInTime(ctx context.Context, call *Call) Result {
 	if !inTime {
 		return t.abandon(limited, call, finished)
 	}
+	// The call keeps its working memory until the reply is counted in its place.
 	defer t.release(call)
+	// A handler may also return the error of a shorter deadline of its own.
 	if errors.Is(ended.err, context.DeadlineExceeded) && limited.Err() != nil {
 		ended.err = fmt.Errorf("the call reached its time limit of %s; ask for less at a time", t.rules.Timeout)
 	}
@@ -47,7 +49,7 @@ func (t *Tool) runInTime(ctx context.Context, call *Call) Result {
 	return t.guard.countReply(ctx, deadline.Add(grace), call.request, reply)
 }
 
-// await reports false if no outcome has come by the end of the context and the grace.
+// await returns the outcome, or false if none has come by the end of the grace after ctx.
 func await(ctx context.Context, finished <-chan outcome) (outcome, bool) {
 	select {
 	case ended := <-finished:
@@ -62,8 +64,8 @@ func await(ctx context.Context, finished <-chan outcome) (outcome, bool) {
 	}
 }
 
-// abandon answers a call whose work goes on. The work keeps its memory, and its
-// place among the tool's running calls, until it does end.
+// abandon answers a call whose goroutine has not returned. That goroutine keeps
+// its memory, its permits and its slot in t.running until it does.
 func (t *Tool) abandon(ctx context.Context, call *Call, finished <-chan outcome) Result {
 	t.guard.config.Log.Warn("a call did not stop when it was told to", "tool", t.Name)
 	go func() {
@@ -75,7 +77,7 @@ func (t *Tool) abandon(ctx context.Context, call *Call, finished <-chan outcome)
 		problem = fmt.Sprintf("the call reached its time limit of %s", t.rules.Timeout)
 	}
 	advice := "ask for less at a time"
-	if !t.rules.Effects(t.guard.config.Grant).ReadOnly {
+	if !t.readOnly {
 		advice = "it has not stopped, so check what it changed before you repeat it"
 	}
 	return t.conclude(call, Result{}, errors.New(problem+"; "+advice))
@@ -88,8 +90,10 @@ func (t *Tool) release(call *Call) {
 	<-t.running
 }
 
-// enter takes a place among the tool's running calls. It has to wait only behind abandoned ones.
-func (t *Tool) enter(ctx context.Context) error {
+// acquireRunning takes a slot in t.running. That has as many slots as the guard, of which
+// this call holds one, so it can be full only if some of its calls have been abandoned.
+func (t *Tool) acquireRunning(ctx context.Context) error {
+	// A free slot is taken even if ctx has ended, since the refusal below would be untrue.
 	select {
 	case t.running <- struct{}{}:
 		return nil

@@ -1,6 +1,3 @@
-// Package guard is the one entry through which every call passes, whether its
-// tool is built in or not, live or a stub. A handler is reached only from here,
-// and gets checked values and guarded handles, never the client's text.
 package guard
 
 import (
@@ -28,13 +25,14 @@ func Plain(handler Handler) Factory {
 	return func(context.Context, Setup) (Handler, error) { return handler, nil }
 }
 
-// Setup is what a Factory may know.
+// Setup is what a Factory is told about its tool and the server.
 type Setup struct {
 	Policy *policy.Policy
 	Tool   *policy.Tool
 	Grant  policy.Grant
-	Reach  *confine.Reach
-	// Roots are all the folders that the server has open, in this tool's reach or not.
+	// Reach is the part of the roots that this tool may use.
+	Reach *confine.Reach
+	// Roots are all the places that the server serves, in this tool's reach or not.
 	Roots  []policy.Place
 	Site   policy.Site
 	Getenv func(string) string
@@ -59,16 +57,17 @@ type Config struct {
 	Describing bool
 }
 
-// Guard is the guarded tools of a running server.
+// Guard holds the tools of a running server, and the limits that their calls share.
 type Guard struct {
 	config Config
 	tools  []*Tool
-	// slots bounds the calls that are being answered.
+	// slots is a semaphore for the calls that are being answered.
 	slots         chan struct{}
 	workingMemory *budget
 	replyMemory   *budget
-	audit         *auditLog
-	asked         questions
+	// audit is nil if the policy has no audit block.
+	audit     *auditLog
+	questions openQuestions
 }
 
 // Tool is a tool as clients see it, and the only way to call it.
@@ -83,34 +82,43 @@ type Tool struct {
 	// Refusal is nil if the tool is live.
 	Refusal *policy.Refusal
 
-	guard   *Guard
-	rules   *policy.Tool
-	reach   *confine.Reach
+	guard *Guard
+	// rules is the tool as the policy declares it.
+	rules     *policy.Tool
+	abilities policy.Abilities
+	// readOnly is whether the tool changes nothing under the server's grant. Unlike
+	// Annotations, it follows the policy's claims only where the guard cannot see.
+	readOnly bool
+	reach    *confine.Reach
+	// handler is not called while Refusal is set, and may then be nil.
 	handler Handler
 	recent  recentCalls
-	// running bounds the tool's work, which can outlast a call that was answered at its time limit.
+	// running is a semaphore for the tool's goroutines. One that is abandoned stays in it until it ends.
 	running chan struct{}
 }
 
-// New sets up the live tools. The handler of any other is never made. What
-// the guard and the factories open stays open until ctx is done.
+// New decides which tools are live, and calls the factories of only those, one at a time.
+// What the guard and the factories open stays open until ctx is done.
 func New(ctx context.Context, c Config) (*Guard, error) {
+	audit, err := openAudit(ctx, c)
+	if err != nil {
+		return nil, fmt.Errorf("audit log: %w", err)
+	}
 	g := &Guard{
 		config:        c,
 		slots:         make(chan struct{}, c.Policy.Limits.Concurrency),
 		workingMemory: newBudget(WorkingMemory),
 		replyMemory:   newBudget(replyMemory),
-	}
-	var err error
-	if g.audit, err = openAudit(ctx, c); err != nil {
-		return nil, fmt.Errorf("audit log: %w", err)
+		audit:         audit,
 	}
 	for i := range c.Policy.Tools {
-		t, err := g.newTool(ctx, &c.Policy.Tools[i])
+		rules := &c.Policy.Tools[i]
+		t, err := g.newTool(ctx, rules)
 		if err != nil {
-			return nil, fmt.Errorf("tool %q: %w", c.Policy.Tools[i].Name, err)
+			return nil, fmt.Errorf("tool %q: %w", rules.Name, err)
 		}
-		if t.Refusal == nil || !t.rules.Unlisted {
+		isUnlistedStub := t.Refusal != nil && rules.Unlisted
+		if !isUnlistedStub {
 			g.tools = append(g.tools, t)
 		}
 	}
@@ -120,8 +128,10 @@ func New(ctx context.Context, c Config) (*Guard, error) {
 // Tools returns the listed tools, in the policy's order.
 func (g *Guard) Tools() []*Tool { return g.tools }
 
+// newTool returns a live tool or a stub.
 func (g *Guard) newTool(ctx context.Context, rules *policy.Tool) (*Tool, error) {
 	c := g.config
+	// The layout knows more than the policy alone, such as which roots are missing on this machine.
 	inLayout := c.Roots.Layout().Reach(rules, c.Grant)
 	t := &Tool{
 		Name:         rules.Name,
@@ -133,47 +143,70 @@ func (g *Guard) newTool(ctx context.Context, rules *policy.Tool) (*Tool, error) 
 		Refusal:      inLayout.Refused(),
 		guard:        g,
 		rules:        rules,
+		abilities:    rules.Abilities(),
+		readOnly:     rules.Effects(c.Grant).ReadOnly,
 		reach:        c.Roots.Reach(rules, c.Grant),
 		running:      make(chan struct{}, c.Policy.Limits.Concurrency),
 	}
 	if t.Refusal == nil {
-		factory := c.Factories[t.Name]
-		if factory == nil {
-			return nil, errors.New("it is live, but this build has no handler for it")
-		}
-		log := c.Log.With("tool", t.Name)
-		var err error
-		t.handler, err = factory(ctx, Setup{
-			Policy:     c.Policy,
-			Tool:       rules,
-			Grant:      c.Grant,
-			Reach:      t.reach,
-			Roots:      c.Roots.Folders(),
-			Site:       c.Site,
-			Getenv:     c.Getenv,
-			Log:        log,
-			Describing: c.Describing,
-		})
-		if errors.As(err, &t.Refusal) {
-			log.Warn("the tool is disabled", "cause", t.Refusal.Cause)
-		} else if err != nil {
+		if err := t.makeHandler(ctx); err != nil {
 			return nil, err
 		}
 	}
-	if mount := mountOf(c.Policy, rules); mount != "" && rules.Description == "" {
-		t.Description += " Paths start with " + mount + "."
-	}
 	if t.Refusal != nil {
-		t.OutputSchema = nil
-		t.Description, t.Annotations = policy.StubDescription(t.Refusal), policy.StubAnnotations()
+		t.describeAsStub()
+		return t, nil
+	}
+	// A model cannot guess a mount's name. A description that the operator wrote is left as it is.
+	if mount := t.mount(); mount != "" && rules.Description == "" {
+		t.Description += " Paths start with " + mount + "."
 	}
 	return t, nil
 }
 
-// mountOf returns the name that a model cannot guess: that of the tool's first root, if it is mounted.
-func mountOf(p *policy.Policy, t *policy.Tool) string {
-	if len(t.Roots) == 0 || t.IsCommand() {
+// describeAsStub replaces what clients are told about a tool that refuses every call.
+func (t *Tool) describeAsStub() {
+	t.OutputSchema = nil
+	t.Description = policy.StubDescription(t.Refusal)
+	t.Annotations = policy.StubAnnotations()
+	// A client may remember a read-only hint and stop asking its user, so an unknown kind never gets one.
+	if t.abilities.Kind == policy.KindUnknown {
+		t.Annotations = t.abilities.Effects
+	}
+}
+
+// makeHandler calls the tool's factory. If that returns a refusal, the tool becomes a stub.
+func (t *Tool) makeHandler(ctx context.Context) error {
+	c := t.guard.config
+	factory := c.Factories[t.Name]
+	if factory == nil {
+		return errors.New("it is live, but this build has no handler for it")
+	}
+	log := c.Log.With("tool", t.Name)
+	handler, err := factory(ctx, Setup{
+		Policy:     c.Policy,
+		Tool:       t.rules,
+		Grant:      c.Grant,
+		Reach:      t.reach,
+		Roots:      c.Roots.Folders(),
+		Site:       c.Site,
+		Getenv:     c.Getenv,
+		Log:        log,
+		Describing: c.Describing,
+	})
+	if refusal, refused := errors.AsType[*policy.Refusal](err); refused {
+		log.Warn("the tool is disabled", "cause", refusal.Cause)
+		t.Refusal = refusal
+		return nil
+	}
+	t.handler = handler
+	return err
+}
+
+// mount returns the mount of the tool's first root, or "" if that has none or the tool is a command.
+func (t *Tool) mount() string {
+	if len(t.rules.Roots) == 0 || t.abilities.Exec != nil {
 		return ""
 	}
-	return p.Root(t.Roots[0]).Mount
+	return t.guard.config.Policy.Root(t.rules.Roots[0]).Mount
 }

@@ -3,6 +3,7 @@ package guard
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"strings"
 	"sync"
@@ -24,8 +25,12 @@ func testConfig(t *testing.T, mode string, factory Factory) Config {
 		Roots: []policy.Root{{Name: "work", Path: t.TempDir(), Deny: []string{".env"}}},
 		Modes: []policy.Mode{{Name: "readonly", Refusal: "Show a diff."}, {Name: "write", Write: []string{"work"}}},
 		Tools: []policy.Tool{{
-			Name: "tool", Builtin: "write_file", Roots: []string{"work"}, Modes: []string{"readonly", "write"},
-			Timeout: time.Minute, MaxResult: policy.KiB,
+			Name:      "tool",
+			Builtin:   "write_file",
+			Roots:     []string{"work"},
+			Modes:     []string{"readonly", "write"},
+			Timeout:   time.Minute,
+			MaxResult: policy.KiB,
 		}},
 		Limits: policy.Limits{Concurrency: 2},
 	}
@@ -36,8 +41,12 @@ func testConfig(t *testing.T, mode string, factory Factory) Config {
 	}
 	t.Cleanup(func() { roots.Close() })
 	return Config{
-		Policy: p, Grant: policy.Grant{Mode: p.Mode(mode)}, Roots: roots,
-		Factories: map[string]Factory{"tool": factory}, Getenv: getenv, Log: slog.New(slog.DiscardHandler),
+		Policy:    p,
+		Grant:     policy.Grant{Mode: p.Mode(mode)},
+		Roots:     roots,
+		Factories: map[string]Factory{"tool": factory},
+		Getenv:    getenv,
+		Log:       slog.New(slog.DiscardHandler),
 	}
 }
 
@@ -50,7 +59,24 @@ func startTool(t *testing.T, c Config) *Tool {
 	return g.Tools()[0]
 }
 
+// ordinary is a request that the tool of testConfig admits.
 var ordinary = Request{Arguments: []byte(`{"path":"a","content":"x"}`)}
+
+// done is the factory of a handler that replies "done".
+var done = Plain(func(context.Context, *Call) (Result, error) { return Text("done"), nil })
+
+// from returns the ordinary request of a remote user whose client can ask for approval.
+func from(subject string) Request {
+	caller := Caller{Remote: true, Issuer: "https://issuer.test", Subject: subject}
+	return Request{Arguments: ordinary.Arguments, CanAsk: true, Caller: caller}
+}
+
+func expect(t *testing.T, result Result, want string) {
+	t.Helper()
+	if !strings.Contains(result.Text, want) {
+		t.Errorf("got %+v, want %s", result, want)
+	}
+}
 
 func TestStubs(t *testing.T) {
 	for mode, factory := range map[string]Factory{
@@ -70,6 +96,38 @@ func TestStubs(t *testing.T) {
 	}
 }
 
+func TestAToolOfAnUnknownKindIsAlwaysAStub(t *testing.T) {
+	for _, mode := range []string{"readonly", "write"} {
+		for _, allowExec := range []bool{false, true} {
+			t.Run(fmt.Sprintf("%s, exec flag %t", mode, allowExec), func(t *testing.T) {
+				c := testConfig(t, mode, func(context.Context, Setup) (Handler, error) {
+					t.Error("the factory ran")
+					return func(context.Context, *Call) (Result, error) {
+						t.Error("the handler ran")
+						return Text("done"), nil
+					}, nil
+				})
+				// The mode allows programs, so in write mode nothing but the kind forbids the tool.
+				c.Grant.Mode.Exec = policy.ExecOn
+				c.Grant.AllowExec = allowExec
+				c.Policy.Tools[0].Builtin = ""
+				c.Policy.Tools[0].Kind = "upstream"
+				c.Policy.Tools[0].Claims.ReadOnly = policy.Yes
+
+				tool := startTool(t, c)
+				if tool.Refusal == nil || !strings.HasPrefix(tool.Description, "(Disabled)") {
+					t.Errorf("it is listed as live: %q", tool.Description)
+				}
+				if want := (policy.Annotations{Destructive: true, OpenWorld: true}); tool.Annotations != want {
+					t.Errorf("it is advertised as %+v, want %+v", tool.Annotations, want)
+				}
+				result := tool.Call(t.Context(), Request{Arguments: []byte("{}")})
+				expect(t, result, "Refused (mode): tool is of a kind that this server does not know")
+			})
+		}
+	}
+}
+
 func TestOutcomes(t *testing.T) {
 	reached := func(context.Context, *Call) (Result, error) { return Text("reached"), nil }
 	for want, tt := range map[string]struct {
@@ -77,8 +135,8 @@ func TestOutcomes(t *testing.T) {
 		handler   Handler
 	}{
 		"reached":            {handler: reached},
-		"Refused (argument)": {`{"path":"a"}`, reached},
-		"Refused (path)":     {`{"path":".env","content":""}`, reached},
+		"Refused (argument)": {arguments: `{"path":"a"}`, handler: reached},
+		"Refused (path)":     {arguments: `{"path":".env","content":""}`, handler: reached},
 		"Error: no luck":     {handler: func(context.Context, *Call) (Result, error) { return Text("x"), errors.New("no luck") }},
 		"Error: the tool":    {handler: func(context.Context, *Call) (Result, error) { panic("secret") }},
 		"Error: the call reached its time limit of 1m0s": {handler: func(ctx context.Context, _ *Call) (Result, error) {
@@ -119,7 +177,8 @@ func TestConcurrencyIsBounded(t *testing.T) {
 		synctest.Wait()
 		atOnce := entered.Load()
 		close(release)
-		if calls.Wait(); atOnce != 2 || entered.Load() != 5 {
+		calls.Wait()
+		if atOnce != 2 || entered.Load() != 5 {
 			t.Errorf("%d ran at once, %d in all", atOnce, entered.Load())
 		}
 	})

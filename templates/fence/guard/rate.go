@@ -10,21 +10,24 @@ import (
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
-// recentCalls is a sliding window for each user. A token bucket would let twice
-// the stated number through in one period.
+// recentCalls is a sliding window of one tool's calls, for each user. It is not the token bucket
+// of x/time/rate, which would let twice the stated number of calls through in one period.
 type recentCalls struct {
-	mu     sync.Mutex
+	mu sync.Mutex
+	// starts holds the times of each user's latest calls, oldest first, and at most as many as the rate allows.
 	starts map[string][]time.Time
-	swept  time.Time
+	// swept is when idle users were last removed from starts.
+	swept time.Time
 }
 
-// wait returns how long it is until a call of the user would be admitted.
+// wait returns how long it is until a call of the user would be admitted. It counts no call.
 func (r *recentCalls) wait(user string, rate policy.Rate) time.Duration {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return waitAfter(r.starts[user], rate)
 }
 
+// waitAfter returns how long it is until the oldest call of a full window leaves it, or zero if there is room.
 func waitAfter(starts []time.Time, rate policy.Rate) time.Duration {
 	if rate.Calls == 0 || len(starts) < rate.Calls {
 		return 0
@@ -32,7 +35,7 @@ func waitAfter(starts []time.Time, rate policy.Rate) time.Duration {
 	return max(rate.Per-time.Since(starts[0]), 0)
 }
 
-// admit counts a call, or says how long it is until one would be admitted.
+// admit counts a call and returns zero, or returns how long it is until one would be admitted.
 func (r *recentCalls) admit(user string, rate policy.Rate) (wait time.Duration) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -40,10 +43,7 @@ func (r *recentCalls) admit(user string, rate policy.Rate) (wait time.Duration) 
 	if r.starts == nil {
 		r.starts = map[string][]time.Time{}
 	}
-	if now.Sub(r.swept) > rate.Per {
-		r.swept = now
-		maps.DeleteFunc(r.starts, func(_ string, starts []time.Time) bool { return now.Sub(starts[len(starts)-1]) >= rate.Per })
-	}
+	r.forgetIdleUsers(now, rate.Per)
 	starts := r.starts[user]
 	if wait := waitAfter(starts, rate); wait > 0 {
 		return wait
@@ -55,6 +55,20 @@ func (r *recentCalls) admit(user string, rate policy.Rate) (wait time.Duration) 
 	return 0
 }
 
+// forgetIdleUsers removes the users who have made no call within the period. It does so
+// at most once in a period. The caller holds r.mu.
+func (r *recentCalls) forgetIdleUsers(now time.Time, period time.Duration) {
+	if now.Sub(r.swept) <= period {
+		return
+	}
+	r.swept = now
+	maps.DeleteFunc(r.starts, func(_ string, starts []time.Time) bool {
+		latest := starts[len(starts)-1]
+		return now.Sub(latest) >= period
+	})
+}
+
+// checkRate counts the call against its user's rate, if the tool has one.
 func (t *Tool) checkRate(_ context.Context, call *Call) error {
 	if t.rules.Rate.Calls == 0 {
 		return nil
@@ -67,9 +81,10 @@ func (t *Tool) checkRate(_ context.Context, call *Call) error {
 
 func (t *Tool) refuseRate(wait time.Duration) error {
 	rate := t.rules.Rate
+	roundedUp := (wait + time.Second - 1).Truncate(time.Second)
 	return &policy.Refusal{
 		Reason: policy.ReasonLimit,
 		Cause:  fmt.Sprintf("%s allows %d calls in %s", t.Name, rate.Calls, policy.FormatDuration(rate.Per)),
-		Next:   fmt.Sprintf("Try again in %s.", (wait + time.Second - 1).Truncate(time.Second)),
+		Next:   fmt.Sprintf("Try again in %s.", roundedUp),
 	}
 }

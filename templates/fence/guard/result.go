@@ -44,7 +44,8 @@ func CheckWhole(size int64) error {
 	}
 }
 
-// capped is the last resort: tools that can say how to get the rest cut their own text.
+// capped cuts text to the limit, and refuses media or a typed result that is over MaxWhole.
+// It is a last resort: a tool that can say how to get the rest cuts its own text first.
 func (r Result) capped(limit int) (Result, error) {
 	if r.Media != nil {
 		if err := CheckWhole(int64(len(r.Media.Data))); err != nil {
@@ -54,11 +55,17 @@ func (r Result) capped(limit int) (Result, error) {
 	if r.Structured {
 		return r, CheckWhole(int64(len(r.Text)))
 	}
-	if len(r.Text) > limit {
-		notice := fmt.Sprintf("\n[Cut: the whole result has %d bytes. Ask for less at a time.]", len(r.Text))
-		r.Text = Cut(r.Text, limit-len(notice)) + notice
-	}
+	r.Text = cutWithNotice(r.Text, limit)
 	return r, nil
+}
+
+// cutWithNotice cuts text that is over the limit, and ends it with a notice that counts against the limit.
+func cutWithNotice(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	notice := fmt.Sprintf("\n[Cut: the whole result has %d bytes. Ask for less at a time.]", len(text))
+	return Cut(text, limit-len(notice)) + notice
 }
 
 // Cut returns at most limit bytes of text, and splits no character.
@@ -66,6 +73,7 @@ func Cut(text string, limit int) string {
 	if len(text) <= limit {
 		return text
 	}
+	// Step back to the start of a character. Invalid text may have none, so the search is bounded.
 	end := max(limit, 0)
 	for end > 0 && end > limit-utf8.UTFMax && !utf8.RuneStart(text[end]) {
 		end--
@@ -73,12 +81,15 @@ func Cut(text string, limit int) string {
 	return text[:end]
 }
 
-// failure words an error. A refusal is short, and the operator's advice at its end must arrive, so it is never cut.
+// failure returns the reply for an error. A refusal is never cut: it is short,
+// and the operator's advice at its end must arrive.
 func failure(err error, limit int) Result {
 	if refusal, ok := errors.AsType[*policy.Refusal](err); ok {
 		return Result{Text: refusal.Error(), IsError: true}
 	}
-	const leastUseful = 1024
-	result, _ := Result{Text: "Error: " + err.Error(), IsError: true}.capped(max(limit, leastUseful))
+	// An error gets this much room even under a smaller limit, or it could not be understood.
+	const minErrorLength = 1024
+	result := Result{Text: "Error: " + err.Error(), IsError: true}
+	result.Text = cutWithNotice(result.Text, max(limit, minErrorLength))
 	return result
 }

@@ -15,7 +15,7 @@ import (
 type File struct{ file confine.File }
 
 // FileOf returns the handle of a path argument.
-func FileOf(path guard.Value) File { return File{path.File()} }
+func FileOf(path guard.Value) File { return File{file: path.File()} }
 
 // Name returns the path as the client sent it. It is for replies: opening it would go round the guard.
 func (f File) Name() string { return f.file.Name() }
@@ -48,10 +48,10 @@ func (f File) List() ([]string, error) {
 // Join returns the handle of a path below the folder, checked like any that a client sends.
 func (f File) Join(relative string) (File, error) {
 	file, err := f.file.Join(relative)
-	return File{file}, err
+	return File{file: file}, err
 }
 
-// Files yields the regular files below a folder, in order, but for those that the policy denies or ignores.
+// Files yields the regular files below a folder, in order. It leaves out those that the policy denies or ignores.
 func (f File) Files(ctx context.Context) iter.Seq2[File, error] {
 	return func(yield func(File, error) bool) {
 		for node, err := range f.file.Walk(ctx, confine.WalkOptions{}) {
@@ -59,7 +59,10 @@ func (f File) Files(ctx context.Context) iter.Seq2[File, error] {
 				yield(File{}, err)
 				return
 			}
-			if node.Type.IsRegular() && !yield(File{node.File()}, nil) {
+			if !node.Type.IsRegular() {
+				continue
+			}
+			if !yield(File{file: node.File()}, nil) {
 				return
 			}
 		}
@@ -73,7 +76,11 @@ type WritableFile struct {
 }
 
 // WritableOf returns the handle of a path argument that was admitted for writing.
-func WritableOf(path guard.Value) WritableFile { return WritableFile{FileOf(path), path.Writable()} }
+func WritableOf(path guard.Value) WritableFile { return newWritableFile(path.Writable()) }
+
+func newWritableFile(writable confine.Writable) WritableFile {
+	return WritableFile{File: File{file: writable.File}, writable: writable}
+}
 
 // Write makes data the whole content, and makes the folders above the file.
 func (w WritableFile) Write(ctx context.Context, data []byte) error {
@@ -96,11 +103,12 @@ func (w WritableFile) Mkdir(ctx context.Context) error { return w.writable.Mkdir
 // Remove deletes a file, a link or an empty folder.
 func (w WritableFile) Remove(ctx context.Context) error { return w.writable.Remove(ctx, false) }
 
-// RemoveAll deletes a folder too, unless it holds something denied or protected.
+// RemoveAll is Remove, but also deletes a folder with all that it holds. It deletes
+// nothing if the folder holds something denied or protected.
 func (w WritableFile) RemoveAll(ctx context.Context) error { return w.writable.Remove(ctx, true) }
 
 // Join returns the writable handle of a path below the folder.
 func (w WritableFile) Join(relative string) (WritableFile, error) {
 	below, err := w.writable.Below(relative)
-	return WritableFile{File{below.File}, below}, err
+	return newWritableFile(below), err
 }

@@ -1,5 +1,6 @@
-// Package handler is all that a Go handler sees of the runtime. The generated
-// handlers package gives these names again, and they stay as they are when the rest changes.
+// Package handler is all that a Go handler sees of the runtime. The generated handlers
+// package declares aliases and wrappers of these names. Operators' code uses those, so
+// they must stay compatible when the rest of the runtime changes.
 package handler
 
 import (
@@ -17,7 +18,7 @@ import (
 type Result struct{ text string }
 
 // Text returns a result that is only text.
-func Text(text string) Result { return Result{text} }
+func Text(text string) Result { return Result{text: text} }
 
 // String returns the result's text.
 func (r Result) String() string { return r.text }
@@ -36,6 +37,7 @@ type Identity struct {
 	Scopes          []string
 }
 
+// callerKey is the context key of the Identity.
 type callerKey struct{}
 
 // Caller returns who makes the call that ctx belongs to.
@@ -45,7 +47,9 @@ func Caller(ctx context.Context) Identity {
 }
 
 // Set makes the operator's handlers once, when the first of their tools turns out to be live.
+// It needs no lock, since the guard calls factories one at a time.
 type Set[H any] struct {
+	// New is the operator's constructor.
 	New      func(context.Context) (*H, error)
 	handlers *H
 	made     bool
@@ -53,17 +57,29 @@ type Set[H any] struct {
 
 // Tool returns the factory of one tool.
 func (s *Set[H]) Tool(serve func(context.Context, *H, *guard.Call) (guard.Result, error)) guard.Factory {
-	return func(ctx context.Context, _ guard.Setup) (_ guard.Handler, err error) {
-		if !s.made {
-			if s.handlers, err = s.New(ctx); err != nil {
-				return nil, fmt.Errorf("handlers.New: %w", err)
-			}
-			s.made = true
+	return func(ctx context.Context, _ guard.Setup) (guard.Handler, error) {
+		if err := s.makeOnce(ctx); err != nil {
+			return nil, err
 		}
 		return func(ctx context.Context, call *guard.Call) (guard.Result, error) {
-			return serve(context.WithValue(ctx, callerKey{}, Identity(call.Caller)), s.handlers, call)
+			ctx = context.WithValue(ctx, callerKey{}, Identity(call.Caller))
+			return serve(ctx, s.handlers, call)
 		}, nil
 	}
+}
+
+// makeOnce calls New, unless an earlier call of it has succeeded.
+func (s *Set[H]) makeOnce(ctx context.Context) error {
+	if s.made {
+		return nil
+	}
+	handlers, err := s.New(ctx)
+	if err != nil {
+		return fmt.Errorf("handlers.New: %w", err)
+	}
+	s.handlers = handlers
+	s.made = true
+	return nil
 }
 
 // Reply turns what a handler returns into the guard's result.
@@ -78,7 +94,7 @@ func ReplyTyped[T any](output T, err error) (guard.Result, error) {
 	return guard.Result{Text: string(encoded), Structured: true}, err
 }
 
-// encode leaves <, > and & as they are, since a model reads the text.
+// encode is json.Marshal, but leaves <, > and & as they are, since a model reads the text.
 func encode[T any](value T) ([]byte, error) {
 	var encoded bytes.Buffer
 	encoder := json.NewEncoder(&encoded)
@@ -91,9 +107,14 @@ func encode[T any](value T) ([]byte, error) {
 type List[T any] []T
 
 // MarshalJSON implements [json.Marshaler].
-func (l List[T]) MarshalJSON() ([]byte, error) { return encode(append([]T{}, l...)) }
+func (l List[T]) MarshalJSON() ([]byte, error) {
+	if l == nil {
+		return []byte("[]"), nil
+	}
+	return encode([]T(l))
+}
 
-// Each converts the items of a list argument. One that was left out is nil.
+// Each converts the items of a list argument. It returns nil if the argument was left out.
 func Each[T any](list guard.Value, convert func(guard.Value) T) []T {
 	if !list.Given() {
 		return nil
@@ -105,7 +126,7 @@ func Each[T any](list guard.Value, convert func(guard.Value) T) []T {
 	return items
 }
 
-// Optional converts an argument that may have been left out.
+// Optional converts an argument that may have been left out. It returns nil if it was.
 func Optional[T any](value guard.Value, convert func(guard.Value) T) *T {
 	if !value.Given() {
 		return nil

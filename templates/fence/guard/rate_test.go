@@ -1,27 +1,12 @@
 package guard
 
 import (
-	"context"
-	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
-
-var done = Plain(func(context.Context, *Call) (Result, error) { return Text("done"), nil })
-
-func from(subject string) Request {
-	return Request{Arguments: ordinary.Arguments, CanAsk: true, Caller: Caller{Remote: true, Issuer: "https://issuer.test", Subject: subject}}
-}
-
-func expect(t *testing.T, result Result, want string) {
-	t.Helper()
-	if !strings.Contains(result.Text, want) {
-		t.Errorf("got %+v, want %s", result, want)
-	}
-}
 
 func TestRateIsASlidingWindowForEachCaller(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {

@@ -1,0 +1,87 @@
+// Package guard is the one entry through which every tool call passes, whether its
+// tool is built in or not, live or a stub. A server makes one [Guard] with [New], lists
+// [Guard.Tools] to its clients, and gives each request to [Tool.Call].
+//
+// # Guarantees
+//
+// A tool that the grant does not allow is a stub, and so is a tool of an unknown kind.
+// A stub's [Factory] is not called, and every call to it is refused. A factory can also
+// make its own tool a stub, by returning a refusal. A stub is advertised as read-only,
+// unless its kind is unknown.
+//
+// A [Handler] runs only after every check below has passed. The one exception is a
+// rehearsal, which comes before the approval and changes nothing; see [Call.Rehearsal].
+// A handler gets parsed values, and a path only as a handle of package confine.
+//
+// Every call gets a [Result], also if its handler panics. The text of a panic goes to
+// the server's log, and never to the client.
+//
+// If the policy has an audit block, a call that may change something runs only after
+// its first line has been written. The log holds no result, and no argument but paths.
+//
+// # Order of checks
+//
+// The first check that fails ends the call.
+//
+//  1. Grant: the mode and the exec flag allow the tool.
+//  2. Scopes: a remote caller's token has the tool's scopes.
+//  3. Arguments: they fit the tool's parameters, the policy allows each path in them,
+//     and content is within its root's rules on size and secrets.
+//  4. Approval: the user has said yes to this very call, if the tool needs that.
+//  5. Rate: the caller has calls left. Only a call that gets this far is counted.
+//  6. Audit: a call that may change something is logged as started.
+//
+// Then the handler runs, its result is capped, and the outcome is logged.
+//
+// # What is not protected
+//
+//   - The guard does not authenticate. It believes the [Caller] that it is given.
+//   - It cannot tell whether a person gave an [Answer]. That is up to the client.
+//   - It checks a handler's arguments, not what the handler does. A Go handler has all
+//     the rights of the process. A program is confined by package command, not here.
+//   - It cannot stop a handler that ignores its context. The call is answered, but the
+//     work goes on and may still take effect.
+//   - It counts only large arguments, large replies and the memory that a handler
+//     reserves. It does not measure what a handler allocates.
+//   - It does not filter a result, which may hold secrets or text that steers the model.
+//   - A failure to log an outcome does not undo the call, and does not hold back its result.
+//   - Rates and open questions are kept in memory, for one process.
+//
+// # What a caller must do
+//
+// A transport must verify a remote caller before it fills in [Request.Caller], and must
+// set [Caller.Remote], since scopes are not checked without it. It must put a
+// [Result.Question] to the user, and repeat the request with the answer. If it sets
+// [Request.AfterDelivery], it must call the function that it is given. It reports a call
+// to a tool that is not listed with [Guard.RecordUnknown].
+//
+// A handler must watch its context, call [Call.Reserve] before it loads something large,
+// and keep neither the [Call] nor its handles after it returns.
+//
+// # Concurrency and cancellation
+//
+// [Tool.Call] is safe for concurrent use. At most the policy's concurrency limit of calls
+// are in progress, over all tools. The others wait for a slot, or until their context ends.
+//
+// A tool's time limit starts when the call has its slot. The checks and the handler run on
+// a goroutine of their own. If that has not returned 750ms after the time limit or a
+// cancellation, the call is abandoned: it is answered with an error, and gives up its slot.
+// Once a tool's abandoned calls reach the concurrency limit, each further call to it waits
+// for one of them to end, and is refused at its time limit. A stalled audit log can delay
+// an answer by two more seconds.
+//
+// # Files
+//
+//	guard.go      start-up: which tools are live, and their handlers
+//	chain.go      Tool.Call, the list of checks, and the checks of grant and arguments
+//	caller.go     who calls, and the check of scopes
+//	approval.go   the check of approval, and the text of a question
+//	questions.go  the questions that await an answer
+//	rate.go       the check of the rate
+//	audit.go      the check that a call is logged, and what a line holds
+//	auditlog.go   writing lines to the audit log
+//	call.go       what a handler is given
+//	result.go     what a handler returns, and the cap on its size
+//	deadline.go   the time limit, and abandoned calls
+//	budget.go     the memory that calls and unread replies share
+package guard
