@@ -28,7 +28,13 @@ const (
 	Yes
 )
 
-func (c Claim) or(derived bool) bool { return c == Yes || c == Unstated && derived }
+// orDerived returns the claim, or the derived value if the policy states none.
+func (c Claim) orDerived(derived bool) bool {
+	if c == Unstated {
+		return derived
+	}
+	return c == Yes
+}
 
 // Effects returns what the tool can do under the grant, whatever it claims.
 func (t *Tool) Effects(g Grant) Annotations {
@@ -55,12 +61,12 @@ func (t *Tool) Annotations(g Grant) Annotations {
 
 // applyTo replaces each derived hint for which there is a claim.
 func (c Claims) applyTo(effects Annotations) Annotations {
-	readOnly := c.ReadOnly.or(effects.ReadOnly)
+	readOnly := c.ReadOnly.orDerived(effects.ReadOnly)
 	return Annotations{
 		ReadOnly:    readOnly,
-		Destructive: !readOnly && c.Destructive.or(effects.Destructive),
-		Idempotent:  c.Idempotent.or(effects.Idempotent),
-		OpenWorld:   c.OpenWorld.or(effects.OpenWorld),
+		Destructive: !readOnly && c.Destructive.orDerived(effects.Destructive),
+		Idempotent:  c.Idempotent.orDerived(effects.Idempotent),
+		OpenWorld:   c.OpenWorld.orDerived(effects.OpenWorld),
 	}
 }
 

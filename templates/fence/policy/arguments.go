@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// Value is an argument that has met its parameter.
+// Value is an argument that is valid for its parameter.
 type Value struct {
 	Param *Param
 	// Name says where in the arguments the value stands, as in "edits[0].oldText".
@@ -52,15 +52,19 @@ func (t *Tool) ParseArguments(raw []byte) (*Arguments, *Refusal) {
 }
 
 func (t *Tool) refuseArgument(m *mismatch) *Refusal {
+	rule := "tool." + t.Name
+	if m.param != "" {
+		rule += ".param." + m.param
+	}
 	return &Refusal{
 		Reason: ReasonArgument,
 		Cause:  m.cause,
 		Next:   "Correct the arguments and call again.",
-		Rule:   strings.TrimSuffix("tool."+t.Name+".param."+m.param, ".param."),
+		Rule:   rule,
 	}
 }
 
-// checkAction holds a call to the parameters of the action that it chooses, and gives its paths that action's access.
+// checkAction checks that a call gives the parameters of the action that it chooses, and gives its paths that action's access.
 func (t *Tool) checkAction(arguments *Arguments) *mismatch {
 	action := find(t.Actions(), func(a Action) bool { return a.Name == arguments.Fields[ActionParam].Text })
 	if action == nil {
@@ -74,6 +78,7 @@ func (t *Tool) checkAction(arguments *Arguments) *mismatch {
 				return mismatchAt(param.Name, "is required for %s", action.Name)
 			}
 		case value == nil, param.Name == ActionParam, slices.Contains(action.Takes, param.Name):
+			continue
 		case value.isFiller():
 			delete(arguments.Fields, param.Name)
 			arguments.Paths = slices.DeleteFunc(arguments.Paths, func(path *Value) bool { return path == value })
@@ -95,7 +100,7 @@ func (p *Param) Check(value JSON) error {
 	return nil
 }
 
-// mismatch is a value that does not meet its parameter.
+// mismatch is a value that is not valid for its parameter.
 type mismatch struct{ param, cause string }
 
 func (m *mismatch) Error() string { return m.cause }
@@ -105,6 +110,7 @@ func mismatchAt(name, format string, args ...any) *mismatch {
 	if name != "" {
 		subject = quote(name)
 	}
+	// The parameter of "edits[0].oldText" is "edits".
 	param, _, _ := strings.Cut(strings.ReplaceAll(name, "[", "."), ".")
-	return &mismatch{param, subject + " " + fmt.Sprintf(format, args...)}
+	return &mismatch{param: param, cause: subject + " " + fmt.Sprintf(format, args...)}
 }

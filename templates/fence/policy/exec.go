@@ -41,108 +41,6 @@ type Word []Piece
 // Piece is literal text or the value of a parameter.
 type Piece struct{ Text, Param string }
 
-// Expand returns argv after the program, for arguments that have been admitted.
-func (e *Exec) Expand(arguments *Arguments, path func(*Value) string) []string {
-	var argv []string
-	e.visit(arguments, func(word Word, values []*Value) {
-		var element strings.Builder
-		for i, value := range values {
-			switch {
-			case value == nil:
-				element.WriteString(word[i].Text)
-			case value.Param.Type == TypePath:
-				element.WriteString(path(value))
-			default:
-				element.WriteString(value.Text)
-			}
-		}
-		argv = append(argv, element.String())
-	})
-	return argv
-}
-
-// check refuses a value that the program could take for an option. A path is
-// passed absolute, so it never is one.
-func (e *Exec) check(arguments *Arguments) (problem *mismatch) {
-	e.visit(arguments, func(word Word, values []*Value) {
-		leads := true
-		for i, value := range values {
-			switch {
-			case value == nil:
-				leads = leads && word[i].Text == ""
-			case problem != nil || value.Param.Type == TypePath:
-				leads = false
-			case strings.Contains(value.Text, "\x00"):
-				problem = mismatchAt(value.Name, "must not hold a NUL character")
-			case leads && strings.HasPrefix(value.Text, "-") && !value.Param.AllowDash:
-				problem = mismatchAt(value.Name, `must not start with "-", which the program would read as an option`)
-			default:
-				leads = leads && value.Text == ""
-			}
-		}
-		if problem == nil {
-			problem = checkBareOption(word, values)
-		}
-	})
-	return problem
-}
-
-// checkBareOption refuses empty values in an element such as "-S${param.text}", which would leave the option to take the next one.
-func checkBareOption(word Word, values []*Value) *mismatch {
-	last := values[len(values)-1]
-	if last == nil || last.Param.AllowDash || !strings.HasPrefix(word[0].Text, "-") {
-		return nil
-	}
-	for i, value := range values {
-		if strings.Contains(word[i].Text, "=") || value != nil && (value.Text != "" || value.Param.Type == TypePath) {
-			return nil
-		}
-	}
-	return mismatchAt(last.Name, "must not be empty")
-}
-
-// visit gives each element of argv as its word, with the value of each piece: nil for a literal.
-func (e *Exec) visit(arguments *Arguments, element func(Word, []*Value)) {
-	if e == nil {
-		return
-	}
-	for _, arg := range e.Args {
-		if !arg.applies(arguments) {
-			continue
-		}
-		for _, word := range arg.Words {
-			values, list := make([]*Value, len(word)), -1
-			for i, piece := range word {
-				if values[i] = arguments.Fields[piece.Param]; values[i] != nil && values[i].Param.List {
-					list = i
-				}
-			}
-			if list < 0 {
-				element(word, values)
-				continue
-			}
-			for _, values[list] = range values[list].Items {
-				element(word, values)
-			}
-		}
-	}
-}
-
-func (a Arg) applies(arguments *Arguments) bool {
-	is := func(name, want string) bool {
-		value := arguments.Fields[name]
-		return name == "" || value != nil && value.Text == want
-	}
-	for _, word := range a.Words {
-		for _, piece := range word {
-			if value := arguments.Fields[piece.Param]; piece.Param != "" && (value == nil || value.Param.List && len(value.Items) == 0) {
-				return false
-			}
-		}
-	}
-	return is(a.If, "true") && is(a.Unless, "false")
-}
-
 // String writes argv as a policy would.
 func (e *Exec) String() string {
 	elements := []string{strconv.Quote(e.Program)}
@@ -173,7 +71,8 @@ func (w Word) String() string {
 	}
 	var text strings.Builder
 	for _, piece := range w {
-		if text.WriteString(strings.ReplaceAll(piece.Text, "${", "$${")); piece.Param != "" {
+		text.WriteString(strings.ReplaceAll(piece.Text, "${", "$${"))
+		if piece.Param != "" {
 			text.WriteString("${param." + piece.Param + "}")
 		}
 	}

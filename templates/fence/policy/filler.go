@@ -18,7 +18,10 @@ func (p *Param) rejectsFiller(token json.Token) bool {
 	if !ok || text != p.Type.zero() {
 		return false
 	}
-	return p.Type == TypePath && p.Default != "" || p.violation(text) != ""
+	if p.Type == TypePath && p.Default != "" {
+		return true
+	}
+	return p.violation(text) != ""
 }
 
 // isFiller reports whether the value is its type's zero, or a list of nothing else.

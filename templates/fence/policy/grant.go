@@ -42,30 +42,30 @@ func (t *Tool) Refused(g Grant) *Refusal {
 	mode := "mode." + g.Mode.Name
 	switch {
 	case can.Kind == KindUnknown:
-		return t.withheld(g, ReasonMode, "tool."+t.Name, "%s is of a kind that this server does not know, so %s mode does not allow it")
+		return t.refuseCall(g, ReasonMode, "tool."+t.Name, "%s is of a kind that this server does not know, so %s mode does not allow it")
 	case !slices.Contains(t.Modes, g.Mode.Name):
-		return t.withheld(g, ReasonMode, "tool."+t.Name+".modes", "%s is not available in %s mode")
-	case !t.hasWrites(can, g):
-		return t.withheld(g, ReasonMode, mode+".write", "%s can change files, which %s mode does not allow")
+		return t.refuseCall(g, ReasonMode, "tool."+t.Name+".modes", "%s is not available in %s mode")
+	case !t.hasNeededWrites(can, g):
+		return t.refuseCall(g, ReasonMode, mode+".write", "%s can change files, which %s mode does not allow")
 	case can.Exec == nil:
 		return nil
 	case g.Mode.Exec == ExecOff:
-		return t.withheld(g, ReasonExec, mode+".exec", "%s runs a program, which %s mode does not allow")
+		return t.refuseCall(g, ReasonExec, mode+".exec", "%s runs a program, which %s mode does not allow")
 	case !g.AllowExec && (g.Mode.Exec == ExecOptIn || can.Exec.OptIn):
-		return t.withheld(g, ReasonExec, mode+".exec",
+		return t.refuseCall(g, ReasonExec, mode+".exec",
 			"%s runs a program, which %s mode allows only if the server is started with "+AllowExecEnv+"=1")
 	}
 	return nil
 }
 
-// hasWrites reports whether the grant writes enough for the tool to be of use.
-func (t *Tool) hasWrites(can Abilities, g Grant) bool {
+// hasNeededWrites reports whether the grant lets the tool write the roots that it cannot work without.
+func (t *Tool) hasNeededWrites(can Abilities, g Grant) bool {
 	if !can.ChangesRoots {
 		return true
 	}
 	if can.Exec != nil && !can.Exec.WritesGranted {
-		withheld := func(root string) bool { return !g.Writes(root) }
-		return !slices.ContainsFunc(can.Exec.Writes, withheld)
+		isReadOnly := func(root string) bool { return !g.Writes(root) }
+		return !slices.ContainsFunc(can.Exec.Writes, isReadOnly)
 	}
 	canAlsoRead := slices.ContainsFunc(t.Actions(), func(a Action) bool { return a.Access == Read })
 	return canAlsoRead || slices.ContainsFunc(t.Roots, g.Writes)
@@ -85,8 +85,8 @@ func (p *Policy) EverLive(t *Tool) bool {
 	return slices.ContainsFunc(p.Modes, func(m Mode) bool { return t.Refused(Grant{Mode: &m, AllowExec: true}) == nil })
 }
 
-// withheld fills cause with the names of the tool and the mode.
-func (t *Tool) withheld(g Grant, reason Reason, rule, cause string) *Refusal {
+// refuseCall makes the refusal of a stub. cause is a format that takes the names of the tool and the mode.
+func (t *Tool) refuseCall(g Grant, reason Reason, rule, cause string) *Refusal {
 	return &Refusal{Reason: reason, Cause: fmt.Sprintf(cause, t.Name, g.Mode.Name), Next: t.Instead(g), Rule: rule}
 }
 

@@ -25,12 +25,12 @@ func (r *Reach) Admit(raw []byte, resolve Resolver) (*Call, *Refusal) {
 	paths := arguments.Paths
 	source, destination := r.transfer(arguments)
 	if source != nil && destination != nil {
-		// The destination is to be what the source is, so the source comes first.
+		// The destination will be a folder if the source is one, so the source is resolved first.
 		paths = []*Value{source, destination}
 	}
 	for _, value := range paths {
-		path, refusal := resolve(r.spelling(value), value.Access)
-		makesFolder := r.tool.Builtin == "create_directory" || value == destination && call.Resolved[source].isFolder
+		path, refusal := resolve(r.pathText(value), value.Access)
+		makesFolder := r.tool.Builtin == "create_directory" || (value == destination && call.Resolved[source].isFolder)
 		switch {
 		case makesFolder && path.mayBecomeFolder:
 			path = path.AsFolder()
@@ -44,14 +44,22 @@ func (r *Reach) Admit(raw []byte, resolve Resolver) (*Call, *Refusal) {
 			return call, refusal
 		}
 	}
+	return call, r.checkContents(call)
+}
+
+// checkContents checks each text that the call would write against the root of its file.
+func (r *Reach) checkContents(call *Call) *Refusal {
 	for _, param := range r.tool.Parameters() {
-		if text, file := call.Fields[param.Name], call.Fields[param.Fills]; text != nil && file != nil {
-			if refusal := call.Resolved[file].CheckContent(text.Text); refusal != nil {
-				return call, refusal
-			}
+		text := call.Fields[param.Name]
+		file := call.Fields[param.Fills]
+		if text == nil || file == nil {
+			continue
+		}
+		if refusal := call.Resolved[file].CheckContent(text.Text); refusal != nil {
+			return refusal
 		}
 	}
-	return call, nil
+	return nil
 }
 
 // transfer returns the two paths of a move or a copy. They are nil for any other call.
@@ -77,15 +85,19 @@ func (r *Reach) needsFile(value *Value) bool {
 // folderReaders are the built-ins whose path is of use only if it is a folder.
 var folderReaders = []string{"list_directory", "list_directory_with_sizes", "directory_tree", "search_files", "inspect_workspace"}
 
-// spelling puts a relative default, such as ".", under the mount that a client would have to name.
-func (r *Reach) spelling(value *Value) string {
-	if !value.Defaulted || len(r.areas) == 0 || r.areas[0].Root.Mount == "" || isRooted(value.Text) {
+// pathText returns the text to resolve. It puts a relative default, such as ".", under the mount that a client would have to name.
+func (r *Reach) pathText(value *Value) string {
+	if !value.Defaulted || isRooted(value.Text) {
 		return value.Text
 	}
-	if value.Text == "." {
-		return r.areas[0].Root.Mount
+	if len(r.places) == 0 || !r.places[0].isMounted() {
+		return value.Text
 	}
-	return Join(r.areas[0].Root.Mount, value.Text)
+	mount := r.places[0].Root.Mount
+	if value.Text == "." {
+		return mount
+	}
+	return Join(mount, value.Text)
 }
 
 // Judge returns the verdict on one call from the policy's text alone: it
@@ -103,15 +115,6 @@ func (p *Policy) Judge(site Site, g Grant, tool string, args []byte) (*Refusal, 
 	}
 	_, refusal := layout.Judge(t, g, args)
 	return refusal, nil
-}
-
-// Layout places each root where the policy's text puts it.
-func (p *Policy) Layout(site Site) (*Layout, error) {
-	places := make([]Place, len(p.Roots))
-	for i := range p.Roots {
-		places[i] = Place{Root: &p.Roots[i], Dir: site.Expand(p.Roots[i].Path)}
-	}
-	return NewLayout(site.Home, places)
 }
 
 // Judge is [Policy.Judge] for many calls on one layout.

@@ -2,44 +2,9 @@ package policy
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"path/filepath"
-	"slices"
-	"strings"
 )
-
-// Site is where a server starts: what "~" and relative root paths mean.
-type Site struct {
-	Home string
-	Dir  string
-	// Binary is the server's own file, if that is known.
-	Binary string
-}
-
-// Nowhere is a site that no machine has. Its folders are deep enough for a root such as "../..".
-var Nowhere = Site{Home: "/(home)/(user)", Dir: "/(a)/(b)/(c)/(d)/(start)"}
-
-// Expand makes a root's path absolute. Only a leading "~" element is the home folder.
-func (s Site) Expand(path string) string {
-	if rest, ok := cutHome(filepath.ToSlash(path)); ok {
-		return filepath.Join(s.Home, rest)
-	}
-	if isRooted(filepath.ToSlash(path)) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(s.Dir, path)
-}
-
-// Contains reports whether an absolute path is the folder or lies below it, in
-// any letter case or Unicode form.
-func Contains(folder, path string) bool {
-	return hasPrefix(splitAbsolute(Fold(filepath.ToSlash(path))), splitAbsolute(Fold(filepath.ToSlash(folder))))
-}
-
-func cutHome(path string) (rest string, ok bool) {
-	return strings.TrimPrefix(path, "~"), path == "~" || strings.HasPrefix(path, "~/")
-}
 
 // Place is a root in one folder. A root whose env lists folders has several.
 type Place struct {
@@ -58,67 +23,106 @@ func (p *Place) Name() string { return cmp.Or(p.Root.Mount, p.Dir) }
 
 // Layout is all the places of a server, and how they nest.
 type Layout struct {
-	home  string
-	areas []*area
+	home   string
+	places []*compiledPlace
+	// byRoot has the places of each root, in the same order.
+	byRoot map[string][]*compiledPlace
 }
 
-// area is a Place prepared for matching.
-type area struct {
+// compiledPlace is a Place with its path split and its patterns compiled.
+type compiledPlace struct {
 	Place
-	elements, keys, alias []string
-	deny, protect, ignore *Patterns
-	top                   *spot
-	// binary is the keys of the server's own file.
-	binary []string
+	// elements are those of Dir, and keys are the same after [Fold].
+	elements []string
+	keys     []string
+	// aliasElements are those of Alias, or nil.
+	aliasElements []string
+
+	deny    *Patterns
+	protect *Patterns
+	ignore  *Patterns
+
+	// top is the node of the place's own folder.
+	top *node
+	// binaryKeys are the folded elements of the server's own file, or nil.
+	binaryKeys []string
 }
 
-// NewLayout checks that every path has one owner among the places.
+// Layout places each root where the policy's text puts it.
+func (p *Policy) Layout(site Site) (*Layout, error) {
+	places := make([]Place, len(p.Roots))
+	for i := range p.Roots {
+		places[i] = Place{Root: &p.Roots[i], Dir: site.Expand(p.Roots[i].Path)}
+	}
+	return NewLayout(site.Home, places)
+}
+
+// NewLayout arranges the places. It fails if two of them overlap in such a way
+// that a path could belong to either.
 func NewLayout(home string, places []Place) (*Layout, error) {
-	layout := &Layout{home: filepath.ToSlash(home)}
-	for _, place := range places {
-		a, err := newArea(place)
+	layout := &Layout{home: filepath.ToSlash(home), byRoot: map[string][]*compiledPlace{}}
+	for _, given := range places {
+		name := given.Root.Name
+		place, err := compilePlace(given)
 		if err != nil {
-			return nil, fmt.Errorf("root %q: %w", place.Root.Name, err)
+			return nil, fmt.Errorf("root %q: %w", name, err)
 		}
-		for _, other := range layout.areas {
-			if err := cmp.Or(checkNesting(a, other), checkNesting(other, a)); err != nil {
+		for _, other := range layout.places {
+			if err := cmp.Or(checkNesting(place, other), checkNesting(other, place)); err != nil {
 				return nil, err
 			}
 		}
-		layout.areas = append(layout.areas, a)
+		layout.places = append(layout.places, place)
+		layout.byRoot[name] = append(layout.byRoot[name], place)
 	}
-	for _, a := range layout.areas {
-		a.top = layout.locate(a)
+	for _, place := range layout.places {
+		place.top = layout.topNode(place)
 	}
 	return layout, nil
 }
 
 // ProtectBinary protects the server's own file, which the client would run unguarded at its next start.
 func (l *Layout) ProtectBinary(path string) {
-	for _, a := range l.areas {
-		a.binary = splitAbsolute(Fold(filepath.ToSlash(path)))
+	for _, place := range l.places {
+		place.binaryKeys = foldedElements(path)
 	}
 }
 
-func newArea(place Place) (*area, error) {
-	dir := filepath.ToSlash(place.Dir)
-	a := &area{Place: place, elements: splitAbsolute(dir), keys: splitAbsolute(Fold(dir))}
-	if place.Root.Store != nil {
-		// A volume of its own keeps a store apart from every folder.
-		a.Dir, a.elements = "", []string{"store", place.Root.Name}
-		a.keys = a.elements
+func compilePlace(given Place) (*compiledPlace, error) {
+	place := &compiledPlace{Place: given}
+	if given.Root.StoreKind() == StoreFolder {
+		place.elements = splitAbsolute(filepath.ToSlash(given.Dir))
+		place.keys = foldedElements(given.Dir)
+	} else {
+		// No folder is on a volume named "store", so a store never nests with one.
+		place.Dir = ""
+		place.elements = []string{"store", given.Root.Name}
+		place.keys = place.elements
 	}
-	if place.Alias != "" {
-		a.alias = splitAbsolute(filepath.ToSlash(place.Alias))
+	if given.Alias != "" {
+		place.aliasElements = splitAbsolute(filepath.ToSlash(given.Alias))
 	}
-	var errs [3]error
-	a.deny, errs[0] = CompilePatterns(place.Root.Deny)
-	a.protect, errs[1] = CompilePatterns(place.Root.Protect)
-	a.ignore, errs[2] = CompilePatterns(place.Root.Ignore)
-	return a, errors.Join(errs[:]...)
+	var err error
+	place.deny, err = CompilePatterns(given.Root.Deny)
+	if err != nil {
+		return nil, err
+	}
+	place.protect, err = CompilePatterns(given.Root.Protect)
+	if err != nil {
+		return nil, err
+	}
+	place.ignore, err = CompilePatterns(given.Root.Ignore)
+	if err != nil {
+		return nil, err
+	}
+	return place, nil
 }
 
-func checkNesting(outer, inner *area) error {
+// isMounted reports whether clients know the place by a mount, and must not learn its host path.
+func (p *compiledPlace) isMounted() bool { return p.Root.Mount != "" }
+
+// checkNesting returns an error if inner lies in outer in a way that is not allowed.
+func checkNesting(outer, inner *compiledPlace) error {
 	var problem string
 	switch {
 	case !hasPrefix(inner.keys, outer.keys):
@@ -127,7 +131,7 @@ func checkNesting(outer, inner *area) error {
 		problem = "differ only in letter case or Unicode form, so they may overlap; spell them alike"
 	case len(inner.elements) == len(outer.elements):
 		problem = "are the same folder; give each a folder of its own"
-	case inner.Root.Mount != "" || outer.Root.Mount != "":
+	case inner.isMounted() || outer.isMounted():
 		problem = "overlap, and a mounted root cannot; move one of them"
 	default:
 		return nil
@@ -135,39 +139,23 @@ func checkNesting(outer, inner *area) error {
 	return fmt.Errorf("roots %q (%s) and %q (%s) %s", outer.Root.Name, outer.Dir, inner.Root.Name, inner.Dir, problem)
 }
 
-// locate walks down to the area from the outermost one around it, and so
-// gathers the rules of all that contain it.
-func (l *Layout) locate(a *area) *spot {
-	outermost := a
-	for _, other := range l.areas {
+// topNode returns the node of the place's own folder. It walks down from the
+// outermost place around it, so that the patterns of every enclosing root apply.
+func (l *Layout) topNode(place *compiledPlace) *node {
+	outermost := place
+	for _, other := range l.places {
 		if hasPrefix(outermost.elements, other.elements) {
 			outermost = other
 		}
 	}
-	at := &spot{owner: outermost, within: []*area{outermost}, level: len(outermost.keys)}
-	for _, other := range l.areas {
+	current := &node{owner: outermost, enclosing: []*compiledPlace{outermost}, level: len(outermost.keys)}
+	for _, other := range l.places {
 		if other != outermost && hasPrefix(other.elements, outermost.elements) {
-			at.below = append(at.below, other)
+			current.nested = append(current.nested, other)
 		}
 	}
-	for _, name := range a.elements[len(outermost.elements):] {
-		at = at.child(name)
+	for _, name := range place.elements[len(outermost.elements):] {
+		current = current.child(name)
 	}
-	return at
-}
-
-// splitAbsolute splits a slash-separated absolute path. The first element is
-// the volume, which is empty except on Windows.
-func splitAbsolute(path string) []string {
-	volume := len(filepath.VolumeName(path))
-	return append([]string{strings.ToUpper(path[:volume])}, split(path[volume:])...)
-}
-
-// split drops the elements that lead nowhere, and keeps "..".
-func split(path string) []string {
-	return slices.DeleteFunc(strings.Split(path, "/"), func(e string) bool { return e == "" || e == "." })
-}
-
-func hasPrefix(elements, prefix []string) bool {
-	return len(elements) >= len(prefix) && slices.Equal(elements[:len(prefix)], prefix)
+	return current
 }

@@ -1,6 +1,15 @@
 // Package policy is the model of what a server may do, and every decision that
 // follows from it. It does no I/O, so the server that enforces a policy and the
 // tools that review one ask the same functions and cannot disagree.
+//
+// A call is decided in three steps:
+//
+//  1. [Tool.Refused] says whether the [Grant] makes the tool live or a stub.
+//  2. [Tool.ParseArguments] checks the arguments against the tool's parameters.
+//  3. [Reach.Resolve] follows each path, one element at a time, and checks it against
+//     the roots and their patterns. It learns of links from a [Disk] that the caller supplies.
+//
+// [Reach.Admit] takes the last two steps for a server. [Policy.Judge] takes all three without a disk.
 package policy
 
 import (
@@ -145,8 +154,11 @@ type HTTP struct {
 
 // IsLoopback reports whether only this machine can reach the host.
 func IsLoopback(host string) bool {
+	if strings.EqualFold(host, "localhost") {
+		return true
+	}
 	address, err := netip.ParseAddr(host)
-	return strings.EqualFold(host, "localhost") || err == nil && address.IsLoopback()
+	return err == nil && address.IsLoopback()
 }
 
 // OIDC is the issuer whose tokens identify callers.

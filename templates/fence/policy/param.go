@@ -7,7 +7,7 @@ type Param struct {
 	Name        string
 	Description string
 	Type        Type
-	// List makes the parameter a list of Type. Constraints bind each item.
+	// List makes the parameter a list of Type. Constraints apply to each item.
 	List bool
 	// Fields are those of an Object.
 	Fields []Param
@@ -34,7 +34,10 @@ func (p Param) Required() bool { return !p.Optional && p.Default == "" }
 
 // Writes reports whether the parameter is, or holds, a path that the tool changes.
 func (p Param) Writes() bool {
-	return p.Type == TypePath && p.Access != Read || slices.ContainsFunc(p.Fields, Param.Writes)
+	if p.Type == TypePath && p.Access != Read {
+		return true
+	}
+	return slices.ContainsFunc(p.Fields, Param.Writes)
 }
 
 // JSON is a JSON value as text, so that no number is rounded. Empty means unset.
@@ -53,10 +56,22 @@ const (
 	TypeObject
 )
 
-// String returns the type's name in a policy.
-func (t Type) String() string {
-	return [...]string{"string", "integer", "number", "bool", "path", "object"}[t]
+// typeNames has the words for each type.
+var typeNames = map[Type]struct {
+	inPolicy  string
+	inSchema  string
+	inMessage string
+}{
+	TypeString:  {inPolicy: "string", inSchema: "string", inMessage: "a string"},
+	TypeInteger: {inPolicy: "integer", inSchema: "integer", inMessage: "an integer"},
+	TypeNumber:  {inPolicy: "number", inSchema: "number", inMessage: "a number"},
+	TypeBool:    {inPolicy: "bool", inSchema: "boolean", inMessage: "a boolean"},
+	TypePath:    {inPolicy: "path", inSchema: "string", inMessage: "a string"},
+	TypeObject:  {inPolicy: "object", inSchema: "object", inMessage: "an object"},
 }
+
+// String returns the type's name in a policy.
+func (t Type) String() string { return typeNames[t].inPolicy }
 
 // Access is what a tool does to a path.
 type Access uint8

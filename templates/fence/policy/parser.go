@@ -8,10 +8,13 @@ import (
 	"unicode/utf8"
 )
 
-// parser descends by the parameters, not by the input, so no input nests it deeper than they do.
+// parser reads arguments. It goes into an object only where a parameter declares one,
+// so no input can make it recurse more deeply than the parameters nest.
 type parser struct {
-	tokens     tokens
-	paths      []*Value
+	tokens tokens
+	// paths are the path values read so far.
+	paths []*Value
+	// defaulting is set while the text is a parameter's default.
 	defaulting bool
 	// ignored are the top-level keys that are dropped unread.
 	ignored []string
@@ -35,7 +38,8 @@ func (p *parser) document(param *Param, name string, raw []byte) (*Value, *misma
 
 // next reads a whole value of the parameter. It is nil for a null that may be left out.
 func (p *parser) next(param *Param, name string) (*Value, *mismatch) {
-	switch token := p.tokens.next(); {
+	token := p.tokens.next()
+	switch {
 	case token == nil && !param.Required():
 		return nil, nil
 	case p.dropsFillers && param.rejectsFiller(token):
@@ -45,6 +49,11 @@ func (p *parser) next(param *Param, name string) (*Value, *mismatch) {
 	case token != json.Delim('['):
 		return nil, mismatchAt(name, "must be an array, not %s", describeToken(token))
 	}
+	return p.list(param, name)
+}
+
+// list reads the items of an array, from just after its opening bracket.
+func (p *parser) list(param *Param, name string) (*Value, *mismatch) {
 	list := &Value{Param: param, Name: name, Items: []*Value{}}
 	for token := p.tokens.next(); token != json.Delim(']'); token = p.tokens.next() {
 		if len(list.Items) == maxListLength {
@@ -66,6 +75,7 @@ const (
 	maxValues = 250_000
 )
 
+// item reads one value that is not a list, starting with the token.
 func (p *parser) item(param *Param, name string, token json.Token) (*Value, *mismatch) {
 	p.values++
 	if p.values > maxValues {
@@ -75,16 +85,18 @@ func (p *parser) item(param *Param, name string, token json.Token) (*Value, *mis
 	if param.Type == TypeObject && token == json.Delim('{') {
 		return value, p.fields(value)
 	}
-	var problem string
-	if value.Text, problem = param.scalar(token); problem != "" {
+	text, problem := param.scalar(token)
+	if problem != "" {
 		return nil, mismatchAt(name, "%s", problem)
 	}
+	value.Text = text
 	if param.Type == TypePath {
 		p.paths = append(p.paths, value)
 	}
 	return value, nil
 }
 
+// fields reads the members of an object, from just after its opening brace.
 func (p *parser) fields(object *Value) *mismatch {
 	params := object.Param.Fields
 	object.Fields = make(map[string]*Value, len(params))
@@ -102,10 +114,12 @@ func (p *parser) fields(object *Value) *mismatch {
 		if _, twice := object.Fields[key]; twice {
 			return mismatchAt(name, "is given twice")
 		}
-		var err *mismatch
-		if object.Fields[key], err = p.next(param, name); err != nil {
+		value, err := p.next(param, name)
+		if err != nil {
 			return err
 		}
+		// A null is stored as nil, so that its key cannot be given again. fillDefaults replaces or removes it.
+		object.Fields[key] = value
 	}
 	return p.fillDefaults(object)
 }
@@ -113,8 +127,10 @@ func (p *parser) fields(object *Value) *mismatch {
 func (p *parser) fillDefaults(object *Value) *mismatch {
 	for i := range object.Param.Fields {
 		param := &object.Param.Fields[i]
+		if object.Fields[param.Name] != nil {
+			continue
+		}
 		switch {
-		case object.Fields[param.Name] != nil:
 		case param.Required():
 			return mismatchAt(fieldName(object.Name, param.Name), "is required")
 		case param.Default == "":

@@ -22,7 +22,7 @@ const (
 	ReasonApproval Reason = "approval"
 )
 
-// Refusal is the policy's no. As an error it reads as the text that the model gets.
+// Refusal says why the policy does not allow a call. Its Error is the text that the model gets.
 type Refusal struct {
 	Reason Reason
 	// Cause is a clause with no full stop.
@@ -41,9 +41,9 @@ func (r *Refusal) Error() string {
 
 // quote shows a client's text inside a message: escaped, and short.
 func quote(text string) string {
-	const most = 200
-	if utf8.RuneCountInString(text) > most {
-		return fmt.Sprintf("%.*q…", most, text)
+	const maxShown = 200
+	if utf8.RuneCountInString(text) > maxShown {
+		return fmt.Sprintf("%.*q…", maxShown, text)
 	}
 	return strconv.Quote(text)
 }

@@ -28,20 +28,20 @@ func (r *Restriction) String() string {
 // Restriction returns what restricts the named root in the folder dir, or nil.
 // An empty dir means the root's first folder, which is its only one in a policy's text.
 func (l *Layout) Restriction(root, dir string) *Restriction {
-	for _, a := range l.areas {
-		if a.Root.Name == root && (dir == "" || a.Dir == dir) {
-			return a.restriction()
+	for _, place := range l.byRoot[root] {
+		if dir == "" || place.Dir == dir {
+			return place.restriction()
 		}
 	}
 	return nil
 }
 
 // restriction reads the same matches that refuse a path and that choose the sandbox's grants.
-func (a *area) restriction() *Restriction {
-	for _, by := range []*match{a.top.denied.asFolder, a.top.protected.asFolder} {
+func (p *compiledPlace) restriction() *Restriction {
+	for _, by := range []*match{p.top.denied.asFolder, p.top.protected.asFolder} {
 		if by != nil && by.pattern != "" {
 			address := strings.Split(by.rule, ".") // root.NAME.deny
-			return &Restriction{Outer: address[1], Pattern: by.pattern, Denied: by == a.top.denied.asFolder}
+			return &Restriction{Outer: address[1], Pattern: by.pattern, Denied: by == p.top.denied.asFolder}
 		}
 	}
 	return nil
@@ -50,23 +50,35 @@ func (a *area) restriction() *Restriction {
 // Changes reports whether the tool can change anything in the named root. That is
 // [Tool.Writes], less the roots that a [Restriction] takes away.
 func (r *Reach) Changes(root string) bool {
-	if !r.tool.ChangesRoots() || !r.tool.Writes(r.grant, root) {
+	if !r.can.ChangesRoots || !r.tool.Writes(r.grant, root) {
 		return false
 	}
-	if r.tool.IsCommand() && !r.tool.Sandboxed() {
+	isCommand := r.can.Exec != nil
+	if isCommand && !r.can.Sandboxed {
 		return true
 	}
-	open := func(a *area) bool { return r.tool.Writes(r.grant, a.Root.Name) && a.restriction() == nil }
-	return slices.ContainsFunc(r.layout.areas, func(a *area) bool {
+	isWritable := func(place *compiledPlace) bool {
+		return r.tool.Writes(r.grant, place.Root.Name) && place.restriction() == nil
+	}
+	for _, place := range r.layout.byRoot[root] {
+		if isWritable(place) {
+			return true
+		}
 		// The sandbox grants a folder whole, so a command that writes an outer root writes all inside it.
-		return a.Root.Name == root && (open(a) || r.tool.IsCommand() && slices.ContainsFunc(a.top.within, open))
-	})
+		if isCommand && slices.ContainsFunc(place.top.enclosing, isWritable) {
+			return true
+		}
+	}
+	return false
 }
 
 // Refused is [Tool.Refused], and also refuses a command that a [Restriction] leaves no folder to start in.
 func (r *Reach) Refused() *Refusal {
-	if refusal := r.tool.Refused(r.grant); refusal != nil || !r.tool.IsCommand() {
+	if refusal := r.tool.Refused(r.grant); refusal != nil {
 		return refusal
+	}
+	if r.can.Exec == nil {
+		return nil
 	}
 	root := r.unusableStart()
 	if root == "" {
@@ -86,34 +98,38 @@ func (r *Reach) Refused() *Refusal {
 	}
 }
 
-// unusableStart names the root in which a live command would start, if it cannot.
-// A command needs to read its Dir, or with WritesGranted to write some root.
+// unusableStart names the root in which a live command would start, if it cannot. Otherwise it
+// returns "". A command needs to read its Dir, or with WritesGranted to write some root.
 func (r *Reach) unusableStart() string {
-	exec := r.tool.Abilities().Exec
+	exec := r.can.Exec
 	var root string
-	for _, a := range r.layout.areas {
-		var candidate, usable bool
-		by := a.restriction()
+	for _, place := range r.layout.places {
+		var isCandidate, isUsable bool
+		by := place.restriction()
 		if exec.WritesGranted {
-			candidate = r.tool.Writes(r.grant, a.Root.Name)
-			usable = by == nil
+			isCandidate = r.tool.Writes(r.grant, place.Root.Name)
+			isUsable = by == nil
 		} else {
-			candidate = a.Root.Name == exec.Dir
-			usable = by == nil || !by.Denied
+			isCandidate = place.Root.Name == exec.Dir
+			isUsable = by == nil || !by.Denied
 		}
-		if candidate && usable {
+		if !isCandidate {
+			continue
+		}
+		if isUsable {
 			return ""
 		}
-		if candidate {
-			root = a.Root.Name
-		}
+		root = place.Root.Name
 	}
 	return root
 }
 
 // Effects is [Tool.Effects], less what a [Restriction] takes away.
 func (r *Reach) Effects() Annotations {
-	if r.Refused() != nil || !r.tool.Opaque() && !slices.ContainsFunc(r.tool.Roots, r.Changes) {
+	if r.Refused() != nil {
+		return noEffects
+	}
+	if !r.can.Opaque && !slices.ContainsFunc(r.tool.Roots, r.Changes) {
 		return noEffects
 	}
 	return r.tool.Effects(r.grant)

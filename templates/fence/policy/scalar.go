@@ -1,16 +1,15 @@
 package policy
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
+	"math"
 	"math/big"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
-	"unicode/utf16"
 	"unicode/utf8"
 )
 
@@ -18,7 +17,7 @@ import (
 func (p *Param) scalar(token json.Token) (text, problem string) {
 	text, ok := p.Type.canonical(token)
 	if !ok {
-		return "", fmt.Sprintf("must be %s, not %s", p.Type.wanted(), describeToken(token))
+		return "", fmt.Sprintf("must be %s, not %s", typeNames[p.Type].inMessage, describeToken(token))
 	}
 	return text, p.violation(text)
 }
@@ -38,7 +37,7 @@ func (p *Param) violation(text string) string {
 		return "must be at most " + string(p.Max)
 	case p.MaxLength > 0 && utf8.RuneCountInString(text) > p.MaxLength:
 		return fmt.Sprintf("must have at most %d characters", p.MaxLength)
-	case p.Pattern != "" && !compiled(whole(p.Pattern)).MatchString(text):
+	case p.Pattern != "" && !compiled(anchored(p.Pattern)).MatchString(text):
 		return "must match the pattern " + p.Pattern
 	case p.NotPattern != "" && compiled(p.NotPattern).MatchString(text):
 		return "must not match the pattern " + p.NotPattern
@@ -46,8 +45,10 @@ func (p *Param) violation(text string) string {
 	return ""
 }
 
-func whole(pattern string) string { return "^(?:" + pattern + ")$" }
+// anchored returns an expression that matches only a whole text.
+func anchored(pattern string) string { return "^(?:" + pattern + ")$" }
 
+// expressions maps the text of an expression to its *regexp.Regexp.
 var expressions sync.Map
 
 // compiled compiles an expression on first use, so that start-up pays for none.
@@ -67,11 +68,13 @@ func (j JSON) Compare(other JSON) int {
 	return a.Cmp(&b)
 }
 
+// textOf returns the canonical text of a value from the policy.
 func (t Type) textOf(value JSON) string {
 	text, _ := t.canonical(newTokens([]byte(value)).next())
 	return text
 }
 
+// canonical returns the one spelling that all equal values have, and whether the token is of the type.
 func (t Type) canonical(token json.Token) (string, bool) {
 	switch value := token.(type) {
 	case string:
@@ -88,20 +91,17 @@ func (t Type) canonical(token json.Token) (string, bool) {
 	return "", false
 }
 
-// canonicalInteger takes 2.0 and 1e3, as JSON Schema does, wherever a float holds them exactly.
+// canonicalInteger accepts 2.0 and 1e3, as JSON Schema does, wherever a float holds them exactly.
 func canonicalInteger(number json.Number) (string, bool) {
-	whole, err := number.Int64()
-	if err != nil {
-		float, err := number.Float64()
-		if whole = int64(float); err != nil || float != float64(whole) || float >= 1<<53 || float <= -1<<53 {
-			return "", false
-		}
+	if integer, err := number.Int64(); err == nil {
+		return strconv.FormatInt(integer, 10), true
 	}
-	return strconv.FormatInt(whole, 10), true
-}
-
-func (t Type) wanted() string {
-	return [...]string{"a string", "an integer", "a number", "a boolean", "a string", "an object"}[t]
+	const exactFloatLimit = 1 << 53
+	float, err := number.Float64()
+	if err != nil || float != math.Trunc(float) || math.Abs(float) >= exactFloatLimit {
+		return "", false
+	}
+	return strconv.FormatInt(int64(float), 10), true
 }
 
 func describeToken(token json.Token) string {
@@ -119,31 +119,4 @@ func describeToken(token json.Token) string {
 		return "an object"
 	}
 	return "null"
-}
-
-// hasLoneSurrogate finds an escape that encoding/json would silently turn into
-// U+FFFD, so that a file would get other text, or another name, than was sent.
-func hasLoneSurrogate(raw []byte) bool {
-	unit := func(at []byte) rune {
-		if len(at) < 6 || at[0] != '\\' || at[1] != 'u' {
-			return 0
-		}
-		code, _ := strconv.ParseUint(string(at[2:6]), 16, 16)
-		return rune(code)
-	}
-	for {
-		at := bytes.IndexByte(raw, '\\')
-		if at < 0 {
-			return false
-		}
-		raw = raw[at:]
-		length := 2
-		if first := unit(raw); utf16.IsSurrogate(first) {
-			if utf16.DecodeRune(first, unit(raw[6:])) == '\uFFFD' {
-				return true
-			}
-			length = 12
-		}
-		raw = raw[min(length, len(raw)):]
-	}
 }

@@ -32,6 +32,7 @@ func (params properties) MarshalJSON() ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
+		// Without its braces, an object of one member is that member.
 		members[i] = member[1 : len(member)-1]
 	}
 	return []byte("{" + string(bytes.Join(members, []byte(","))) + "}"), nil
@@ -58,13 +59,13 @@ func objectSchema(fields []Param) json.RawMessage {
 
 func (p *Param) schema() schema {
 	s := schema{
-		Type:      [...]string{"string", "integer", "number", "boolean", "string", "object"}[p.Type],
+		Type:      typeNames[p.Type].inSchema,
 		Minimum:   json.RawMessage(p.Min),
 		Maximum:   json.RawMessage(p.Max),
 		MaxLength: p.MaxLength,
 	}
 	if p.Pattern != "" && isPortable(p.Pattern) {
-		s.Pattern = whole(p.Pattern)
+		s.Pattern = anchored(p.Pattern)
 	}
 	listed := map[JSON]bool{}
 	for _, choice := range p.Enum {
@@ -75,7 +76,8 @@ func (p *Param) schema() schema {
 		listed[choice] = true
 	}
 	if p.Type == TypeObject {
-		s.Properties, s.Additional = new(properties(p.Fields)), new(false)
+		s.Properties = new(properties(p.Fields))
+		s.Additional = new(false)
 		for _, field := range p.Fields {
 			if field.Required() {
 				s.Required = append(s.Required, field.Name)
@@ -85,6 +87,7 @@ func (p *Param) schema() schema {
 	if p.List {
 		s = schema{Type: "array", Items: new(s)}
 	}
-	s.Description, s.Default = p.Description, json.RawMessage(p.Default)
+	s.Description = p.Description
+	s.Default = json.RawMessage(p.Default)
 	return s
 }

@@ -15,10 +15,8 @@ const (
 	MaxDepth = 128
 )
 
-// misspelt says what is wrong with the text of a path, or returns "". It looks
-// for a ".." that only some other reader of the path would see. The path itself
-// is never decoded: what was sent is what is used.
-func misspelt(path string) string {
+// spellingProblem says what is wrong with the text of a path, or returns "".
+func spellingProblem(path string) string {
 	switch {
 	case path == "":
 		return "is empty"
@@ -26,16 +24,25 @@ func misspelt(path string) string {
 		return fmt.Sprintf("is longer than %d bytes", MaxPathLength)
 	case strings.Contains(path, "\x00"):
 		return "holds a NUL character"
-	case !strings.ContainsAny(path, `\%`):
-		return ""
+	case hidesParent(path):
+		return `hides ".." behind a backslash or percent-encoding`
+	}
+	return ""
+}
+
+// hidesParent reports whether the path has a ".." that only another program would see: one
+// that decodes "%2e" or splits at a backslash. The server itself uses the path as it was sent.
+func hidesParent(path string) bool {
+	if !strings.ContainsAny(path, `\%`) {
+		return false
 	}
 	for element := range strings.SplitSeq(path, "/") {
 		parts := strings.FieldsFunc(percentDecode(element), func(r rune) bool { return r == '/' || r == '\\' })
 		if element != ".." && slices.Contains(parts, "..") {
-			return `hides ".." behind a backslash or percent-encoding`
+			return true
 		}
 	}
-	return ""
+	return false
 }
 
 // percentDecode differs from url.PathUnescape in going on past a stray "%",
@@ -63,6 +70,8 @@ func isWindowsAlias(name string) bool {
 	}
 	stem, _, _ := strings.Cut(name, ".")
 	unnumbered := strings.TrimRight(stem, "0123456789")
-	short := len(stem) <= 8 && unnumbered != stem && strings.HasSuffix(unnumbered, "~")
-	return short || strings.Contains(name, ":") || strings.TrimRight(name, ". ") != name
+	isShortName := len(stem) <= 8 && unnumbered != stem && strings.HasSuffix(unnumbered, "~")
+	isStream := strings.Contains(name, ":")
+	endsInDotOrSpace := strings.TrimRight(name, ". ") != name
+	return isShortName || isStream || endsInDotOrSpace
 }

@@ -2,9 +2,9 @@ package policy
 
 import "slices"
 
-// What programs need in order to start. All of /etc would give a root server's
-// commands its passwords and keys, and /proc tells of other processes. So the
-// settings of package managers are left out, since they may hold a registry's token.
+// These are the paths that programs need in order to start. The rest of /etc is left
+// out, because it holds passwords, keys and the tokens of package managers. /proc is
+// left out because it tells of other processes.
 var (
 	systemPaths = []string{
 		"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64",
@@ -32,15 +32,4 @@ func SystemPaths(network bool) []string {
 		return slices.Concat(systemPaths, networkPaths)
 	}
 	return slices.Clone(systemPaths)
-}
-
-// Nested returns the roots that the policy's text puts inside the given one.
-func (p *Policy) Nested(outer *Root) []string {
-	var names []string
-	for _, inner := range p.Roots {
-		if inner.Name != outer.Name && inner.Path != "" && outer.Path != "" && Contains(Nowhere.Expand(outer.Path), Nowhere.Expand(inner.Path)) {
-			names = append(names, inner.Name)
-		}
-	}
-	return names
 }
