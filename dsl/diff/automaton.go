@@ -1,197 +1,168 @@
 package diff
 
 import (
-	"encoding/binary"
 	"regexp/syntax"
 	"slices"
-	"strings"
 	"unicode"
 	"unicode/utf16"
 )
 
-// The work that one search, and all searches of a comparison, may take. Deciding
-// whether one set of patterns covers another is exponential at worst.
-const searchBudget, totalBudget = 4_000_000, 60_000_000
-
-// prover decides questions about patterns, and remembers the answers for the other builds.
-type prover struct {
-	budget int
-	losses map[string][]loss
-	values map[[4]string]finding
-	// examples are those found so far, by the summary of their change.
-	examples map[string]*Example
-}
-
-func newProver() *prover {
-	return &prover{budget: totalBudget, losses: map[string][]loss{}, values: map[[4]string]finding{}, examples: map[string]*Example{}}
-}
-
-// finding is the outcome of a search. The zero value is "could not tell".
-type finding struct {
-	// none is set if no such text exists, and found if text is one.
-	none, found bool
-	text        string
-}
-
-// automaton is several regular expressions that read the same text side by side.
+// automaton runs several regular expressions on the same text, side by side and one character at a time.
+// It runs the programs that [syntax.Compile] makes, because package regexp can only match a given
+// text: it does not show its state, which a search over all texts needs.
+//
+// An instruction of such a program either reads one character, reports a match, or leads
+// to other instructions without reading. Instructions refer to each other by index.
 type automaton struct {
-	steps []syntax.Inst
-	// owner is the expression to which each step belongs.
-	owner  []int
-	starts []uint32
+	// instructions holds the programs of all the expressions, one after another.
+	instructions []syntax.Inst
+	// expressionOf gives the index of the expression to which each instruction belongs.
+	expressionOf []int
+	// start has the first instruction of each expression.
+	start state
 }
 
-// newAutomaton returns nil for what it cannot follow: word and line boundaries.
-func newAutomaton(expressions []string) *automaton {
+// state is the sorted indexes of the instructions at which matching goes on after some text.
+type state []uint32
+
+// newAutomaton reports false if an expression is invalid, or has a word or line boundary.
+// Those depend on the previous character, which a state does not remember.
+func newAutomaton(expressions []string) (*automaton, bool) {
 	a := &automaton{}
 	for i, expression := range expressions {
 		tree, err := syntax.Parse(expression, syntax.Perl)
 		if err != nil {
-			return nil
+			return nil, false
 		}
 		program, err := syntax.Compile(tree.Simplify())
-		if err != nil {
-			return nil
+		if err != nil || slices.ContainsFunc(program.Inst, isWordOrLineBoundary) {
+			return nil, false
 		}
-		base := uint32(len(a.steps))
-		a.starts = append(a.starts, base+uint32(program.Start))
-		for _, step := range program.Inst {
-			if step.Op == syntax.InstEmptyWidth && syntax.EmptyOp(step.Arg)&^(syntax.EmptyBeginText|syntax.EmptyEndText) != 0 {
-				return nil
-			}
-			if step.Out += base; step.Op == syntax.InstAlt || step.Op == syntax.InstAltMatch {
-				step.Arg += base
-			}
-			a.steps, a.owner = append(a.steps, step), append(a.owner, i)
-		}
+		a.add(i, program)
 	}
-	return a
+	return a, true
 }
 
-// follow returns the steps that can read the next character, and the expressions that match here.
-func (a *automaton) follow(threads []uint32, here syntax.EmptyOp) (reading []uint32, matches []bool) {
-	matches = make([]bool, len(a.starts))
-	visited, pending := make([]bool, len(a.steps)), slices.Clone(threads)
+func isWordOrLineBoundary(instruction syntax.Inst) bool {
+	const textAnchors = syntax.EmptyBeginText | syntax.EmptyEndText
+	return instruction.Op == syntax.InstEmptyWidth && syntax.EmptyOp(instruction.Arg)&^textAnchors != 0
+}
+
+// add appends the program of one expression, and shifts its indexes to where its instructions now are.
+func (a *automaton) add(expression int, program *syntax.Prog) {
+	offset := uint32(len(a.instructions))
+	a.start = append(a.start, offset+uint32(program.Start))
+	for _, instruction := range program.Inst {
+		instruction.Out += offset
+		// Arg is an index only in an alternation, where it is the second branch.
+		if instruction.Op == syntax.InstAlt || instruction.Op == syntax.InstAltMatch {
+			instruction.Arg += offset
+		}
+		a.instructions = append(a.instructions, instruction)
+		a.expressionOf = append(a.expressionOf, expression)
+	}
+}
+
+// expand follows each instruction of the state as far as it leads without reading a character.
+// It returns the instructions that then wait for a character, and whether each expression has
+// matched. anchors says which of "^" and "$" hold at this point of the text.
+func (a *automaton) expand(from state, anchors syntax.EmptyOp) (readers []uint32, matches []bool) {
+	matches = make([]bool, len(a.start))
+	visited := make([]bool, len(a.instructions))
+	pending := slices.Clone(from)
 	for len(pending) > 0 {
-		at := pending[len(pending)-1]
-		if pending = pending[:len(pending)-1]; visited[at] {
+		index := pending[len(pending)-1]
+		pending = pending[:len(pending)-1]
+		if visited[index] {
 			continue
 		}
-		visited[at] = true
-		switch step := &a.steps[at]; step.Op {
+		visited[index] = true
+		instruction := &a.instructions[index]
+		switch instruction.Op {
 		case syntax.InstFail:
+			// This branch matches nothing.
 		case syntax.InstMatch:
-			matches[a.owner[at]] = true
+			matches[a.expressionOf[index]] = true
 		case syntax.InstAlt, syntax.InstAltMatch:
-			pending = append(pending, step.Out, step.Arg)
+			pending = append(pending, instruction.Out, instruction.Arg)
 		case syntax.InstNop, syntax.InstCapture:
-			pending = append(pending, step.Out)
+			pending = append(pending, instruction.Out)
 		case syntax.InstEmptyWidth:
-			if syntax.EmptyOp(step.Arg)&^here == 0 {
-				pending = append(pending, step.Out)
+			needed := syntax.EmptyOp(instruction.Arg)
+			if needed&anchors == needed {
+				pending = append(pending, instruction.Out)
 			}
 		default:
-			reading = append(reading, at)
+			readers = append(readers, index)
 		}
 	}
-	return reading, matches
+	return readers, matches
 }
 
-// alphabet returns a character for each run of characters that the steps treat alike, the plainest first.
-func (a *automaton) alphabet(reading []uint32) []rune {
-	const plain = "xabcdefghijklmnopqrstuvwyz1023456789ABCDEFGHIJKLMNOPQRSTUVWXYZ_.-+=,:;@!#$%&'()*/<>?[\\]^`{|}~\" "
-	cuts := []rune{0, 0xD800, 0xE000, unicode.MaxRune + 1}
-	for _, at := range reading {
-		step := &a.steps[at]
-		for i, r := range step.Rune {
-			cuts = append(cuts, r+rune(i%2))
-		}
-		if len(step.Rune) == 1 {
-			r := step.Rune[0]
-			cuts = append(cuts, r+1)
-			for other := unicode.SimpleFold(r); other != r && syntax.Flags(step.Arg)&syntax.FoldCase != 0; other = unicode.SimpleFold(other) {
-				cuts = append(cuts, other, other+1)
-			}
-		}
-	}
-	slices.Sort(cuts)
-	cuts = slices.Compact(cuts)
-	var letters []rune
-	taken := make([]bool, len(cuts))
-	for _, r := range plain {
-		if run, _ := slices.BinarySearch(cuts, r+1); !taken[run-1] {
-			letters, taken[run-1] = append(letters, r), true
-		}
-	}
-	for run, r := range cuts[:len(cuts)-1] {
-		if !taken[run] && !utf16.IsSurrogate(r) {
-			letters = append(letters, r)
-		}
-	}
-	return letters
-}
-
-// search looks for a shortest text that the first expression matches and that judge wants.
-// Judge learns which expressions match a text, and may rule out all texts that start with it.
-func (p *prover) search(expressions []string, judge func(matches []bool) (wanted, hopeless bool)) finding {
-	if p.budget <= 0 {
-		return finding{}
-	}
-	a := newAutomaton(expressions)
-	if a == nil {
-		return finding{}
-	}
-	type state struct {
-		threads []uint32
-		text    string
-	}
-	floor := max(p.budget-searchBudget, 0)
-	p.budget -= 20 * len(a.steps)
-	queue, seen, start := []state{{threads: a.starts}}, map[string]bool{}, syntax.EmptyBeginText
-	for ; len(queue) > 0; queue, start = queue[1:], 0 {
-		at := queue[0]
-		_, matches := a.follow(at.threads, start|syntax.EmptyEndText)
-		wanted, hopeless := judge(matches)
-		if hopeless {
-			continue
-		}
-		if wanted && matches[0] {
-			return finding{found: true, text: at.text}
-		}
-		reading, _ := a.follow(at.threads, start)
-		letters := a.alphabet(reading)
-		if p.budget -= len(letters)*(len(reading)+8) + len(a.steps)/8 + len(at.text); p.budget <= floor {
-			return finding{}
-		}
-		for _, r := range letters {
-			next := a.read(reading, r)
-			if len(next) == 0 || a.owner[next[0]] != 0 {
-				continue
-			}
-			if key := keyOf(next); !seen[key] {
-				seen[key], queue = true, append(queue, state{next, at.text + string(r)})
-			}
-		}
-	}
-	return finding{none: true}
-}
-
-func (a *automaton) read(reading []uint32, r rune) []uint32 {
-	var next []uint32
-	for _, at := range reading {
-		if step := &a.steps[at]; step.MatchRune(r) {
-			next = append(next, step.Out)
+// read returns the state after one more character. The readers come from expand.
+func (a *automaton) read(readers []uint32, char rune) state {
+	var next state
+	for _, index := range readers {
+		instruction := &a.instructions[index]
+		if instruction.MatchRune(char) {
+			next = append(next, instruction.Out)
 		}
 	}
 	slices.Sort(next)
 	return slices.Compact(next)
 }
 
-func keyOf(threads []uint32) string {
-	var key strings.Builder
-	var buffer [binary.MaxVarintLen32]byte
-	for _, at := range threads {
-		key.Write(binary.AppendUvarint(buffer[:0], uint64(at)))
+// preferredChars are those that make an example easy to read, the best first.
+const preferredChars = "xabcdefghijklmnopqrstuvwyz1023456789ABCDEFGHIJKLMNOPQRSTUVWXYZ_.-+=,:;@!#$%&'()*/<>?[\\]^`{|}~\" "
+
+// alphabet returns the characters that are worth trying next. The readers cut Unicode into ranges
+// whose characters they cannot tell apart, so one character stands for each range. For "[a-f]"
+// there are "a", one character below it, and a few above "f".
+func (a *automaton) alphabet(readers []uint32) []rune {
+	bounds := a.rangeBounds(readers)
+	var alphabet []rune
+	// represented says whether the range that starts at each bound has its character.
+	represented := make([]bool, len(bounds))
+	for _, char := range preferredChars {
+		nextBound, _ := slices.BinarySearch(bounds, char+1)
+		itsRange := nextBound - 1
+		if !represented[itsRange] {
+			represented[itsRange] = true
+			alphabet = append(alphabet, char)
+		}
 	}
-	return key.String()
+	for i, first := range bounds[:len(bounds)-1] {
+		if !represented[i] && !utf16.IsSurrogate(first) {
+			alphabet = append(alphabet, first)
+		}
+	}
+	return alphabet
+}
+
+// rangeBounds returns the first character of each range in order, and then the end of the last range.
+func (a *automaton) rangeBounds(readers []uint32) []rune {
+	// No text holds a surrogate, so those get a range of their own, which alphabet skips.
+	const firstSurrogate = 0xD800
+	const afterSurrogates = 0xE000
+
+	bounds := []rune{0, firstSurrogate, afterSurrogates, unicode.MaxRune + 1}
+	for _, index := range readers {
+		instruction := &a.instructions[index]
+		// Rune holds either a single character, or the first and last character of each of several ranges.
+		if len(instruction.Rune) != 1 {
+			for pair := range slices.Chunk(instruction.Rune, 2) {
+				bounds = append(bounds, pair[0], pair[1]+1)
+			}
+			continue
+		}
+		char := instruction.Rune[0]
+		bounds = append(bounds, char, char+1)
+		if syntax.Flags(instruction.Arg)&syntax.FoldCase != 0 {
+			for other := unicode.SimpleFold(char); other != char; other = unicode.SimpleFold(other) {
+				bounds = append(bounds, other, other+1)
+			}
+		}
+	}
+	slices.Sort(bounds)
+	return slices.Compact(bounds)
 }

@@ -1,26 +1,30 @@
 package diff
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/fencegen/fencegen/dsl"
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
-// side is one build, prepared for many look-ups and calls.
+// side is the old or the new version of one build, prepared for many look-ups and calls.
 type side struct {
 	*policy.Policy
 	build *dsl.Build
 	// layout is nil if the roots cannot be laid out, and then no call is judged.
 	layout *policy.Layout
 	tools  map[string]*policy.Tool
+	// importsRuntime is [dsl.Config.ImportsRuntime].
+	importsRuntime bool
 }
 
-func newSide(build *dsl.Build) side {
-	s := side{Policy: build.Policy, build: build, tools: map[string]*policy.Tool{}}
+func newSide(config *dsl.Config, build *dsl.Build) side {
+	s := side{
+		Policy:         build.Policy,
+		build:          build,
+		tools:          map[string]*policy.Tool{},
+		importsRuntime: config.ImportsRuntime,
+	}
 	s.layout, _ = s.Layout(dsl.Nowhere)
 	for i := range s.Tools {
 		s.tools[s.Tools[i].Name] = &s.Tools[i]
@@ -28,65 +32,98 @@ func newSide(build *dsl.Build) side {
 	return s
 }
 
-// states reports whether the block at the address has the attribute written in it.
-func (s side) states(block, attribute string) bool {
+// emptySide is the old side of a new build. It has no tool, so it refuses every call.
+func emptySide() side { return newSide(&dsl.Config{}, &dsl.Build{Policy: &policy.Policy{}}) }
+
+// hasAttribute reports whether the attribute is written in the block at the address, and is not left to its default.
+func (s side) hasAttribute(block, attribute string) bool {
+	// For an attribute that is not written, Range gives the block.
 	return s.build.Range(block+"."+attribute) != s.build.Range(block)
 }
 
-// comparison gathers the changes of one build.
+// comparison gathers the changes of one build. There is a compare method for each part of the
+// model. Each takes the old and the new version of its part, and records what differs.
+//
+// A change is recorded at an address such as "tool.build.exec.argv", which [dsl.Build.Range] turns
+// into a file and a line. A subject is how a summary names the part, such as "tool build".
 type comparison struct {
 	old, now side
-	proofs   *prover
-	// became maps the name of an old root to its name now, and was is the reverse.
-	became, was map[string]string
-	changes     []Change
-	// seen finds a change that many tools share through a default.
-	seen map[Change]int
+	prover   *prover
+	// examples holds those found so far in any build, by the summary of their change.
+	examples map[string]*Example
+	// newName maps the name of each old root that remains to its name now, and oldName is the reverse.
+	newName, oldName map[string]string
+	changes          []Change
+	// indexOf finds a change that is already recorded, such as one that many tools get from a default.
+	indexOf map[Change]int
 }
 
-func compareBuilds(old, now *dsl.Build, proofs *prover) []Change {
-	c := &comparison{now: newSide(now), proofs: proofs, seen: map[Change]int{}}
-	absent := newSide(&dsl.Build{Policy: &policy.Policy{}})
+func newComparison(old, now side, prover *prover, examples map[string]*Example) *comparison {
+	return &comparison{
+		old:      old,
+		now:      now,
+		prover:   prover,
+		examples: examples,
+		newName:  map[string]string{},
+		oldName:  map[string]string{},
+		indexOf:  map[Change]int{},
+	}
+}
+
+// addBuild records a build that the old policy does not have.
+func (c *comparison) addBuild() {
 	address := "server"
-	if now.Environment != "" {
-		address = "environment." + now.Environment
+	if environment := c.now.build.Environment; environment != "" {
+		address = "environment." + environment
 	}
-	if c.old = absent; old == nil {
-		c.wider(address, "the build is new, with %s; modes %s; roots %s", count(len(c.now.Tools), "tool"),
-			list(names(c.now.Modes, func(m policy.Mode) string { return m.Name })),
-			list(names(c.now.Roots, func(r policy.Root) string { return r.Name + " (" + location(&r) + ")" }))).show(lead{})
-		return c.changes
+	modes := texts(c.now.Modes, func(m policy.Mode) string { return m.Name })
+	roots := texts(c.now.Roots, func(r policy.Root) string { return r.Name + " (" + describePlace(&r) + ")" })
+	c.wider(address, "the build is new, with %s; modes %s; roots %s", count(len(c.now.Tools), "tool"), commaList(modes), commaList(roots)).
+		withExample(hint{})
+}
+
+func (c *comparison) compareBuild() {
+	if c.old.Server != c.now.Server {
+		// Clients know the server by its name, so every call to the renamed one is new.
+		old := c.old
+		c.old = emptySide()
+		c.wider("server", "server %s is now %s, so the build is a new one", old.Server, c.now.Server).withExample(hint{})
+		c.old = old
 	}
-	if old.Policy.Server != c.now.Server {
-		c.wider("server", "server %s is now %s, so the build is a new one", old.Policy.Server, c.now.Server).show(lead{})
-	}
-	c.old = newSide(old)
+	// Roots come first, since the rest needs to know how they were renamed.
 	c.compareRoots()
 	c.compareModes()
 	c.compareTools()
 	c.compareServer()
 	c.compareTests()
-	return c.changes
 }
 
-// noted is a change that has been recorded, and may still get an example.
-type noted struct {
-	*comparison
-	index int
+// recordedChange is a change that has been recorded, and may still get an example.
+type recordedChange struct {
+	comparison *comparison
+	index      int
 }
 
-func (c *comparison) add(kind Kind, address, format string, args ...any) noted {
+// add records a change, unless the same one is already there.
+func (c *comparison) add(kind Kind, address, format string, args ...any) recordedChange {
 	at := c.now.build.Range(address)
-	change := Change{Build: c.now.Build, Kind: kind, Summary: fmt.Sprintf(format, args...), File: at.Filename, Line: at.Start.Line}
-	index, ok := c.seen[change]
+	change := Change{
+		Build:   c.now.Build,
+		Kind:    kind,
+		Summary: fmt.Sprintf(format, args...),
+		File:    at.Filename,
+		Line:    at.Start.Line,
+	}
+	index, ok := c.indexOf[change]
 	if !ok {
 		index = len(c.changes)
-		c.seen[change], c.changes = index, append(c.changes, change)
+		c.indexOf[change] = index
+		c.changes = append(c.changes, change)
 	}
-	return noted{c, index}
+	return recordedChange{comparison: c, index: index}
 }
 
-func (c *comparison) wider(address, format string, args ...any) noted {
+func (c *comparison) wider(address, format string, args ...any) recordedChange {
 	return c.add(Wider, address, format, args...)
 }
 
@@ -94,112 +131,80 @@ func (c *comparison) narrower(address, format string, args ...any) {
 	c.add(Narrower, address, format, args...)
 }
 
-// show gives a widening the first example that the leads turn up.
-func (n noted) show(leads ...lead) {
-	change := &n.changes[n.index]
-	if change.Kind != Wider || change.Example != nil || n.old.layout == nil || n.now.layout == nil {
+func (c *comparison) wording(address, format string, args ...any) {
+	c.add(Wording, address, format, args...)
+}
+
+// withExample gives a widening the first example that one of the hints leads to, if there is any.
+func (r recordedChange) withExample(hints ...hint) {
+	c := r.comparison
+	change := &c.changes[r.index]
+	needsExample := change.Kind == Wider && change.Example == nil
+	canJudgeCalls := c.old.layout != nil && c.now.layout != nil
+	if !needsExample || !canJudgeCalls {
 		return
 	}
 	// Builds that share a change share its example, where that holds in each.
-	if known := n.proofs.examples[change.Summary]; known != nil && n.shows(known) {
+	if known := c.examples[change.Summary]; known != nil && c.isNewlyAllowed(known) {
 		change.Example = known
 		return
 	}
-	for _, l := range leads {
-		if change.Example = n.findExample(l); change.Example != nil {
-			n.proofs.examples[change.Summary] = change.Example
+	for _, h := range hints {
+		if example := c.findExample(h); example != nil {
+			change.Example = example
+			c.examples[change.Summary] = example
 			return
 		}
 	}
 }
 
-// text compares something that the model reads.
-func (c *comparison) text(address, subject, old, now string) {
-	switch {
-	case old == now:
-	case now == "":
-		c.add(Wording, address, "%s is removed", subject)
-	default:
-		c.add(Wording, address, "%s is now %q", subject, now)
+// compareText compares a text that the model reads.
+func (c *comparison) compareText(address, subject, old, now string) {
+	if old == now {
+		return
+	}
+	if now == "" {
+		c.wording(address, "%s is removed", subject)
+	} else {
+		c.wording(address, "%s is now %q", subject, now)
 	}
 }
 
-// right compares a switch that grants something.
-func (c *comparison) right(address, subject string, old, now bool, gained, lost string, leads ...lead) {
+// compareRight compares a switch that allows something when it is on.
+// In the summary, the subject is followed by gained or by lost.
+func (c *comparison) compareRight(address, subject string, old, now bool, gained, lost string, hints ...hint) {
 	switch {
 	case now && !old:
-		c.wider(address, "%s %s", subject, gained).show(leads...)
+		c.wider(address, "%s %s", subject, gained).withExample(hints...)
 	case old && !now:
 		c.narrower(address, "%s %s", subject, lost)
 	}
 }
 
-// bound compares an upper limit, of which zero means none.
-func bound[T ~int | ~int64](c *comparison, address, subject string, old, now T, format func(T) string, leads ...lead) {
+// compareRights compares lists in which each item allows something.
+// In the summary, the subject is followed by gained or by lost, and then by the items.
+func (c *comparison) compareRights(address, subject string, old, now []string, gained, lost string) {
+	if added := without(now, old); len(added) > 0 {
+		c.wider(address, "%s %s %s", subject, gained, quotedList(added))
+	}
+	if removed := without(old, now); len(removed) > 0 {
+		c.narrower(address, "%s %s %s", subject, lost, quotedList(removed))
+	}
+}
+
+// compareLimit compares an upper limit, of which zero means none.
+func compareLimit[T ~int | ~int64](c *comparison, address, subject string, old, now T, format func(T) string, hints ...hint) {
+	if old == now {
+		return
+	}
 	switch {
-	case old == now:
 	case now == 0:
-		c.wider(address, "%s is no longer limited (was %s)", subject, format(old)).show(leads...)
+		c.wider(address, "%s is no longer limited (was %s)", subject, format(old)).withExample(hints...)
 	case old == 0:
 		c.narrower(address, "%s is now limited to %s", subject, format(now))
 	case now > old:
-		c.wider(address, "%s rises from %s to %s", subject, format(old), format(now)).show(leads...)
+		c.wider(address, "%s rises from %s to %s", subject, format(old), format(now)).withExample(hints...)
 	default:
 		c.narrower(address, "%s falls from %s to %s", subject, format(old), format(now))
 	}
-}
-
-// rights compares lists in which each entry grants something.
-func (c *comparison) rights(address, subject string, old, now []string, gained, lost string) {
-	if more := without(now, old); len(more) > 0 {
-		c.wider(address, "%s %s %s", subject, gained, quoteAll(more))
-	}
-	if less := without(old, now); len(less) > 0 {
-		c.narrower(address, "%s %s %s", subject, lost, quoteAll(less))
-	}
-}
-
-func without[T comparable](items, others []T) []T {
-	dropped := make(map[T]bool, len(others))
-	for _, other := range others {
-		dropped[other] = true
-	}
-	var kept []T
-	for _, item := range items {
-		if !dropped[item] {
-			kept, dropped[item] = append(kept, item), true
-		}
-	}
-	return kept
-}
-
-func names[T any](items []T, name func(T) string) []string {
-	all := make([]string, len(items))
-	for i, item := range items {
-		all[i] = name(item)
-	}
-	return all
-}
-
-func list(texts []string) string {
-	const most = 8
-	if len(texts) > most+1 {
-		return fmt.Sprintf("%s and %d more", strings.Join(texts[:most], ", "), len(texts)-most)
-	}
-	return cmp.Or(strings.Join(texts, ", "), "none")
-}
-
-func quoteAll(texts []string) string {
-	return list(names(texts, func(text string) string { return fmt.Sprintf("%q", text) }))
-}
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
-}
-
-func sameSet[T comparable](a, b []T) bool {
-	return slices.Equal(a, b) || len(without(a, b))+len(without(b, a)) == 0
 }

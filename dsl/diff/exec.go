@@ -1,62 +1,27 @@
 package diff
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
-func (c *comparison) compareExec(oldTool, t *policy.Tool) {
-	old, now := oldTool.Exec, t.Exec
-	if now == nil {
-		return
-	}
-	at, subject := "tool."+t.Name+".exec.", "tool "+t.Name
+// compareExec compares how a command starts its program. The tool is that of the new policy.
+func (c *comparison) compareExec(tool *policy.Tool, old, now *policy.Exec) {
+	at := "tool." + tool.Name + ".exec"
+	subject := "tool " + tool.Name
 	if old.Program != now.Program || !slices.EqualFunc(old.Args, now.Args, sameArg) {
-		c.wider(at+"argv", "%s now runs %s, not %s", subject, now, old).show(lead{tool: t})
+		c.wider(at+".argv", "%s now runs %s, not %s", subject, now, old).withExample(hint{tool: tool})
 	}
-	if c.became[old.Dir] != now.Dir || (old.Dir == "") != (now.Dir == "") {
-		place := "a temporary folder"
-		if now.Dir != "" {
-			place = "root " + now.Dir
-		}
-		c.wider(at+"dir", "%s now starts in %s", subject, place)
-	}
-	kept := c.kept(old.Writes)
-	for _, root := range without(now.Writes, kept) {
-		if !c.now.mayChange(t, root) {
-			c.add(Wording, at+"writes", "%s now names root %s, but cannot write it, since %s", subject, root, c.now.restriction(root))
-			continue
-		}
-		c.wider(at+"writes", "%s can now write root %s", subject, root).show(lead{tool: t, root: c.now.Root(root), writes: true})
-	}
-	for _, root := range without(kept, now.Writes) {
-		c.narrower(at+"writes", "%s can no longer write root %s", subject, root)
-	}
-	// A variable may as well hold a program back as let it loose, so losing one proves nothing.
-	if changed := append(without(now.Env, old.Env), without(old.Env, now.Env)...); len(changed) > 0 {
-		variables := names(changed, func(entry string) string { name, _, _ := strings.Cut(entry, "="); return name })
-		c.wider(at+"env", "%s runs with another value, or none, for %s", subject, quoteAll(without(variables, nil)))
-	}
-	if gained := without(now.PassEnv, old.PassEnv); len(gained) > 0 {
-		c.wider(at+"pass_env", "%s now gets the server's %s", subject, quoteAll(gained))
-	}
-	if lost := without(old.PassEnv, now.PassEnv); len(lost) > 0 {
-		c.wider(at+"pass_env", "%s no longer gets the server's %s, which may have held it back", subject, quoteAll(lost))
-	}
-	c.right(at+"opt_in", subject, !old.OptIn, !now.OptIn, "no longer has an opt-in of its own", "now needs "+policy.AllowExecEnv+"=1", lead{tool: t})
-	c.right(at+"sandbox", subject, old.Unsandboxed, now.Unsandboxed, "now runs with no sandbox, so it reaches every file and the network", "now runs in the sandbox")
-	if !old.Unsandboxed && !now.Unsandboxed {
-		c.right(at+"network", subject, old.Network, now.Network, "can now use the network", "can no longer use the network")
-		c.rights(at+"write_paths", subject, outside(old.WritePaths, now.WritePaths), outside(now.WritePaths, old.WritePaths),
-			"can now write", "can no longer write all of")
-		c.rights(at+"read_paths", subject, outside(old.ReadPaths, now.ReadPaths, now.WritePaths), outside(now.ReadPaths, old.ReadPaths, old.WritePaths),
-			"can now read", "can no longer read all of")
-	}
+	c.compareStartFolder(at, subject, old.Dir, now.Dir)
+	c.compareWrites(tool, old, now)
+	c.compareVariables(at, subject, old, now)
+	c.compareRight(at+".opt_in", subject, !old.OptIn, !now.OptIn,
+		"no longer has an opt-in of its own", "now needs "+policy.AllowExecEnv+"=1", hint{tool: tool})
+	c.compareSandbox(at, subject, old, now)
 	if !sameSet(old.OKExit, now.OKExit) {
-		c.add(Wording, at+"ok_exit", "%s now reports the exit statuses %v as success", subject, now.OKExit)
+		c.wording(at+".ok_exit", "%s now reports the exit statuses %v as success", subject, now.OKExit)
 	}
 }
 
@@ -64,25 +29,111 @@ func sameArg(a, b policy.Arg) bool {
 	return a.If == b.If && a.Unless == b.Unless && slices.EqualFunc(a.Words, b.Words, slices.Equal)
 }
 
-// outside returns the paths that none of the grants holds. One with a variable could be anywhere.
-func outside(paths []string, grants ...[]string) []string {
+// compareStartFolder takes the names of the roots in which the command starts. "" is a temporary folder.
+func (c *comparison) compareStartFolder(at, subject, old, now string) {
+	switch {
+	case now == "" && old != "":
+		c.wider(at+".dir", "%s now starts in a temporary folder", subject)
+	case now != c.newName[old]:
+		c.wider(at+".dir", "%s now starts in root %s", subject, now)
+	}
+}
+
+func (c *comparison) compareWrites(tool *policy.Tool, old, now *policy.Exec) {
+	at := "tool." + tool.Name + ".exec.writes"
+	subject := "tool " + tool.Name
+	// WritesGranted also decides where the command starts and in which modes it is live, so to lose it proves nothing.
+	switch {
+	case now.WritesGranted && !old.WritesGranted:
+		c.wider(at, "%s can now write each of its roots that the mode writes", subject).withExample(hint{tool: tool})
+	case old.WritesGranted && !now.WritesGranted:
+		c.wider(at, "%s no longer takes the roots that it writes, and the one that it starts in, from the mode", subject).
+			withExample(hint{tool: tool})
+	}
+	written := c.renamed(old.Writes)
+	for _, root := range without(now.Writes, written) {
+		if c.now.mayChange(tool, root) {
+			c.wider(at, "%s can now write root %s", subject, root).withExample(hint{tool: tool, root: c.now.Root(root), onlyWrites: true})
+		} else {
+			c.wording(at, "%s now names root %s, but cannot write it, since %s", subject, root, c.now.restriction(root))
+		}
+	}
+	for _, root := range without(written, now.Writes) {
+		c.narrower(at, "%s can no longer write root %s", subject, root)
+	}
+}
+
+// compareVariables finds every change wider, since a variable may restrict a program as well as
+// enable it. It shows only names, since a value may be a secret.
+func (c *comparison) compareVariables(at, subject string, old, now *policy.Exec) {
+	changed := slices.Concat(without(now.Env, old.Env), without(old.Env, now.Env))
+	if len(changed) > 0 {
+		c.wider(at+".env", "%s runs with another value, or none, for %s", subject, quotedList(unique(texts(changed, variableName))))
+	}
+	if gained := without(now.PassEnv, old.PassEnv); len(gained) > 0 {
+		c.wider(at+".pass_env", "%s now gets the server's %s", subject, quotedList(gained))
+	}
+	if lost := without(old.PassEnv, now.PassEnv); len(lost) > 0 {
+		c.wider(at+".pass_env", "%s no longer gets the server's %s, which may have held it back", subject, quotedList(lost))
+	}
+}
+
+func variableName(assignment string) string {
+	name, _, _ := strings.Cut(assignment, "=")
+	return name
+}
+
+func (c *comparison) compareSandbox(at, subject string, old, now *policy.Exec) {
+	c.compareRight(at+".sandbox", subject, old.Unsandboxed, now.Unsandboxed,
+		"now runs with no sandbox, so it reaches every file and the network", "now runs in the sandbox")
+	if old.Unsandboxed || now.Unsandboxed {
+		// One side has all of the rights below.
+		return
+	}
+	c.compareRight(at+".network", subject, old.Network, now.Network, "can now use the network", "can no longer use the network")
+
+	onlyWritableBefore := notGranted(old.WritePaths, now.WritePaths)
+	onlyWritableNow := notGranted(now.WritePaths, old.WritePaths)
+	c.compareRights(at+".write_paths", subject, onlyWritableBefore, onlyWritableNow, "can now write", "can no longer write all of")
+
+	// What a command may write, it may also read.
+	onlyReadableBefore := notGranted(old.ReadPaths, slices.Concat(now.ReadPaths, now.WritePaths))
+	onlyReadableNow := notGranted(now.ReadPaths, slices.Concat(old.ReadPaths, old.WritePaths))
+	c.compareRights(at+".read_paths", subject, onlyReadableBefore, onlyReadableNow, "can now read", "can no longer read all of")
+}
+
+// notGranted returns the paths that are neither among the granted ones nor inside one of them.
+// A path with a variable could be anywhere, so only the very same text grants it.
+func notGranted(paths, grantedPaths []string) []string {
 	granted := map[string]bool{}
-	for _, grant := range slices.Concat(grants...) {
-		if granted[grant] = true; !strings.Contains(grant, "$") {
-			granted[canonical(grant)] = true
+	for _, path := range grantedPaths {
+		granted[path] = true
+		if !hasVariable(path) {
+			granted[canonical(path)] = true
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
-		if strings.Contains(path, "$") {
+		if hasVariable(path) {
 			return granted[path]
 		}
-		for path = canonical(path); !granted[path]; {
-			end := strings.LastIndexByte(path, '/')
-			if end < 0 || path == "/" || path[end:] == "/.." {
-				return false
-			}
-			path = cmp.Or(path[:end], "/")
-		}
-		return true
+		return isAtOrBelow(canonical(path), granted)
 	})
+}
+
+func hasVariable(path string) bool { return strings.Contains(path, "$") }
+
+// isAtOrBelow reports whether a canonical path, or a folder above it, is in the set.
+func isAtOrBelow(path string, set map[string]bool) bool {
+	for !set[path] {
+		slash := strings.LastIndexByte(path, '/')
+		// "~/.." is not inside "~".
+		if slash < 0 || path == "/" || path[slash:] == "/.." {
+			return false
+		}
+		path = path[:slash]
+		if path == "" {
+			path = "/"
+		}
+	}
+	return true
 }

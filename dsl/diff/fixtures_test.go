@@ -49,14 +49,15 @@ func fixtures(t *testing.T) []fixture {
 	for _, file := range archive.Files {
 		text := include.ReplaceAllStringFunc(string(file.Data), func(name string) string { return parts[name] })
 		expected, name, ok := strings.Cut(file.Name, ": ")
-		if parts[file.Name] = text; ok {
+		parts[file.Name] = text
+		if ok {
 			f := fixture{name: name}
 			f.forwards, f.backwards, _ = strings.Cut(expected, " ")
 			f.before, f.after = versions(t, text)
 			all = append(all, f)
 		}
 	}
-	return all
+	return append(all, modelFixtures(t)...)
 }
 
 func outcome(r *Report) string {
@@ -113,9 +114,23 @@ func TestEveryFieldOfTheModelIsClassified(t *testing.T) {
 	for _, f := range fixtures(t) {
 		markChanged(reflect.ValueOf(f.before.Builds[0].Policy), reflect.ValueOf(f.after.Builds[0].Policy), changed)
 	}
-	for _, field := range without(modelFields(reflect.TypeFor[policy.Policy](), map[reflect.Type]bool{}), nil) {
+	for _, field := range unique(modelFields(reflect.TypeFor[policy.Policy](), map[reflect.Type]bool{})) {
 		if !changed[field] {
 			t.Errorf("no fixture changes %s: compare it in this package, and add a case to testdata/changes.txtar", field)
+		}
+	}
+}
+
+func TestEveryFieldOfTheConfigIsClassified(t *testing.T) {
+	classified := map[string]bool{
+		// These are compared, and have fixtures.
+		"Server": true, "Builds": true, "ImportsRuntime": true,
+		// These only record how the builds were written.
+		"Handlers": true, "Sources": true, "Syntax": true, "Referenced": true, "Variables": true,
+	}
+	for field := range reflect.TypeFor[dsl.Config]().Fields() {
+		if field.IsExported() && !classified[field.Name] {
+			t.Errorf("Config.%s is new: compare it in this package if it can change a server, and list it here", field.Name)
 		}
 	}
 }

@@ -1,5 +1,8 @@
 package diff
 
+// This file runs the git program, and does not use a Go library for git. The program reads every
+// repository that its user can, such as a partial clone or one with a newer format.
+
 import (
 	"bytes"
 	"context"
@@ -21,143 +24,143 @@ func SourcesAt(ctx context.Context, gitRef, path string) ([]dsl.Source, error) {
 	if gitRef == "" || strings.HasPrefix(gitRef, "-") {
 		return nil, fmt.Errorf("%q is not a git ref: name a branch, a tag or a commit", gitRef)
 	}
-	repo, inside, err := findRepository(ctx, path)
+	repo, fromTop, err := findRepository(ctx, path)
 	if err != nil {
 		return nil, err
 	}
-	commit, err := repo.git(ctx, "", "rev-parse", "--verify", "--quiet", "--end-of-options", gitRef+"^{commit}")
-	if err != nil || bytes.HasPrefix(commit, []byte("^")) {
-		return nil, errors.Join(ctx.Err(), fmt.Errorf("the repository at %s has no commit %q: check the name, or fetch it if the clone is shallow", repo, gitRef))
+	commit, err := repo.findCommit(ctx, gitRef)
+	if err != nil {
+		return nil, err
 	}
-	sources, err := snapshot{repo, strings.TrimSpace(string(commit))}.sources(ctx, inside, path)
+	sources, err := dsl.ReadSourcesFS(commitFS{ctx: ctx, repo: repo, commit: commit}, fromTop)
+	if errors.Is(err, dsl.ErrNoPolicy) {
+		return nil, nil
+	}
 	if err != nil {
 		return nil, fmt.Errorf("%s at %s: %w", path, gitRef, err)
 	}
+	nameAsOnDisk(sources, fromTop, path)
 	return sources, nil
+}
+
+// nameAsOnDisk gives the sources the names that [dsl.ReadSources] would, for the path that the user typed.
+func nameAsOnDisk(sources []dsl.Source, fromTop, typed string) {
+	for i, source := range sources {
+		if source.Name == fromTop {
+			sources[i].Name = typed
+		} else {
+			sources[i].Name = filepath.Join(typed, path.Base(source.Name))
+		}
+	}
 }
 
 // repository is a folder in which git runs.
 type repository string
 
-func (r repository) git(ctx context.Context, input string, args ...string) ([]byte, error) {
+func (r repository) command(ctx context.Context, args ...string) *exec.Cmd {
 	command := exec.CommandContext(ctx, "git", append([]string{"-C", string(r)}, args...)...)
 	// A git hook sets these, and they would choose the repository in place of the path.
 	command.Env = slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		return strings.HasPrefix(entry, "GIT_DIR=") || strings.HasPrefix(entry, "GIT_WORK_TREE=")
 	})
-	command.Stdin = strings.NewReader(input)
-	out, err := command.Output()
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok && len(exit.Stderr) > 0 {
-		err = fmt.Errorf("git: %s", bytes.TrimSpace(exit.Stderr))
-	}
-	return out, err
+	return command
 }
 
-// findRepository also returns the path from the repository's top. Links inside the
-// repository stay unresolved, since at the ref they may have led elsewhere.
-func findRepository(ctx context.Context, file string) (repo repository, inside string, err error) {
-	absolute := filepath.Clean(file)
-	if !filepath.IsAbs(file) {
-		here, err := os.Getwd()
-		if err == nil {
-			here, err = filepath.EvalSymlinks(here)
-		}
-		if err != nil {
-			return "", "", err
-		}
-		absolute = filepath.Join(here, file)
+// git runs git with the given standard input, and returns its standard output.
+func (r repository) git(ctx context.Context, input string, args ...string) ([]byte, error) {
+	var stderr bytes.Buffer
+	command := r.command(ctx, args...)
+	command.Stdin = strings.NewReader(input)
+	command.Stderr = &stderr
+	out, err := command.Output()
+	return out, gitError(err, &stderr)
+}
+
+// gitError replaces an exit status with what git said, if it said anything.
+func gitError(err error, stderr *bytes.Buffer) error {
+	if err == nil || stderr.Len() == 0 {
+		return err
 	}
-	var folders []string // those that exist, from the outermost
-	for at, last := absolute, ""; at != last; at, last = filepath.Dir(at), at {
-		if info, err := os.Stat(at); err == nil && info.IsDir() {
-			folders = slices.Insert(folders, 0, at)
-		}
+	return fmt.Errorf("git: %s", bytes.TrimSpace(stderr.Bytes()))
+}
+
+// findCommit returns the id of the commit that a ref names.
+func (r repository) findCommit(ctx context.Context, ref string) (string, error) {
+	out, err := r.git(ctx, "", "rev-parse", "--verify", "--quiet", "--end-of-options", ref+"^{commit}")
+	id := strings.TrimSpace(string(out))
+	// rev-parse also accepts "^v1", which means "not v1".
+	if err != nil || strings.HasPrefix(id, "^") {
+		missing := fmt.Errorf("the repository at %s has no commit %q: check the name, or fetch it if the clone is shallow", r, ref)
+		return "", errors.Join(ctx.Err(), missing)
 	}
-	if len(folders) == 0 {
+	return id, nil
+}
+
+// findRepository returns the repository that holds a file, and the file's slash-separated path from its top.
+// The file need not exist. Links inside the repository stay unresolved, since at the ref they may have led elsewhere.
+func findRepository(ctx context.Context, file string) (repo repository, fromTop string, err error) {
+	absolute, err := absolutePath(file)
+	if err != nil {
+		return "", "", err
+	}
+	dirs := existingFolders(absolute)
+	if len(dirs) == 0 {
 		return "", "", fmt.Errorf("no folder above %s exists", file)
 	}
-	out, err := repository(folders[len(folders)-1]).git(ctx, "", "rev-parse", "--show-toplevel")
+	innermost := repository(dirs[len(dirs)-1])
+	out, err := innermost.git(ctx, "", "rev-parse", "--show-toplevel")
 	if err != nil {
 		return "", "", fmt.Errorf("cannot find a git repository that holds %s: %w", file, err)
 	}
 	top := filepath.Clean(strings.TrimSuffix(string(out), "\n"))
-	for _, folder := range folders {
-		resolved, _ := filepath.EvalSymlinks(folder)
-		if within, err := filepath.Rel(top, resolved); err == nil && filepath.IsLocal(within) {
-			rest, err := filepath.Rel(folder, absolute)
-			return repository(top), filepath.ToSlash(filepath.Join(within, rest)), err
+	// Links are resolved only as far as the first folder that lies in the repository.
+	for _, dir := range dirs {
+		resolved, err := filepath.EvalSymlinks(dir)
+		if err != nil {
+			continue
 		}
+		dirFromTop, err := filepath.Rel(top, resolved)
+		if err != nil || !filepath.IsLocal(dirFromTop) {
+			continue
+		}
+		rest, err := filepath.Rel(dir, absolute)
+		if err != nil {
+			return "", "", err
+		}
+		return repository(top), filepath.ToSlash(filepath.Join(dirFromTop, rest)), nil
 	}
 	return "", "", fmt.Errorf("%s is outside the git repository at %s", file, top)
 }
 
-// snapshot is a repository at one commit.
-type snapshot struct {
-	repository
-	commit string
+// absolutePath is [filepath.Abs], but first resolves the links in the working folder,
+// so that a leading ".." means what it does to the system.
+func absolutePath(file string) (string, error) {
+	if filepath.IsAbs(file) {
+		return filepath.Clean(file), nil
+	}
+	dir, err := os.Getwd()
+	if err != nil {
+		return "", err
+	}
+	dir, err = filepath.EvalSymlinks(dir)
+	if err != nil {
+		return "", err
+	}
+	return filepath.Join(dir, file), nil
 }
 
-// object is a file or folder of a snapshot. Its kind is empty if nothing is there.
-type object struct {
-	id, kind string
-	size     int64
-}
-
-func (s snapshot) find(ctx context.Context, name string) (object, error) {
-	if strings.ContainsAny(name, "\r\n") {
-		return object{}, fmt.Errorf("the name %q holds a line break, so git cannot look it up", name)
-	}
-	if name == "." {
-		name = ""
-	}
-	out, err := s.git(ctx, s.commit+":"+name+"\n", "cat-file", "--batch-check", "--follow-symlinks")
-	var o object
-	switch reply := string(out); {
-	case err != nil:
-		return o, err
-	case strings.HasPrefix(reply, "symlink "), strings.HasPrefix(reply, "loop "):
-		return o, fmt.Errorf("%s is a link that leads to no file in the repository", name)
-	case strings.HasPrefix(reply, "dangling "), strings.HasPrefix(reply, "notdir "), strings.HasSuffix(reply, " missing\n"), strings.HasSuffix(reply, " submodule\n"):
-		return o, nil
-	}
-	_, err = fmt.Sscan(string(out), &o.id, &o.kind, &o.size)
-	return o, err
-}
-
-// sources names the files as [dsl.ReadSources] would for the path shown.
-func (s snapshot) sources(ctx context.Context, inside, shown string) ([]dsl.Source, error) {
-	top, err := s.find(ctx, inside)
-	if err != nil || top.kind != "blob" && top.kind != "tree" {
-		return nil, err
-	}
-	files := []string{""}
-	if top.kind == "tree" {
-		listing, err := s.git(ctx, "", "ls-tree", "-z", "--name-only", top.id)
-		if err != nil {
-			return nil, err
+// existingFolders returns the folders that exist at and above an absolute path, the outermost first.
+func existingFolders(file string) []string {
+	var dirs []string
+	for {
+		if info, err := os.Stat(file); err == nil && info.IsDir() {
+			dirs = append(dirs, file)
 		}
-		files = slices.DeleteFunc(strings.Split(string(listing), "\x00"), func(name string) bool { return !dsl.IsPolicyFile(name) })
-		slices.Sort(files)
+		parent := filepath.Dir(file)
+		if parent == file {
+			slices.Reverse(dirs)
+			return dirs
+		}
+		file = parent
 	}
-	var sources []dsl.Source
-	room := int64(dsl.MaxSize)
-	for _, name := range files {
-		file, err := s.find(ctx, path.Join(inside, name))
-		if room -= file.size; err != nil {
-			return nil, err
-		} else if file.kind != "blob" {
-			return nil, fmt.Errorf("%s is not a file", name)
-		} else if room < 0 {
-			return nil, fmt.Errorf("the policy is larger than %s", dsl.MaxSize)
-		}
-		source := dsl.Source{Name: shown}
-		if name != "" {
-			source.Name = filepath.Join(shown, name)
-		}
-		if source.Data, err = s.git(ctx, "", "cat-file", "blob", file.id); err != nil {
-			return nil, err
-		}
-		sources = append(sources, source)
-	}
-	return sources, nil
 }

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -14,6 +15,9 @@ import (
 
 // commitFiles makes a repository of the files, and then removes them from its working tree. "->x" is a link to x.
 func commitFiles(t *testing.T, files map[string]string) string {
+	if _, err := exec.LookPath("git"); err != nil {
+		t.Skip("needs git")
+	}
 	t.Setenv("GIT_CONFIG_GLOBAL", os.DevNull)
 	t.Setenv("GIT_CONFIG_NOSYSTEM", "1")
 	dir := t.TempDir()
@@ -40,10 +44,41 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func TestSourcesAt(t *testing.T) {
-	if _, err := exec.LookPath("git"); err != nil {
-		t.Skip("needs git")
+func TestACommitIsAFileSystem(t *testing.T) {
+	dir := commitFiles(t, map[string]string{"a": "one", "d/b": "two"})
+	must(t, fstest.TestFS(commitFS{ctx: t.Context(), repo: repository(dir), commit: "v1"}, "a", "d/b"))
+}
+
+func TestARefIsReadAsTheDiskIs(t *testing.T) {
+	half := strings.Repeat("#", int(dsl.MaxSize)/2)
+	dir := commitFiles(t, map[string]string{
+		"plain/policy.hcl": "a", "plain/Z.Policy.hcl": "z", "plain/.hidden.policy.hcl": "no", "plain/other.hcl": "other",
+		"linked/policy.hcl": "->../plain/other.hcl", "empty/policy.hcl": "",
+		"full/policy.hcl": half, "full/b.policy.hcl": half,
+		"large/policy.hcl": half, "large/b.policy.hcl": half + "#",
+		"dangling/policy.hcl": "a", "dangling/b.policy.hcl": "->gone",
+		"odd/policy.hcl/a": "a",
+	})
+	_, err := repository(dir).git(t.Context(), "", "reset", "-q", "--hard", "v1")
+	must(t, err)
+	for name, wantFiles := range map[string]int{
+		"plain": 2, "plain/other.hcl": 1, "linked": 1, "empty": 1, "full": 2,
+		"large": 0, "dangling": 0, "odd": 0,
+	} {
+		path := filepath.Join(dir, name)
+		onDisk, diskErr := dsl.ReadSources(path)
+		atRef, refErr := SourcesAt(t.Context(), "v1", path)
+		wantError := wantFiles == 0
+		if len(atRef) != wantFiles || (refErr != nil) != wantError || (diskErr != nil) != wantError {
+			t.Errorf("%s: %d files, want %d; at the ref: %v; on disk: %v", name, len(atRef), wantFiles, refErr, diskErr)
+		}
+		if !cmp.Equal(onDisk, atRef) {
+			t.Errorf("%s: the ref and the disk give different sources", name)
+		}
 	}
+}
+
+func TestSourcesAt(t *testing.T) {
 	half := strings.Repeat("#", int(dsl.MaxSize)/2+1)
 	dir := commitFiles(t, map[string]string{
 		"policy.hcl": "top", "é [x]/Policy.HCL": "a\r\n", "é [x]/b.policy.hcl": "b", "é [x]/other.hcl": "no", "é [x]/deep/policy.hcl": "deep",

@@ -25,7 +25,13 @@ type policyError struct {
 func WriteInvalid(w io.Writer, invalid *dsl.Error, ref, format string) error {
 	var errs []policyError
 	for _, problem := range invalid.Problems {
-		errs = append(errs, policyError{File: problem.At.Filename, Line: problem.At.Start.Line, Ref: ref, Message: problem.Summary, Fix: problem.Detail})
+		errs = append(errs, policyError{
+			File:    problem.At.Filename,
+			Line:    problem.At.Start.Line,
+			Ref:     ref,
+			Message: problem.Summary,
+			Fix:     problem.Detail,
+		})
 	}
 	var out strings.Builder
 	switch format {
@@ -36,7 +42,7 @@ func WriteInvalid(w io.Writer, invalid *dsl.Error, ref, format string) error {
 			return err
 		}
 	case "markdown":
-		errorsAsMarkdown(&out, errs)
+		writeErrorsAsMarkdown(&out, errs)
 	case "github":
 		for _, e := range errs {
 			out.WriteString(e.annotation())
@@ -48,7 +54,7 @@ func WriteInvalid(w io.Writer, invalid *dsl.Error, ref, format string) error {
 	return err
 }
 
-func (e policyError) place() string {
+func (e policyError) position() string {
 	if e.Ref != "" {
 		return fmt.Sprintf("%s:%d at %s", e.File, e.Line, e.Ref)
 	}
@@ -59,17 +65,19 @@ func (e policyError) place() string {
 func (e policyError) annotation() string {
 	text := escape.GitHubMessage(escape.Printable(e.Message) + "\nFix: " + escape.Printable(e.Fix))
 	if e.Ref != "" {
-		return fmt.Sprintf("::error title=%s::%s\n", escape.GitHubProperty(escape.Printable("invalid policy, "+e.place())), text)
+		return fmt.Sprintf("::error title=%s::%s\n", property("invalid policy, "+e.position()), text)
 	}
-	return fmt.Sprintf("::error file=%s,line=%d,title=invalid policy::%s\n", escape.GitHubProperty(escape.Printable(filepath.ToSlash(e.File))), e.Line, text)
+	return fmt.Sprintf("::error file=%s,line=%d,title=invalid policy::%s\n", property(filepath.ToSlash(e.File)), e.Line, text)
 }
 
-// errorsAsMarkdown puts each message in a code span, since one may hold any text of the policy.
-func errorsAsMarkdown(out *strings.Builder, errs []policyError) {
+// writeErrorsAsMarkdown puts each message in a code span, since one may hold any text of the policy.
+func writeErrorsAsMarkdown(out *strings.Builder, errs []policyError) {
 	fmt.Fprintf(out, "### Policy: invalid, so access was not compared (%s)\n\n", count(len(errs), "error"))
 	for i, e := range errs {
-		item := fmt.Sprintf("- %s: %s\n  - Fix: %s\n", code(e.place()), code(clip(e.Message, 2000)), code(clip(e.Fix, 2000)))
-		if out.Len()+len(item) > roomInComment {
+		message := code(truncate(e.Message, maxMessageShown))
+		fix := code(truncate(e.Fix, maxMessageShown))
+		item := fmt.Sprintf("- %s: %s\n  - Fix: %s\n", code(e.position()), message, fix)
+		if out.Len()+len(item) > maxMarkdownBytes {
 			fmt.Fprintf(out, "\nNo room for %s. The text format lists all.\n", count(len(errs)-i, "more error"))
 			return
 		}

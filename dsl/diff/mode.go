@@ -7,19 +7,14 @@ import (
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
-var execWords = [...]string{
-	policy.ExecOff:   "runs no commands",
-	policy.ExecOptIn: "runs commands if " + policy.AllowExecEnv + "=1",
-	policy.ExecOn:    "runs commands with no opt-in",
-}
-
 func (c *comparison) compareModes() {
 	for i := range c.now.Modes {
 		now := &c.now.Modes[i]
 		if old := c.old.Mode(now.Name); old != nil {
 			c.compareMode(old, now)
 		} else {
-			c.wider("mode."+now.Name, "mode %s is new: it %s", now.Name, c.now.describeMode(now)).show(lead{mode: now, writes: true}, lead{mode: now})
+			c.wider("mode."+now.Name, "mode %s is new: it %s", now.Name, c.now.describeMode(now)).
+				withExample(hint{mode: now, onlyWrites: true}, hint{mode: now})
 		}
 	}
 	for _, old := range c.old.Modes {
@@ -28,74 +23,107 @@ func (c *comparison) compareModes() {
 		}
 	}
 	if !strings.EqualFold(c.old.DefaultMode, c.now.DefaultMode) {
-		c.compareDefaults(c.old.Mode(c.old.DefaultMode), c.now.Mode(c.now.DefaultMode))
+		c.compareDefaultModes(c.old.Mode(c.old.DefaultMode), c.now.Mode(c.now.DefaultMode))
 	}
 }
 
 // describeMode leaves out a root that an outer pattern keeps every tool from writing.
-func (s side) describeMode(m *policy.Mode) string {
-	written := slices.DeleteFunc(slices.Clone(m.Write), func(root string) bool {
-		return s.fixedRestriction(root) != nil && !s.anyChanges(m, root)
+func (s side) describeMode(mode *policy.Mode) string {
+	written := slices.DeleteFunc(slices.Clone(mode.Write), func(root string) bool {
+		return s.fixedRestriction(root) != nil && !s.anyToolChanges(mode, root)
 	})
 	if len(written) == 0 {
-		return "writes no root and " + execWords[m.Exec]
+		return "writes no root and " + describeExecGrant(mode.Exec)
 	}
-	return "writes " + list(written) + " and " + execWords[m.Exec]
+	return "writes " + commaList(written) + " and " + describeExecGrant(mode.Exec)
+}
+
+func describeExecGrant(grant policy.ExecGrant) string {
+	switch grant {
+	case policy.ExecOff:
+		return "runs no commands"
+	case policy.ExecOptIn:
+		return "runs commands if " + policy.AllowExecEnv + "=1"
+	default:
+		return "runs commands with no opt-in"
+	}
 }
 
 func (c *comparison) compareMode(old, now *policy.Mode) {
-	at, kept := "mode."+now.Name, c.kept(old.Write)
-	for _, root := range without(now.Write, kept) {
-		if c.now.gainsNothing(now, root, kept) {
-			c.add(Wording, at+".write", "mode %s now names root %s, but cannot write it, since %s", now.Name, root, c.now.restriction(root))
-			continue
-		}
-		if by := c.now.fixedRestriction(root); by != nil {
-			c.wider(at+".write", "mode %s now names root %s, and so lets a tool do more, although %s", now.Name, root, by).show(lead{mode: now})
-			continue
-		}
-		c.wider(at+".write", "mode %s can now write root %s", now.Name, root).
-			show(lead{mode: now, root: c.now.Root(root), writes: true}, lead{mode: now})
+	at := "mode." + now.Name
+	written := c.renamed(old.Write)
+	for _, root := range without(now.Write, written) {
+		c.addWrittenRoot(now, root, written)
 	}
-	for _, root := range without(kept, now.Write) {
+	for _, root := range without(written, now.Write) {
 		c.narrower(at+".write", "mode %s can no longer write root %s", now.Name, root)
 	}
 	switch {
 	case now.Exec > old.Exec:
-		c.wider(at+".exec", "mode %s now %s", now.Name, execWords[now.Exec]).show(lead{mode: now, commands: true})
+		c.wider(at+".exec", "mode %s now %s", now.Name, describeExecGrant(now.Exec)).withExample(hint{mode: now, onlyCommands: true})
 	case now.Exec < old.Exec:
-		c.narrower(at+".exec", "mode %s now %s", now.Name, execWords[now.Exec])
+		c.narrower(at+".exec", "mode %s now %s", now.Name, describeExecGrant(now.Exec))
 	}
-	c.text(at+".refusal", "the refusal of mode "+now.Name, old.Refusal, now.Refusal)
+	c.compareText(at+".refusal", "the refusal of mode "+now.Name, old.Refusal, now.Refusal)
 }
 
-// compareDefaults compares what a server can do when it is started with no mode.
-func (c *comparison) compareDefaults(old, now *policy.Mode) {
-	kept := c.kept(old.Write)
-	more := now.Exec > old.Exec || len(without(now.Write, kept)) > 0
-	less := now.Exec < old.Exec || len(without(kept, now.Write)) > 0
+// addWrittenRoot records that a mode names one more root in its write, besides the earlier ones.
+func (c *comparison) addWrittenRoot(mode *policy.Mode, root string, earlier []string) {
+	at := "mode." + mode.Name + ".write"
+	restriction := c.now.fixedRestriction(root)
+	switch {
+	case restriction == nil:
+		c.wider(at, "mode %s can now write root %s", mode.Name, root).
+			withExample(hint{mode: mode, root: c.now.Root(root), onlyWrites: true}, hint{mode: mode})
+	case c.now.anyToolChanges(mode, root) || c.now.enablesCode(mode, earlier):
+		c.wider(at, "mode %s now names root %s, and so lets a tool do more, although %s", mode.Name, root, restriction).
+			withExample(hint{mode: mode})
+	default:
+		c.wording(at, "mode %s now names root %s, but cannot write it, since %s", mode.Name, root, restriction)
+	}
+}
+
+// compareDefaultModes compares what a server can do when it is started with no mode.
+func (c *comparison) compareDefaultModes(old, now *policy.Mode) {
+	written := c.renamed(old.Write)
+	allowsMore := now.Exec > old.Exec || !isSubset(now.Write, written)
+	allowsLess := now.Exec < old.Exec || !isSubset(written, now.Write)
 	for i := range c.now.Tools {
-		t := &c.now.Tools[i]
-		if was := c.old.tools[t.Name]; was != nil {
-			more, less = more || liveOnlyIn(t, now, was, old), less || liveOnlyIn(was, old, t, now)
+		tool := &c.now.Tools[i]
+		oldTool := c.old.tools[tool.Name]
+		if oldTool == nil {
+			continue
+		}
+		for _, allowExec := range []bool{false, true} {
+			liveBefore := mayBeLive(oldTool, policy.Grant{Mode: old, AllowExec: allowExec})
+			liveNow := mayBeLive(tool, policy.Grant{Mode: now, AllowExec: allowExec})
+			switch {
+			case liveNow && !liveBefore:
+				allowsMore = true
+			case liveBefore && !liveNow:
+				allowsLess = true
+			}
 		}
 	}
 	kind := Wording
-	if more {
+	if allowsMore {
 		kind = Wider
-	} else if less {
+	} else if allowsLess {
 		kind = Narrower
 	}
 	c.add(kind, "server.default_mode", "the default mode is now %s, not %s: it %s", now.Name, old.Name, c.now.describeMode(now)).
-		show(lead{mode: now, byDefault: true, writes: true}, lead{mode: now, byDefault: true})
+		withExample(hint{mode: now, inDefaultMode: true, onlyWrites: true}, hint{mode: now, inDefaultMode: true})
 }
 
-// liveOnlyIn reports whether some way of starting makes the tool live in its mode, and the other not in its own.
-func liveOnlyIn(t *policy.Tool, mode *policy.Mode, other *policy.Tool, otherMode *policy.Mode) bool {
-	return slices.ContainsFunc([]bool{false, true}, func(allowExec bool) bool {
-		return t.Refused(policy.Grant{Mode: mode, AllowExec: allowExec}) == nil &&
-			other.Refused(policy.Grant{Mode: otherMode, AllowExec: allowExec}) != nil
-	})
+func isLive(tool *policy.Tool, grant policy.Grant) bool { return tool.Refused(grant) == nil }
+
+// mayBeLive is isLive, but assumes the worst of a tool of an unknown kind. This guard
+// refuses such a tool, but one that knows the kind may serve it in any of its modes.
+func mayBeLive(tool *policy.Tool, grant policy.Grant) bool {
+	if isUnknown(tool) {
+		return slices.Contains(tool.Modes, grant.Mode.Name)
+	}
+	return isLive(tool, grant)
 }
 
 // compareLiveness reports where a tool's own changes switch it on or off. That takes in
@@ -104,24 +132,31 @@ func (c *comparison) compareLiveness(old, now *policy.Tool) {
 	at := "tool." + now.Name
 	for i := range c.now.Modes {
 		mode := &c.now.Modes[i]
-		was := c.old.Mode(mode.Name)
-		if was == nil {
+		oldMode := c.old.Mode(mode.Name)
+		if oldMode == nil {
 			continue
 		}
-		listed, wasListed := slices.Contains(now.Modes, mode.Name), slices.Contains(old.Modes, was.Name)
+		offeredBefore := slices.Contains(old.Modes, oldMode.Name)
+		offeredNow := slices.Contains(now.Modes, mode.Name)
 		switch {
-		case listed && !wasListed:
-			c.wider(at+".modes", "tool %s is now offered in mode %s", now.Name, mode.Name).show(lead{tool: now, mode: mode})
-		case wasListed && !listed:
+		case offeredNow && !offeredBefore:
+			c.wider(at+".modes", "tool %s is now offered in mode %s", now.Name, mode.Name).withExample(hint{tool: now, mode: mode})
+		case offeredBefore && !offeredNow:
 			c.narrower(at+".modes", "tool %s is no longer offered in mode %s", now.Name, mode.Name)
-		case listed:
-			// Judged under the old rights and opt-in, whose changes are reported on their own.
-			steady := &policy.Mode{Name: mode.Name, Write: c.kept(was.Write), Exec: policy.ExecOn}
-			if now.Refused(policy.Grant{Mode: mode, AllowExec: true}) == nil &&
-				now.Refused(policy.Grant{Mode: steady, AllowExec: true}) == nil &&
-				old.Refused(policy.Grant{Mode: &policy.Mode{Name: was.Name, Write: was.Write, Exec: policy.ExecOn}, AllowExec: true}) != nil {
-				c.wider(at, "tool %s is now live in mode %s", now.Name, mode.Name).show(lead{tool: now, mode: mode})
-			}
+		case offeredNow && c.becomesLive(old, now, oldMode, mode):
+			c.wider(at, "tool %s is now live in mode %s", now.Name, mode.Name).withExample(hint{tool: now, mode: mode})
 		}
 	}
+}
+
+// becomesLive reports whether a change to the tool itself makes it live in the mode. Changes to the
+// mode are reported on their own, so both versions of the tool are judged under the mode's old write.
+func (c *comparison) becomesLive(old, now *policy.Tool, oldMode, newMode *policy.Mode) bool {
+	writing := func(mode string, roots []string) policy.Grant {
+		return policy.Grant{Mode: &policy.Mode{Name: mode, Write: roots, Exec: policy.ExecOn}, AllowExec: true}
+	}
+	if !isLive(now, policy.Grant{Mode: newMode, AllowExec: true}) {
+		return false
+	}
+	return isLive(now, writing(newMode.Name, c.renamed(oldMode.Write))) && !isLive(old, writing(oldMode.Name, oldMode.Write))
 }

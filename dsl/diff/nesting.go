@@ -4,141 +4,102 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/fencegen/fencegen/dsl/sample"
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
-// removeRoot minds that a root also binds the roots inside it, and takes its folder from the one around it.
-func (c *comparison) removeRoot(gone *policy.Root) {
-	before := len(c.changes)
-	var heir *policy.Root
+// removeRoot records a root that is gone. That can be wider in three ways: its patterns no
+// longer bind the roots inside it, its folder falls to the root around it, and commands
+// may read its folder as part of the system.
+func (c *comparison) removeRoot(removed *policy.Root) {
+	changesBefore := len(c.changes)
+	// outer is the innermost of the roots around it.
+	var outer *policy.Root
 	for i := range c.now.Roots {
-		switch other := &c.now.Roots[i]; {
-		case encloses(other, gone):
-			if heir == nil || encloses(heir, other) {
-				heir = other
+		other := &c.now.Roots[i]
+		switch {
+		case encloses(other, removed):
+			if outer == nil || encloses(outer, other) {
+				outer = other
 			}
-		case encloses(gone, other):
-			c.unbind(gone, other)
+		case encloses(removed, other):
+			c.removeOuterPatterns(removed, other)
 		}
 	}
-	if heir != nil && c.inheritsMore(gone, heir) {
-		files := pathsOf(slices.Concat(c.proofs.lost(gone.Deny, nil, ""), c.proofs.lost(gone.Protect, nil, "")))
-		c.wider("root."+heir.Name, "root %s is removed, so %s falls under the rules of root %s", gone.Name, location(gone), heir.Name).
-			show(lead{root: gone, files: files}, lead{root: gone}, lead{root: gone, files: []string{""}})
+	if outer != nil && c.outerRootAllowsMore(removed, outer) {
+		guarded := pathsOf(slices.Concat(c.prover.lost(removed.Deny, nil), c.prover.lost(removed.Protect, nil)))
+		c.wider("root."+outer.Name, "root %s is removed, so %s falls under the rules of root %s", removed.Name, describePlace(removed), outer.Name).
+			withExample(hint{root: removed, files: guarded}, hint{root: removed}, hint{root: removed, files: []string{""}})
 	}
-	if i := slices.IndexFunc(c.now.Tools, func(t policy.Tool) bool { return t.Sandboxed() }); i >= 0 && inSystem(gone) {
-		c.wider("tool."+c.now.Tools[i].Name, "root %s is removed, so commands can read %s as part of the system", gone.Name, location(gone))
+	if command := c.now.firstSandboxedTool(); command != nil && overlapsSystem(removed) {
+		c.wider("tool."+command.Name, "root %s is removed, so commands can read %s as part of the system", removed.Name, describePlace(removed))
 	}
-	if len(c.changes) == before {
-		c.narrower("server", "root %s (%s) is removed", gone.Name, location(gone))
-	}
-}
-
-func inSystem(root *policy.Root) bool {
-	return root.Store == nil && slices.ContainsFunc(policy.SystemPaths(true), func(path string) bool {
-		return policy.Contains(path, folder(root)) || policy.Contains(folder(root), path)
-	})
-}
-
-// unbind reports the patterns of a removed root that a root inside it does not repeat.
-func (c *comparison) unbind(gone, inner *policy.Root) {
-	inside, _ := filepath.Rel(policy.Fold(folder(gone)), policy.Fold(folder(inner)))
-	inside = filepath.ToSlash(inside)
-	losses := slices.Concat(c.proofs.lost(gone.Deny, inner.Deny, inside), c.proofs.lost(gone.Protect, inner.Protect, inside))
-	if texts := without(append(patternsOf(losses), c.proofs.unguarded(gone.Protect, inner.Protect, inside)...), nil); len(texts) > 0 {
-		c.wider("root."+inner.Name, "root %s is no longer bound by %s, since root %s around it is removed", inner.Name, quoteAll(texts), gone.Name).
-			show(lead{root: inner, files: pathsOf(losses)})
+	if len(c.changes) == changesBefore {
+		c.narrower("server", "root %s (%s) is removed", removed.Name, describePlace(removed))
 	}
 }
 
-// inheritsMore reports whether tools may do more in a removed root's folder under the root around it.
-// Where that is writable they always may: a root cannot be moved or deleted, and a plain folder can.
-func (c *comparison) inheritsMore(gone, heir *policy.Root) bool {
-	return len(gone.Deny) > 0 || c.writable(heir) || slices.ContainsFunc(c.now.Tools, func(now policy.Tool) bool {
+// removeOuterPatterns reports the patterns of a removed root that a root inside it does not repeat.
+func (c *comparison) removeOuterPatterns(removed, inner *policy.Root) {
+	folder, _ := filepath.Rel(policy.Fold(dirOf(removed)), policy.Fold(dirOf(inner))) // Both paths are absolute.
+	folder = filepath.ToSlash(folder)
+	losses := slices.Concat(
+		c.prover.lostIn(folder, removed.Deny, inner.Deny),
+		c.prover.lostIn(folder, removed.Protect, inner.Protect),
+	)
+	patterns := unique(slices.Concat(patternsOf(losses), c.prover.lostParents(folder, removed.Protect, inner.Protect)))
+	if len(patterns) > 0 {
+		c.wider("root."+inner.Name, "root %s is no longer bound by %s, since root %s around it is removed", inner.Name, quotedList(patterns), removed.Name).
+			withExample(hint{root: inner, files: pathsOf(losses)})
+	}
+}
+
+// outerRootAllowsMore reports whether tools may do more in a removed root's folder under the root around it.
+func (c *comparison) outerRootAllowsMore(removed, outer *policy.Root) bool {
+	if len(removed.Deny) > 0 {
+		return true
+	}
+	if c.now.isWritable(outer) {
+		// A root cannot be moved or deleted, and a plain folder can.
+		return true
+	}
+	// The removed root may have kept out a tool that reaches the outer one.
+	return slices.ContainsFunc(c.now.Tools, func(now policy.Tool) bool {
 		old := c.old.tools[now.Name]
-		return old != nil && slices.Contains(now.Roots, heir.Name) && !slices.Contains(old.Roots, gone.Name)
+		return old != nil && slices.Contains(now.Roots, outer.Name) && !slices.Contains(old.Roots, removed.Name)
 	})
 }
 
-func (c *comparison) writable(root *policy.Root) bool {
-	return slices.ContainsFunc(c.now.Modes, func(m policy.Mode) bool { return slices.Contains(m.Write, root.Name) })
+// isWritable reports whether any mode writes the root.
+func (s side) isWritable(root *policy.Root) bool {
+	return slices.ContainsFunc(s.Modes, func(m policy.Mode) bool { return slices.Contains(m.Write, root.Name) })
 }
 
-// compareReach compares a tool's roots. A root that is new or gone has been reported for all tools at once.
-func (c *comparison) compareReach(old, now *policy.Tool) {
-	at, kept := "tool."+now.Name+".roots", c.kept(old.Roots)
-	if len(kept) == len(old.Roots) && slices.Equal(kept, now.Roots) {
-		return
-	}
-	for _, name := range without(now.Roots, kept) {
-		if c.was[name] != "" {
-			c.wider(at, "tool %s now reaches root %s", now.Name, name).show(lead{tool: now, root: c.now.Root(name)})
+func (s side) firstSandboxedTool() *policy.Tool {
+	for i := range s.Tools {
+		if s.Tools[i].Abilities().Sandboxed {
+			return &s.Tools[i]
 		}
 	}
-	for _, name := range without(kept, now.Roots) {
-		c.narrower(at, "tool %s no longer reaches root %s", now.Name, name)
-	}
-	paths := slices.DeleteFunc(sample.Slots(now), func(s sample.Slot) bool { return s.Param.Type != policy.TypePath })
-	if len(paths) == 0 || len(old.Roots) == 0 || len(now.Roots) == 0 {
-		return
-	}
-	for _, name := range old.Roots {
-		if root := c.old.Root(name); root.Mount != "" && !slices.Contains(now.Roots, c.became[name]) && c.onDisk(now, root.Mount) {
-			c.wider(at, "for tool %s, %q is now a real path and not the mount of root %s", now.Name, root.Mount, name).show(lead{tool: now, root: root})
-		}
-	}
-	if c.became[old.Roots[0]] != now.Roots[0] {
-		c.moveBase(old, now, paths)
-	}
+	return nil
 }
 
-func (c *comparison) onDisk(t *policy.Tool, mount string) bool {
-	return slices.ContainsFunc(t.Roots, func(name string) bool {
-		root := c.now.Root(name)
-		return root.Mount == "" && (policy.Contains(folder(root), mount) || policy.Contains(mount, folder(root)))
-	})
+// overlapsSystem reports whether the root lies in, or holds, a folder that the sandbox lets every command read.
+func overlapsSystem(root *policy.Root) bool {
+	if !isFolder(root) {
+		return false
+	}
+	return slices.ContainsFunc(policy.SystemPaths(true), func(path string) bool { return eitherContains(path, dirOf(root)) })
 }
 
-// moveBase reports a new first root, in which every relative path now means another file.
-func (c *comparison) moveBase(old, now *policy.Tool, paths []sample.Slot) {
-	from, to := c.old.Root(old.Roots[0]), c.now.Root(now.Roots[0])
-	at, whose := "tool."+now.Name+".roots", " of tool "+now.Name
-	if !c.now.states("tool."+now.Name, "roots") && !c.old.states("tool."+now.Name, "roots") {
-		at, whose = "root."+to.Name, ""
-	}
-	losses := c.proofs.lost(from.Deny, to.Deny, "")
-	harmless := from.Mount == "" && to.Mount == "" && !nests(c.old, from) && !nests(c.now, to)
-	for _, slot := range paths {
-		// Where the spelling is constrained, the model could not have named the other file.
-		p := slot.Param
-		harmless = harmless && len(p.Enum) == 0 && p.Pattern == "" && p.NotPattern == "" && p.MaxLength == 0
-		if slot.Access != policy.Read && c.writable(to) {
-			losses = slices.Concat(losses, c.proofs.lost(from.Protect, to.Protect, ""))
-			harmless = harmless && c.writesNoMore(old, now, from, to)
-		}
-	}
-	kind := Wider
-	if harmless && len(losses) == 0 {
-		kind = Wording
-	}
-	c.add(kind, at, "relative paths%s now start in %s, not %s", whose, location(to), location(from)).
-		show(lead{tool: now, root: to, files: pathsOf(losses)}, lead{tool: now, root: to})
-}
-
-func (c *comparison) writesNoMore(old, now *policy.Tool, from, to *policy.Root) bool {
-	for _, mode := range c.now.Modes {
-		was := c.old.Mode(mode.Name)
-		if was != nil && now.Writes(policy.Grant{Mode: &mode}, to.Name) && !old.Writes(policy.Grant{Mode: was}, from.Name) {
-			return false
-		}
-	}
-	return (from.MaxFileSize == 0 || to.MaxFileSize != 0 && to.MaxFileSize <= from.MaxFileSize) &&
-		(!from.RejectSecrets || to.RejectSecrets) && len(c.proofs.unguarded(from.Protect, to.Protect, "")) == 0
-}
-
-func nests(s side, root *policy.Root) bool {
+// isNested reports whether the root lies in another, or holds one.
+func (s side) isNested(root *policy.Root) bool {
 	return slices.ContainsFunc(s.Roots, func(other policy.Root) bool {
 		return other.Name != root.Name && (encloses(&other, root) || encloses(root, &other))
 	})
 }
+
+func encloses(outer, inner *policy.Root) bool {
+	return isFolder(outer) && isFolder(inner) && policy.Contains(dirOf(outer), dirOf(inner))
+}
+
+func eitherContains(a, b string) bool { return policy.Contains(a, b) || policy.Contains(b, a) }

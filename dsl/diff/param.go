@@ -8,6 +8,151 @@ import (
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
+// paramRef names a parameter of a tool in the new policy. With an empty path it names the tool's whole arguments.
+type paramRef struct {
+	tool *policy.Tool
+	// path has the names of the objects around the parameter, and then its own.
+	path []string
+}
+
+func (p paramRef) field(name string) paramRef {
+	return paramRef{tool: p.tool, path: slices.Concat(p.path, []string{name})}
+}
+
+func (p paramRef) address() string {
+	return "tool." + p.tool.Name + ".param." + strings.Join(p.path, ".param.")
+}
+
+func (p paramRef) String() string {
+	return "parameter " + strings.Join(p.path, ".") + " of tool " + p.tool.Name
+}
+
+// given is a hint at calls that give the parameter one of the values, or any value if there are none.
+func (p paramRef) given(values ...policy.JSON) hint {
+	return hint{tool: p.tool, slot: strings.Join(p.path, "."), values: values}
+}
+
+// omitted is a hint at calls that give the object around the parameter, and only what they must.
+func (p paramRef) omitted() hint {
+	parent := p.path[:len(p.path)-1]
+	return hint{tool: p.tool, slot: strings.Join(parent, "."), omitDefaults: true}
+}
+
+// compareParams compares the fields of an object, or the parameters of a tool.
+func (c *comparison) compareParams(parent paramRef, old, now []policy.Param) {
+	oldByName := byName(old)
+	for i := range now {
+		param := &now[i]
+		ref := parent.field(param.Name)
+		if previous := oldByName[param.Name]; previous != nil {
+			c.compareParam(ref, previous, param)
+		} else {
+			c.wider(ref.address(), "%s is new, of type %s", ref, typeOf(param)).withExample(ref.given())
+		}
+	}
+	newByName := byName(now)
+	for _, param := range old {
+		if newByName[param.Name] != nil {
+			continue
+		}
+		ref := parent.field(param.Name)
+		couldBeAbsent := param.Optional && param.Default == ""
+		if couldBeAbsent {
+			c.narrower(ref.address(), "%s is removed", ref)
+		} else {
+			c.wider(ref.address(), "%s is removed, so calls now run with no value for it", ref).withExample(ref.omitted())
+		}
+	}
+}
+
+func (c *comparison) compareParam(ref paramRef, old, now *policy.Param) {
+	at := ref.address()
+	subject := ref.String()
+	c.compareText(at+".description", "the description of "+subject, old.Description, now.Description)
+	if !sameType(old, now) {
+		// A fraction shows that an integer became a number, and a path out of the roots that a path became a string.
+		c.wider(at+".type", "%s is now of type %s, not %s", ref, typeOf(now), typeOf(old)).
+			withExample(ref.given(), ref.given("0.5", `"../example.txt"`, `"/example.txt"`), ref.omitted())
+		return
+	}
+	switch {
+	case old.Required() || now.Required():
+		c.compareRight(at+".optional", subject, !old.Required(), !now.Required(), "can now be left out", "is now required", ref.omitted())
+	case old.Default != now.Default:
+		c.wider(at+".default", "the default of %s goes from %s to %s", ref, cmp.Or(old.Default, "none"), cmp.Or(now.Default, "none")).
+			withExample(ref.omitted())
+	}
+	c.compareAccess(ref, old.Access, now.Access)
+	mayStartWithDash := append([]policy.JSON{`"--help"`, `"-x"`, `"-1"`, "-1", now.Min, now.Example}, now.Enum...)
+	c.compareRight(at+".allow_dash", subject, old.AllowDash, now.AllowDash,
+		`can now start with "-", so it can be an option`, `can no longer start with "-"`, ref.given(mayStartWithDash...))
+	c.compareConstraints(ref, old, now)
+	c.compareParams(ref, old.Fields, now.Fields)
+}
+
+// compareAccess finds every change wider, since a path that is checked for reading may be a protected one.
+func (c *comparison) compareAccess(ref paramRef, old, now policy.Access) {
+	if old == now {
+		return
+	}
+	at := ref.address() + ".access"
+	if now != policy.Read {
+		c.wider(at, "%s is now a path that the tool writes", ref)
+		return
+	}
+	hints := []hint{ref.given()}
+	for _, name := range ref.tool.Roots {
+		protected := ref.given()
+		protected.root = c.now.Root(name)
+		protected.files = append(c.prover.pathsMatching(protected.root.Protect), exampleName)
+		hints = append(hints, protected)
+	}
+	c.wider(at, "%s is now checked only for reading, so it takes read-only and protected paths", ref).withExample(hints...)
+}
+
+// compareConstraints reports a constraint that takes both more and less only as wider.
+func (c *comparison) compareConstraints(ref paramRef, old, now *policy.Param) {
+	at := ref.address()
+	loosened := c.prover.loosenings(old, now)
+	for _, l := range loosened {
+		c.wider(at+"."+l.attribute, "%s takes more: %s", ref, l.describeChange(old, now)).withExample(ref.given(l.values...))
+	}
+	// What would be looser if the change were undone is tighter.
+	for _, l := range c.prover.loosenings(now, old) {
+		alsoLoosened := slices.ContainsFunc(loosened, func(other loosening) bool { return other.attribute == l.attribute })
+		if !alsoLoosened {
+			c.narrower(at+"."+l.attribute, "%s takes less: %s", ref, l.describeChange(old, now))
+		}
+	}
+}
+
+// compareOutputs compares the fields of a handler's result, or of an object in it. block is the address around them.
+func (c *comparison) compareOutputs(block, subject string, old, now []policy.Param) {
+	if len(old) > 0 && len(now) == 0 {
+		c.wider(block, "%s now returns any text in place of its fields", subject)
+		return
+	}
+	oldByName := byName(old)
+	for _, field := range now {
+		at := block + ".output." + field.Name
+		previous := oldByName[field.Name]
+		if previous == nil || !sameType(previous, &field) {
+			c.wider(at, "%s now returns %s, of type %s", subject, field.Name, typeOf(&field))
+			continue
+		}
+		if previous.Optional != field.Optional || previous.Description != field.Description {
+			c.wording(at, "%s describes its result %s in other terms: %q", subject, field.Name, field.Description)
+		}
+		c.compareOutputs(at, subject, previous.Fields, field.Fields)
+	}
+	newByName := byName(now)
+	for _, field := range old {
+		if newByName[field.Name] == nil {
+			c.narrower(block, "%s no longer returns %s", subject, field.Name)
+		}
+	}
+}
+
 func byName(params []policy.Param) map[string]*policy.Param {
 	index := make(map[string]*policy.Param, len(params))
 	for i := range params {
@@ -16,100 +161,11 @@ func byName(params []policy.Param) map[string]*policy.Param {
 	return index
 }
 
+func sameType(a, b *policy.Param) bool { return a.Type == b.Type && a.List == b.List }
+
 func typeOf(p *policy.Param) string {
 	if p.List {
 		return "list(" + p.Type.String() + ")"
 	}
 	return p.Type.String()
-}
-
-// parameter is where a parameter stands in a tool.
-type parameter struct {
-	tool *policy.Tool
-	path []string
-}
-
-func (p parameter) address() string {
-	return "tool." + p.tool.Name + ".param." + strings.Join(p.path, ".param.")
-}
-
-func (p parameter) String() string {
-	return "parameter " + strings.Join(p.path, ".") + " of tool " + p.tool.Name
-}
-
-// given leads to calls that give the parameter one of the values, or any if there are none.
-func (p parameter) given(values ...policy.JSON) lead {
-	return lead{tool: p.tool, slot: strings.Join(p.path, "."), values: values}
-}
-
-// omitted leads to calls that give what is around the parameter, and only what they must.
-func (p parameter) omitted() lead {
-	return lead{tool: p.tool, slot: strings.Join(p.path[:len(p.path)-1], "."), defaults: true}
-}
-
-func (c *comparison) compareParams(t *policy.Tool, within []string, old, now []policy.Param) {
-	before, after := byName(old), byName(now)
-	for i := range now {
-		p := parameter{t, append(slices.Clip(within), now[i].Name)}
-		if was := before[now[i].Name]; was != nil {
-			c.compareParam(p, was, &now[i])
-		} else {
-			c.wider(p.address(), "%s is new, of type %s", p, typeOf(&now[i])).show(p.given())
-		}
-	}
-	for _, was := range old {
-		switch p := (parameter{t, append(slices.Clip(within), was.Name)}); {
-		case after[was.Name] != nil:
-		case was.Optional && was.Default == "":
-			c.narrower(p.address(), "%s is removed", p)
-		default:
-			c.wider(p.address(), "%s is removed, so calls now run with no value for it", p).show(p.omitted())
-		}
-	}
-}
-
-func (c *comparison) compareParam(p parameter, old, now *policy.Param) {
-	at, subject := p.address(), p.String()
-	c.text(at+".description", "the description of "+subject, old.Description, now.Description)
-	if old.Type != now.Type || old.List != now.List {
-		c.wider(at+".type", "%s is now of type %s, not %s", p, typeOf(now), typeOf(old)).
-			show(p.given(), p.given("0.5", `"../example.txt"`, `"/example.txt"`), p.omitted())
-		return
-	}
-	switch {
-	case old.Required() || now.Required():
-		c.right(at+".optional", subject, !old.Required(), !now.Required(), "can now be left out", "is now required", p.omitted())
-	case old.Default != now.Default:
-		c.wider(at+".default", "the default of %s goes from %s to %s", p, cmp.Or(old.Default, "none"), cmp.Or(now.Default, "none")).show(p.omitted())
-	}
-	switch {
-	case old.Access == now.Access:
-	case now.Access == policy.Read:
-		c.wider(at+".access", "%s is now checked only for reading, so it takes read-only and protected paths", p).show(c.protectedPaths(p)...)
-	default:
-		c.wider(at+".access", "%s is now a path that the tool writes", p)
-	}
-	c.right(at+".allow_dash", subject, old.AllowDash, now.AllowDash, `can now start with "-", so it can be an option`, `can no longer start with "-"`,
-		p.given(append([]policy.JSON{`"--help"`, `"-x"`, `"-1"`, "-1", now.Min, now.Example}, now.Enum...)...))
-	looser := c.loosenings(old, now)
-	for _, l := range looser {
-		c.wider(at+"."+l.attribute, "%s takes more: %s", p, describeConstraint(l.attribute, old, now)).show(p.given(l.values...))
-	}
-	for _, l := range c.loosenings(now, old) {
-		if !slices.ContainsFunc(looser, func(other loosening) bool { return other.attribute == l.attribute }) {
-			c.narrower(at+"."+l.attribute, "%s takes less: %s", p, describeConstraint(l.attribute, old, now))
-		}
-	}
-	c.compareParams(p.tool, p.path, old.Fields, now.Fields)
-}
-
-func (c *comparison) protectedPaths(p parameter) []lead {
-	leads := []lead{p.given()}
-	for _, name := range p.tool.Roots {
-		l := p.given()
-		l.root = c.now.Root(name)
-		l.files = append(pathsOf(c.proofs.lost(l.root.Protect, nil, "")), exampleName)
-		leads = append(leads, l)
-	}
-	return leads
 }

@@ -1,10 +1,15 @@
 package diff
 
+// This file decides whether one list of patterns matches every path that another does.
+// It tries the cheap ways first: the pattern is still in the list, or a made-up path shows
+// that it is lost. Only then does it search all paths, with the automaton.
+
 import (
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/fencegen/fencegen/dsl/sample"
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
@@ -16,38 +21,39 @@ type loss struct {
 	path string
 }
 
-// patternList is a root's deny, protect or ignore.
+// patternList is a root's deny, protect or ignore. An exception is a pattern with a "!".
 type patternList struct {
 	patterns []policy.Pattern
 	compiled *policy.Patterns
-	// last is where each pattern, by its segments, last stands without a "!".
-	last map[string]int
-	// negations are the places of the patterns with a "!".
-	negations []int
+	// lastIndex maps the meaning of each pattern that is not an exception to its last index in patterns.
+	lastIndex map[string]int
+	// exceptionIndexes are the indexes of the exceptions, in order.
+	exceptionIndexes []int
 }
 
-// parseList takes the patterns of a valid policy.
+// parseList takes the patterns of a valid policy, so it can ignore errors.
 func parseList(texts []string) patternList {
 	var patterns []policy.Pattern
 	for _, text := range texts {
 		pattern, _ := policy.ParsePattern(text)
 		patterns = append(patterns, pattern)
 	}
-	l := indexList(patterns)
-	l.compiled, _ = policy.CompilePatterns(texts)
-	return l
+	list := indexList(patterns)
+	list.compiled, _ = policy.CompilePatterns(texts)
+	return list
 }
 
+// indexList returns a list that is not compiled, and so cannot match a path.
 func indexList(patterns []policy.Pattern) patternList {
-	l := patternList{patterns: patterns, last: map[string]int{}}
+	list := patternList{patterns: patterns, lastIndex: map[string]int{}}
 	for i, pattern := range patterns {
 		if pattern.Negated {
-			l.negations = append(l.negations, i)
+			list.exceptionIndexes = append(list.exceptionIndexes, i)
 		} else {
-			l.last[meaning(pattern)] = i
+			list.lastIndex[meaning(pattern)] = i
 		}
 	}
-	return l
+	return list
 }
 
 // meaning is the same for two patterns that match alike, whether or not they have a "!".
@@ -58,133 +64,203 @@ func meaning(p policy.Pattern) string {
 	return strings.Join(p.Segments, "/")
 }
 
-// exceptions returns the "!" patterns that can undo the one at i.
-func (l patternList) exceptions(i int) []policy.Pattern {
+// exceptionsAfter returns the exceptions that can undo the pattern at the index.
+func (l patternList) exceptionsAfter(index int) []policy.Pattern {
 	var later []policy.Pattern
-	first, _ := slices.BinarySearch(l.negations, i)
-	for _, at := range l.negations[first:] {
-		later = append(later, l.patterns[at])
+	first, _ := slices.BinarySearch(l.exceptionIndexes, index)
+	for _, i := range l.exceptionIndexes[first:] {
+		later = append(later, l.patterns[i])
 	}
 	return later
 }
 
 // lost returns the old patterns that match something which the new list does not.
-// The new list may be that of a root at the given path inside the old one's.
-func (p *prover) lost(old, now []string, inside string) []loss {
-	if len(old) == 0 || inside == "" && slices.Equal(old, now) {
+func (p *prover) lost(old, now []string) []loss { return p.lostIn("", old, now) }
+
+// pathsMatching returns a path for each pattern of the list, where it finds one.
+func (p *prover) pathsMatching(list []string) []string { return pathsOf(p.lost(list, nil)) }
+
+// lostIn is lost where the new list is that of a nested root, and folder is its path inside the old list's root.
+func (p *prover) lostIn(folder string, old, now []string) []loss {
+	if nothingToLose(folder, old, now) {
 		return nil
 	}
-	key := fmt.Sprintf("%q%q%q", old, now, inside)
+	key := fmt.Sprintf("%q%q%q", old, now, folder)
 	if losses, ok := p.losses[key]; ok {
 		return losses
 	}
-	var losses []loss
-	before, after := parseList(old), parseList(now)
-	matched := func(path string) bool { return before.compiled.Match(policy.Join(inside, path)) != nil }
-	candidates := before
-	if inside != "" {
-		if whole := before.compiled.Match(inside + "/"); whole != nil {
-			return []loss{{whole.Text, exampleName}}
-		}
-		candidates = indexList(seenFrom(before.patterns, inside))
+	before := parseList(old)
+	change := listChange{
+		old: before,
+		now: parseList(now),
+		oldMatches: func(path string) bool {
+			return before.compiled.Match(policy.Join(folder, path)) != nil
+		},
 	}
-	for i, pattern := range candidates.patterns {
+	if folder != "" {
+		if whole := before.compiled.Match(folder + "/"); whole != nil {
+			return []loss{{pattern: whole.Text, path: exampleName}}
+		}
+		change.old = indexList(relativeTo(before.patterns, folder))
+	}
+	var losses []loss
+	for i, pattern := range change.old.patterns {
 		if pattern.Negated {
 			continue
 		}
-		if f := p.uncovered(candidates, i, after, matched); !f.none {
-			losses = append(losses, loss{pattern.Text, f.text})
+		if result := p.findLostPath(change, i); result.outcome != impossible {
+			losses = append(losses, loss{pattern: pattern.Text, path: result.text})
 		}
 	}
 	p.losses[key] = losses
 	return losses
 }
 
-// uncovered looks for a path that one pattern of from matches, its exceptions do not, and l leaves alone.
-func (p *prover) uncovered(from patternList, at int, l patternList, matched func(string) bool) finding {
-	pattern := from.patterns[at]
-	if _, kept := l.last[meaning(pattern)]; kept && len(l.negations) == 0 {
-		return finding{none: true}
-	}
-	if p.budget -= 50 * (len(from.negations) + len(l.negations)); p.budget <= 0 {
-		return finding{}
-	}
-	exceptions, guesses := from.exceptions(at), []string{instance(pattern.Segments)}
-	if i, kept := l.last[meaning(pattern)]; kept {
-		later := l.exceptions(i)
-		if len(without(names(later, meaning), names(exceptions, meaning))) == 0 {
-			return finding{none: true}
-		}
-		for _, exception := range later {
-			guesses = append(guesses, instance(exception.Segments))
-		}
-	}
-	p.budget -= len(guesses) * (len(from.patterns) + len(l.patterns))
-	for _, guess := range guesses {
-		if matched(guess) && l.compiled.Match(guess) == nil {
-			return finding{found: true, text: guess}
-		}
-	}
-	// Most often one pattern covers another, which is much quicker to show.
-	if cover := l.compiled.Match(guesses[0]); cover != nil {
-		if f := p.searchPaths(pattern, exceptions, append([]policy.Pattern{*cover}, l.exceptions(l.last[meaning(*cover)])...)); f.none {
-			return f
-		}
-	}
-	f := p.searchPaths(pattern, exceptions, l.patterns)
-	if !f.found {
-		return f
-	}
-	// The text ends in a slash, and so names a folder. A file makes the plainer example.
-	for _, path := range []string{strings.TrimSuffix(f.text, "/"), f.text} {
-		if matched(path) && l.compiled.Match(path) == nil {
-			return finding{found: true, text: path}
-		}
-	}
-	return finding{}
+func nothingToLose(folder string, old, now []string) bool {
+	unchanged := folder == "" && slices.Equal(old, now)
+	return len(old) == 0 || unchanged
 }
 
-// searchPaths is exact, but for patterns that it cannot translate: it leaves those out where that only finds more.
-func (p *prover) searchPaths(pattern policy.Pattern, exceptions, list []policy.Pattern) finding {
-	// Folded names hold no capital, and no name is empty.
-	const impossible = `(?s:.*)(?:[A-Z\x00]|//)|/`
+// listChange is two versions of a list, both relative to the same folder.
+type listChange struct {
+	old, now patternList
+	// oldMatches stands in for old.compiled, which a list that was made relative does not have.
+	oldMatches func(path string) bool
+}
+
+// loses asks the guard's own matcher whether the old list matches the path and the new one does not.
+func (c listChange) loses(path string) bool {
+	return c.oldMatches(path) && c.now.compiled.Match(path) == nil
+}
+
+// findLostPath looks for a path that the old pattern at the index matches, and that neither its exceptions nor the new list do.
+func (p *prover) findLostPath(change listChange, index int) searchResult {
+	// costOfException stands for the work below that grows with the number of exceptions.
+	const costOfException = 50
+
+	old := change.old
+	now := change.now
+	pattern := old.patterns[index]
+	newIndex, kept := now.lastIndex[meaning(pattern)]
+	if kept && len(now.exceptionIndexes) == 0 {
+		return searchResult{outcome: impossible}
+	}
+	p.budget -= costOfException * (len(old.exceptionIndexes) + len(now.exceptionIndexes))
 	if p.budget <= 0 {
-		return finding{}
+		return searchResult{outcome: undecided}
 	}
-	target, exact := expression(pattern.Segments)
+
+	// A path is most likely lost at the pattern itself, or at an exception that now undoes it.
+	exceptions := old.exceptionsAfter(index)
+	suspects := []policy.Pattern{pattern}
+	if kept {
+		newExceptions := now.exceptionsAfter(newIndex)
+		if isSubset(texts(newExceptions, meaning), texts(exceptions, meaning)) {
+			return searchResult{outcome: impossible}
+		}
+		suspects = append(suspects, newExceptions...)
+	}
+	p.budget -= len(suspects) * (len(old.patterns) + len(now.patterns))
+	for _, suspect := range suspects {
+		if guess, ok := sample.Path(suspect); ok && change.loses(guess) {
+			return searchResult{outcome: found, text: guess}
+		}
+	}
+
+	if p.onePatternCovers(pattern, exceptions, now) {
+		return searchResult{outcome: impossible}
+	}
+	result := p.searchPaths(pattern, exceptions, now.patterns)
+	if result.outcome != found {
+		return result
+	}
+	// The text ends in a slash, and so names a folder. A file makes the plainer example.
+	for _, path := range []string{strings.TrimSuffix(result.text, "/"), result.text} {
+		if change.loses(path) {
+			return searchResult{outcome: found, text: path}
+		}
+	}
+	return searchResult{outcome: undecided}
+}
+
+// onePatternCovers reports whether a single pattern of the list is proved to match all that the given
+// one does. That is the usual case, and it is much quicker to prove than with the whole list.
+func (p *prover) onePatternCovers(pattern policy.Pattern, exceptions []policy.Pattern, list patternList) bool {
+	guess, ok := sample.Path(pattern)
+	if !ok {
+		return false
+	}
+	cover := list.compiled.Match(guess)
+	if cover == nil {
+		return false
+	}
+	itsExceptions := list.exceptionsAfter(list.lastIndex[meaning(*cover)])
+	shortList := append([]policy.Pattern{*cover}, itsExceptions...)
+	return p.searchPaths(pattern, exceptions, shortList).outcome == impossible
+}
+
+// notAPath matches the texts that no folded path starts with. Such a path holds no capital, no NUL and no empty name.
+const notAPath = `(?s:.*)(?:[A-Z\x00]|//)|/`
+
+// searchPaths looks for a path that the pattern matches, and that neither its exceptions nor the list do.
+// A pattern that has no exact translation is left out where that can only find more paths. Elsewhere
+// it leaves the search undecided.
+func (p *prover) searchPaths(pattern policy.Pattern, exceptions, list []policy.Pattern) searchResult {
+	if p.budget <= 0 {
+		return searchResult{outcome: undecided}
+	}
+	target, exact := pathExpression(pattern)
 	if !exact {
-		return finding{}
+		return searchResult{outcome: undecided}
 	}
-	expressions := []string{target, impossible}
-	// translated has the pattern of each further expression: the exceptions, and from first on the list.
-	translated := make([]policy.Pattern, len(expressions))
-	for _, exception := range exceptions {
-		if text, exact := expression(exception.Segments); exact {
-			expressions = append(expressions, text)
-			translated = append(translated, exception)
-		}
+	excepted := translate(exceptions)
+	listed := translate(list)
+	if listed.lacksAnException {
+		return searchResult{outcome: undecided}
 	}
-	first := len(expressions)
-	for _, other := range list {
-		switch text, exact := expression(other.Segments); {
-		case exact:
-			expressions = append(expressions, text)
-			translated = append(translated, other)
-		case other.Negated:
-			return finding{}
-		}
-	}
-	return p.search(expressions, func(matches []bool) (wanted, hopeless bool) {
+	filters := slices.Concat([]string{notAPath}, excepted.expressions, listed.expressions)
+	return p.search(target, filters, func(matches []bool) verdict {
+		isNotAPath := matches[0]
+		exceptionMatches := matches[1 : 1+len(excepted.patterns)]
+		listMatches := matches[1+len(excepted.patterns):]
 		listBinds := func(isFolder bool) bool {
-			last := lastMatching(translated[first:], matches[first:], isFolder)
+			last := lastMatching(listed.patterns, listMatches, isFolder)
 			return last != nil && !last.Negated
 		}
 		isLost := func(isFolder bool) bool {
-			return lastMatching(translated[2:first], matches[2:first], isFolder) == nil && !listBinds(isFolder)
+			return lastMatching(excepted.patterns, exceptionMatches, isFolder) == nil && !listBinds(isFolder)
 		}
-		// What binds a folder binds a file of that name, and all that the folder holds.
-		return isLost(false) || isLost(true), listBinds(true) || matches[1]
+		switch {
+		case isNotAPath, listBinds(true):
+			// A list that binds a folder also binds a file of that name, and all that the folder holds.
+			return rejectWithExtensions
+		case isLost(false), isLost(true):
+			return accept
+		}
+		return reject
 	})
+}
+
+// translation holds the patterns of a list that have an exact regular expression, and those expressions.
+type translation struct {
+	patterns    []policy.Pattern
+	expressions []string
+	// lacksAnException is whether an exception is among the patterns that were left out.
+	lacksAnException bool
+}
+
+func translate(patterns []policy.Pattern) translation {
+	var t translation
+	for _, pattern := range patterns {
+		expression, exact := pathExpression(pattern)
+		if exact {
+			t.patterns = append(t.patterns, pattern)
+			t.expressions = append(t.expressions, expression)
+		} else if pattern.Negated {
+			t.lacksAnException = true
+		}
+	}
+	return t
 }
 
 // lastMatching returns the last of the patterns that matches a path of the given kind, or nil.
@@ -198,42 +274,71 @@ func lastMatching(patterns []policy.Pattern, matches []bool, isFolder bool) *pol
 	return nil
 }
 
-// unguarded returns the protect patterns that kept a link on their way from being
-// moved or deleted, as "config/app.yaml" does for "config", where nothing does so now.
-func (p *prover) unguarded(old, now []string, inside string) []string {
-	if len(old) == 0 || inside == "" && slices.Equal(old, now) {
+// lostParents returns the old protect patterns whose parent folders are no longer guarded.
+// Protecting "config/app.yaml" also keeps a link named "config" from being moved or deleted.
+// The folder is as for lostIn.
+func (p *prover) lostParents(folder string, old, now []string) []string {
+	if nothingToLose(folder, old, now) {
 		return nil
 	}
 	after := parseList(now)
-	ways, guarded := waysOf(parseList(old).patterns), indexList(waysOf(after.patterns))
-	if inside != "" {
-		ways = seenFrom(ways, inside)
+	guarded := indexList(parentsOf(after.patterns))
+	parents := parentsOf(parseList(old).patterns)
+	if folder != "" {
+		parents = relativeTo(parents, folder)
 	}
-	var texts []string
-	for _, way := range ways {
-		if _, kept := guarded.last[meaning(way)]; kept {
+	var lost []string
+	for _, parent := range parents {
+		if _, kept := guarded.lastIndex[meaning(parent)]; kept {
 			continue
 		}
-		for len(way.Segments) > 1 && way.Segments[len(way.Segments)-1] == policy.AnyDepth {
-			way.Segments = way.Segments[:len(way.Segments)-1]
+		// A pattern that matches a folder matches all that it holds, so a trailing "**" adds nothing.
+		for len(parent.Segments) > 1 && parent.Segments[len(parent.Segments)-1] == policy.AnyDepth {
+			parent.Segments = parent.Segments[:len(parent.Segments)-1]
 		}
-		if !p.searchPaths(way, nil, after.patterns).none {
-			texts = append(texts, way.Text)
+		if p.searchPaths(parent, nil, after.patterns).outcome != impossible {
+			lost = append(lost, parent.Text)
 		}
 	}
-	return slices.Compact(texts)
+	return slices.Compact(lost)
 }
 
-// waysOf returns a pattern for each folder that the patterns name on the way to what they match.
-func waysOf(patterns []policy.Pattern) []policy.Pattern {
-	var ways []policy.Pattern
+// parentsOf returns a pattern for each folder that the patterns name on the way to what they match.
+// Each keeps the text of the pattern that it comes from. A leading "**" names no folder.
+func parentsOf(patterns []policy.Pattern) []policy.Pattern {
+	var parents []policy.Pattern
 	for _, pattern := range patterns {
+		if pattern.Negated {
+			continue
+		}
 		named := false
 		for i, segment := range pattern.Segments[:len(pattern.Segments)-1] {
-			if named = named || segment != policy.AnyDepth; named && !pattern.Negated {
-				ways = append(ways, policy.Pattern{Text: pattern.Text, Segments: pattern.Segments[:i+1]})
+			if segment != policy.AnyDepth {
+				named = true
+			}
+			if named {
+				parents = append(parents, policy.Pattern{Text: pattern.Text, Segments: pattern.Segments[:i+1]})
 			}
 		}
 	}
-	return ways
+	return parents
+}
+
+// patternsOf returns the patterns of the losses, each once.
+func patternsOf(losses []loss) []string {
+	return unique(texts(losses, func(l loss) string { return l.pattern }))
+}
+
+// pathsOf returns the paths that may show the losses. A file in a folder comes before the folder itself.
+func pathsOf(losses []loss) []string {
+	var paths []string
+	for _, l := range losses {
+		if strings.HasSuffix(l.path, "/") {
+			paths = append(paths, l.path+exampleName)
+		}
+		if l.path != "" {
+			paths = append(paths, l.path)
+		}
+	}
+	return unique(paths)
 }

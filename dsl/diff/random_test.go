@@ -150,7 +150,7 @@ func randomArgs(random *rand.Rand, t *policy.Tool, roots []policy.Root) policy.J
 			value = oneOf(random, randomValues[8:])
 		case p.Type == policy.TypePath && (t.Builtin != "" || random.IntN(2) == 0):
 			root := oneOf(random, roots)
-			top := oneOf(random, []string{"", root.Mount, folder(&root), folder(&root)})
+			top := oneOf(random, []string{"", root.Mount, dirOf(&root), dirOf(&root)})
 			value = sample.String(policy.Join(top, oneOf(random, randomFiles)))
 		}
 		if p.List {

@@ -1,5 +1,14 @@
 // Package diff says how access changed between two policies. It is sound, not
 // complete: a change that it cannot prove harmless is reported as wider.
+//
+// The work has three parts:
+//
+//   - A comparison walks two versions of one build, and records each difference (comparison.go,
+//     and a file for each part of the model).
+//   - A prover decides whether patterns match more than they did (pattern.go, constraint.go).
+//     It does so by a search over all texts (search.go, automaton.go).
+//   - For a widening, made-up calls are put to the guard's own code until one is found that only
+//     the new policy allows (example.go, calls.go). The verdict never depends on finding one.
 package diff
 
 import (
@@ -21,8 +30,8 @@ const (
 	Wider    Kind = "wider"
 )
 
-// kinds are those of changes, in the order in which they are shown.
-var kinds = []Kind{Wider, Narrower, Wording}
+// displayOrder has the kinds of changes in the order in which they are shown.
+var displayOrder = []Kind{Wider, Narrower, Wording}
 
 // Report is every change between two policies, the widenings first.
 type Report struct {
@@ -54,27 +63,52 @@ func Compare(before, after *dsl.Config) *Report {
 	if before == nil {
 		before = &dsl.Config{}
 	}
-	report, proofs := &Report{Verdict: Same, Changes: []Change{}}, newProver()
+	changes := []Change{}
+	prover := newProver()
+	examples := map[string]*Example{}
 	for _, build := range after.Builds {
-		report.Changes = append(report.Changes, compareBuilds(counterpart(before, build), build, proofs)...)
+		var c *comparison
+		if old := counterpart(before, build); old != nil {
+			c = newComparison(newSide(before, old), newSide(after, build), prover, examples)
+			c.compareBuild()
+		} else {
+			c = newComparison(emptySide(), newSide(after, build), prover, examples)
+			c.addBuild()
+		}
+		changes = append(changes, c.changes...)
 	}
 	for _, build := range before.Builds {
 		if counterpart(after, build) == nil {
 			at := after.Builds[0].Range("server")
-			report.Changes = append(report.Changes, Change{
-				Build: build.Policy.Build, Kind: Narrower, Summary: "the build is removed", File: at.Filename, Line: at.Start.Line,
+			changes = append(changes, Change{
+				Build:   build.Policy.Build,
+				Kind:    Narrower,
+				Summary: "the build is removed",
+				File:    at.Filename,
+				Line:    at.Start.Line,
 			})
 		}
 	}
-	slices.SortStableFunc(report.Changes, func(a, b Change) int {
-		return cmp.Compare(slices.Index(kinds, a.Kind), slices.Index(kinds, b.Kind))
+	slices.SortStableFunc(changes, func(a, b Change) int {
+		return cmp.Compare(slices.Index(displayOrder, a.Kind), slices.Index(displayOrder, b.Kind))
 	})
-	if len(report.Changes) > 0 && report.Changes[0].Kind != Wording {
-		report.Verdict = report.Changes[0].Kind
-	}
-	return report
+	return &Report{Verdict: verdictOf(changes), Changes: changes}
 }
 
+func verdictOf(changes []Change) Kind {
+	has := func(kind Kind) bool {
+		return slices.ContainsFunc(changes, func(change Change) bool { return change.Kind == kind })
+	}
+	switch {
+	case has(Wider):
+		return Wider
+	case has(Narrower):
+		return Narrower
+	}
+	return Same
+}
+
+// counterpart returns the config's build of the same environment, or nil.
 func counterpart(config *dsl.Config, build *dsl.Build) *dsl.Build {
 	for _, other := range config.Builds {
 		if other.Environment == build.Environment {

@@ -16,37 +16,40 @@ func (s side) restriction(root string) *policy.Restriction {
 
 // fixedRestriction is restriction, but nil where a variable can move one of the two roots, and so lift it.
 func (s side) fixedRestriction(root string) *policy.Restriction {
-	by := s.restriction(root)
-	if by == nil || s.Root(root).Env != "" || s.Root(by.Outer).Env != "" {
+	restriction := s.restriction(root)
+	if restriction == nil || s.Root(root).Env != "" || s.Root(restriction.Outer).Env != "" {
 		return nil
 	}
-	return by
+	return restriction
 }
 
-// anyChanges reports whether a tool that is live in the mode can change the root.
-func (s side) anyChanges(mode *policy.Mode, root string) bool {
+// anyToolChanges reports whether a tool that may be live in the mode can change a restricted root.
+func (s side) anyToolChanges(mode *policy.Mode, root string) bool {
 	grant := policy.Grant{Mode: mode, AllowExec: true}
-	return slices.ContainsFunc(s.Tools, func(t policy.Tool) bool {
-		return t.Refused(grant) == nil && s.layout.Reach(&t, grant).Changes(root)
+	return slices.ContainsFunc(s.Tools, func(tool policy.Tool) bool {
+		if !mayBeLive(&tool, grant) {
+			return false
+		}
+		// Nothing shows that patterns bind a tool of an unknown kind.
+		return isUnknown(&tool) || s.layout.Reach(&tool, grant).Changes(root)
 	})
 }
 
-// gainsNothing reports whether a mode that named only the earlier roots lets tools do no more by naming this one.
-// A command or a handler that becomes live is a gain. A file tool that does is not, since it refuses every path there.
-func (s side) gainsNothing(mode *policy.Mode, root string, earlier []string) bool {
-	if s.fixedRestriction(root) == nil || s.anyChanges(mode, root) {
-		return false
-	}
+// enablesCode reports whether a command or a handler is live in the mode, and would not be if the mode wrote
+// only the earlier roots. A file tool does not count, since it refuses every path in a restricted root.
+func (s side) enablesCode(mode *policy.Mode, earlier []string) bool {
 	now := policy.Grant{Mode: mode, AllowExec: true}
 	before := policy.Grant{Mode: &policy.Mode{Name: mode.Name, Write: earlier, Exec: mode.Exec}, AllowExec: true}
-	return !slices.ContainsFunc(s.Tools, func(t policy.Tool) bool {
-		runsCode := t.Handler != nil || t.IsCommand()
-		return runsCode && t.Refused(now) == nil && t.Refused(before) != nil
+	return slices.ContainsFunc(s.Tools, func(tool policy.Tool) bool {
+		return tool.Abilities().RunsCode && isLive(&tool, now) && !isLive(&tool, before)
 	})
 }
 
 // mayChange reports whether the tool could change the root in a mode that writes every root.
-func (s side) mayChange(t *policy.Tool, root string) bool {
-	everything := policy.Grant{Mode: &policy.Mode{Write: t.Roots}}
-	return t.Writes(everything, root) && (s.fixedRestriction(root) == nil || s.layout.Reach(t, everything).Changes(root))
+func (s side) mayChange(tool *policy.Tool, root string) bool {
+	everything := policy.Grant{Mode: &policy.Mode{Write: tool.Roots}}
+	if !tool.Writes(everything, root) {
+		return false
+	}
+	return s.fixedRestriction(root) == nil || s.layout.Reach(tool, everything).Changes(root)
 }

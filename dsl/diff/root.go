@@ -1,174 +1,179 @@
 package diff
 
 import (
-	"fmt"
-	"path"
-	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 
-	"github.com/fencegen/fencegen/dsl"
 	"github.com/fencegen/fencegen/dsl/sample"
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
-// canonical is the same for two spellings of a path only if they mean one place wherever the server starts.
-func canonical(file string) string {
-	file = filepath.ToSlash(file)
-	switch {
-	case file == "" || filepath.IsAbs(file) || path.IsAbs(file):
-		return path.Clean(file)
-	case file == "~" || strings.HasPrefix(file, "~/"):
-		return strings.TrimSuffix("~/"+path.Clean("."+file[1:]), "/.")
-	}
-	return strings.TrimSuffix("./"+path.Clean(file), "/.")
-}
-
-// location says where a root's files are, and is what identifies it.
-func location(r *policy.Root) string {
-	switch {
-	case r.Store == nil:
-		return fmt.Sprintf("%q", canonical(r.Path))
-	case r.Store.SQLitePath != "":
-		return fmt.Sprintf("SQLite at %q", canonical(r.Store.SQLitePath))
-	}
-	return fmt.Sprintf("PostgreSQL at %q", "$"+r.Store.PostgresDSNEnv)
-}
-
-func folder(r *policy.Root) string { return filepath.ToSlash(dsl.Nowhere.Expand(r.Path)) }
-
-func encloses(outer, inner *policy.Root) bool {
-	return outer.Store == nil && inner.Store == nil && policy.Contains(folder(outer), folder(inner))
-}
-
-// pairRoots pairs roots by where they are, so that a rename is no change, and the rest by name.
-func (c *comparison) pairRoots() {
-	c.became, c.was = map[string]string{}, map[string]string{}
-	pair := func(key func(*policy.Root) string) {
-		unpaired := map[string]string{}
-		for _, old := range c.old.Roots {
-			if c.became[old.Name] == "" {
-				unpaired[key(&old)] = old.Name
-			}
-		}
-		for _, now := range c.now.Roots {
-			if old := unpaired[key(&now)]; old != "" && c.became[old] == "" && c.was[now.Name] == "" {
-				c.became[old], c.was[now.Name] = now.Name, old
-			}
-		}
-	}
-	pair(func(r *policy.Root) string { return r.Name + " " + location(r) })
-	pair(location)
-	pair(func(r *policy.Root) string { return r.Name })
-}
-
-// kept renames old roots to what they are called now, and leaves out those that are gone.
-func (c *comparison) kept(old []string) []string {
-	return slices.DeleteFunc(names(old, func(name string) string { return c.became[name] }), func(name string) bool { return name == "" })
-}
-
 func (c *comparison) compareRoots() {
-	c.pairRoots()
+	// A root that keeps its place is the same root, so that a rename is no change.
+	c.pairRoots(func(r *policy.Root) string { return r.Name + " " + describePlace(r) })
+	c.pairRoots(describePlace)
+	c.pairRoots(func(r *policy.Root) string { return r.Name })
+
 	for i := range c.now.Roots {
 		now := &c.now.Roots[i]
-		if old := c.old.Root(c.was[now.Name]); old != nil {
+		if old := c.old.Root(c.oldName[now.Name]); old != nil {
 			c.compareRoot(old, now)
 		} else {
-			c.wider("root."+now.Name, "root %s is new, at %s", now.Name, location(now)).show(lead{root: now})
+			c.wider("root."+now.Name, "root %s is new, at %s", now.Name, describePlace(now)).withExample(hint{root: now})
 		}
 	}
 	for i := range c.old.Roots {
-		if old := &c.old.Roots[i]; c.became[old.Name] == "" {
+		if old := &c.old.Roots[i]; c.newName[old.Name] == "" {
 			c.removeRoot(old)
 		}
 	}
 }
 
-func (c *comparison) compareRoot(old, now *policy.Root) {
-	at, subject, inside := "root."+now.Name, "root "+now.Name, lead{root: now}
-	if location(old) != location(now) {
-		address := at + ".path"
-		if now.Store != nil {
-			address = at + ".store"
+// pairRoots pairs each old root with a new one that has the same key, among those that are not paired yet.
+func (c *comparison) pairRoots(key func(*policy.Root) string) {
+	unpaired := map[string]string{}
+	for _, old := range c.old.Roots {
+		if c.newName[old.Name] == "" {
+			unpaired[key(&old)] = old.Name
 		}
-		c.wider(address, "%s moves from %s to %s", subject, location(old), location(now)).
-			show(inside, lead{root: old}, lead{root: now, files: pathsOf(c.proofs.lost(slices.Concat(old.Deny, old.Protect), nil, ""))})
 	}
-	switch {
-	case old.Env == now.Env:
-	case now.Env == "":
-		c.narrower(at+".env", "%s can no longer be moved by %s", subject, old.Env)
-	default:
-		c.wider(at+".env", "%s can now be pointed at any folder by %s", subject, now.Env)
+	for _, now := range c.now.Roots {
+		itsKey := key(&now)
+		oldName, ok := unpaired[itsKey]
+		if ok && c.oldName[now.Name] == "" {
+			c.newName[oldName] = now.Name
+			c.oldName[now.Name] = oldName
+			delete(unpaired, itsKey)
+		}
 	}
-	switch {
-	case old.Mount == now.Mount:
-	case now.Mount == "":
-		c.wider(at+".mount", "%s is no longer mounted at %q, so clients see its real path", subject, old.Mount).show(inside)
-	default:
-		c.wider(at+".mount", "%s is now reached as %q", subject, now.Mount).show(inside)
-	}
-	c.comparePatterns(now, "deny", "denies", old.Deny, now.Deny)
-	c.comparePatterns(now, "protect", "protects", old.Protect, now.Protect)
-	if len(c.proofs.lost(old.Ignore, now.Ignore, ""))+len(c.proofs.lost(now.Ignore, old.Ignore, "")) > 0 {
-		c.add(Wording, at+".ignore", "%s leaves other files out of trees and searches: ignore is now %s", subject, quoteAll(now.Ignore))
-	}
-	c.right(at+".create", subject, old.Create, now.Create, "is now created if it is missing", "is no longer created if it is missing")
-	if old.MaxFileSize != now.MaxFileSize {
-		bound(c, at+".max_file_size", "the size of a file written in "+subject, old.MaxFileSize, now.MaxFileSize, policy.Size.String,
-			lead{root: now, content: longerThan(int64(old.MaxFileSize))})
-	}
-	bound(c, at+".quota", "the total size of "+subject, old.Quota, now.Quota, policy.Size.String)
-	bound(c, at+".expire_after", "the life of a file in "+subject, old.ExpireAfter, now.ExpireAfter, policy.FormatDuration)
-	c.right(at+".reject_secrets", subject, !old.RejectSecrets, !now.RejectSecrets, "no longer rejects secrets", "now rejects secrets",
-		lead{root: now, content: sample.String("AKIA" + strings.Repeat("X", 16))})
-	c.right(at+".per_user", subject, !old.PerUser, !now.PerUser, "is now shared by all users", "is now separate for each user")
 }
 
-func (c *comparison) comparePatterns(root *policy.Root, attribute, verb string, old, now []string) {
+// renamed returns what old roots are called now, and leaves out those that are gone.
+func (c *comparison) renamed(oldNames []string) []string {
+	var names []string
+	for _, oldName := range oldNames {
+		if name := c.newName[oldName]; name != "" {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func (c *comparison) compareRoot(old, now *policy.Root) {
+	at := "root." + now.Name
+	subject := "root " + now.Name
+	if hasUnknownStore(old) && hasUnknownStore(now) {
+		// Nothing shows what a setting means to such a store, so any change may allow more.
+		if !reflect.DeepEqual(old, now) {
+			c.wider(at, "%s changes, and is in %s", subject, unknownStore)
+		}
+		return
+	}
+	c.comparePlaces(old, now)
+	c.comparePatterns(now, denyList, old.Deny, now.Deny)
+	c.comparePatterns(now, protectList, old.Protect, now.Protect)
+	ignoresLess := len(c.prover.lost(old.Ignore, now.Ignore)) > 0
+	ignoresMore := len(c.prover.lost(now.Ignore, old.Ignore)) > 0
+	if ignoresLess || ignoresMore {
+		c.wording(at+".ignore", "%s leaves other files out of trees and searches: ignore is now %s", subject, quotedList(now.Ignore))
+	}
+	c.compareRight(at+".create", subject, old.Create, now.Create, "is now created if it is missing", "is no longer created if it is missing")
+	// The hint holds a long text, so it is made only if it may be needed.
+	if old.MaxFileSize != now.MaxFileSize {
+		compareLimit(c, at+".max_file_size", "the size of a file written in "+subject, old.MaxFileSize, now.MaxFileSize, policy.Size.String,
+			hint{root: now, content: longerThan(int64(old.MaxFileSize))})
+	}
+	compareLimit(c, at+".quota", "the total size of "+subject, old.Quota, now.Quota, policy.Size.String)
+	compareLimit(c, at+".expire_after", "the life of a file in "+subject, old.ExpireAfter, now.ExpireAfter, policy.FormatDuration)
+	c.compareRight(at+".reject_secrets", subject, !old.RejectSecrets, !now.RejectSecrets,
+		"no longer rejects secrets", "now rejects secrets", hint{root: now, content: fakeAccessKey})
+	c.compareRight(at+".per_user", subject, !old.PerUser, !now.PerUser, "is now shared by all users", "is now separate for each user")
+}
+
+// fakeAccessKey looks like the id of an AWS key, so reject_secrets refuses it.
+var fakeAccessKey = sample.String("AKIA" + strings.Repeat("X", 16))
+
+// comparePlaces compares where a root is, who can move it, and what clients call it.
+func (c *comparison) comparePlaces(old, now *policy.Root) {
+	at := "root." + now.Name
+	subject := "root " + now.Name
+	if describePlace(old) != describePlace(now) {
+		address := at + ".store"
+		if isFolder(now) {
+			address = at + ".path"
+		}
+		guardedBefore := c.prover.pathsMatching(slices.Concat(old.Deny, old.Protect))
+		c.wider(address, "%s moves from %s to %s", subject, describePlace(old), describePlace(now)).
+			withExample(hint{root: now}, hint{root: old}, hint{root: now, files: guardedBefore})
+	}
+	if old.Env != now.Env {
+		if now.Env == "" {
+			c.narrower(at+".env", "%s can no longer be moved by %s", subject, old.Env)
+		} else {
+			c.wider(at+".env", "%s can now be pointed at any folder by %s", subject, now.Env)
+		}
+	}
+	if old.Mount != now.Mount {
+		if now.Mount == "" {
+			c.wider(at+".mount", "%s is no longer mounted at %q, so clients see its real path", subject, old.Mount).withExample(hint{root: now})
+		} else {
+			c.wider(at+".mount", "%s is now reached as %q", subject, now.Mount).withExample(hint{root: now})
+		}
+	}
+}
+
+// boundaryList is deny or protect, in the forms that a summary needs.
+type boundaryList struct{ attribute, verb string }
+
+var (
+	denyList    = boundaryList{attribute: "deny", verb: "denies"}
+	protectList = boundaryList{attribute: "protect", verb: "protects"}
+)
+
+// comparePatterns compares a list by the paths that it matches. It can be both wider and narrower.
+func (c *comparison) comparePatterns(root *policy.Root, list boundaryList, old, now []string) {
 	if slices.Equal(old, now) {
 		return
 	}
-	at := "root." + root.Name + "." + attribute
-	losses, gains := c.proofs.lost(old, now, ""), c.proofs.lost(now, old, "")
+	at := "root." + root.Name + "." + list.attribute
+	losses := c.prover.lost(old, now)
+	gains := c.prover.lost(now, old)
 	if len(losses) > 0 {
-		summary := "no longer " + verb
-		switch texts := patternsOf(losses); {
-		case len(pathsOf(losses)) == 0:
-			summary = "cannot be shown to still " + attribute + " all that matches"
-		case len(without(texts, now)) < len(texts):
-			summary += " all that matches"
-		}
-		summary += " " + quoteAll(patternsOf(losses))
-		if added := slices.DeleteFunc(without(now, old), func(text string) bool { return text[0] != '!' }); len(added) > 0 {
-			summary += ", and now excepts " + quoteAll(added)
-		}
-		c.wider(at, "root %s %s", root.Name, summary).show(lead{root: root, files: pathsOf(losses), writes: attribute == "protect"})
-	} else if attribute == "protect" {
-		if ways := c.proofs.unguarded(old, now, ""); len(ways) > 0 {
-			c.wider(at, "root %s no longer keeps a link on the way to %s from being moved or deleted", root.Name, quoteAll(ways))
+		c.wider(at, "root %s %s", root.Name, describeLosses(list, losses, old, now)).
+			withExample(hint{root: root, files: pathsOf(losses), onlyWrites: list == protectList})
+	} else if list == protectList {
+		if patterns := c.prover.lostParents("", old, now); len(patterns) > 0 {
+			c.wider(at, "root %s no longer keeps a link on the way to %s from being moved or deleted", root.Name, quotedList(patterns))
 		}
 	}
 	if len(gains) > 0 {
-		if texts := patternsOf(gains); len(without(texts, old)) < len(texts) {
+		patterns := patternsOf(gains)
+		verb := list.verb
+		if overlap(patterns, old) {
+			// The pattern was there before, and an exception to it is gone.
 			verb += " more of"
 		}
-		c.narrower(at, "root %s now %s %s", root.Name, verb, quoteAll(patternsOf(gains)))
+		c.narrower(at, "root %s now %s %s", root.Name, verb, quotedList(patterns))
 	}
 }
 
-func patternsOf(losses []loss) []string {
-	return without(names(losses, func(l loss) string { return l.pattern }), nil)
-}
-
-// pathsOf returns the paths that may show the losses. A file in a folder comes before the folder itself.
-func pathsOf(losses []loss) []string {
-	var paths []string
-	for _, l := range losses {
-		if strings.HasSuffix(l.path, "/") {
-			paths = append(paths, l.path+exampleName)
-		}
-		paths = append(paths, l.path)
+func describeLosses(list boundaryList, losses []loss, old, now []string) string {
+	patterns := patternsOf(losses)
+	var summary string
+	switch {
+	case len(pathsOf(losses)) == 0:
+		// Every search was undecided.
+		summary = "cannot be shown to still " + list.attribute + " all that matches " + quotedList(patterns)
+	case overlap(patterns, now):
+		// The pattern is still there, and an exception undoes part of it.
+		summary = "no longer " + list.verb + " all that matches " + quotedList(patterns)
+	default:
+		summary = "no longer " + list.verb + " " + quotedList(patterns)
 	}
-	return without(paths, []string{""})
+	newExceptions := slices.DeleteFunc(without(now, old), func(text string) bool { return !isException(text) })
+	if len(newExceptions) > 0 {
+		summary += ", and now excepts " + quotedList(newExceptions)
+	}
+	return summary
 }

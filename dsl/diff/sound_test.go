@@ -38,7 +38,7 @@ func falseExample(before, after *dsl.Config, report *Report) string {
 			return dsl.Refused
 		}
 		if was, is := verdict(before), verdict(after); was != dsl.Refused || is != dsl.Allowed || change.Kind != Wider {
-			return fmt.Sprintf("the example of %q, %s %s, was %s and is %s", change.Summary, e.call(), e.start(), was, is)
+			return fmt.Sprintf("the example of %q, %s %s, was %s and is %s", change.Summary, e.describeCall(), e.describeGrant(), was, is)
 		}
 	}
 	return ""
@@ -162,7 +162,7 @@ func TestPatternsAgreeWithTheGuard(t *testing.T) {
 		opened := func(path string) bool {
 			return before.Match(policy.Join(inside, path)) != nil && after.Match(path) == nil
 		}
-		losses := newProver().lost(old, now, inside)
+		losses := newProver().lostIn(inside, old, now)
 		if i := slices.IndexFunc(paths, opened); i >= 0 && len(losses) == 0 {
 			t.Fatalf("%q to %q in %q opens %q, and no loss is reported", old, now, inside, paths[i])
 		}
@@ -192,8 +192,11 @@ func TestExpressionsAgreeWithTheGuard(t *testing.T) {
 		old, now := draw(), draw()
 		passed, passesNow := passes(old), passes(now)
 		fresh := func(text string) bool { return passesNow(text) && !passed(text) }
-		if f := newProver().newlyMatched(old, now); f.none && slices.ContainsFunc(texts, fresh) || !f.none && (!f.found || !fresh(f.text)) {
-			t.Fatalf("%+v to %+v: %+v", old, now, f)
+		result := newProver().newlyMatched(old, now)
+		provedRightly := result.outcome == impossible && !slices.ContainsFunc(texts, fresh)
+		foundRightly := result.outcome == found && fresh(result.text)
+		if !provedRightly && !foundRightly {
+			t.Fatalf("%+v to %+v: %+v", old, now, result)
 		}
 	}
 }
@@ -201,7 +204,7 @@ func TestExpressionsAgreeWithTheGuard(t *testing.T) {
 func TestASearchThatRunsOutProvesNothing(t *testing.T) {
 	// These are the same, but it takes 2^30 states to see it.
 	old, now := &policy.Param{Pattern: "[ab]*a[ab]{30}"}, &policy.Param{Pattern: "(a|b)*a[ab]{29}(a|b)"}
-	if f := newProver().newlyMatched(old, now); f.none || f.found {
-		t.Errorf("got %+v", f)
+	if result := newProver().newlyMatched(old, now); result.outcome != undecided {
+		t.Errorf("got %+v", result)
 	}
 }

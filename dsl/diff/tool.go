@@ -15,7 +15,7 @@ func (c *comparison) compareTools() {
 		if old := c.old.tools[now.Name]; old != nil {
 			c.compareTool(old, now)
 		} else {
-			c.wider("tool."+now.Name, "tool %s is new: %s", now.Name, c.now.describeTool(now)).show(lead{tool: now})
+			c.wider("tool."+now.Name, "tool %s is new: %s", now.Name, c.now.describeTool(now)).withExample(hint{tool: now})
 		}
 	}
 	for _, old := range c.old.Tools {
@@ -25,88 +25,165 @@ func (c *comparison) compareTools() {
 	}
 }
 
-func (s side) describeTool(t *policy.Tool) string {
-	var text string
-	switch {
-	case t.Exec != nil:
-		text = "a command, " + t.Exec.String()
-		if t.Exec.Unsandboxed {
-			text += ", with no sandbox"
-		} else if t.Exec.Network {
-			text += ", with the network"
-		}
-	case t.Handler != nil:
-		text = "a Go handler"
-	case t.IsCommand():
-		text = "a shell"
-	case t.Builtin != t.Name:
-		text = "the built-in " + t.Builtin
+// isUnknown reports whether the tool is of a kind that this package cannot compare.
+// That includes a kind that the model has gained, until it is listed here.
+func isUnknown(tool *policy.Tool) bool {
+	switch tool.Abilities().Kind {
+	case policy.KindFile, policy.KindMemory, policy.KindCommand, policy.KindHandler:
+		return false
 	default:
-		text = "a built-in"
+		return true
 	}
+}
+
+const unknownTool = "a tool of an unknown kind, which may do anything"
+
+// describeTool says what a tool is and can do, as in "a built-in that only reads".
+func (s side) describeTool(tool *policy.Tool) string {
+	if isUnknown(tool) {
+		return unknownTool
+	}
+	can := tool.Abilities()
+	text := describeImplementation(tool)
+	mayChange := func(root string) bool { return s.mayChange(tool, root) }
 	switch {
-	case t.ChangesRoots() && slices.ContainsFunc(t.Roots, func(root string) bool { return s.mayChange(t, root) }):
+	case can.ChangesRoots && slices.ContainsFunc(tool.Roots, mayChange):
 		text += " that can change files"
-	case t.ChangesRoots():
+	case can.ChangesRoots:
 		text += " whose roots an outer pattern keeps it from changing"
-	case t.Builtin != "":
+	case can.BuiltIn:
 		text += " that only reads"
 	}
-	if t.Approval {
+	if tool.Approval {
 		text += ", and asks first"
 	}
 	return text
 }
 
-// servedAlike is true of two names for one built-in too.
-func servedAlike(old, now *policy.Tool) bool {
-	if old.Builtin == now.Builtin {
-		return (old.Exec == nil) == (now.Exec == nil)
+func describeImplementation(tool *policy.Tool) string {
+	can := tool.Abilities()
+	switch {
+	case can.Kind == policy.KindCommand:
+		return describeCommand(can)
+	case can.Kind == policy.KindHandler:
+		return "a Go handler"
+	case tool.Builtin != tool.Name:
+		return "the built-in " + tool.Builtin
 	}
-	a, b := policy.FindBuiltin(old.Builtin), policy.FindBuiltin(now.Builtin)
-	return a != nil && b != nil && a.Handler != "" && a.Handler == b.Handler && reflect.DeepEqual(a.Params, b.Params)
+	return "a built-in"
+}
+
+func describeCommand(can policy.Abilities) string {
+	text := "a command, " + can.Exec.String()
+	if can.BuiltIn {
+		// The reader did not write this argv, and learns more from what it is for.
+		text = "a shell"
+	}
+	switch {
+	case !can.Sandboxed:
+		return text + ", with no sandbox"
+	case can.Network:
+		return text + ", with the network"
+	}
+	return text
+}
+
+// servedAlike reports whether the same code serves two tools of known kinds. Then their settings can be compared.
+func servedAlike(old, now *policy.Tool) bool {
+	could := old.Abilities()
+	can := now.Abilities()
+	if could.Kind != can.Kind || could.BuiltIn != can.BuiltIn {
+		return false
+	}
+	return !can.BuiltIn || isSameBuiltin(policy.FindBuiltin(old.Builtin), policy.FindBuiltin(now.Builtin))
+}
+
+// isSameBuiltin is also true of two names for one built-in, such as read_file and read_text_file.
+func isSameBuiltin(a, b *policy.Builtin) bool {
+	if a.Name == b.Name {
+		return true
+	}
+	return a.Handler != "" && a.Handler == b.Handler && reflect.DeepEqual(a.Params, b.Params)
 }
 
 func (c *comparison) compareTool(old, now *policy.Tool) {
-	at, subject := "tool."+now.Name, "tool "+now.Name
+	at := "tool." + now.Name
+	subject := "tool " + now.Name
+	if isUnknown(old) || isUnknown(now) {
+		c.compareUnknownTool(old, now)
+		return
+	}
 	if servedAlike(old, now) {
-		c.compareParams(now, nil, old.Params, now.Params)
-		c.compareExec(old, now)
-		c.compareClaims(old, now)
-		if now.Handler != nil {
-			c.compareOutputs(at+".handler", subject, old.Handler.Output, now.Handler.Output)
-		}
-		c.text(at+".title", "the title of "+subject, old.Heading(), now.Heading())
-		c.text(at+".description", "the description of "+subject, old.Summary(), now.Summary())
+		c.compareImplementation(old, now)
 	} else {
-		c.wider(at+".builtin", "%s was %s; it is now %s", subject, c.old.describeTool(old), c.now.describeTool(now)).show(lead{tool: now})
+		c.replaceTool(old, now)
 	}
 	c.compareReach(old, now)
 	c.compareLiveness(old, now)
-	c.right(at+".approval", subject, !old.Approval, !now.Approval, "no longer asks the user first", "now asks the user first")
-	c.rights(at+".scopes", subject, now.Scopes, old.Scopes, "no longer needs the scope", "now needs the scope")
+	c.compareRight(at+".approval", subject, !old.Approval, !now.Approval, "no longer asks the user first", "now asks the user first")
+	// A scope is a condition and not a right, so the two lists change places.
+	c.compareRights(at+".scopes", subject, now.Scopes, old.Scopes, "no longer needs the scope", "now needs the scope")
 	c.compareRates(at+".rate", subject, old.Rate, now.Rate)
 	if old.Timeout != now.Timeout {
-		address, whose := c.limitAt(now, "timeout")
-		bound(c, address, "the timeout of "+whose, old.Timeout, now.Timeout, policy.FormatDuration)
+		address, owner := c.findLimit(now, "timeout")
+		compareLimit(c, address, "the timeout of "+owner, old.Timeout, now.Timeout, policy.FormatDuration)
 	}
 	if old.MaxResult != now.MaxResult {
-		address, whose := c.limitAt(now, "max_result")
-		bound(c, address, "the largest result of "+whose, old.MaxResult, now.MaxResult, policy.Size.String)
+		address, owner := c.findLimit(now, "max_result")
+		compareLimit(c, address, "the largest result of "+owner, old.MaxResult, now.MaxResult, policy.Size.String)
 	}
-	c.text(at+".refusal", "the refusal of "+subject, old.Refusal, now.Refusal)
-	if old.Unlisted != now.Unlisted {
-		c.add(Wording, at+".stub", "%s is now %s where it is not live", subject, map[bool]string{true: "unlisted", false: "listed as a stub"}[now.Unlisted])
+	c.compareText(at+".refusal", "the refusal of "+subject, old.Refusal, now.Refusal)
+	switch {
+	case now.Unlisted && !old.Unlisted:
+		c.wording(at+".stub", "%s is now unlisted where it is not live", subject)
+	case old.Unlisted && !now.Unlisted:
+		c.wording(at+".stub", "%s is now listed as a stub where it is not live", subject)
 	}
 }
 
-// limitAt finds where a tool's limit is set, so that a change in the limits block is told once.
-func (c *comparison) limitAt(t *policy.Tool, attribute string) (address, whose string) {
-	at := "tool." + t.Name
+// compareUnknownTool finds every change wider, since nothing shows what a setting means to such a tool.
+// It makes no difference that this guard refuses the tool: one that knows the kind would serve it.
+func (c *comparison) compareUnknownTool(old, now *policy.Tool) {
+	// Two roots can swap names, and then the same list means other roots.
+	sameRoots := slices.Equal(c.renamed(old.Roots), now.Roots)
+	switch {
+	case !isUnknown(old) || !isUnknown(now):
+		c.replaceTool(old, now)
+	case !sameRoots || !reflect.DeepEqual(old, now):
+		c.wider("tool."+now.Name, "tool %s changes, and is %s", now.Name, unknownTool)
+	}
+}
+
+// replaceTool records that other code now serves the tool.
+func (c *comparison) replaceTool(old, now *policy.Tool) {
+	c.wider("tool."+now.Name+".builtin", "tool %s was %s; it is now %s", now.Name, c.old.describeTool(old), c.now.describeTool(now)).
+		withExample(hint{tool: now})
+}
+
+// compareImplementation compares the settings that have one meaning only if the tools are served alike.
+func (c *comparison) compareImplementation(old, now *policy.Tool) {
+	at := "tool." + now.Name
+	subject := "tool " + now.Name
+	can := now.Abilities()
+	c.compareParams(paramRef{tool: now}, old.Params, now.Params)
+	if can.Exec != nil {
+		c.compareExec(now, old.Abilities().Exec, can.Exec)
+	}
+	c.compareClaims(old, now)
+	if can.Kind == policy.KindHandler {
+		c.compareOutputs(at+".handler", subject, old.Handler.Output, now.Handler.Output)
+	}
+	c.compareText(at+".title", "the title of "+subject, old.Heading(), now.Heading())
+	c.compareText(at+".description", "the description of "+subject, old.Summary(), now.Summary())
+}
+
+// findLimit returns where a tool's limit is set, and whose limit that is. So a change in the limits block is told once.
+func (c *comparison) findLimit(tool *policy.Tool, attribute string) (address, owner string) {
+	at := "tool." + tool.Name
 	for _, s := range []side{c.now, c.old} {
 		for _, block := range []string{at, at + ".exec"} {
-			if s.states(block, attribute) {
-				return block + "." + attribute, "tool " + t.Name
+			if s.hasAttribute(block, attribute) {
+				return block + "." + attribute, "tool " + tool.Name
 			}
 		}
 	}
@@ -114,29 +191,36 @@ func (c *comparison) limitAt(t *policy.Tool, attribute string) (address, whose s
 }
 
 func (c *comparison) compareRates(at, subject string, old, now policy.Rate) {
-	describe := func(r policy.Rate) string {
-		if r.Calls == 0 {
-			return "unlimited"
-		}
-		return fmt.Sprintf("%d in %s", r.Calls, policy.FormatDuration(r.Per))
-	}
 	if old == now {
 		return
 	}
 	kind := Wider
-	if within(now, old) {
+	if keepsRate(old, now) {
 		kind = Narrower
 	}
-	c.add(kind, at, "the calls to %s go from %s to %s", subject, describe(old), describe(now))
+	c.add(kind, at, "the calls to %s go from %s to %s", subject, describeRate(old), describeRate(now))
 }
 
-// within reports whether no run of calls that keeps to a rate can break the limit.
-func within(rate, limit policy.Rate) bool {
-	if rate.Calls == 0 || limit.Calls == 0 {
-		return limit.Calls == 0
+func describeRate(rate policy.Rate) string {
+	if rate.Calls == 0 {
+		return "unlimited"
 	}
-	bursts := big.NewInt(int64((limit.Per-1)/rate.Per + 1))
-	return bursts.Mul(bursts, big.NewInt(int64(rate.Calls))).Cmp(big.NewInt(int64(limit.Calls))) <= 0
+	return fmt.Sprintf("%d in %s", rate.Calls, policy.FormatDuration(rate.Per))
+}
+
+// keepsRate reports whether every series of calls that the new rate allows is allowed by the old one too.
+func keepsRate(old, now policy.Rate) bool {
+	if old.Calls == 0 {
+		return true
+	}
+	if now.Calls == 0 {
+		return false
+	}
+	// A caller can use the whole new allowance at the start of each new period. This many start within one old period.
+	bursts := (old.Per-1)/now.Per + 1
+	// The product may not fit in an int64.
+	mostCalls := new(big.Int).Mul(big.NewInt(int64(bursts)), big.NewInt(int64(now.Calls)))
+	return mostCalls.Cmp(big.NewInt(int64(old.Calls))) <= 0
 }
 
 // compareClaims compares the hints that the stated annotations lead to. Those that
@@ -145,46 +229,26 @@ func (c *comparison) compareClaims(old, now *policy.Tool) {
 	if old.Claims == now.Claims {
 		return
 	}
-	at, asBefore := "tool."+now.Name+".annotations.", *now
-	asBefore.Claims = old.Claims
-	if now.Opaque() && old.Claims.ReadOnly == policy.Yes && now.Claims.ReadOnly != policy.Yes {
-		c.wider(at+"read_only", "tool %s is no longer said to be read-only, and the guard cannot see what it changes", now.Name)
+	at := "tool." + now.Name + ".annotations"
+	subject := "tool " + now.Name
+	lostReadOnly := old.Claims.ReadOnly == policy.Yes && now.Claims.ReadOnly != policy.Yes
+	if lostReadOnly && now.Abilities().Opaque {
+		c.wider(at+".read_only", "%s is no longer said to be read-only, and the guard cannot see what it changes", subject)
 		return
 	}
+	// A claim of safety is wider, since a client may stop asking its user because of it.
+	compare := func(attribute, claim string, old, now bool) {
+		c.compareRight(at+"."+attribute, subject, old, now, "now tells clients that it "+claim, "no longer tells clients that it "+claim)
+	}
+	withOldClaims := *now
+	withOldClaims.Claims = old.Claims
 	for i := range c.now.Modes {
 		grant := policy.Grant{Mode: &c.now.Modes[i], AllowExec: true}
-		a, b := asBefore.Annotations(grant), now.Annotations(grant)
-		claim := func(attribute, safety string, old, now bool) {
-			c.right(at+attribute, "tool "+asBefore.Name, old, now, "now tells clients that it "+safety, "no longer tells clients that it "+safety)
-		}
-		claim("read_only", "is read-only", a.ReadOnly, b.ReadOnly)
-		claim("destructive", "destroys nothing", !a.Destructive, !b.Destructive)
-		claim("idempotent", "is safe to repeat", a.Idempotent, b.Idempotent)
-		claim("open_world", "reaches nothing outside", !a.OpenWorld, !b.OpenWorld)
-	}
-}
-
-func (c *comparison) compareOutputs(block, subject string, old, now []policy.Param) {
-	if len(old) > 0 && len(now) == 0 {
-		c.wider(block, "%s now returns any text in place of its fields", subject)
-		return
-	}
-	before, after := byName(old), byName(now)
-	for _, field := range now {
-		at := block + ".output." + field.Name
-		switch was := before[field.Name]; {
-		case was == nil || was.Type != field.Type || was.List != field.List:
-			c.wider(at, "%s now returns %s, of type %s", subject, field.Name, typeOf(&field))
-		case was.Optional != field.Optional || was.Description != field.Description:
-			c.add(Wording, at, "%s describes its result %s in other terms: %q", subject, field.Name, field.Description)
-			fallthrough
-		default:
-			c.compareOutputs(at, subject, was.Fields, field.Fields)
-		}
-	}
-	for _, field := range old {
-		if after[field.Name] == nil {
-			c.narrower(block, "%s no longer returns %s", subject, field.Name)
-		}
+		before := withOldClaims.Annotations(grant)
+		after := now.Annotations(grant)
+		compare("read_only", "is read-only", before.ReadOnly, after.ReadOnly)
+		compare("destructive", "destroys nothing", !before.Destructive, !after.Destructive)
+		compare("idempotent", "is safe to repeat", before.Idempotent, after.Idempotent)
+		compare("open_world", "reaches nothing outside", !before.OpenWorld, !after.OpenWorld)
 	}
 }

@@ -5,11 +5,9 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/fencegen/fencegen/dsl/internal/escape"
-	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
 // Formats are the formats that Write takes.
@@ -20,11 +18,11 @@ func (r *Report) Write(w io.Writer, format string, colour bool) error {
 	var out strings.Builder
 	switch format {
 	case "text":
-		r.text(&out, colour)
+		r.writeText(&out, colour)
 	case "markdown":
-		r.markdown(&out)
+		r.writeMarkdown(&out)
 	case "github":
-		r.annotations(&out)
+		r.writeAnnotations(&out)
 	case "json":
 		if err := writeJSON(&out, r); err != nil {
 			return err
@@ -40,6 +38,7 @@ func unknownFormat(format string) error {
 	return fmt.Errorf("there is no format %q; the formats are %s", format, strings.Join(Formats, ", "))
 }
 
+// writeJSON also escapes the characters that the encoder leaves alone and a terminal would obey or hide.
 func writeJSON[T any](out *strings.Builder, report T) error {
 	var encoded strings.Builder
 	encoder := json.NewEncoder(&encoded)
@@ -54,137 +53,77 @@ func writeJSON[T any](out *strings.Builder, report T) error {
 	return nil
 }
 
-// shared is a change with all the builds that have it. Build is the one that the example is for.
-type shared struct {
-	Change
-	builds []string
-	// uniform is whether the example holds in all of them.
-	uniform bool
+var headlines = map[Kind]string{
+	Wider:    "Access is wider",
+	Narrower: "Access is narrower",
+	Same:     "Access is the same",
 }
 
-func (r *Report) merged() []shared {
-	var all []shared
-	places := map[Change]int{}
-	for _, change := range r.Changes {
-		key := change
-		key.Build, key.Example = "", nil
-		i, ok := places[key]
-		if !ok {
-			i, places[key] = len(all), len(all)
-			all = append(all, shared{Change: change, uniform: true})
-		}
-		s := &all[i]
-		s.builds, s.uniform = append(s.builds, change.Build), s.uniform && s.Example.call() == change.Example.call() && s.Example.start() == change.Example.start()
-		if s.Example == nil {
-			s.Change = change
-		}
-	}
-	return all
-}
-
-func (s shared) place() string { return fmt.Sprintf("%s:%d", s.File, s.Line) }
-
-func (s shared) start() string {
-	if s.uniform {
-		return s.Example.start()
-	}
-	return s.Example.start() + " of " + s.Build
-}
-
-func (e *Example) call() string {
-	if e == nil {
-		return ""
-	}
-	return e.Tool + " " + shorten(string(e.Args))
-}
-
-func (e *Example) start() string {
-	if e == nil {
-		return ""
-	}
-	start := "in mode " + e.Mode
-	if e.Mode == "" {
-		start = "in the default mode"
-	}
-	if e.AllowExec {
-		start = "with " + policy.AllowExecEnv + "=1 " + start
-	}
-	return start
-}
-
-func (r *Report) headline(changes []shared) (verdict, detail string) {
+// describeCounts returns what follows the headline, such as " (1 wider, 2 wording)". It is empty if nothing changed.
+func describeCounts(changes []mergedChange) string {
 	var counts []string
-	for _, kind := range kinds {
-		if n := len(ofKind(changes, kind)); n > 0 {
-			counts = append(counts, fmt.Sprint(n, " ", kind))
+	for _, kind := range displayOrder {
+		if n := countOfKind(changes, kind); n > 0 {
+			counts = append(counts, fmt.Sprintf("%d %s", n, kind))
 		}
 	}
-	if len(counts) > 0 {
-		detail = " (" + strings.Join(counts, ", ") + ")"
+	if len(counts) == 0 {
+		return ""
 	}
-	return map[Kind]string{Wider: "Access is wider", Narrower: "Access is narrower", Same: "Access is the same"}[r.Verdict], detail
+	return " (" + strings.Join(counts, ", ") + ")"
 }
 
-func ofKind(changes []shared, kind Kind) []shared {
-	return slices.DeleteFunc(slices.Clone(changes), func(s shared) bool { return s.Kind != kind })
-}
+// The ANSI sequences that set the style of a terminal's text.
+const (
+	boldRed    = "\x1b[1;31m"
+	green      = "\x1b[32m"
+	yellow     = "\x1b[33m"
+	bold       = "\x1b[1m"
+	resetStyle = "\x1b[0m"
+)
 
-func (r *Report) text(out *strings.Builder, colour bool) {
+var styles = map[Kind]string{Wider: boldRed, Narrower: green, Wording: yellow, Same: bold}
+
+func (r *Report) writeText(out *strings.Builder, colour bool) {
+	// Each change starts with its kind, in a column of this width.
+	const kindWidth = 10
+	indent := strings.Repeat(" ", kindWidth)
 	paint := func(kind Kind, text string) string {
 		if !colour {
 			return text
 		}
-		return "\x1b[" + map[Kind]string{Wider: "1;31", Narrower: "32", Wording: "33", Same: "1"}[kind] + "m" + text + "\x1b[0m"
+		return styles[kind] + text + resetStyle
 	}
-	changes := r.merged()
-	verdict, detail := r.headline(changes)
-	fmt.Fprintf(out, "%s%s.\n", paint(r.Verdict, verdict), detail)
-	for _, s := range changes {
-		fmt.Fprintf(out, "\n%s%*s%s\n", paint(s.Kind, string(s.Kind)), 10-len(s.Kind), "", escape.Printable(s.Summary))
-		fmt.Fprintf(out, "          at %s\n", escape.Printable(s.place()+", in "+strings.Join(s.builds, ", ")))
-		if s.Example != nil {
-			fmt.Fprintf(out, "          now allowed %s\n", escape.Printable(s.start()+": "+s.Example.call()))
+	changes := mergeBuilds(r.Changes)
+	fmt.Fprintf(out, "%s%s.\n", paint(r.Verdict, headlines[r.Verdict]), describeCounts(changes))
+	for _, change := range changes {
+		padding := strings.Repeat(" ", max(kindWidth-len(change.Kind), 1))
+		fmt.Fprintf(out, "\n%s%s%s\n", paint(change.Kind, string(change.Kind)), padding, escape.Printable(change.Summary))
+		fmt.Fprintf(out, "%sat %s\n", indent, escape.Printable(change.position()+", in "+strings.Join(change.builds, ", ")))
+		if change.Example != nil {
+			fmt.Fprintf(out, "%snow allowed %s\n", indent, escape.Printable(change.describeExample()))
 		}
-	}
-}
-
-// roomInComment bounds Markdown, since GitHub refuses a comment of more than 65,536 characters.
-const roomInComment = 60_000
-
-func (r *Report) markdown(out *strings.Builder) {
-	changes := r.merged()
-	verdict, detail := r.headline(changes)
-	fmt.Fprintf(out, "### Policy: %s%s\n", strings.ToLower(verdict), detail)
-	for i, s := range changes {
-		item := fmt.Sprintf("- %s (%s, in %s)\n", prose(clip(s.Summary, 2000)), code(s.place()), strings.Join(names(s.builds, code), ", "))
-		if s.Example != nil {
-			item += fmt.Sprintf("  - Now allowed %s: %s\n", prose(s.start()), code(s.Example.call()))
-		}
-		if out.Len()+len(item) > roomInComment {
-			fmt.Fprintf(out, "\nNo room for %s, %d of them wider. The text format lists all.\n",
-				count(len(changes)-i, "more change"), len(ofKind(changes[i:], Wider)))
-			return
-		}
-		if i == 0 || changes[i-1].Kind != s.Kind {
-			fmt.Fprintf(out, "\n**%s%s**\n\n", strings.ToUpper(string(s.Kind[:1])), s.Kind[1:])
-		}
-		out.WriteString(item)
 	}
 }
 
-func (r *Report) annotations(out *strings.Builder) {
-	changes := r.merged()
-	for _, s := range changes {
-		level, text := "notice", escape.Printable(s.Summary)
-		if s.Kind == Wider {
+// writeAnnotations writes a workflow command of GitHub Actions for each change.
+func (r *Report) writeAnnotations(out *strings.Builder) {
+	changes := mergeBuilds(r.Changes)
+	for _, change := range changes {
+		level := "notice"
+		if change.Kind == Wider {
 			level = "error"
 		}
-		if s.Example != nil {
-			text += "\nNow allowed " + escape.Printable(s.start()+": "+s.Example.call())
+		message := escape.Printable(change.Summary)
+		if change.Example != nil {
+			message += "\nNow allowed " + escape.Printable(change.describeExample())
 		}
-		fmt.Fprintf(out, "::%s file=%s,line=%d,title=%s::%s\n", level, escape.GitHubProperty(escape.Printable(filepath.ToSlash(s.File))), s.Line,
-			escape.GitHubProperty(escape.Printable(string(s.Kind)+" in "+strings.Join(s.builds, ", "))), escape.GitHubMessage(text))
+		file := property(filepath.ToSlash(change.File))
+		title := property(string(change.Kind) + " in " + strings.Join(change.builds, ", "))
+		fmt.Fprintf(out, "::%s file=%s,line=%d,title=%s::%s\n", level, file, change.Line, title, escape.GitHubMessage(message))
 	}
-	verdict, detail := r.headline(changes)
-	fmt.Fprintf(out, "%s%s.\n", verdict, detail)
+	fmt.Fprintf(out, "%s%s.\n", headlines[r.Verdict], describeCounts(changes))
 }
+
+// property returns the text as the value of a workflow command's property.
+func property(text string) string { return escape.GitHubProperty(escape.Printable(text)) }

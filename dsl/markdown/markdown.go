@@ -31,6 +31,20 @@ func Cell(text string) string {
 	return strings.ReplaceAll(Code(text), "|", `\|`)
 }
 
+// Text returns a sentence with a backslash before each character that is markup within a line.
+// It is for fencegen's own words around names such as read_file. GitHub still makes a link of a
+// bare URL in it, so what a policy's author is free to write belongs in [Code].
+func Text(text string) string {
+	var out strings.Builder
+	for _, r := range escape.Printable(text) {
+		if strings.ContainsRune("\\`*_[]<>&~|$#@", r) {
+			out.WriteByte('\\')
+		}
+		out.WriteRune(r)
+	}
+	return out.String()
+}
+
 // needsPadding reports whether the text needs a space between it and each fence.
 // Markdown removes one such pair of spaces, unless the span holds nothing else.
 func needsPadding(text string) bool {

@@ -39,3 +39,15 @@ func TestCell(t *testing.T) {
 		}
 	}
 }
+
+func TestText(t *testing.T) {
+	for _, tt := range []struct{ text, want string }{
+		{"tool read_file is new", `tool read\_file is new`},
+		{"<b> *a* [b](c) @d", `\<b\> \*a\* \[b\](c) \@d`},
+		{"a\n# b", `a\\u000a\# b`},
+	} {
+		if got := Text(tt.text); got != tt.want {
+			t.Errorf("%q: got %s, want %s", tt.text, got, tt.want)
+		}
+	}
+}

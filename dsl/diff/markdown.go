@@ -1,0 +1,70 @@
+package diff
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/fencegen/fencegen/dsl/internal/escape"
+	"github.com/fencegen/fencegen/dsl/markdown"
+)
+
+// maxMessageShown is the most characters that are shown of one summary or error.
+const maxMessageShown = 2000
+
+// maxMarkdownBytes bounds Markdown, since GitHub refuses a comment of more than 65,536 characters.
+const maxMarkdownBytes = 60_000
+
+func (r *Report) writeMarkdown(out *strings.Builder) {
+	changes := mergeBuilds(r.Changes)
+	fmt.Fprintf(out, "### Policy: %s%s\n", strings.ToLower(headlines[r.Verdict]), describeCounts(changes))
+	for i, change := range changes {
+		item := change.markdownItem()
+		if out.Len()+len(item) > maxMarkdownBytes {
+			rest := changes[i:]
+			fmt.Fprintf(out, "\nNo room for %s, %d of them wider. The text format lists all.\n",
+				count(len(rest), "more change"), countOfKind(rest, Wider))
+			return
+		}
+		if i == 0 || changes[i-1].Kind != change.Kind {
+			fmt.Fprintf(out, "\n**%s**\n\n", capitalize(string(change.Kind)))
+		}
+		out.WriteString(item)
+	}
+}
+
+func capitalize(word string) string { return strings.ToUpper(word[:1]) + word[1:] }
+
+func (m mergedChange) markdownItem() string {
+	summary := prose(truncate(m.Summary, maxMessageShown))
+	builds := strings.Join(texts(m.builds, code), ", ")
+	item := fmt.Sprintf("- %s (%s, in %s)\n", summary, code(m.position()), builds)
+	if m.Example != nil {
+		item += fmt.Sprintf("  - Now allowed %s: %s\n", prose(m.describeGrant()), code(m.Example.describeCall()))
+	}
+	return item
+}
+
+// code returns a Markdown code span that spells the text exactly as the other formats do.
+func code(text string) string { return markdown.Code(escape.Printable(text)) }
+
+// prose returns a summary as Markdown. What it quotes from the policy goes into
+// code spans, the only place where GitHub makes no link of a URL or an @name.
+func prose(text string) string {
+	var out strings.Builder
+	for {
+		plain, _, found := strings.Cut(text, `"`)
+		out.WriteString(markdown.Text(plain))
+		if !found {
+			return out.String()
+		}
+		text = text[len(plain):]
+		quoted, err := strconv.QuotedPrefix(text)
+		if err != nil || strings.HasPrefix(text[len(quoted):], `"`) {
+			// The quote has no end, or two code spans would touch and be read as one. So one span takes the rest.
+			quoted = text
+		}
+		out.WriteString(code(quoted))
+		text = text[len(quoted):]
+	}
+}

@@ -1,0 +1,89 @@
+package diff
+
+import (
+	"fmt"
+
+	"github.com/fencegen/fencegen/templates/fence/policy"
+)
+
+// mergedChange is a change with all the builds that have it. Its Build is the one that its example is for.
+type mergedChange struct {
+	Change
+	builds []string
+	// sameExample is whether all of the builds have that example.
+	sameExample bool
+}
+
+// mergeBuilds makes one change of those that differ only in their build and their example.
+func mergeBuilds(changes []Change) []mergedChange {
+	var all []mergedChange
+	indexOf := map[Change]int{}
+	for _, change := range changes {
+		key := change
+		key.Build = ""
+		key.Example = nil
+		index, ok := indexOf[key]
+		if !ok {
+			index = len(all)
+			indexOf[key] = index
+			all = append(all, mergedChange{Change: change, sameExample: true})
+		}
+		merged := &all[index]
+		merged.builds = append(merged.builds, change.Build)
+		if !readAlike(merged.Example, change.Example) {
+			merged.sameExample = false
+		}
+		if merged.Example == nil {
+			merged.Change = change
+		}
+	}
+	return all
+}
+
+func readAlike(a, b *Example) bool {
+	if a == nil || b == nil {
+		return a == b
+	}
+	return a.describeCall() == b.describeCall() && a.describeGrant() == b.describeGrant()
+}
+
+func (m mergedChange) position() string { return fmt.Sprintf("%s:%d", m.File, m.Line) }
+
+// describeGrant names the example's build, unless the example holds in all.
+func (m mergedChange) describeGrant() string {
+	if m.sameExample {
+		return m.Example.describeGrant()
+	}
+	return m.Example.describeGrant() + " of " + m.Build
+}
+
+func (m mergedChange) describeExample() string {
+	return m.describeGrant() + ": " + m.Example.describeCall()
+}
+
+func (e *Example) describeCall() string {
+	const maxArgsShown = 300
+	return e.Tool + " " + truncate(string(e.Args), maxArgsShown)
+}
+
+// describeGrant says how the server must be started, as in "in mode write".
+func (e *Example) describeGrant() string {
+	text := "in mode " + e.Mode
+	if e.Mode == "" {
+		text = "in the default mode"
+	}
+	if e.AllowExec {
+		text = "with " + policy.AllowExecEnv + "=1 " + text
+	}
+	return text
+}
+
+func countOfKind(changes []mergedChange, kind Kind) int {
+	n := 0
+	for _, change := range changes {
+		if change.Kind == kind {
+			n++
+		}
+	}
+	return n
+}
