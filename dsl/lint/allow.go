@@ -1,5 +1,7 @@
 package lint
 
+// This file reads the lint:allow comments, and decides which findings they accept.
+
 import (
 	"bytes"
 	"fmt"
@@ -16,102 +18,179 @@ import (
 
 // allow is one rule id in a lint:allow comment.
 type allow struct {
-	target
+	id string
+	// at is the comment itself.
 	at hcl.Range
-	// problem says why it can accept nothing, or is empty.
+	// codeLine is the line of code that the comment is on or directly above. It is 0 if there is none.
+	codeLine int
+	// problem says why the comment can accept nothing. It is empty if the comment is valid.
 	problem string
 }
 
-// target is a rule, and the line of code that a comment is on or above: 0 if there is none.
+// target is the findings of one rule on one line.
 type target struct {
-	id string
-	fileLine
+	id    string
+	where fileLine
 }
 
-// allowComment gives the ids, then the reason. \p{Z} takes in the spaces of other scripts.
-var allowComment = regexp.MustCompile(`(?is)^(?:#+|//+|/\*+)[\s\p{Z}]*lint:[\s\p{Z}]*allow\b[\s\p{Z}:]*` +
-	`([^\s\p{Z},:]*(?:[\s\p{Z}]*,[\s\p{Z}]*[^\s\p{Z},:]+)*)(.*)$`)
+type fileLine struct {
+	file string
+	line int
+}
 
-// readAllows goes by tokens, so that text in a string or a heredoc is no comment.
-func readAllows(source dsl.Source, ids []string) []*allow {
+func (a allow) target() target {
+	return target{id: a.id, where: fileLine{file: a.at.Filename, line: a.codeLine}}
+}
+
+// allowSet is all the lint:allow comments of a policy.
+type allowSet struct {
+	all []allow
+	// used has an entry for the target of each valid comment. It is true once that has accepted a finding.
+	used map[target]bool
+	// enclosingHeader maps a line to the first line of the innermost block around it.
+	enclosingHeader map[fileLine]int
+}
+
+func newAllowSet(config *dsl.Config) *allowSet {
+	s := &allowSet{used: map[target]bool{}, enclosingHeader: map[fileLine]int{}}
+	s.indexBlocks(config.Syntax)
+	for _, source := range config.Sources {
+		s.all = append(s.all, readAllows(source)...)
+	}
+	for _, a := range s.all {
+		if a.problem == "" {
+			s.used[a.target()] = false
+		}
+	}
+	return s
+}
+
+// indexBlocks fills in enclosingHeader. An inner block comes later, and so overwrites the one around it.
+func (s *allowSet) indexBlocks(blocks hclsyntax.Blocks) {
+	for _, block := range blocks {
+		header := block.TypeRange.Start.Line
+		for line := header + 1; line <= block.CloseBraceRange.End.Line; line++ {
+			s.enclosingHeader[fileLine{file: block.TypeRange.Filename, line: line}] = header
+		}
+		s.indexBlocks(block.Body.Blocks)
+	}
+}
+
+// accept reports whether a comment accepts a finding of the rule, and marks each one that does as used.
+// Such a comment belongs to one of the finding's own lines, or to the header of a block around it.
+func (s *allowSet) accept(id string, at hcl.Range) bool {
+	accepted := false
+	try := func(line int) {
+		key := target{id: id, where: fileLine{file: at.Filename, line: line}}
+		if _, ok := s.used[key]; ok {
+			s.used[key] = true
+			accepted = true
+		}
+	}
+	for line := at.Start.Line + 1; line <= at.End.Line; line++ {
+		try(line)
+	}
+	line := at.Start.Line
+	for line > 0 {
+		try(line)
+		line = s.enclosingHeader[fileLine{file: at.Filename, line: line}]
+	}
+	return accepted
+}
+
+// readAllows reads tokens and not lines, so that text in a string or a heredoc is not taken for a comment.
+func readAllows(source dsl.Source) []allow {
 	if !bytes.Contains(bytes.ToLower(source.Data), []byte("lint:")) {
 		return nil
 	}
-	tokens, _ := hclsyntax.LexConfig(source.Data, source.Name, hcl.InitialPos) // dsl has found it valid
-	cover := func(allows []*allow, line int) {
-		for _, a := range allows {
-			a.fileLine = fileLine{source.Name, line}
-		}
-	}
-	var all, waiting []*allow
-	codeLine, commentLine := 0, 0
+	tokens, _ := hclsyntax.LexConfig(source.Data, source.Name, hcl.InitialPos) // The policy is valid.
+	var all []allow
+	// waiting has the indexes of the comments that stand above code which has not been read yet.
+	var waiting []int
+	lastCodeLine := 0
+	lastCommentLine := 0
 	for _, token := range tokens {
 		line := token.Range.Start.Line
-		if token.Type == hclsyntax.TokenNewline && line > commentLine {
-			waiting = nil // a blank line parts a comment from the code below
-		}
 		switch token.Type {
-		case hclsyntax.TokenNewline, hclsyntax.TokenEOF:
+		case hclsyntax.TokenEOF:
+			// Comments that are still waiting have no code below them.
+		case hclsyntax.TokenNewline:
+			if line > lastCommentLine {
+				// A blank line separates a comment from the code below.
+				waiting = nil
+			}
 		case hclsyntax.TokenComment:
+			// The token of a line comment includes its line break, which is not part of the comment.
 			text := strings.TrimSpace(string(token.Bytes))
-			commentLine = line + strings.Count(text, "\n")
-			token.Range.End.Line = commentLine
-			found := parseAllow(text, token.Range, ids)
-			if all = append(all, found...); line == codeLine {
-				cover(found, line)
-			} else {
-				waiting = append(waiting, found...)
+			lastCommentLine = line + strings.Count(text, "\n")
+			at := token.Range
+			at.End.Line = lastCommentLine
+			for _, a := range parseAllow(text, at) {
+				if line == lastCodeLine {
+					a.codeLine = line
+				} else {
+					waiting = append(waiting, len(all))
+				}
+				all = append(all, a)
 			}
 		default:
-			cover(waiting, line)
-			waiting, codeLine = nil, line
+			for _, i := range waiting {
+				all[i].codeLine = line
+			}
+			waiting = nil
+			lastCodeLine = line
 		}
 	}
 	return all
 }
 
-func parseAllow(comment string, at hcl.Range, ids []string) []*allow {
+// The parts of allowComment. \p{Z} adds the spaces of other scripts to those of ASCII.
+const (
+	commentStart  = `(?:#+|//+|/\*+)`
+	spaces        = `[\s\p{Z}]*`
+	spacesOrColon = `[\s\p{Z}:]*`
+	idCharacter   = `[^\s\p{Z},:]`
+	idList        = idCharacter + `*(?:` + spaces + `,` + spaces + idCharacter + `+)*`
+)
+
+// allowComment captures the rule ids, and then the reason.
+var allowComment = regexp.MustCompile(`(?is)^` + commentStart + spaces + `lint:` + spaces + `allow\b` + spacesOrColon + `(` + idList + `)(.*)$`)
+
+// parseAllow returns nothing for an ordinary comment.
+func parseAllow(comment string, at hcl.Range) []allow {
 	match := allowComment.FindStringSubmatch(strings.TrimSuffix(comment, "*/"))
 	if match == nil {
 		return nil
 	}
-	var allows []*allow
-	for id := range strings.SplitSeq(strings.ToLower(match[1]), ",") {
-		a := &allow{target: target{id: strings.TrimSpace(id)}, at: at}
-		switch {
-		case a.id == "":
-			a.problem = "The comment names no rule."
-		case a.id == invalidAllow || a.id == unusedAllow:
-			a.problem = "No comment can accept " + a.id + "."
-		case !slices.Contains(ids, a.id):
-			a.problem = fmt.Sprintf("There is no rule %.60q. %s", a.id, dsl.Suggest(a.id, ids))
-		case !strings.ContainsFunc(match[2], unicode.IsLetter) && !strings.ContainsFunc(match[2], unicode.IsDigit):
-			a.problem = "The comment gives no reason to accept " + a.id + "."
-		}
-		allows = append(allows, a)
+	ids := strings.ToLower(match[1])
+	reason := match[2]
+	var allows []allow
+	for id := range strings.SplitSeq(ids, ",") {
+		id = strings.TrimSpace(id)
+		allows = append(allows, allow{id: id, at: at, problem: problemWith(id, reason)})
 	}
 	return allows
 }
 
-// accept reports whether a comment covers a finding, and marks each that does as used.
-func (s *syntax) accept(id string, at hcl.Range) (accepted bool) {
-	try := func(line int) {
-		key := target{id, fileLine{at.Filename, line}}
-		if _, allowed := s.used[key]; allowed {
-			s.used[key], accepted = true, true
-		}
+// problemWith says what is wrong with a comment that names the rule and gives the reason, or returns "".
+func problemWith(id, reason string) string {
+	known := ruleIDs()
+	hasReason := strings.ContainsFunc(reason, unicode.IsLetter) || strings.ContainsFunc(reason, unicode.IsDigit)
+	switch {
+	case id == "":
+		return "The comment names no rule."
+	case id == invalidAllow || id == unusedAllow:
+		return "No comment can accept " + id + "."
+	case !slices.Contains(known, id):
+		return fmt.Sprintf("There is no rule %.60q. %s", id, dsl.Suggest(id, known))
+	case !hasReason:
+		return "The comment gives no reason to accept " + id + "."
 	}
-	for line := at.End.Line; line > at.Start.Line; line-- {
-		try(line)
-	}
-	for line := at.Start.Line; line > 0; line = s.headerAround[fileLine{at.Filename, line}] {
-		try(line)
-	}
-	return accepted
+	return ""
 }
 
 func checkInvalidAllows(r *review) {
-	for _, a := range r.allows {
+	for _, a := range r.allows.all {
 		if a.problem != "" {
 			r.report(a.at, "%s", a.problem)
 		}
@@ -119,8 +198,8 @@ func checkInvalidAllows(r *review) {
 }
 
 func checkUnusedAllows(r *review) {
-	for _, a := range r.allows {
-		if a.problem == "" && !r.used[a.target] {
+	for _, a := range r.allows.all {
+		if a.problem == "" && !r.allows.used[a.target()] {
 			r.report(a.at, "There is no finding of %s here to accept.", a.id)
 		}
 	}

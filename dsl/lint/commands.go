@@ -8,87 +8,106 @@ import (
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
-// checkUnboundCommand leaves a command with no sandbox to the one rule that says it all.
 func checkUnboundCommand(b *build, t *liveTool) {
-	if !t.Sandboxed() {
-		return
-	}
+	address := "tool." + t.Name + ".exec.writes"
 	for _, name := range t.Roots {
-		if t.changes(name) && b.hasPatterns(b.Policy.Root(name)) {
-			b.reportIf(b.probe.changes(t, name), "tool."+t.Name+".exec.writes",
-				"Tool %q is a command that writes root %q, so deny and protect do not bind it there.", t.Name, name)
+		if !t.isGrantedWrite(name) || !b.hasPatterns(b.Policy.Root(name)) {
+			continue
+		}
+		if b.probe.canChange(t, name) {
+			b.report(address, "Tool %q is a command that writes root %q, so deny and protect do not bind it there.", t.Name, name)
+		} else {
+			b.keepAllowFor(address)
 		}
 	}
 }
 
-// checkSizeLimits leaves a root with patterns to unbound-command, whose fix is the same.
+// checkSizeLimits skips a root that has patterns, since unbound-command reports that with the same fix.
 func checkSizeLimits(b *build, t *liveTool) {
-	if !t.Sandboxed() {
-		return
-	}
 	for _, name := range t.Roots {
 		root := b.Policy.Root(name)
-		if root.MaxFileSize > 0 && b.probe.changes(t, name) && !b.hasPatterns(root) {
-			b.report("tool."+t.Name+".exec.writes", "Tool %q is a command that writes root %q, so the max_file_size of %s does not bind it.", t.Name, name, root.MaxFileSize)
+		if root.MaxFileSize > 0 && b.probe.canChange(t, name) && !b.hasPatterns(root) {
+			b.report("tool."+t.Name+".exec.writes",
+				"Tool %q is a command that writes root %q, so the max_file_size of %s does not bind it.", t.Name, name, root.MaxFileSize)
 		}
 	}
 }
 
-// hasPatterns reports whether the policy means to guard something in this very root. A
-// name that an outer root matches at any depth does not count, or no folder could be set aside for a command.
+// hasPatterns reports whether the policy means to guard something in this very root. An outer root's
+// pattern for any depth, such as "*.pem", does not count, or no folder could be set aside for a command.
 func (b *build) hasPatterns(root *policy.Root) bool {
-	if len(root.Deny)+len(root.Protect) > 0 || !b.probe.permits(root.Name, "file", policy.Write) {
+	if len(root.Deny) > 0 || len(root.Protect) > 0 {
+		return true
+	}
+	if !b.probe.permits(root.Name, "file", policy.Write) {
+		// An outer pattern matches even a plain name here.
 		return true
 	}
 	for _, outer := range b.probe.places {
-		relative, ok := below(outer.Dir, b.probe.places[root.Name].Dir)
-		leadsIn := func(pattern string) bool { return leadsInto(pattern, strings.Split(policy.Fold(relative), "/")) }
-		if ok && outer.Root.Store == nil && (slices.ContainsFunc(outer.Root.Deny, leadsIn) || slices.ContainsFunc(outer.Root.Protect, leadsIn)) {
-			return true
+		relative, isInside := below(outer.Dir, b.probe.places[root.Name].Dir)
+		if !isInside || !isFolder(outer.Root) {
+			continue
+		}
+		names := strings.Split(policy.Fold(relative), "/")
+		for _, pattern := range slices.Concat(outer.Root.Deny, outer.Root.Protect) {
+			if pointsInto(pattern, names) {
+				return true
+			}
 		}
 	}
 	return false
 }
 
-// leadsInto reports whether a pattern spells out a way into the folder.
-func leadsInto(text string, folder []string) bool {
-	pattern, _ := policy.ParsePattern(text) // dsl has found it valid
-	for i, segment := range pattern.Segments[:min(len(folder), len(pattern.Segments))] {
+// pointsInto reports whether a pattern names a way into the folder whose path has the given names.
+// Both "out/*.log" and "out/**/a" point into "out", and "**/a" does not.
+func pointsInto(text string, names []string) bool {
+	pattern, _ := policy.ParsePattern(text) // The policy is valid.
+	if pattern.Negated {
+		return false
+	}
+	for i := range min(len(names), len(pattern.Segments)) {
+		segment := pattern.Segments[i]
 		if segment == policy.AnyDepth {
-			return i > 0 && !pattern.Negated
+			return i > 0
 		}
-		if matched, _ := path.Match(segment, folder[i]); !matched {
+		if matched, _ := path.Match(segment, names[i]); !matched {
 			return false
 		}
 	}
-	return !pattern.Negated && len(pattern.Segments) > len(folder)
+	return len(pattern.Segments) > len(names)
 }
 
+// checkGitHistory skips a root that the command writes, since unbound-command reports that.
 func checkGitHistory(b *build, t *liveTool) {
-	if !t.Sandboxed() {
-		return
-	}
+	const historyFile = ".git/objects/pack/pack-0.pack"
 	var roots []string
 	for _, name := range t.Roots {
-		if len(b.Policy.Root(name).Deny) > 0 && !t.changes(name) && b.probe.permits(name, ".git/objects/pack/pack-0.pack", policy.Read) {
+		deniesFiles := len(b.Policy.Root(name).Deny) > 0
+		if deniesFiles && !t.isGrantedWrite(name) && b.probe.permits(name, historyFile, policy.Read) {
 			roots = append(roots, name)
 		}
 	}
 	if len(roots) > 0 {
-		b.report("tool."+t.Name+".exec", "Tool %q can read .git in root %s, and so any denied file that was ever committed.", t.Name, quoteAll(roots))
+		b.report("tool."+t.Name+".exec", "Tool %q can read .git in root %s, and so any denied file that was ever committed.", t.Name, quotedList(roots))
 	}
 }
 
 func checkSandbox(b *build, t *liveTool) {
-	if t.Exec.Unsandboxed {
-		b.report("tool."+t.Name+".exec.sandbox", "Tool %q runs %q with all the rights of the server's user.", t.Name, t.Exec.Program)
+	address := "tool." + t.Name + ".exec.sandbox"
+	switch {
+	case t.isUnknown():
+		b.report(address, "Tool %q is of an unknown kind, so it may have all the rights of the server's user.", t.Name)
+	case !t.can.Sandboxed:
+		b.report(address, "Tool %q runs %q with all the rights of the server's user.", t.Name, t.can.Exec.Program)
 	}
 }
 
 func checkCommandPaths(b *build, t *liveTool) {
-	for attribute, paths := range map[string][]string{"read_paths": t.Exec.ReadPaths, "write_paths": t.Exec.WritePaths} {
+	check := func(attribute string, paths []string) {
 		if i := slices.IndexFunc(paths, isBroad); i >= 0 {
 			b.report("tool."+t.Name+".exec."+attribute, "Tool %q is granted %q, which is or holds a home folder.", t.Name, paths[i])
 		}
 	}
+	check("read_paths", t.can.Exec.ReadPaths)
+	check("write_paths", t.can.Exec.WritePaths)
 }

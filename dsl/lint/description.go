@@ -8,7 +8,7 @@ import (
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
-// lossWords are the starts of words that tell of a loss, folded.
+// lossWords are the stems of words that tell of a loss, in lower case.
 var lossWords = strings.Fields(`
 	overwrit delet remov replac eras destr discard drop truncat reset revert wipe wiping purg prun clear
 	irrevers permanent undo modif chang rewrit reformat edit updat move moving renam kill terminat
@@ -24,27 +24,45 @@ var (
 	wordLike = regexp.MustCompile(`[\pL'’]+`)
 )
 
-// checkDescription trusts a built-in's own description.
+// checkDescription checks only a description that the policy gives, and trusts a built-in's own.
 func checkDescription(b *build, t *liveTool) {
-	destroys := slices.ContainsFunc(t.grants, func(g policy.Grant) bool { return t.Annotations(g).Destructive })
-	if destroys && t.Description != "" && !warns(t.Description) {
-		changes := func(root string) bool { return b.probe.changes(t, root) }
-		b.reportIf(t.Opaque() || slices.ContainsFunc(t.Roots, changes), "tool."+t.Name+".description",
-			"Tool %q can overwrite or delete, and its description has no word for that which lint knows.", t.Name)
+	isDestructive := slices.ContainsFunc(t.grants, func(g policy.Grant) bool { return t.claimedEffects(g).Destructive })
+	if !isDestructive || t.Description == "" || warnsOfLoss(t.Description) {
+		return
+	}
+	address := "tool." + t.Name + ".description"
+	changesARoot := slices.ContainsFunc(t.Roots, func(root string) bool { return b.probe.canChange(t, root) })
+	if t.can.Opaque || changesARoot {
+		b.report(address, "Tool %q can overwrite or delete, and its description has no word for that which lint knows.", t.Name)
+	} else {
+		b.keepAllowFor(address)
 	}
 }
 
-// warns does not count a word that a negation goes before, as in "never deletes".
-func warns(description string) bool {
+// warnsOfLoss reports whether the description has a word for a loss.
+func warnsOfLoss(description string) bool {
 	description = policy.Fold(description)
 	for _, part := range clause.FindAllString(description, -1) {
-		words := wordLike.FindAllString(part, -1)
-		for i, word := range words {
-			warning := slices.ContainsFunc(lossWords, func(start string) bool { return strings.HasPrefix(word, start) })
-			if warning && (strings.HasPrefix(word, "undo") || !slices.ContainsFunc(words[max(0, i-3):i], negation.MatchString)) {
-				return true
-			}
+		if clauseWarnsOfLoss(wordLike.FindAllString(part, -1)) {
+			return true
 		}
 	}
 	return slices.ContainsFunc(unspacedLossWords, func(word string) bool { return strings.Contains(description, word) })
+}
+
+// clauseWarnsOfLoss does not count a word that closely follows a negation, as in "never deletes".
+func clauseWarnsOfLoss(words []string) bool {
+	// negationReach is how many words after a negation are negated.
+	const negationReach = 3
+	for i, word := range words {
+		if !slices.ContainsFunc(lossWords, func(stem string) bool { return strings.HasPrefix(word, stem) }) {
+			continue
+		}
+		isNegated := slices.ContainsFunc(words[max(0, i-negationReach):i], negation.MatchString)
+		// "Can not be undone" is a warning because of its negation.
+		if !isNegated || strings.HasPrefix(word, "undo") {
+			return true
+		}
+	}
+	return false
 }

@@ -7,60 +7,89 @@ import (
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
-// mostExceptions is how many "!" patterns are checked, in all builds together.
-// Each check reads the whole list, and that of every root around it.
-const mostExceptions = 500
+// maxExceptionsChecked is how many "!" patterns are checked, in all builds together.
+// There is a limit because each check reads the whole list, and that of every root around it.
+const maxExceptionsChecked = 500
 
-func patternLists(root *policy.Root) map[string][]string {
-	return map[string][]string{"deny": root.Deny, "protect": root.Protect, "ignore": root.Ignore}
+// patternAttribute is one of the lists of patterns that a root has.
+type patternAttribute struct {
+	name string
+	of   func(*policy.Root) []string
+}
+
+var patternAttributes = []patternAttribute{
+	{name: "deny", of: func(root *policy.Root) []string { return root.Deny }},
+	{name: "protect", of: func(root *policy.Root) []string { return root.Protect }},
+	{name: "ignore", of: func(root *policy.Root) []string { return root.Ignore }},
 }
 
 // checkExceptions reports each "!" pattern that is proved to free no path.
 func checkExceptions(b *build, root *policy.Root) {
-	for _, attribute := range []string{"deny", "protect", "ignore"} {
-		address := "root." + root.Name + "." + attribute
-		patterns := patternLists(root)[attribute]
-		for i := 0; i < len(patterns) && b.review.exceptionsChecked < mostExceptions; i++ {
-			exception := patterns[i]
-			if !strings.HasPrefix(exception, "!") {
-				continue
-			}
-			b.review.exceptionsChecked++
-			without := slices.Delete(slices.Clone(patterns), i, i+1)
-			if b.review.covers(patterns, without) {
-				b.report(address, "The exception %q frees nothing: root %q has the same %s without it.", exception, root.Name, attribute)
-				// Of two exceptions that repeat each other, one is needed.
-				patterns = without
-				i--
-			} else if outer := b.overruledBy(root, attribute, exception); outer != "" {
-				b.report(address, "The exception %q frees nothing: the %s of root %q, around root %q, matches the same paths.", exception, attribute, outer, root.Name)
-			}
+	for _, attribute := range patternAttributes {
+		checkExceptionsIn(b, root, attribute)
+	}
+}
+
+func checkExceptionsIn(b *build, root *policy.Root, attribute patternAttribute) {
+	address := "root." + root.Name + "." + attribute.name
+	patterns := attribute.of(root)
+	// earlier has the patterns read so far, without the exceptions found to be needless.
+	// So of two exceptions that repeat each other, only one is reported.
+	var earlier []string
+	for i, pattern := range patterns {
+		if !strings.HasPrefix(pattern, "!") {
+			earlier = append(earlier, pattern)
+			continue
+		}
+		if b.review.exceptionsChecked >= maxExceptionsChecked {
+			return
+		}
+		b.review.exceptionsChecked++
+		with := slices.Concat(earlier, patterns[i:])
+		without := slices.Concat(earlier, patterns[i+1:])
+		if b.review.covers(with, without) {
+			b.report(address, "The exception %q frees nothing: root %q has the same %s without it.", pattern, root.Name, attribute.name)
+			continue
+		}
+		earlier = append(earlier, pattern)
+		if outer := b.overrulingRoot(root, attribute, pattern); outer != nil {
+			b.report(address, "The exception %q frees nothing: the %s of root %q, around root %q, matches the same paths.",
+				pattern, attribute.name, outer.Name, root.Name)
 		}
 	}
 }
 
-var escapeGlob = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`)
-
-// overruledBy names a root around this one whose own list matches all that the exception does.
-func (b *build) overruledBy(root *policy.Root, attribute, exception string) string {
-	if root.Store != nil {
-		return ""
-	}
-	// A pattern with no slash before its end matches at any depth.
-	inside := strings.TrimSuffix(exception[1:], "/")
-	if !strings.Contains(inside, "/") {
-		inside = "**/" + inside
+// overrulingRoot returns a root around this one whose own list matches all that the exception does, or nil.
+func (b *build) overrulingRoot(root *policy.Root, attribute patternAttribute, exception string) *policy.Root {
+	if !isFolder(root) {
+		return nil
 	}
 	for i := range b.Policy.Roots {
 		outer := &b.Policy.Roots[i]
-		relative, nested := below(b.probe.places[outer.Name].Dir, b.probe.places[root.Name].Dir)
-		if outer == root || outer.Store != nil || !nested {
+		relative, isInside := below(b.probe.places[outer.Name].Dir, b.probe.places[root.Name].Dir)
+		if outer == root || !isFolder(outer) || !isInside {
 			continue
 		}
-		fromOuter := "/" + escapeGlob.Replace(relative) + "/" + strings.TrimPrefix(inside, "/")
-		if _, err := policy.ParsePattern(fromOuter); err == nil && b.review.covers(patternLists(outer)[attribute], []string{fromOuter}) {
-			return outer.Name
+		pattern := patternFromOuter(relative, exception)
+		if _, err := policy.ParsePattern(pattern); err != nil {
+			continue
+		}
+		if b.review.covers(attribute.of(outer), []string{pattern}) {
+			return outer
 		}
 	}
-	return ""
+	return nil
+}
+
+var escapeGlob = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`)
+
+// patternFromOuter returns the pattern by which an outer root would match what an exception of the root in
+// its folder frees. For the folder "sub", the exception "!a.pem" gives "/sub/**/a.pem".
+func patternFromOuter(folder, exception string) string {
+	pattern := strings.TrimSuffix(strings.TrimPrefix(exception, "!"), "/")
+	if !strings.Contains(pattern, "/") {
+		// A pattern with no slash before its end matches at any depth.
+		pattern = "**/" + pattern
+	}
+	return "/" + escapeGlob.Replace(folder) + "/" + strings.TrimPrefix(pattern, "/")
 }

@@ -3,7 +3,8 @@ package lint
 import "github.com/fencegen/fencegen/templates/fence/policy"
 
 func checkAuth(b *build) {
-	if http := b.Policy.HTTP; http != nil && http.TokenEnv == "" && http.OIDC == nil {
+	http := b.Policy.HTTP
+	if http != nil && http.TokenEnv == "" && http.OIDC == nil {
 		b.report("http", "Whoever can connect to the server can use its tools.")
 	}
 }
@@ -15,7 +16,8 @@ func checkMount(b *build, root *policy.Root) {
 }
 
 func checkSharedMemory(b *build, root *policy.Root) {
-	if http := b.Policy.HTTP; http != nil && http.OIDC != nil && !root.PerUser && b.isMemoryRoot(root) {
+	hasUsers := b.Policy.HTTP != nil && b.Policy.HTTP.OIDC != nil
+	if hasUsers && !root.PerUser && b.isMemoryRoot(root) {
 		b.report("root."+root.Name+".per_user", "All users share the memory in root %q.", root.Name)
 	}
 }

@@ -6,94 +6,154 @@ import (
 	"strings"
 )
 
-// interpreter says where in its arguments a program finds code. Failing an
-// option that gives the code, its first operand is the script.
+// interpreter says where in its arguments a program finds code.
+// If no option gives the code, the first operand is the script.
 type interpreter struct {
-	// code matches an option whose value is code, or names it.
-	code *regexp.Regexp
-	// valued matches another option that takes the next argument.
-	valued *regexp.Regexp
-	// verb is a word that may come before the script.
-	verb string
-	// repeats is whether options are still read after the code, so that more code may follow.
-	repeats bool
-	// joins is whether all the arguments are read as one command line.
-	joins bool
+	programs []string
+	// codeOption matches an option whose value is code, or the name of a script or a module.
+	codeOption *regexp.Regexp
+	// valueOption matches any other option that takes the next argument as its value.
+	valueOption *regexp.Regexp
+	// subcommand is a word that may come before the script, as in "deno run".
+	subcommand string
+	// takesSeveral is whether options are still read after the code, so that more code may follow.
+	takesSeveral bool
+	// joinsArguments is whether all the arguments are read as one command line.
+	joinsArguments bool
 }
 
-func options(expression string) *regexp.Regexp { return regexp.MustCompile("^(?:" + expression + ")$") }
+func wholeWord(expression string) *regexp.Regexp {
+	return regexp.MustCompile("^(?:" + expression + ")$")
+}
 
-var interpreters = func() map[string]interpreter {
-	byName := map[string]interpreter{}
-	for names, kind := range map[string]interpreter{
-		"sh bash dash zsh ksh ash fish csh tcsh": {code: options(`-[a-z]*c[a-z]*|--command`), valued: options(`[-+][a-z]*[oO]|--rcfile|--init-file`)},
-		"python pypy py":                         {code: options(`-[A-Za-z]*[cm]`), valued: options(`-[WX]`)},
-		"node nodejs bun deno":                   {code: options(`-e|-p|-pe|--eval|--print|eval`), valued: options(`-r|--require|--import|--loader`), verb: "run", repeats: true},
-		"perl ruby lua luajit rscript osascript": {code: options(`-[a-z0-9]*[eE]`), valued: options(`-[Ir]`), repeats: true},
-		"php":                                    {code: options(`-[rRBEf]`), valued: options(`-[cd]`), repeats: true},
-		"awk gawk mawk nawk":                     {code: options(`-[ef]|--source|--file`), valued: options(`-[Fv]`), repeats: true},
-		"sed gsed":                               {code: options(`-[nErsz]*[ef]|--expression|--file`), valued: options(`-l`), repeats: true},
-		"ssh cmd powershell pwsh eval watch su":  {joins: true},
-	} {
-		for name := range strings.FieldsSeq(names) {
-			byName[name] = kind
-		}
-	}
-	return byName
-}()
+var interpreters = []interpreter{
+	{
+		programs:    strings.Fields("sh bash dash zsh ksh ash fish csh tcsh"),
+		codeOption:  wholeWord(`-[a-z]*c[a-z]*|--command`),
+		valueOption: wholeWord(`[-+][a-z]*[oO]|--rcfile|--init-file`),
+	},
+	{
+		programs:    strings.Fields("python pypy py"),
+		codeOption:  wholeWord(`-[A-Za-z]*[cm]`),
+		valueOption: wholeWord(`-[WX]`),
+	},
+	{
+		programs:     strings.Fields("node nodejs bun deno"),
+		codeOption:   wholeWord(`-e|-p|-pe|--eval|--print|eval`),
+		valueOption:  wholeWord(`-r|--require|--import|--loader`),
+		subcommand:   "run",
+		takesSeveral: true,
+	},
+	{
+		programs:     strings.Fields("perl ruby lua luajit rscript osascript"),
+		codeOption:   wholeWord(`-[a-z0-9]*[eE]`),
+		valueOption:  wholeWord(`-[Ir]`),
+		takesSeveral: true,
+	},
+	{
+		programs:     strings.Fields("php"),
+		codeOption:   wholeWord(`-[rRBEf]`),
+		valueOption:  wholeWord(`-[cd]`),
+		takesSeveral: true,
+	},
+	{
+		programs:     strings.Fields("awk gawk mawk nawk"),
+		codeOption:   wholeWord(`-[ef]|--source|--file`),
+		valueOption:  wholeWord(`-[Fv]`),
+		takesSeveral: true,
+	},
+	{
+		programs:     strings.Fields("sed gsed"),
+		codeOption:   wholeWord(`-[nErsz]*[ef]|--expression|--file`),
+		valueOption:  wholeWord(`-l`),
+		takesSeveral: true,
+	},
+	{
+		programs:       strings.Fields("ssh cmd powershell pwsh eval watch su"),
+		joinsArguments: true,
+	},
+}
 
 // launchers run a program that their arguments name.
 var launchers = strings.Fields("env sudo doas timeout nice ionice nohup time stdbuf setsid flock xargs busybox find docker podman kubectl uv poetry bundle npx")
 
 func checkInterpreter(b *build, t *liveTool) {
-	elements := t.elements()
-	if !slices.Contains(launchers, programName(t.Exec.Program)) {
-		if _, known := interpreters[programName(t.Exec.Program)]; !known {
-			return
-		}
+	argv := t.argv()
+	found, index := findInterpreter(argv)
+	if found == nil {
+		return
 	}
-	for i, e := range elements {
-		kind, known := interpreters[programName(e.lead)]
-		if !known || !e.literal {
-			continue
-		}
-		for _, code := range kind.codeIn(elements[i+1:]) {
-			for _, piece := range code.Word {
-				if piece.Param != "" && isFree(t.param(piece.Param)) {
-					b.report("tool."+t.Name+".exec.argv", "Tool %q gives parameter %q to %q as code.", t.Name, piece.Param, e.lead)
-				}
+	for _, code := range found.codeIn(argv[index+1:]) {
+		for _, piece := range code.word {
+			if piece.Param != "" && isFreeText(t.param(piece.Param)) {
+				b.report("tool."+t.Name+".exec.argv", "Tool %q gives parameter %q to %q as code.", t.Name, piece.Param, argv[index].prefix)
 			}
 		}
-		return
 	}
 }
 
-// codeIn returns the arguments that the interpreter may run. Those after the script are its data.
-func (kind interpreter) codeIn(arguments []element) []element {
-	if kind.joins {
-		return arguments
+// findInterpreter returns the interpreter that argv runs and its index there, or nil.
+// It is the program itself, or the first one that a launcher's arguments name.
+func findInterpreter(argv []argument) (found *interpreter, index int) {
+	candidates := argv[:1]
+	if slices.Contains(launchers, programName(argv[0].prefix)) {
+		candidates = argv
 	}
-	var code []element
-	wantsCode, wantsValue, hasCode := false, false, false
-	for _, e := range arguments {
-		switch {
-		case wantsValue:
-			wantsValue = false
-		case e.literal && e.lead == kind.verb && !wantsCode:
-		case e.literal && kind.code.MatchString(e.lead):
-			wantsCode = true
-		case e.literal && kind.valued.MatchString(e.lead):
-			wantsValue = true
-		case strings.HasPrefix(e.lead, "-") && (e.literal || !wantsCode):
-			if option, _, _ := strings.Cut(e.lead, "="); kind.code.MatchString(option) || kind.code.MatchString(e.lead[:min(2, len(e.lead))]) {
-				code, hasCode = append(code, e), hasCode || e.certain
+	for index, arg := range candidates {
+		name := programName(arg.prefix)
+		for i := range interpreters {
+			if arg.isLiteral && slices.Contains(interpreters[i].programs, name) {
+				return &interpreters[i], index
 			}
-		case wantsCode || !hasCode:
-			if code = append(code, e); e.certain && (!wantsCode || !kind.repeats) {
+		}
+	}
+	return nil, 0
+}
+
+// codeIn returns the arguments that the interpreter may run. Those after the script are its data.
+// If a call can leave out the code, the next operand would take its place, so that is returned too.
+func (in *interpreter) codeIn(args []argument) []argument {
+	if in.joinsArguments {
+		return args
+	}
+	var code []argument
+	afterCodeOption := false
+	afterValueOption := false
+	// hasCode is whether every call has given code by now, so that an operand is data and not the script.
+	hasCode := false
+	for _, arg := range args {
+		// After a code option, a word such as "-${param.x}" is the code and not one more option.
+		isOption := strings.HasPrefix(arg.prefix, "-") && (arg.isLiteral || !afterCodeOption)
+		switch {
+		case afterValueOption:
+			afterValueOption = false
+		case arg.isLiteral && arg.prefix == in.subcommand && !afterCodeOption:
+			// The script is still to come.
+		case arg.isLiteral && in.codeOption.MatchString(arg.prefix):
+			afterCodeOption = true
+		case arg.isLiteral && in.valueOption.MatchString(arg.prefix):
+			afterValueOption = true
+		case isOption:
+			if in.hasAttachedCode(arg.prefix) {
+				code = append(code, arg)
+				hasCode = hasCode || arg.isAlwaysPassed
+			}
+		case afterCodeOption || !hasCode:
+			code = append(code, arg)
+			moreMayFollow := afterCodeOption && in.takesSeveral
+			if arg.isAlwaysPassed && !moreMayFollow {
 				return code
 			}
-			wantsCode, hasCode = false, hasCode || e.certain
+			afterCodeOption = false
+			hasCode = hasCode || arg.isAlwaysPassed
 		}
 	}
 	return code
+}
+
+// hasAttachedCode reports whether an option has its code in the same word, as in "--eval=CODE" or "-eCODE".
+func (in *interpreter) hasAttachedCode(option string) bool {
+	long, _, _ := strings.Cut(option, "=")
+	short := option[:min(2, len(option))]
+	return in.codeOption.MatchString(long) || in.codeOption.MatchString(short)
 }

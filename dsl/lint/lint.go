@@ -1,16 +1,13 @@
 // Package lint finds what is valid in a policy but probably grants more, or
 // means less, than its author thinks.
+//
+// Each rule is a row in rules.go or warnings.go, and names the function that checks it. Most of
+// those look at one build, root or tool at a time (scope.go). To learn what a pattern matches they
+// ask the guard's own resolver (probe.go). A lint:allow comment can accept a finding (allow.go).
 package lint
 
 import (
-	"cmp"
-	"fmt"
-	"slices"
-
-	"github.com/hashicorp/hcl/v2"
-
 	"github.com/fencegen/fencegen/dsl"
-	"github.com/fencegen/fencegen/dsl/diff"
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
@@ -34,67 +31,9 @@ func Run(config *dsl.Config, site policy.Site) []Finding { return Check(config, 
 // several builds share is reported once. The site says where the policy's own
 // files are: their names are relative to its Dir, and "~" is its Home.
 func Check(config *dsl.Config, site policy.Site) Report {
-	r := &review{config: config, site: site, covers: diff.PatternProver()}
-	r.readSources(ruleIDs())
-	for _, resolved := range config.Builds {
-		r.builds = append(r.builds, newBuild(r, resolved))
-	}
+	r := newReview(config, site)
 	// Warnings come first, so that a comment which accepts one is known to be used.
 	warnings := r.apply(warningRules)
-	return Report{Findings: r.apply(rules), Warnings: warnings}
-}
-
-// apply returns what the rules find, sorted by position.
-func (r *review) apply(rules []rule) []Finding {
-	r.seen = map[findingKey]*Finding{}
-	for i := range rules {
-		r.rule = &rules[i]
-		r.rule.check(r)
-	}
-	findings := make([]Finding, 0, len(r.seen))
-	for _, finding := range r.seen {
-		if len(finding.Environments) == len(r.builds) {
-			finding.Environments = nil
-		}
-		findings = append(findings, *finding)
-	}
-	slices.SortFunc(findings, func(a, b Finding) int {
-		return cmp.Or(cmp.Compare(a.File, b.File), a.Line-b.Line, a.Column-b.Column, cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Message, b.Message))
-	})
-	return findings
-}
-
-// review is one run over a policy.
-type review struct {
-	config *dsl.Config
-	site   policy.Site
-	builds []*build
-	syntax
-	// covers reports whether one list of patterns is proved to match all that another does.
-	covers func(list, other []string) bool
-	// exceptionsChecked counts up to mostExceptions.
-	exceptionsChecked int
-	// rule is the one being checked.
-	rule *rule
-	seen map[findingKey]*Finding
-}
-
-type findingKey struct {
-	rule, message string
-	at            hcl.Range
-}
-
-// report records a finding of the current rule. It returns nil if a comment accepts it.
-func (r *review) report(at hcl.Range, format string, args ...any) *Finding {
-	if r.accept(r.rule.id, at) {
-		return nil
-	}
-	key := findingKey{r.rule.id, fmt.Sprintf(format, args...), at}
-	if r.seen[key] == nil {
-		r.seen[key] = &Finding{
-			Rule: key.rule, Message: key.message, Fix: r.rule.fix,
-			File: at.Filename, Line: at.Start.Line, Column: at.Start.Column, EndLine: at.End.Line,
-		}
-	}
-	return r.seen[key]
+	findings := r.apply(rules)
+	return Report{Findings: findings, Warnings: warnings}
 }

@@ -7,76 +7,85 @@ import (
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
-// use is a tool being live or, with a root, being able to change that root.
-type use struct{ tool, root string }
+// right is one thing that a grant allows: to call a tool or, if root is set, to change that root with it.
+type right struct{ tool, root string }
 
-type uses map[use]bool
+type rightSet map[right]bool
 
-// powers is what the tools can do under one grant.
-type powers struct {
-	all uses
-	// changes leaves memory out: keeping notes is what a memory server is started for.
-	changes  uses
-	commands uses
-}
-
-func (b *build) powers(mode *policy.Mode, allowExec bool) powers {
-	grant, p := policy.Grant{Mode: mode, AllowExec: allowExec}, powers{uses{}, uses{}, uses{}}
-	for _, t := range b.tools {
-		if t.Refused(grant) != nil {
-			continue
-		}
-		own := []use{{tool: t.Name}}
-		for _, root := range mode.Write {
-			if t.ChangesRoots() && t.Writes(grant, root) {
-				own = append(own, use{t.Name, root})
-			}
-		}
-		changes := !t.isMemory() && !t.Annotations(grant).ReadOnly
-		for _, u := range own {
-			if p.all[u] = true; changes {
-				p.changes[u] = true
-			}
-		}
-		if t.IsCommand() {
-			p.commands[own[0]] = true
-		}
-	}
-	return p
-}
-
-func (u uses) fewerThan(other uses) bool {
-	for key := range u {
-		if !other[key] {
+func (s rightSet) isProperSubsetOf(other rightSet) bool {
+	for r := range s {
+		if !other[r] {
 			return false
 		}
 	}
-	return len(u) < len(other)
+	return len(s) < len(other)
 }
 
-// checkDefaultMode compares modes as they start with nothing else set.
+// grantRights is what the tools can do under one grant.
+type grantRights struct {
+	all rightSet
+	// changing has the rights of the tools that are not read-only. It leaves out
+	// the memory tool, since keeping notes is what a memory server is started for.
+	changing rightSet
+	// commands has the right to call each live command.
+	commands rightSet
+}
+
+func (b *build) rightsUnder(grant policy.Grant) grantRights {
+	rights := grantRights{all: rightSet{}, changing: rightSet{}, commands: rightSet{}}
+	for _, t := range b.tools {
+		if !t.isLive(grant) {
+			continue
+		}
+		call := right{tool: t.Name}
+		own := rightSet{call: true}
+		for _, root := range grant.Mode.Write {
+			if t.writesUnder(grant, root) {
+				own[right{tool: t.Name, root: root}] = true
+			}
+		}
+		maps.Copy(rights.all, own)
+		if !t.isMemory() && !t.claimedEffects(grant).ReadOnly {
+			maps.Copy(rights.changing, own)
+		}
+		if t.isCommand() {
+			rights.commands[call] = true
+		}
+	}
+	return rights
+}
+
+// checkDefaultMode compares the modes as they are without the exec flag.
 func checkDefaultMode(b *build) {
 	p := b.Policy
-	given := b.powers(p.Mode(p.DefaultMode), false)
+	byDefault := b.rightsUnder(policy.Grant{Mode: p.Mode(p.DefaultMode)})
 	for i, mode := range p.Modes {
-		switch other := b.powers(&p.Modes[i], false); {
-		case other.changes.fewerThan(given.changes):
+		other := b.rightsUnder(policy.Grant{Mode: &p.Modes[i]})
+		switch {
+		case other.changing.isProperSubsetOf(byDefault.changing):
 			b.report("server.default_mode", "The default mode %q lets tools change more than mode %q does.", p.DefaultMode, mode.Name)
 			return
-		case maps.Equal(other.changes, given.changes) && other.commands.fewerThan(given.commands):
+		case maps.Equal(other.changing, byDefault.changing) && other.commands.isProperSubsetOf(byDefault.commands):
 			b.report("server.default_mode", "The default mode %q runs commands that mode %q does not.", p.DefaultMode, mode.Name)
 			return
 		}
 	}
 }
 
-// matters reports whether starting the build in the mode does anything that the default does not.
-func (b *build) matters(mode *policy.Mode) bool {
-	standard := b.Policy.Mode(b.Policy.DefaultMode)
-	differs := func(allowExec bool) bool {
-		return !maps.Equal(b.powers(mode, allowExec).all, b.powers(standard, allowExec).all)
+// needsMode reports whether the mode is the default, or gives the tools other rights than the default does.
+func (b *build) needsMode(mode *policy.Mode) bool {
+	defaultMode := b.Policy.Mode(b.Policy.DefaultMode)
+	if mode == defaultMode {
+		return true
 	}
-	return mode == standard || differs(true) || differs(false)
+	for _, allowExec := range []bool{true, false} {
+		own := b.rightsUnder(policy.Grant{Mode: mode, AllowExec: allowExec})
+		byDefault := b.rightsUnder(policy.Grant{Mode: defaultMode, AllowExec: allowExec})
+		if !maps.Equal(own.all, byDefault.all) {
+			return true
+		}
+	}
+	return false
 }
 
 // readOnlyName matches the names by which a mode promises to change nothing.
@@ -84,7 +93,7 @@ var readOnlyName = regexp.MustCompile(`(?i)^read[_-]?only$`)
 
 func checkReadOnlyModes(b *build, t *liveTool) {
 	for _, grant := range t.grants {
-		if readOnlyName.MatchString(grant.Mode.Name) && !t.Effects(grant).ReadOnly {
+		if readOnlyName.MatchString(grant.Mode.Name) && !t.effects(grant).ReadOnly {
 			b.report("tool."+t.Name+".modes", "Tool %q is not read-only, and is live in mode %q.", t.Name, grant.Mode.Name)
 		}
 	}

@@ -20,7 +20,11 @@ func checkToolNames(b *build) {
 	for i := range b.Policy.Tools {
 		tool := &b.Policy.Tools[i]
 		joined := "mcp__" + b.Policy.Build + "__" + tool.Name
-		if len(joined) > longestToolName && (!tool.Unlisted || b.Policy.EverLive(tool)) {
+		if len(joined) <= longestToolName {
+			continue
+		}
+		isEverLive := b.anyTool(func(t *liveTool) bool { return t.Tool == tool })
+		if isEverLive || !tool.Unlisted {
 			b.report("tool."+tool.Name, "Claude Code calls this tool %q, which has %d characters, and the limit is %d.", joined, len(joined), longestToolName)
 		}
 	}

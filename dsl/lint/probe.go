@@ -11,6 +11,7 @@ import (
 // prober asks the guard's own resolver about names, for a tool with every right.
 // So patterns count by what they match, and those of a root around another count too.
 type prober struct {
+	// places has the place of each root, by the root's name.
 	places map[string]policy.Place
 	// layout and reach are nil where the roots overlap so that the server would not start.
 	layout *policy.Layout
@@ -25,11 +26,15 @@ func newProber(p *policy.Policy, home string, locate func(string) string) prober
 	for i := range p.Roots {
 		place := policy.Place{Root: &p.Roots[i], Dir: locate(p.Roots[i].Path)}
 		probe.places[place.Root.Name] = place
-		places, names = append(places, place), append(names, place.Root.Name)
+		places = append(places, place)
+		names = append(names, place.Root.Name)
 	}
 	if layout, err := policy.NewLayout(home, places); err == nil {
 		probe.layout = layout
-		probe.reach = layout.Reach(&policy.Tool{Roots: names}, policy.Grant{Mode: &policy.Mode{Write: names}})
+		// A tool with no kind has the worst abilities, so only the patterns hold it back.
+		anyTool := &policy.Tool{Roots: names}
+		writeAll := policy.Grant{Mode: &policy.Mode{Write: names}}
+		probe.reach = layout.Reach(anyTool, writeAll)
 	}
 	return probe
 }
@@ -44,12 +49,14 @@ func (p prober) permits(root, name string, access policy.Access) bool {
 	return refusal == nil
 }
 
-// changes is liveTool.changes, less a nested root that an outer pattern restricts.
-func (p prober) changes(t *liveTool, root string) bool {
-	if !t.changes(root) {
+// canChange reports whether the tool is granted a change to the root, and no outer root's pattern takes that away.
+func (p prober) canChange(t *liveTool, root string) bool {
+	if !t.isGrantedWrite(root) {
 		return false
 	}
-	if p.layout == nil || p.layout.Restriction(root, "") == nil {
+	isRestricted := p.layout != nil && p.layout.Restriction(root, "") != nil
+	// Nothing shows that patterns bind a tool of an unknown kind.
+	if !isRestricted || t.isUnknown() {
 		return true
 	}
 	return slices.ContainsFunc(t.grants, func(g policy.Grant) bool { return p.layout.Reach(t.Tool, g).Changes(root) })
@@ -60,23 +67,32 @@ func (p prober) permitted(root string, names []string, access policy.Access) []s
 	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !p.permits(root, name, access) })
 }
 
-// owner returns the innermost root that holds the file, and the file's path from it.
-func (p prober) owner(file string) (root *policy.Root, relative string) {
+// innermostRoot returns the innermost root whose folder holds the file, and the file's path from it. The root is nil if there is none.
+func (p prober) innermostRoot(file string) (root *policy.Root, relative string) {
 	for _, place := range p.places {
-		if rest, ok := below(place.Dir, file); ok && place.Root.Store == nil && (root == nil || len(rest) < len(relative)) {
-			root, relative = place.Root, rest
+		rest, isInside := below(place.Dir, file)
+		if !isInside || !isFolder(place.Root) {
+			continue
+		}
+		if root == nil || len(rest) < len(relative) {
+			root = place.Root
+			relative = rest
 		}
 	}
 	return root, relative
 }
 
+func isFolder(root *policy.Root) bool { return root.StoreKind() == policy.StoreFolder }
+
 // below returns the slash-separated path from a folder to something in it, in any letter case.
-func below(folder, path string) (relative string, ok bool) {
-	if !policy.Contains(folder, path) {
+func below(dir, path string) (relative string, ok bool) {
+	if !policy.Contains(dir, path) {
 		return "", false
 	}
-	elements := func(path string) []string {
-		return strings.FieldsFunc(filepath.ToSlash(path), func(r rune) bool { return r == '/' })
-	}
-	return strings.Join(elements(path)[len(elements(folder)):], "/"), true
+	depth := len(splitPath(dir))
+	return strings.Join(splitPath(path)[depth:], "/"), true
+}
+
+func splitPath(path string) []string {
+	return strings.FieldsFunc(filepath.ToSlash(path), func(r rune) bool { return r == '/' })
 }

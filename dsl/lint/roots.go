@@ -8,7 +8,8 @@ import (
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
-// The probes are the few names that any fair list covers, so a hand-written one can pass.
+// These are the names that a root must deny and protect. They are far fewer than
+// the presets have, so that a sensible list written by hand passes too.
 var (
 	secretProbes  = []string{".env", "app/.env", "server.pem", "server.key", ".ssh/id_rsa", ".ssh/id_ed25519"}
 	startupProbes = []string{".git/hooks/pre-commit", ".git/config", ".mcp.json", ".vscode/tasks.json", ".claude/settings.json", ".envrc", ".bashrc"}
@@ -34,50 +35,55 @@ func checkBroadRoot(b *build, root *policy.Root) {
 	}
 }
 
-// checkSecrets passes over a memory root, which holds only what the model put there.
+// checkSecrets skips a memory root, which holds only what the model put there.
 func checkSecrets(b *build, root *policy.Root) {
-	if !b.isReached(root) || b.isMemoryRoot(root) {
+	holdsOnlyNotes := b.isMemoryRoot(root) && !hasUnknownStore(root)
+	if holdsOnlyNotes || !b.isReached(root) {
 		return
 	}
-	if open := b.probe.permitted(root.Name, secretProbes, policy.Read); len(open) > 0 {
-		b.report("root."+root.Name+".deny", "Root %q does not deny %s.", root.Name, quoteAll(open))
+	if readable := b.probe.permitted(root.Name, secretProbes, policy.Read); len(readable) > 0 {
+		b.report("root."+root.Name+".deny", "Root %q does not deny %s.", root.Name, quotedList(readable))
 	}
 }
 
+// checkStartupFiles skips a root that only the memory tool writes, since no program starts from notes.
 func checkStartupFiles(b *build, root *policy.Root) {
-	if !b.anyTool(func(t *liveTool) bool { return !t.isMemory() && t.changes(root.Name) }) {
+	writesMoreThanNotes := func(t *liveTool) bool {
+		writesOnlyNotes := t.isMemory() && !hasUnknownStore(root)
+		return t.isGrantedWrite(root.Name) && !writesOnlyNotes
+	}
+	if !b.anyTool(writesMoreThanNotes) {
 		return
 	}
-	if open := b.probe.permitted(root.Name, startupProbes, policy.Write); len(open) > 0 {
-		b.report("root."+root.Name+".protect", "Root %q is writable, and does not protect %s.", root.Name, quoteAll(open))
+	if writable := b.probe.permitted(root.Name, startupProbes, policy.Write); len(writable) > 0 {
+		b.report("root."+root.Name+".protect", "Root %q is writable, and does not protect %s.", root.Name, quotedList(writable))
 	}
 }
+
+// hasUnknownStore reports whether the root is in a store of an unknown kind. Such a store may hold any file.
+func hasUnknownStore(root *policy.Root) bool { return root.StoreKind() == policy.StoreUnknown }
 
 // checkRestrictedRoot reports a nested root that a tool is granted, and that an outer pattern takes away again.
 func checkRestrictedRoot(b *build, root *policy.Root) {
 	if b.probe.layout == nil {
 		return
 	}
-	by := b.probe.layout.Restriction(root.Name, "")
-	if by == nil {
+	restriction := b.probe.layout.Restriction(root.Name, "")
+	if restriction == nil {
 		return
 	}
+	address := "root." + root.Name + ".path"
 	for _, t := range b.tools {
-		switch changes := b.probe.changes(t, root.Name); {
-		case by.Denied && t.reaches(root.Name) && !changes:
-			b.report("root."+root.Name+".path", "Root %q is out of the reach of tool %q, since %s.", root.Name, t.Name, by)
+		if b.probe.canChange(t, root.Name) {
+			continue
+		}
+		switch {
+		case restriction.Denied && t.reaches(root.Name):
+			b.report(address, "Root %q is out of the reach of tool %q, since %s.", root.Name, t.Name, restriction)
 			return
-		case t.changes(root.Name) && !changes:
-			b.report("root."+root.Name+".path", "Root %q is read-only for tool %q, which is meant to write it, since %s.", root.Name, t.Name, by)
+		case t.isGrantedWrite(root.Name):
+			b.report(address, "Root %q is read-only for tool %q, which is meant to write it, since %s.", root.Name, t.Name, restriction)
 			return
 		}
 	}
-}
-
-func (b *build) isMemoryRoot(root *policy.Root) bool {
-	return b.anyTool(func(t *liveTool) bool { return t.isMemory() && t.reaches(root.Name) })
-}
-
-func (b *build) isReached(root *policy.Root) bool {
-	return b.anyTool(func(t *liveTool) bool { return t.reaches(root.Name) })
 }

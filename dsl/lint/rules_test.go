@@ -36,7 +36,8 @@ const (
 // block writes a block whose attributes are parted by "; ".
 func block(header, attributes string) string {
 	header, marked := strings.CutSuffix(header, fires)
-	if header += " {"; marked {
+	header += " {"
+	if marked {
 		header += fires
 	}
 	return header + "\n" + strings.ReplaceAll(attributes, "; ", "\n") + "\n}\n"

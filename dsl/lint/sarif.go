@@ -65,7 +65,11 @@ func newSARIF(entries []entry) sarifLog {
 	run := sarifRun{ColumnKind: "unicodeCodePoints", Results: []sarifResult{}}
 	driver := &run.Tool.Driver
 	driver.Name = "fencegen"
-	driver.Rules = slices.Concat(describeRules(levelError, rules...), describeRules(levelWarning, warningRules...), describeRules(levelError, invalidPolicy))
+	driver.Rules = slices.Concat(
+		describeRules(levelError, rules...),
+		describeRules(levelWarning, warningRules...),
+		describeRules(levelError, invalidPolicy),
+	)
 	for _, e := range entries {
 		var at sarifLocation
 		at.Physical.Artifact.URI = fileURI(e.File)
@@ -103,7 +107,9 @@ func describeRules(level level, rules ...rule) []sarifRule {
 func fileURI(name string) string {
 	uri := url.URL{Path: filepath.ToSlash(filepath.Clean(name))}
 	if filepath.IsAbs(name) {
-		uri.Scheme, uri.Path = "file", "/"+strings.TrimPrefix(uri.Path, "/")
+		uri.Scheme = "file"
+		// A Windows path starts with its drive, and the path of a URI with a slash.
+		uri.Path = "/" + strings.TrimPrefix(uri.Path, "/")
 	}
 	return uri.String()
 }

@@ -1,29 +1,39 @@
 package lint
 
-import "slices"
+// Environments share their declarations, so a declaration is unused only if no build uses it.
 
-// Environments share their declarations, so one is unused only if no build uses it.
+import (
+	"slices"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+)
 
 func checkUnusedRoots(r *review) {
-	for _, root := range r.builds[0].Policy.Roots {
+	first := r.builds[0]
+	for _, root := range first.Policy.Roots {
 		if !slices.ContainsFunc(r.builds, func(b *build) bool { return b.isReached(&root) }) {
-			r.report(r.builds[0].Range("root."+root.Name), "No tool reaches root %q.", root.Name)
+			r.report(first.Range("root."+root.Name), "No tool reaches root %q.", root.Name)
 		}
 	}
 }
 
+// checkUnusedModes reads the mode blocks, since no build has a mode that every environment leaves out.
 func checkUnusedModes(r *review) {
-	for _, name := range r.modes {
-		built, matters := false, false
+	for _, block := range r.blocksOfType("mode") {
+		name := block.Labels[0]
+		isBuilt := false
+		isNeeded := false
 		for _, b := range r.builds {
 			if mode := b.Policy.Mode(name); mode != nil {
-				built, matters = true, matters || b.matters(mode)
+				isBuilt = true
+				isNeeded = isNeeded || b.needsMode(mode)
 			}
 		}
-		switch at := r.builds[0].Range("mode." + name); {
-		case !built:
+		at := r.builds[0].Range("mode." + name)
+		switch {
+		case !isBuilt:
 			r.report(at, "No environment includes mode %q.", name)
-		case !matters:
+		case !isNeeded:
 			r.report(at, "In mode %q the tools can do just what they can in the default mode.", name)
 		}
 	}
@@ -35,9 +45,16 @@ func checkUnusedVariables(r *review) {
 			r.report(r.builds[0].Range("var."+name), "Nothing refers to var.%s.", name)
 		}
 	}
-	for _, local := range r.locals {
-		if !r.config.Referenced["local."+local.Name] {
-			r.report(local.SrcRange, "Nothing refers to local.%s.", local.Name)
+	for _, block := range r.blocksOfType("locals") {
+		for name, local := range block.Body.Attributes {
+			if !r.config.Referenced["local."+name] {
+				r.report(local.SrcRange, "Nothing refers to local.%s.", name)
+			}
 		}
 	}
+}
+
+// blocksOfType returns the top-level blocks of one type, from all of the policy's files.
+func (r *review) blocksOfType(blockType string) hclsyntax.Blocks {
+	return slices.DeleteFunc(slices.Clone(r.config.Syntax), func(block *hclsyntax.Block) bool { return block.Type != blockType })
 }

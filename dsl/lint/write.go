@@ -93,12 +93,14 @@ func (e entry) text() string {
 	if e.level == levelWarning {
 		label = "warning: " + label
 	}
-	return fmt.Sprintf("%s:%d:%d: %s: %s\n  Fix: %s\n", escape.Printable(e.File), e.Line, e.Column, label, escape.Printable(e.summary()), escape.Printable(e.Fix))
+	position := fmt.Sprintf("%s:%d:%d", escape.Printable(e.File), e.Line, e.Column)
+	return fmt.Sprintf("%s: %s: %s\n  Fix: %s\n", position, label, escape.Printable(e.summary()), escape.Printable(e.Fix))
 }
 
 // annotation is a workflow command of GitHub Actions.
 func (e entry) annotation() string {
-	return fmt.Sprintf("::%s file=%s,line=%d,endLine=%d,title=%s::%s\n", e.level,
-		escape.GitHubProperty(filepath.ToSlash(filepath.Clean(e.File))), e.Line, e.EndLine, escape.GitHubProperty(e.Rule),
-		escape.GitHubMessage(escape.Printable(e.summary())+"\nFix: "+escape.Printable(e.Fix)))
+	file := escape.GitHubProperty(filepath.ToSlash(filepath.Clean(e.File)))
+	title := escape.GitHubProperty(e.Rule)
+	message := escape.GitHubMessage(escape.Printable(e.summary()) + "\nFix: " + escape.Printable(e.Fix))
+	return fmt.Sprintf("::%s file=%s,line=%d,endLine=%d,title=%s::%s\n", e.level, file, e.Line, e.EndLine, title, message)
 }

@@ -1,0 +1,116 @@
+package lint
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/fencegen/fencegen/dsl"
+	"github.com/fencegen/fencegen/templates/fence/policy"
+)
+
+// checkPolicyWritable is the one rule that depends on the machine. It takes the
+// server to start in the policy's folder, wherever lint is run from.
+func checkPolicyWritable(b *build) {
+	named := b.review.policyFiles()
+	site := policy.Site{Home: b.review.site.Home, Dir: filepath.Dir(named[0])}
+	locate := func(path string) string { return followLinks(site.Expand(path)) }
+	files := targetsAndLinks(named)
+	checkPolicyInRoots(b, newProber(b.Policy, site.Home, locate), files)
+	checkPolicyInWritePaths(b, locate, files)
+}
+
+// checkPolicyInRoots reports each root in which a tool can change one of the files, once.
+func checkPolicyInRoots(b *build, probe prober, files []string) {
+	reported := map[*policy.Root]bool{}
+	for _, file := range files {
+		root, relative := probe.innermostRoot(file)
+		if root == nil || reported[root] {
+			continue
+		}
+		address := "root." + root.Name + ".protect"
+		isUnprotected := probe.permits(root.Name, relative, policy.Write)
+		for _, t := range b.tools {
+			// Patterns do not bind a command in a root that it writes.
+			if !t.isGrantedWrite(root.Name) || !isUnprotected && !t.isCommand() {
+				continue
+			}
+			if !probe.canChange(t, root.Name) {
+				b.keepAllowFor(address)
+				continue
+			}
+			b.report(address, "Tool %q can write %q in root %q, and so change the policy.", t.Name, relative, root.Name)
+			reported[root] = true
+			break
+		}
+	}
+	for _, root := range b.Policy.Roots {
+		isWritten := b.anyTool(func(t *liveTool) bool { return t.isGrantedWrite(root.Name) })
+		if isWritten && mayHoldAnotherCheckout(root.Path) {
+			b.keepAllowFor("root." + root.Name + ".protect")
+		}
+	}
+}
+
+// checkPolicyInWritePaths reports each of a command's write_paths that holds one of the files.
+func checkPolicyInWritePaths(b *build, locate func(string) string, files []string) {
+	for _, t := range b.tools {
+		if !t.isCommand() {
+			continue
+		}
+		address := "tool." + t.Name + ".exec.write_paths"
+		for _, granted := range t.can.Exec.WritePaths {
+			dir := locate(granted)
+			if slices.ContainsFunc(files, func(file string) bool { return policy.Contains(dir, file) }) {
+				b.report(address, "Tool %q can write %q, and so change the policy.", t.Name, granted)
+			}
+			if mayHoldAnotherCheckout(granted) {
+				b.keepAllowFor(address)
+			}
+		}
+	}
+}
+
+// mayHoldAnotherCheckout reports whether a path is not relative to the policy, and so may hold it on one machine and
+// not on another. A lint:allow comment for such a path is never unused, or no text would pass both on a laptop and in CI.
+func mayHoldAnotherCheckout(path string) bool {
+	return strings.HasPrefix(path, "~") || strings.HasPrefix(path, "/") || filepath.IsAbs(path)
+}
+
+// policyFiles returns the host paths of the policy's files, and of one that would join them if it were made.
+func (r *review) policyFiles() []string {
+	var files []string
+	for _, source := range r.config.Sources {
+		name := source.Name
+		if !filepath.IsAbs(name) {
+			name = filepath.Join(r.site.Dir, name)
+		}
+		files = append(files, name)
+	}
+	if dsl.IsPolicyFile(filepath.Base(files[0])) {
+		files = append(files, filepath.Join(filepath.Dir(files[0]), "new.policy.hcl"))
+	}
+	return files
+}
+
+// targetsAndLinks returns where each file really is, and then where its name is.
+// Those differ if the file is a link, and to replace either one changes the policy.
+func targetsAndLinks(files []string) []string {
+	var targets, links []string
+	for _, file := range files {
+		targets = append(targets, followLinks(file))
+		links = append(links, filepath.Join(followLinks(filepath.Dir(file)), filepath.Base(file)))
+	}
+	return slices.Concat(targets, links)
+}
+
+// followLinks resolves as much of an absolute path as exists.
+func followLinks(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	if parent := filepath.Dir(path); parent != path {
+		return filepath.Join(followLinks(parent), filepath.Base(path))
+	}
+	return path
+}

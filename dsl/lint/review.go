@@ -1,0 +1,96 @@
+package lint
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"github.com/fencegen/fencegen/dsl"
+	"github.com/fencegen/fencegen/dsl/diff"
+	"github.com/fencegen/fencegen/templates/fence/policy"
+)
+
+// review is one run of lint over a policy.
+type review struct {
+	config *dsl.Config
+	site   policy.Site
+	builds []*build
+	allows *allowSet
+	// covers reports whether one list of patterns is proved to match all that another does.
+	covers func(list, other []string) bool
+	// exceptionsChecked counts up to maxExceptionsChecked.
+	exceptionsChecked int
+	// rule is the one being checked.
+	rule *rule
+	// findings holds what the current list of rules has found so far.
+	findings map[findingKey]*Finding
+}
+
+// findingKey is the same for a finding that several builds share.
+type findingKey struct {
+	rule, message string
+	at            hcl.Range
+}
+
+func newReview(config *dsl.Config, site policy.Site) *review {
+	r := &review{
+		config: config,
+		site:   site,
+		allows: newAllowSet(config),
+		covers: diff.PatternProver(),
+	}
+	for _, resolved := range config.Builds {
+		r.builds = append(r.builds, newBuild(r, resolved))
+	}
+	return r
+}
+
+// apply returns what the rules find, sorted by position.
+func (r *review) apply(rules []rule) []Finding {
+	r.findings = map[findingKey]*Finding{}
+	for i := range rules {
+		r.rule = &rules[i]
+		r.rule.check(r)
+	}
+	findings := make([]Finding, 0, len(r.findings))
+	for _, finding := range r.findings {
+		if len(finding.Environments) == len(r.builds) {
+			finding.Environments = nil
+		}
+		findings = append(findings, *finding)
+	}
+	slices.SortFunc(findings, compareFindings)
+	return findings
+}
+
+func compareFindings(a, b Finding) int {
+	return cmp.Or(
+		cmp.Compare(a.File, b.File),
+		cmp.Compare(a.Line, b.Line),
+		cmp.Compare(a.Column, b.Column),
+		cmp.Compare(a.Rule, b.Rule),
+		cmp.Compare(a.Message, b.Message),
+	)
+}
+
+// report records a finding of the current rule and returns it. It returns nil if a comment accepts it.
+func (r *review) report(at hcl.Range, format string, args ...any) *Finding {
+	if r.allows.accept(r.rule.id, at) {
+		return nil
+	}
+	key := findingKey{rule: r.rule.id, message: fmt.Sprintf(format, args...), at: at}
+	if r.findings[key] == nil {
+		r.findings[key] = &Finding{
+			Rule:    key.rule,
+			File:    at.Filename,
+			Line:    at.Start.Line,
+			Column:  at.Start.Column,
+			EndLine: at.End.Line,
+			Message: key.message,
+			Fix:     r.rule.fix,
+		}
+	}
+	return r.findings[key]
+}

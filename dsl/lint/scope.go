@@ -1,0 +1,53 @@
+package lint
+
+// Each function here turns a check of one part of a build into a check of the whole policy.
+
+import "github.com/fencegen/fencegen/templates/fence/policy"
+
+func eachBuild(check func(*build)) func(*review) {
+	return func(r *review) {
+		for _, b := range r.builds {
+			check(b)
+		}
+	}
+}
+
+func eachRoot(check func(*build, *policy.Root)) func(*review) {
+	return eachBuild(func(b *build) {
+		for i := range b.Policy.Roots {
+			check(b, &b.Policy.Roots[i])
+		}
+	})
+}
+
+// eachTool leaves out a tool that is never live.
+func eachTool(check func(*build, *liveTool)) func(*review) {
+	return eachBuild(func(b *build) {
+		for _, t := range b.tools {
+			check(b, t)
+		}
+	})
+}
+
+func eachToolIf(applies func(*liveTool) bool, check func(*build, *liveTool)) func(*review) {
+	return eachTool(func(b *build, t *liveTool) {
+		if applies(t) {
+			check(b, t)
+		}
+	})
+}
+
+// eachCommand checks the tools that may start a program.
+func eachCommand(check func(*build, *liveTool)) func(*review) {
+	return eachToolIf((*liveTool).isCommand, check)
+}
+
+// eachSandboxedCommand is for the gaps in the sandbox. For a command with no sandbox, the rule no-sandbox says it all.
+func eachSandboxedCommand(check func(*build, *liveTool)) func(*review) {
+	return eachToolIf(func(t *liveTool) bool { return t.can.Sandboxed }, check)
+}
+
+// eachArgv checks the commands whose argv the policy wrote. That of a built-in is not the author's to mend.
+func eachArgv(check func(*build, *liveTool)) func(*review) {
+	return eachToolIf(func(t *liveTool) bool { return t.can.Kind == policy.KindCommand && !t.can.BuiltIn }, check)
+}

@@ -1,0 +1,89 @@
+package lint
+
+import (
+	"slices"
+
+	"github.com/fencegen/fencegen/templates/fence/policy"
+)
+
+// liveTool is a tool that some way of starting the server makes live.
+//
+// The guard refuses a tool of an unknown kind, but a guard that knows the kind would serve it.
+// So lint takes such a tool to be live in each of its modes, with the worst abilities.
+type liveTool struct {
+	*policy.Tool
+	can policy.Abilities
+	// grants has one grant for each mode in which the tool can be live.
+	grants []policy.Grant
+}
+
+func liveTools(p *policy.Policy) []*liveTool {
+	var tools []*liveTool
+	for i := range p.Tools {
+		t := &liveTool{Tool: &p.Tools[i], can: p.Tools[i].Abilities()}
+		for m := range p.Modes {
+			grant := policy.Grant{Mode: &p.Modes[m], AllowExec: true}
+			if t.isLive(grant) {
+				t.grants = append(t.grants, grant)
+			}
+		}
+		if len(t.grants) > 0 {
+			tools = append(tools, t)
+		}
+	}
+	return tools
+}
+
+func (t *liveTool) isUnknown() bool { return t.can.Kind == policy.KindUnknown }
+func (t *liveTool) isMemory() bool  { return t.can.Kind == policy.KindMemory }
+func (t *liveTool) isCommand() bool { return t.can.Exec != nil }
+
+func (t *liveTool) isLive(grant policy.Grant) bool {
+	if t.isUnknown() {
+		return slices.Contains(t.Modes, grant.Mode.Name)
+	}
+	return t.Refused(grant) == nil
+}
+
+// effects returns what the tool does under a grant that makes it live.
+func (t *liveTool) effects(grant policy.Grant) policy.Annotations {
+	if t.isUnknown() {
+		return t.can.Effects
+	}
+	return t.Effects(grant)
+}
+
+// claimedEffects is effects as the policy's annotations correct them. No claim is believed of an unknown kind.
+func (t *liveTool) claimedEffects(grant policy.Grant) policy.Annotations {
+	if t.isUnknown() {
+		return t.can.Effects
+	}
+	return t.Annotations(grant)
+}
+
+// reaches reports whether the tool can open anything in the root.
+func (t *liveTool) reaches(root string) bool {
+	if !slices.Contains(t.Roots, root) {
+		return false
+	}
+	if t.can.Kind == policy.KindHandler {
+		// A handler gets at files only through its path parameters.
+		return slices.ContainsFunc(t.Params, holdsPath)
+	}
+	return true
+}
+
+func holdsPath(p policy.Param) bool {
+	return p.Type == policy.TypePath || slices.ContainsFunc(p.Fields, holdsPath)
+}
+
+// writesUnder reports whether the grant lets the tool change the root.
+func (t *liveTool) writesUnder(grant policy.Grant, root string) bool {
+	return t.can.ChangesRoots && t.Writes(grant, root)
+}
+
+// isGrantedWrite reports whether some mode lets the tool change the root.
+// An outer root's pattern may still prevent that: see [prober.canChange].
+func (t *liveTool) isGrantedWrite(root string) bool {
+	return slices.ContainsFunc(t.grants, func(g policy.Grant) bool { return t.writesUnder(g, root) })
+}
