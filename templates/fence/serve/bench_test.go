@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -14,8 +15,6 @@ import (
 	"github.com/fencegen/fencegen/templates/fence/guard"
 )
 
-// These benchmarks compare the package's own JSON code with the SDK functions that it replaces.
-
 var textSizes = []int{4 << 10, 1 << 20}
 
 // sourceText returns about size bytes of text that needs as many escapes as source code does.
@@ -24,6 +23,7 @@ func sourceText(size int) string {
 	return strings.Repeat(line, size/len(line))
 }
 
+// BenchmarkDecode compares Decode with the SDK function that it replaces.
 func BenchmarkDecode(b *testing.B) {
 	for _, size := range textSizes {
 		arguments, err := json.Marshal(map[string]string{"path": "a", "content": sourceText(size)})
@@ -46,6 +46,7 @@ func BenchmarkDecode(b *testing.B) {
 	}
 }
 
+// BenchmarkEncode compares Exchange.Encode with the SDK functions that it replaces.
 func BenchmarkEncode(b *testing.B) {
 	message, rejection := Decode([]byte(sessionRequest("1", "{}")))
 	if rejection != nil {
@@ -73,6 +74,27 @@ func BenchmarkEncode(b *testing.B) {
 				out.Write(line)
 				must(b, out.Flush())
 			}
+		})
+	}
+}
+
+// BenchmarkBallast makes small calls with and without the ballast that pacedOutput holds.
+func BenchmarkBallast(b *testing.B) {
+	line := request("1", writing(""))
+	for _, size := range []int{ballastSize, 0} {
+		b.Run(fmt.Sprintf("size=%d", size), func(b *testing.B) {
+			ballast := make([]byte, size)
+			r := newRig(b).start()
+			runtime.GC()
+			var before, after runtime.MemStats
+			runtime.ReadMemStats(&before)
+			for b.Loop() {
+				r.send(line)
+				r.expect("done")
+			}
+			runtime.ReadMemStats(&after)
+			runtime.KeepAlive(ballast)
+			b.ReportMetric(float64(after.NumGC-before.NumGC)/float64(b.N), "collections/op")
 		})
 	}
 }

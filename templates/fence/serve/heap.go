@@ -19,6 +19,7 @@ type pacedOutput struct {
 	idle *time.Timer
 	// ballast is never read or written, so it takes no physical memory. The collector still counts it as
 	// live, and so runs less often. Without it, the SDK's buffers would start a collection every few calls.
+	// BenchmarkBallast shows the difference.
 	ballast []byte
 }
 

@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"runtime"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -192,11 +191,6 @@ func (c *stdio) next() (*Message, error) {
 // readMessages reads lines until there is an unread message.
 func (c *stdio) readMessages() error {
 	for len(c.unread) == 0 {
-		if c.lines.in.Buffered() == 0 {
-			// Yield, so that the call that was just read starts on this thread. Otherwise this thread blocks
-			// in the read, and the call waits for another to wake up.
-			runtime.Gosched()
-		}
 		line, rejection, err := c.lines.read()
 		if err != nil {
 			return err
