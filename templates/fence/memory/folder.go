@@ -9,11 +9,12 @@ import (
 
 	"github.com/fencegen/fencegen/templates/fence/confine"
 	"github.com/fencegen/fencegen/templates/fence/guard"
+	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
 // OpenFolder is the Opener of a root that is a folder: each memory is a plain file in it.
 func OpenFolder(_ context.Context, setup guard.Setup) (Store, error) {
-	if setup.Policy.Root(setup.Tool.Roots[0]).Store != nil {
+	if RootOf(setup).StoreKind() != policy.StoreFolder {
 		return nil, errors.New("its root is in a database, not a folder")
 	}
 	return &folderStore{reach: setup.Reach}, nil

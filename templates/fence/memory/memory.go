@@ -17,7 +17,7 @@ import (
 // New returns the factory of the tool, on the store that open gives.
 func New(open Opener) guard.Factory {
 	return func(ctx context.Context, setup guard.Setup) (guard.Handler, error) {
-		root := setup.Policy.Root(setup.Tool.Roots[0])
+		root := RootOf(setup)
 		if len(setup.Reach.Folders()) == 0 {
 			return nil, &policy.Refusal{
 				Reason: policy.ReasonPath,
@@ -40,6 +40,10 @@ func New(open Opener) guard.Factory {
 	}
 }
 
+// RootOf returns the memory tool's root. The tool has exactly one.
+func RootOf(setup guard.Setup) *policy.Root { return setup.Policy.Root(setup.Tool.Roots[0]) }
+
+// describedOnly stands in for the handler under --describe, when no store is open.
 func describedOnly(context.Context, *guard.Call) (guard.Result, error) {
 	return guard.Result{}, errors.New("the server was started only to describe itself")
 }

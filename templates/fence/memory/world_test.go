@@ -35,6 +35,8 @@ type world struct {
 	rehearsing bool
 	// describing starts servers as --describe does.
 	describing bool
+	// storeKind, if not empty, is the kind that the policy gives the store of the servers that start afterwards.
+	storeKind policy.StoreKind
 	// timeout, if not zero, is the time limit of the servers that start afterwards.
 	timeout time.Duration
 	// opened, if set, is given each store that a server opens, and returns the one to use.
@@ -144,6 +146,10 @@ func (w *world) tryStart(mode string, root policy.Root) (client, error) {
 		open, root.Store = sqlite.Open, &policy.Store{SQLitePath: "~/" + sqliteFile}
 	case "postgres":
 		open, root.Store = postgres.Open, &policy.Store{PostgresDSNEnv: "DSN"}
+	}
+	if w.storeKind != "" {
+		root.Store = cmp.Or(root.Store, &policy.Store{})
+		root.Store.Kind = w.storeKind
 	}
 	p := &policy.Policy{
 		Roots: []policy.Root{root},

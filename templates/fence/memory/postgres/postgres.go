@@ -20,6 +20,7 @@ import (
 	"github.com/fencegen/fencegen/templates/fence/guard"
 	"github.com/fencegen/fencegen/templates/fence/memory"
 	"github.com/fencegen/fencegen/templates/fence/memory/sqlstore"
+	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
 const (
@@ -81,10 +82,11 @@ func check(ctx context.Context, store *sqlstore.Store, db *sql.DB) error {
 }
 
 func newPool(setup guard.Setup) (*sql.DB, error) {
-	store := setup.Policy.Root(setup.Tool.Roots[0]).Store
-	if store == nil || store.PostgresDSNEnv == "" {
+	root := memory.RootOf(setup)
+	if root.StoreKind() != policy.StorePostgres {
 		return nil, errors.New(`its root has no store "postgres"`)
 	}
+	store := root.Store
 	dsn := strings.TrimSpace(setup.Getenv(store.PostgresDSNEnv))
 	if dsn == "" {
 		return nil, fmt.Errorf("%s is not set: set it to a PostgreSQL connection string", store.PostgresDSNEnv)

@@ -20,6 +20,7 @@ import (
 	"github.com/fencegen/fencegen/templates/fence/guard"
 	"github.com/fencegen/fencegen/templates/fence/memory"
 	"github.com/fencegen/fencegen/templates/fence/memory/sqlstore"
+	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
 const (
@@ -41,9 +42,13 @@ var dialect = sqlstore.Dialect{
 
 // Open is the memory.Opener of a root with store "sqlite". It creates the database if there is none.
 func Open(ctx context.Context, setup guard.Setup) (memory.Store, error) {
-	config := setup.Policy.Root(setup.Tool.Roots[0]).Store
-	if config == nil || config.SQLitePath == "" {
+	root := memory.RootOf(setup)
+	if root.StoreKind() != policy.StoreSQLite {
 		return nil, errors.New(`its root has no store "sqlite"`)
+	}
+	config := root.Store
+	if config.SQLitePath == "" {
+		return nil, errors.New(`its store "sqlite" has no path`)
 	}
 	if strings.HasPrefix(config.SQLitePath, "~") && setup.Site.Home == "" {
 		return nil, fmt.Errorf("%s needs a home folder, and none is set", config.SQLitePath)
