@@ -1,5 +1,7 @@
 // Package command runs the programs of run_command and of tools with an exec block.
-// What the guard cannot check inside a program, the kernel enforces.
+//
+// The guard checks a call's arguments, but cannot see what a program does with them.
+// So each program runs in a sandbox, in which the kernel keeps it to its roots.
 package command
 
 import (
@@ -35,7 +37,7 @@ func New(_ context.Context, setup guard.Setup) (guard.Handler, error) {
 	}, nil
 }
 
-// command is all that is settled at start-up.
+// command holds what is the same for all calls of one tool. It is worked out at start-up.
 type command struct {
 	setup   guard.Setup
 	exec    *policy.Exec
@@ -44,49 +46,58 @@ type command struct {
 	// roots are all the server's folders, in the tool's reach or not.
 	roots []policy.Place
 	// declared are read_paths and write_paths.
-	declared grants
+	declared declaredPaths
 	// system is what else the sandbox lets the command read: the system's paths and the program.
 	system []string
 	// hiddenPath are the folders of the server's PATH that the sandbox does not grant.
 	hiddenPath []string
 }
 
+// prepare finds the program and the paths to grant, and checks that they cannot undo a root's rules.
 func prepare(setup guard.Setup, exec *policy.Exec) (*command, error) {
 	c := &command{setup: setup, exec: exec, roots: diskRoots(setup)}
 	private, err := privateFiles(setup)
 	if err != nil {
 		return nil, err
 	}
-	if c.declared, err = declaredGrants(setup, exec, private); err != nil {
+	c.declared, err = resolveDeclaredPaths(setup, exec, private)
+	if err != nil {
 		return nil, err
 	}
 	if err := c.checkFolders(); err != nil {
 		return nil, err
 	}
 	search := searchPath(setup.Getenv)
-	if c.program, err = findProgram(setup, exec.Program, search, c.declared.write); err != nil {
+	c.program, err = findProgram(setup, exec.Program, search, c.declared.write)
+	if err != nil {
 		return nil, err
 	}
 	if !exec.Unsandboxed {
 		system := systemPaths(exec.Network, c.roots)
-		// A search would otherwise stop at a program that the sandbox cannot run.
+		// PATH keeps only granted folders. A shell would otherwise stop its search at a program that it cannot run.
 		search, c.hiddenPath = splitGranted(search, system, c.declared.read)
-		if system, err = carve(setup, system, private); err != nil {
+		system, err = excludeRootsAndPrivateFiles(setup, system, private)
+		if err != nil {
 			return nil, err
 		}
 		c.system = slices.Concat(system, []string{c.program.file})
 	}
-	c.env = []string{"PATH=" + strings.Join(search, string(filepath.ListSeparator))}
-	for _, name := range exec.PassEnv {
-		if value := setup.Getenv(name); value != "" {
-			c.env = append(c.env, name+"="+value)
-		}
-	}
-	c.env = append(c.env, exec.Env...)
+	c.env = environment(exec, search, setup.Getenv)
 	return c, nil
 }
 
-// checkFolders makes sure that the command has a place to start, and that the sandbox can hold it to its folders.
+// environment returns the variables that every call of the command gets, as NAME=value.
+func environment(exec *policy.Exec, search []string, getenv func(string) string) []string {
+	env := []string{"PATH=" + strings.Join(search, string(filepath.ListSeparator))}
+	for _, name := range exec.PassEnv {
+		if value := getenv(name); value != "" {
+			env = append(env, name+"="+value)
+		}
+	}
+	return append(env, exec.Env...)
+}
+
+// checkFolders makes sure that the command has a folder to start in, and that the sandbox can keep it to its roots.
 func (c *command) checkFolders() error {
 	folders := c.setup.Reach.Folders()
 	if c.exec.Dir != "" && c.startFolder(folders) == "" {
@@ -99,14 +110,15 @@ func (c *command) checkFolders() error {
 		return disabled(c.setup, "has no sandbox to run in: %v", err)
 	}
 	for _, folder := range folders {
-		if inside := folder.ReadOnlyInside(); folder.Writable && len(inside) > 0 {
+		inside := folder.ReadOnlyInside()
+		if folder.Writable && len(inside) > 0 {
 			return disabled(c.setup, "writes root %q, and the sandbox cannot keep it from writing root %q inside that", folder.Root.Name, inside[0])
 		}
 	}
 	return nil
 }
 
-// startFolder returns "" if the command starts in no root.
+// startFolder returns the host path of the root in which the command starts, or "" if it starts in none.
 func (c *command) startFolder(folders []confine.Folder) string {
 	for _, folder := range folders {
 		if folder.Root.Name == c.exec.Dir {
@@ -116,8 +128,8 @@ func (c *command) startFolder(folders []confine.Folder) string {
 	return ""
 }
 
-// usableFolders leaves out a root that is gone, since the command may be the one
-// that makes it again. Any other that cannot be used stops the call.
+// usableFolders returns the folders to grant for one call. It leaves out a root that has been
+// deleted, since the command may be the one that makes it again. Any other unusable root stops the call.
 func (c *command) usableFolders(call *guard.Call) ([]confine.Folder, error) {
 	var usable []confine.Folder
 	start := c.startFolder(call.Folders())
@@ -133,7 +145,7 @@ func (c *command) usableFolders(call *guard.Call) ([]confine.Folder, error) {
 	return usable, nil
 }
 
-// disabled makes the tool a stub. The cause follows the tool's name.
+// disabled returns the error that makes the tool a stub. The cause completes a sentence that starts with the tool's name.
 func disabled(setup guard.Setup, cause string, args ...any) error {
 	return &policy.Refusal{
 		Reason: policy.ReasonExec,

@@ -15,10 +15,10 @@ import (
 )
 
 const (
-	// diagnosedBytes is how much of each stream is searched for the sandbox's traces.
+	// diagnosedBytes is how much of each stream is searched for errors that the sandbox may have caused.
 	diagnosedBytes = 64 << 10
-	// mostDiagnosed is how many messages are looked into, since that may take a look at the disk.
-	mostDiagnosed = 32
+	// maxDiagnosed is how many error messages are examined, since each may need a read of the disk.
+	maxDiagnosed = 32
 	// npmDeniedStatus is -EACCES as an exit status. npm gives it, and no message, when it cannot read its settings.
 	npmDeniedStatus = 256 - 13
 )
@@ -29,7 +29,7 @@ type finished struct {
 	*command
 	folders []confine.Folder
 	dir     string
-	private scratch
+	temp    scratch
 }
 
 // causes returns the limits that the command probably met. state is nil if it was stopped.
@@ -41,15 +41,15 @@ func (f finished) causes(state *os.ProcessState, out output, failed bool) []caus
 	}
 	var causes []cause
 	lines := strings.Split(text, "\n")
-	looked := 0
+	examined := 0
 	for i, line := range lines {
-		if looked == mostDiagnosed {
+		if examined == maxDiagnosed {
 			break
 		}
 		// A stack trace names the call a few lines above the error.
 		found, isError := f.causeOfLine(line, lines[max(i-3, 0):i])
 		if isError {
-			looked++
+			examined++
 		}
 		if found != (cause{}) {
 			causes = append(causes, found)
@@ -157,7 +157,9 @@ func (f finished) causeOfDenial(line string) cause {
 		if !filepath.IsAbs(path) {
 			path = filepath.Join(f.dir, path)
 			// The word may be no file at all, or the command may have changed its folder.
-			if _, err := os.Lstat(path); err != nil && !containsAny(line, "create", "touch", "mkdir", "open", "Errno", ": line ") {
+			_, err := os.Lstat(path)
+			mayBeNew := containsAny(line, "create", "touch", "mkdir", "open", "Errno", ": line ")
+			if err != nil && !mayBeNew {
 				continue
 			}
 		}
@@ -169,7 +171,10 @@ func (f finished) causeOfDenial(line string) cause {
 // hostPath undoes the renaming of a mount's folder in the output.
 func (f finished) hostPath(path string) string {
 	for _, place := range f.roots {
-		if rest, ok := strings.CutPrefix(path+"/", place.Root.Mount+"/"); ok && place.Root.Mount != "" {
+		if place.Root.Mount == "" {
+			continue
+		}
+		if rest, ok := strings.CutPrefix(path+"/", place.Root.Mount+"/"); ok {
 			return filepath.Join(place.Dir, rest)
 		}
 	}
@@ -183,8 +188,9 @@ func (f finished) causeOfPath(path string) cause {
 	if resolved, _, err := confine.RealPath(path); err == nil {
 		path = resolved
 	}
-	if anyContains(f.declared.write, path) || policy.Contains(string(f.private), path) {
-		// The file's own mode is the cause. A linker makes its output runnable by changing that.
+	if anyContains(f.declared.write, path) || policy.Contains(string(f.temp), path) {
+		// The sandbox grants this path, so the file's own mode is the cause. That is the
+		// sandbox's doing only if it kept the command from changing the mode, as a linker must.
 		if writesAny(f.folders) {
 			return cause{}
 		}

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/fencegen/fencegen/templates/fence/command/sandbox"
 	"github.com/fencegen/fencegen/templates/fence/confine"
@@ -14,11 +15,14 @@ import (
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
-// grants are paths outside the roots. They hold no link.
-type grants struct{ read, write []string }
+// declaredPaths are a command's read_paths and write_paths, as host paths that hold no link.
+type declaredPaths struct {
+	read  []string
+	write []string
+}
 
 // allow fills the ruleset. That is done for each call, since what a root denies changes with its files.
-func (c *command) allow(ctx context.Context, ruleset *sandbox.Ruleset, folders []confine.Folder, private scratch) error {
+func (c *command) allow(ctx context.Context, ruleset *sandbox.Ruleset, folders []confine.Folder, temp scratch) error {
 	if err := c.checkRootsStayOutside(); err != nil {
 		return err
 	}
@@ -28,7 +32,7 @@ func (c *command) allow(ctx context.Context, ruleset *sandbox.Ruleset, folders [
 			return err
 		}
 	}
-	for _, path := range slices.Concat(c.declared.write, []string{os.DevNull, string(private)}) {
+	for _, path := range slices.Concat(c.declared.write, []string{os.DevNull, string(temp)}) {
 		if err := ruleset.AllowPath(path, sandbox.Write); err != nil {
 			return err
 		}
@@ -68,7 +72,7 @@ func (c *command) checkRootsStayOutside() error {
 		if err != nil || missing || current == place.Dir {
 			continue
 		}
-		overlaps := func(path string) bool { return policy.Contains(path, current) || policy.Contains(current, path) }
+		overlaps := func(path string) bool { return overlap(path, current) }
 		if slices.ContainsFunc(slices.Concat(c.declared.read, c.declared.write, c.system), overlaps) {
 			return &policy.Refusal{
 				Reason: policy.ReasonPath,
@@ -81,53 +85,62 @@ func (c *command) checkRootsStayOutside() error {
 	return nil
 }
 
-// remakeWritePaths makes a cache again that has been deleted, since the command may not write the folder around it.
+// overlap reports whether either host path is, or lies inside, the other.
+func overlap(a, b string) bool { return policy.Contains(a, b) || policy.Contains(b, a) }
+
+// remakeWritePaths creates each of the write_paths again if it has been deleted. The command could not, since it may not write the parent.
 func (c *command) remakeWritePaths() {
 	for _, path := range c.declared.write {
-		if current, missing, _ := confine.RealPath(path); missing && current == path {
-			if err := confine.MakeFolder(path, false); err != nil {
-				c.setup.Log.Warn("an entry of write_paths is gone, and cannot be made again", "error", err)
-			}
+		current, missing, _ := confine.RealPath(path)
+		if !missing || current != path {
+			continue
+		}
+		if err := confine.MakeFolder(path, false); err != nil {
+			c.setup.Log.Warn("an entry of write_paths is gone, and cannot be made again", "error", err)
 		}
 	}
 }
 
-// declaredGrants resolves read_paths and write_paths.
-func declaredGrants(setup guard.Setup, exec *policy.Exec, private []string) (g grants, err error) {
+// resolveDeclaredPaths resolves read_paths and write_paths, and creates the latter. private are the server's own files.
+func resolveDeclaredPaths(setup guard.Setup, exec *policy.Exec, private []string) (declaredPaths, error) {
+	var paths declaredPaths
 	for _, declared := range exec.ReadPaths {
-		path, missing, err := resolveGrant(setup, declared, private)
+		path, missing, err := resolveDeclared(setup, declared, private)
 		if err != nil {
-			return g, fmt.Errorf("read_paths: %w", err)
+			return declaredPaths{}, fmt.Errorf("read_paths: %w", err)
 		}
 		if missing {
 			setup.Log.Warn("an entry of read_paths does not exist; it is granted once it does, unless it is a link", "path", path)
 		}
-		g.read = append(g.read, path)
+		paths.read = append(paths.read, path)
 	}
 	for _, declared := range exec.WritePaths {
-		path, missing, err := resolveGrant(setup, declared, private)
+		path, missing, err := resolveDeclared(setup, declared, private)
 		if err == nil && missing {
 			err = confine.MakeFolder(path, setup.Describing)
 		}
 		if err != nil {
-			return g, fmt.Errorf("write_paths: %w", err)
+			return declaredPaths{}, fmt.Errorf("write_paths: %w", err)
 		}
-		g.write = append(g.write, path)
+		paths.write = append(paths.write, path)
 	}
-	return g, nil
+	return paths, nil
 }
 
-func resolveGrant(setup guard.Setup, declared string, private []string) (path string, missing bool, err error) {
+// resolveDeclared resolves one entry, and fails if granting it would expose a root or a private file.
+func resolveDeclared(setup guard.Setup, declared string, private []string) (path string, missing bool, err error) {
 	spelled, err := expand(setup, declared)
 	if err != nil {
 		return "", false, err
 	}
-	if path, missing, err = confine.RealPath(spelled); err != nil {
+	path, missing, err = confine.RealPath(spelled)
+	if err != nil {
 		return "", false, err
 	}
 	for _, place := range diskRoots(setup) {
-		// The spelling counts too: a link inside a root leads wherever a tool last pointed it.
-		if policy.Contains(path, place.Dir) || policy.Contains(place.Dir, path) || anyContains([]string{place.Dir, place.Alias}, spelled) {
+		// A path that is spelled through a root counts too, since a tool could redirect a link in there.
+		passesThrough := anyContains([]string{place.Dir, place.Alias}, spelled)
+		if passesThrough || overlap(path, place.Dir) {
 			return "", false, fmt.Errorf("%q (%s) overlaps root %q, whose rules it would undo: name a path outside every root", declared, path, place.Root.Name)
 		}
 	}
@@ -139,7 +152,7 @@ func resolveGrant(setup guard.Setup, declared string, private []string) (path st
 	return path, missing, nil
 }
 
-// expand never lets a variable vanish, which would turn "$CACHE/" into "/".
+// expand replaces "~" and $NAME in a path. An unset variable is an error, since it would turn "$CACHE/" into "/".
 func expand(setup guard.Setup, declared string) (path string, err error) {
 	path = os.Expand(declared, func(name string) string {
 		value := setup.Getenv(name)
@@ -148,12 +161,13 @@ func expand(setup guard.Setup, declared string) (path string, err error) {
 		}
 		return value
 	})
-	if err == nil && setup.Site.Home == "" && path != "" && path[0] == '~' {
+	if err == nil && setup.Site.Home == "" && strings.HasPrefix(path, "~") {
 		err = disabled(setup, "needs a home folder for %q, and none is set", declared)
 	}
 	return setup.Site.Expand(path), err
 }
 
+// privateFiles returns the host paths of the server's own files, such as its audit log.
 func privateFiles(setup guard.Setup) ([]string, error) {
 	var files []string
 	for _, file := range setup.Policy.PrivateFiles() {
@@ -166,9 +180,10 @@ func privateFiles(setup guard.Setup) ([]string, error) {
 	return files, nil
 }
 
-// diskRoots includes the roots that are missing, since a grant would cover one that appears later.
+// diskRoots returns the places that are folders. It includes the missing ones, since a grant would cover one that appears later.
 func diskRoots(setup guard.Setup) []policy.Place {
-	roots := slices.DeleteFunc(slices.Clone(setup.Roots), func(p policy.Place) bool { return p.Root.Store != nil })
+	inStore := func(place policy.Place) bool { return place.Root.StoreKind() != policy.StoreFolder }
+	roots := slices.DeleteFunc(slices.Clone(setup.Roots), inStore)
 	if setup.Reach != nil {
 		roots = append(roots, setup.Reach.MissingRoots()...)
 	}

@@ -82,7 +82,13 @@ func (c *command) report(causes []cause, room int) string {
 		if slices.Contains(causes[:i], found) {
 			continue
 		}
-		if line := "\nSandbox: " + found.text; len(lines)+len(line) <= room || lines == "" && len(line) <= 2*room {
+		line := "\nSandbox: " + found.text
+		limit := room
+		if lines == "" {
+			// The first line matters most, so it may take twice the room.
+			limit = 2 * room
+		}
+		if len(lines)+len(line) <= limit {
 			lines += line
 		}
 		if found.advice == "" {

@@ -14,23 +14,21 @@ import (
 
 // mountRoot puts the root and the private folders on a new file system, which mkfs makes in an image.
 func (w *world) mountRoot(t *testing.T, mkfs ...string) {
-	if os.Getuid() != 0 {
-		t.Skip("mounting needs root")
-	}
+	needRoot(t)
 	image := w.write("image", "")
 	must(t, os.Truncate(image, 128<<20))
 	w.outside(mkfs[0], append(mkfs[1:], image)...)
 	mount := filepath.Join(w.top, "mount")
 	must(t, os.Mkdir(mount, 0o755))
 	if output, err := exec.Command("mount", "-o", "loop", image, mount).CombinedOutput(); err != nil {
-		t.Skipf("this kernel or container cannot mount the image: %s", output)
+		unavailable(t, "this kernel or container cannot mount the image: %s", output)
 	}
 	t.Cleanup(func() { must(t, unix.Unmount(mount, unix.MNT_DETACH)) })
 	t.Setenv("TMPDIR", mount)
 	w.policy.Roots[0].Path = filepath.Join(mount, "work")
 }
 
-func TestSnapshotCannotCopyADeniedFile(t *testing.T) {
+func TestAsRootSnapshotCannotCopyADeniedFile(t *testing.T) {
 	w := newWorld(t)
 	w.mountRoot(t, "mkfs.btrfs", "-q")
 	w.outside("btrfs", "subvolume", "create", w.policy.Roots[0].Path)
@@ -53,7 +51,7 @@ func TestSnapshotCannotCopyADeniedFile(t *testing.T) {
 	expect(t, w.call(), "Exit status 0.\nstdout:\nnotes\n")
 }
 
-func TestFileGenerationCannotBeChanged(t *testing.T) {
+func TestAsRootFileGenerationCannotBeChanged(t *testing.T) {
 	const setVersion = "0x40086604" // EXT4_IOC_SETVERSION, which ext4 takes only without checksums
 	w := newWorld(t)
 	w.mountRoot(t, "mkfs.ext4", "-q", "-O", "^metadata_csum")

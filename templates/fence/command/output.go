@@ -12,14 +12,19 @@ import (
 )
 
 // output gathers what a command prints, in bounded memory.
-type output struct{ stdout, stderr *stream }
+type output struct {
+	stdout *stream
+	stderr *stream
+}
 
-// stream is one pipe, and the two ends of what has come through it.
+// stream is one pipe, and an excerpt of what has come through it.
 type stream struct {
-	// pipe is the command's end.
-	pipe, source *os.File
-	done         chan struct{}
-	ends
+	// The command writes to writer, and the server reads from reader.
+	writer *os.File
+	reader *os.File
+	// done is closed when the reading has ended.
+	done chan struct{}
+	excerpt
 }
 
 func newOutput(limit int, roots []policy.Place) (output, error) {
@@ -29,75 +34,83 @@ func newOutput(limit int, roots []policy.Place) (output, error) {
 	}
 	stderr, err := newStream(limit, roots)
 	if err != nil {
-		return output{}, errors.Join(err, stdout.pipe.Close())
+		return output{}, errors.Join(err, stdout.writer.Close())
 	}
-	return output{stdout, stderr}, nil
+	return output{stdout: stdout, stderr: stderr}, nil
 }
 
 func newStream(limit int, roots []policy.Place) (*stream, error) {
-	source, pipe, err := os.Pipe()
+	reader, writer, err := os.Pipe()
 	if err != nil {
 		return nil, err
 	}
-	s := &stream{pipe: pipe, source: source, done: make(chan struct{}), ends: ends{limit: limit}}
+	s := &stream{writer: writer, reader: reader, done: make(chan struct{}), excerpt: excerpt{limit: limit}}
 	go func() {
 		defer close(s.done)
-		defer source.Close()
+		defer reader.Close()
 		// Names are replaced before the cut, which could otherwise leave half of a host path.
-		names := newRenamer(&s.ends, roots)
-		_, _ = io.Copy(names, source) // the only error is that finish gave up
+		names := newRenamer(&s.excerpt, roots)
+		_, _ = io.Copy(names, reader) // It fails only when finish has closed the pipe.
 		names.flush()
 	}()
 	return s, nil
 }
 
-// finish reads what is left, until giveUp is closed. It does not wait long for a
-// process that, with no sandbox, has left the group.
+// finish reads what is left in the pipes. It waits until giveUp is closed, or for one second
+// at most, because an unsandboxed process that has left the group can keep a pipe open.
 func (o output) finish(giveUp <-chan struct{}) {
-	o.stdout.pipe.Close()
-	o.stderr.pipe.Close()
+	o.stdout.writer.Close()
+	o.stderr.writer.Close()
 	for _, s := range []*stream{o.stdout, o.stderr} {
 		select {
 		case <-s.done:
 		case <-giveUp:
 		case <-time.After(time.Second):
 		}
-		s.source.Close()
+		s.reader.Close()
 		<-s.done
 	}
 }
 
-// reply fits in limit bytes. Each stream is sure of half the room, and may take what the other leaves.
+// reply returns the status and both streams in at most limit bytes. Each stream gets
+// half of the room, and also whatever the other one does not need.
 func (o output) reply(status string, limit int) string {
 	const stdoutHeading, stderrHeading = "\nstdout:\n", "\nstderr:\n"
 	room := max(limit-len(status)-len(stdoutHeading)-len(stderrHeading), 0)
-	stderr := o.stderr.text(room - int(min(o.stdout.total, int64(room/2))))
-	if stdout := o.stdout.text(room - len(stderr)); stdout != "" {
-		status += stdoutHeading + stdout
+	reservedForStdout := int(min(o.stdout.total, int64(room/2)))
+	stderr := o.stderr.text(room - reservedForStdout)
+	stdout := o.stdout.text(room - len(stderr))
+
+	reply := status
+	if stdout != "" {
+		reply += stdoutHeading + stdout
 	}
 	if stderr != "" {
-		status = strings.TrimSuffix(status, "\n") + stderrHeading + stderr
+		reply = strings.TrimSuffix(reply, "\n") + stderrHeading + stderr
 	}
-	return status
+	return reply
 }
 
-// ends keeps the first and the last limit bytes written to it: a build's verdict comes last.
-type ends struct {
+// excerpt keeps the first and the last limit bytes of a stream. The end matters, since a build prints its result there.
+type excerpt struct {
 	limit      int
 	total      int64
 	head, tail []byte
 }
 
-func (e *ends) add(data []byte) {
+func (e *excerpt) add(data []byte) {
 	e.total += int64(len(data))
 	e.head = append(e.head, data[:min(len(data), e.limit-len(e.head))]...)
-	if e.tail = append(e.tail, data...); len(e.tail) > 2*e.limit {
+	e.tail = append(e.tail, data...)
+	// The tail is cut only when it has doubled, so that each byte is copied about once.
+	if len(e.tail) > 2*e.limit {
 		e.tail = append(e.tail[:0], e.tail[len(e.tail)-e.limit:]...)
 	}
 }
 
-// text returns valid UTF-8 that fits in room, which is at most the limit, unless even the notice of a cut does not.
-func (e *ends) text(room int) string {
+// text returns the stream as valid UTF-8, with its middle cut out if it is longer than room.
+// room must not exceed the limit. The notice of a cut is always given whole.
+func (e *excerpt) text(room int) string {
 	if e.total <= int64(max(room, 0)) {
 		return strings.ToValidUTF8(string(e.head), "?")
 	}

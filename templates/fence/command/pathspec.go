@@ -88,18 +88,21 @@ func literalForGit(args, env []string, files []confine.File) invocation {
 	hasPattern := slices.ContainsFunc(slices.Concat(args[:subcommand], env), func(text string) bool {
 		return containsAny(text, "-pathspecs", "_PATHSPECS=")
 	})
-	whole := make(map[string]bool, len(files))
+	isCheckedPath := make(map[string]bool, len(files))
 	for _, file := range files {
-		whole[file.HostPath()] = true
+		isCheckedPath[file.HostPath()] = true
 	}
 	escaper := newPathEscaper(files)
 	separator := slices.Index(args[subcommand:], "--")
 	marked := slices.Clone(args)
 	for i := subcommand + 1 + max(separator, 0); i < len(args); i++ {
-		switch arg := args[i]; {
-		case whole[arg]:
+		arg := args[i]
+		switch {
+		case isCheckedPath[arg]:
 			marked[i] = ":(literal)" + arg
 		case separator < 0 && strings.HasPrefix(arg, "-"):
+			// An option is not a path.
+			continue
 		case strings.HasPrefix(arg, ":") || strings.ContainsAny(arg, wildcards):
 			hasPattern = true
 			marked[i] = escaper.Replace(arg)

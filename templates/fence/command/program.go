@@ -11,17 +11,17 @@ import (
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
-// program is the result of the one search for argv[0].
+// program is what argv[0] was found to be at start-up.
 type program struct {
-	// name is the path as found, by which a program with several names knows what to do.
+	// name is the path as found. It is passed as argv[0], since programs such as busybox act on their name.
 	name string
-	// file holds no link.
+	// file is the same path with its links resolved.
 	file string
 }
 
 var defaultPath = []string{"/usr/local/bin", "/usr/bin", "/bin"}
 
-// searchPath leaves out relative entries, which would find programs in the workspace.
+// searchPath returns the folders of the server's PATH. It leaves out relative ones, which would find programs in the workspace.
 func searchPath(getenv func(string) string) []string {
 	folders := slices.DeleteFunc(filepath.SplitList(getenv("PATH")), func(f string) bool { return !filepath.IsAbs(f) })
 	if len(folders) == 0 {
@@ -35,7 +35,8 @@ func searchPath(getenv func(string) string) []string {
 func splitGranted(search, system, readPaths []string) (granted, hidden []string) {
 	for _, folder := range search {
 		resolved, missing, err := confine.RealPath(folder)
-		if err == nil && (anyContains(readPaths, resolved) || !missing && anyContains(system, resolved)) {
+		inSystem := !missing && anyContains(system, resolved)
+		if err == nil && (inSystem || anyContains(readPaths, resolved)) {
 			granted = append(granted, folder)
 		} else {
 			hidden = append(hidden, folder)
@@ -65,13 +66,13 @@ func findProgram(setup guard.Setup, name string, search, writePaths []string) (p
 			continue
 		}
 		p := program{name: found, file: file}
-		return p, p.checkFixed(setup, writePaths)
+		return p, p.checkNotReplaceable(setup, writePaths)
 	}
 	return program{}, disabled(setup, "needs the program %q, which is not installed or not on the server's PATH", name)
 }
 
-// checkFixed refuses a program that a tool could replace, or a link to it that a tool could redirect.
-func (p program) checkFixed(setup guard.Setup, writePaths []string) error {
+// checkNotReplaceable refuses a program that a tool could replace, or a link to it that a tool could redirect.
+func (p program) checkNotReplaceable(setup guard.Setup, writePaths []string) error {
 	folder, err := filepath.EvalSymlinks(filepath.Dir(p.name))
 	if err != nil {
 		return err

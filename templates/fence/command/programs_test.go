@@ -15,11 +15,9 @@ import (
 // need skips the test if the program is not installed.
 func need(t testing.TB, program string) {
 	t.Helper()
-	_, err := exec.LookPath(program)
-	if err != nil && os.Getenv("FENCEGEN_TEST_STRICT") != "1" {
-		t.Skip(err)
+	if _, err := exec.LookPath(program); err != nil {
+		unavailable(t, "%v", err)
 	}
-	must(t, err)
 }
 
 // outside runs a real program in the root with no sandbox.
@@ -92,7 +90,7 @@ func (w *world) declareInstalled(program string, args ...string) *policy.Exec {
 func TestNpmReadsTheSystemsCertificates(t *testing.T) {
 	const bundle = "/etc/ssl/certs/ca-certificates.crt"
 	if _, err := os.Stat(bundle); err != nil {
-		t.Skip(err)
+		unavailable(t, "%v", err)
 	}
 	w := newWorld(t)
 	npm := w.declareInstalled("npm", "--version")

@@ -2,23 +2,27 @@ package command
 
 import (
 	"bytes"
-	"slices"
 
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
 // renamer replaces the folders of mounted roots with their mount names, however the text is split into writes.
 type renamer struct {
-	to      *ends
-	mounts  []policy.Place
+	to     *excerpt
+	mounts []policy.Place
+	// longest is the length of the longest folder's host path.
 	longest int
+	// pending is held back, since a host path may start in it and end in the next write.
 	pending []byte
 }
 
-func newRenamer(to *ends, roots []policy.Place) *renamer {
-	r := &renamer{to: to, mounts: slices.DeleteFunc(slices.Clone(roots), func(p policy.Place) bool { return p.Root.Mount == "" })}
-	for _, mount := range r.mounts {
-		r.longest = max(r.longest, len(mount.Dir))
+func newRenamer(to *excerpt, roots []policy.Place) *renamer {
+	r := &renamer{to: to}
+	for _, place := range roots {
+		if place.Root.Mount != "" {
+			r.mounts = append(r.mounts, place)
+			r.longest = max(r.longest, len(place.Dir))
+		}
 	}
 	return r
 }
@@ -29,15 +33,16 @@ func (r *renamer) Write(data []byte) (int, error) {
 		return len(data), nil
 	}
 	r.pending = append(r.pending, data...)
-	r.pass(len(r.pending) - r.longest)
+	r.forward(len(r.pending) - r.longest)
 	return len(data), nil
 }
 
-func (r *renamer) flush() { r.pass(len(r.pending)) }
+func (r *renamer) flush() { r.forward(len(r.pending)) }
 
-// pass sends on all that starts before the offset.
-func (r *renamer) pass(before int) {
-	sent, at := 0, 0
+// forward passes on the pending bytes before the offset, with each host path that starts there replaced.
+func (r *renamer) forward(before int) {
+	sent := 0
+	at := 0
 	for at < before {
 		mount := r.mountAt(r.pending[at:])
 		if mount == nil {
@@ -57,7 +62,10 @@ func (r *renamer) pass(before int) {
 func (r *renamer) mountAt(text []byte) (found *policy.Place) {
 	for i := range r.mounts {
 		mount := &r.mounts[i]
-		if text[0] != mount.Dir[0] || found != nil && len(found.Dir) > len(mount.Dir) {
+		if text[0] != mount.Dir[0] {
+			continue
+		}
+		if found != nil && len(found.Dir) > len(mount.Dir) {
 			continue
 		}
 		if rest, ok := bytes.CutPrefix(text, []byte(mount.Dir)); ok && (len(rest) == 0 || !continuesName(rest[0])) {
@@ -68,5 +76,7 @@ func (r *renamer) mountAt(text []byte) (found *policy.Place) {
 }
 
 func continuesName(b byte) bool {
-	return b == '_' || b == '-' || '0' <= b && b <= '9' || 'a' <= b && b <= 'z' || 'A' <= b && b <= 'Z'
+	isLetter := ('a' <= b && b <= 'z') || ('A' <= b && b <= 'Z')
+	isDigit := '0' <= b && b <= '9'
+	return isLetter || isDigit || b == '_' || b == '-'
 }

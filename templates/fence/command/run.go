@@ -31,20 +31,24 @@ type invocation struct {
 	env []string
 }
 
+// run serves one call: it starts the program, waits for it and builds the reply.
 func (c *command) run(ctx context.Context, call *guard.Call, in invocation) (guard.Result, error) {
 	folders, err := c.usableFolders(call)
 	if err != nil {
 		return guard.Result{}, err
 	}
+	// giveUp is closed once the call has been stopped and windDown has passed.
 	giveUp := make(chan struct{})
-	stopWindDown := context.AfterFunc(ctx, func() { time.AfterFunc(windDown, func() { close(giveUp) }) })
+	stopWindDown := context.AfterFunc(ctx, func() {
+		time.AfterFunc(windDown, func() { close(giveUp) })
+	})
 	defer stopWindDown()
 
-	private, err := newScratch()
+	temp, err := newScratch()
 	if err != nil {
 		return guard.Result{}, c.notStarted(err)
 	}
-	defer c.discard(private, giveUp)
+	defer c.discard(temp, giveUp)
 	out, err := newOutput(call.MaxResult, c.roots)
 	if err != nil {
 		return guard.Result{}, c.notStarted(err)
@@ -52,22 +56,21 @@ func (c *command) run(ctx context.Context, call *guard.Call, in invocation) (gua
 	cmd := &exec.Cmd{
 		Path:   c.program.file,
 		Args:   append([]string{c.program.name}, in.args...),
-		Dir:    cmp.Or(c.startFolder(folders), string(private)),
-		Env:    slices.Concat(private.env(), in.env, c.env),
-		Stdout: out.stdout.pipe,
-		Stderr: out.stderr.pipe,
+		Dir:    cmp.Or(c.startFolder(folders), string(temp)),
+		Env:    slices.Concat(temp.env(), in.env, c.env),
+		Stdout: out.stdout.writer,
+		Stderr: out.stderr.writer,
 	}
-	end, err := c.start(ctx, cmd, folders, private)
+	killGroup, err := c.start(ctx, cmd, folders, temp)
 	if err != nil {
 		out.finish(giveUp)
 		return guard.Result{}, c.notStarted(cmp.Or(ctx.Err(), err))
 	}
-	state, err := wait(ctx, cmd, end, giveUp)
+	state, err := wait(ctx, cmd, killGroup, giveUp)
 	out.finish(giveUp)
 
 	var status string
 	failed := true
-	var causes []cause
 	switch {
 	case errors.Is(err, context.DeadlineExceeded):
 		status = fmt.Sprintf("Error: the command was stopped at its time limit of %s.", c.setup.Tool.Timeout)
@@ -78,8 +81,9 @@ func (c *command) run(ctx context.Context, call *guard.Call, in invocation) (gua
 	default:
 		status, failed = c.describe(state)
 	}
+	var causes []cause
 	if !c.exec.Unsandboxed {
-		ran := finished{command: c, folders: folders, dir: cmd.Dir, private: private}
+		ran := finished{command: c, folders: folders, dir: cmd.Dir, temp: temp}
 		causes = ran.causes(state, out, failed)
 	}
 	notes := c.report(causes, call.MaxResult/4)
@@ -90,7 +94,8 @@ func (c *command) run(ctx context.Context, call *guard.Call, in invocation) (gua
 	return guard.Result{Text: text, IsError: failed}, nil
 }
 
-func (c *command) start(ctx context.Context, cmd *exec.Cmd, folders []confine.Folder, private scratch) (end func(), err error) {
+// start starts the program, in the sandbox unless the policy turns that off. The caller must call killGroup once.
+func (c *command) start(ctx context.Context, cmd *exec.Cmd, folders []confine.Folder, temp scratch) (killGroup func(), err error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
@@ -102,7 +107,7 @@ func (c *command) start(ctx context.Context, cmd *exec.Cmd, folders []confine.Fo
 		return nil, err
 	}
 	defer ruleset.Close()
-	if err := c.allow(ctx, ruleset, folders, private); err != nil {
+	if err := c.allow(ctx, ruleset, folders, temp); err != nil {
 		return nil, err
 	}
 	return sandbox.Start(ctx, cmd, ruleset, sandbox.Rights{Network: c.exec.Network, Metadata: writesAny(folders)})
@@ -113,7 +118,7 @@ func writesAny(folders []confine.Folder) bool {
 }
 
 // wait returns how the program ended, or else the context's error. Either way it has killed the program's group.
-func wait(ctx context.Context, cmd *exec.Cmd, end func(), giveUp <-chan struct{}) (*os.ProcessState, error) {
+func wait(ctx context.Context, cmd *exec.Cmd, killGroup func(), giveUp <-chan struct{}) (*os.ProcessState, error) {
 	var waitErr error
 	exited := make(chan struct{})
 	go func() {
@@ -122,7 +127,7 @@ func wait(ctx context.Context, cmd *exec.Cmd, end func(), giveUp <-chan struct{}
 	}()
 	select {
 	case <-exited:
-		end()
+		killGroup()
 		if cmd.ProcessState == nil {
 			return nil, waitErr
 		}
@@ -132,7 +137,7 @@ func wait(ctx context.Context, cmd *exec.Cmd, end func(), giveUp <-chan struct{}
 		return cmd.ProcessState, nil
 	case <-ctx.Done():
 	}
-	end()
+	killGroup()
 	_ = cmd.Process.Kill() // with no sandbox, it may have left its group
 	// A process that waits for a stalled disk dies only when the disk answers.
 	select {
@@ -143,11 +148,11 @@ func wait(ctx context.Context, cmd *exec.Cmd, end func(), giveUp <-chan struct{}
 }
 
 // discard removes the private folder. If that takes until giveUp is closed, the rest is done after the reply.
-func (c *command) discard(private scratch, giveUp <-chan struct{}) {
+func (c *command) discard(temp scratch, giveUp <-chan struct{}) {
 	removed := make(chan struct{})
 	go func() {
 		defer close(removed)
-		if err := private.remove(); err != nil {
+		if err := temp.remove(); err != nil {
 			c.setup.Log.Warn("a command's temporary folder was left behind", "error", err)
 		}
 	}()
@@ -168,7 +173,7 @@ func (c *command) describe(state *os.ProcessState) (status string, failed bool) 
 	return fmt.Sprintf("Error: exit status %d.", code), true
 }
 
-// notStarted keeps the host's paths for the log.
+// notStarted returns the error for the model. Host paths go only to the log.
 func (c *command) notStarted(err error) error {
 	if errors.Is(err, syscall.E2BIG) {
 		return errors.New("the command is longer than the system allows; put long text in a file")

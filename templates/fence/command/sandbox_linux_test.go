@@ -118,7 +118,7 @@ func TestSockets(t *testing.T) {
 func TestServerCannotBeSignalled(t *testing.T) {
 	w := newWorld(t)
 	if abi, _, _ := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.LANDLOCK_CREATE_RULESET_VERSION); abi < 6 {
-		t.Skip("Landlock stops signals from ABI 6")
+		unavailable(t, "Landlock stops signals from ABI 6 (Linux 6.12), and this kernel has %d", abi)
 	}
 	w.probe("signal", "server")
 	w.stopped()
@@ -136,19 +136,23 @@ func TestInheritedFilesAreClosed(t *testing.T) {
 	w.stopped()
 }
 
-func TestRootHasNoPrivileges(t *testing.T) {
+// needRoot is for the tests whose names start with TestAsRoot, by which CI knows to run them with sudo.
+func needRoot(t *testing.T) {
+	t.Helper()
 	if os.Getuid() != 0 {
-		t.Skip("the control needs root")
+		unavailable(t, "this test needs root")
 	}
+}
+
+func TestAsRootACommandHasNoPrivileges(t *testing.T) {
+	needRoot(t)
 	w := newWorld(t)
 	w.probe("capable", "")
 	w.stopped()
 }
 
-func TestAsOrdinaryUser(t *testing.T) {
-	if os.Getuid() != 0 {
-		t.Skip("this is an ordinary user already")
-	}
+func TestAsRootRunTheOthersAsAnOrdinaryUser(t *testing.T) {
+	needRoot(t)
 	const nobody = 65534
 	home, err := os.MkdirTemp("", "user")
 	must(t, err)
@@ -157,8 +161,9 @@ func TestAsOrdinaryUser(t *testing.T) {
 	binary, err := os.ReadFile("/proc/self/exe")
 	must(t, err)
 	must(t, os.WriteFile(filepath.Join(home, "test"), binary, 0o755))
-	cmd := exec.CommandContext(t.Context(), filepath.Join(home, "test"), "-test.skip=TestGoTest|TestJava|TestNpm")
-	cmd.Dir, cmd.Env = home, []string{"PATH=/usr/bin:/bin", "TMPDIR=" + home}
+	cmd := exec.CommandContext(t.Context(), filepath.Join(home, "test"), "-test.skip=TestAsRoot|TestGoTest|TestJava|TestNpm")
+	cmd.Dir = home
+	cmd.Env = []string{"PATH=/usr/bin:/bin", "TMPDIR=" + home, "FENCEGEN_TEST_STRICT=" + os.Getenv("FENCEGEN_TEST_STRICT")}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
 	if output, err := cmd.CombinedOutput(); err != nil {
 		t.Errorf("%v\n%s", err, output)

@@ -16,9 +16,10 @@ type scratch string
 
 func newScratch() (scratch, error) {
 	temp, err := filepath.Abs(os.TempDir())
-	if err == nil {
-		temp, err = filepath.EvalSymlinks(temp)
+	if err != nil {
+		return "", err
 	}
+	temp, err = filepath.EvalSymlinks(temp)
 	if err != nil {
 		return "", err
 	}
@@ -39,6 +40,8 @@ const (
 	removeBatch = 1024
 	// removeDepth is how many folders are open at once. What lies deeper is first moved to the top.
 	removeDepth = 32
+	// removeAttempts is how often a folder that is not empty is emptied.
+	removeAttempts = 5
 )
 
 // remove tries more than once, since a process that has been killed may still finish a system call.
@@ -47,9 +50,10 @@ func (s scratch) remove() error {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil // with no sandbox, the command can remove it
 	}
-	for attempt := time.Duration(0); err != nil && attempt < 5; attempt++ {
-		time.Sleep(attempt * 20 * time.Millisecond)
-		if err = s.empty(); err == nil {
+	for attempt := 0; err != nil && attempt < removeAttempts; attempt++ {
+		time.Sleep(time.Duration(attempt) * 20 * time.Millisecond)
+		err = s.empty()
+		if err == nil {
 			err = os.Remove(string(s))
 		}
 	}
@@ -70,7 +74,7 @@ func (s scratch) empty() error {
 	return emptyFolder(top, top, nil)
 }
 
-// emptyFolder removes all that is in the folder, which the names in trail lead to from top. No link leads it outside.
+// emptyFolder removes all that is in the folder, and follows no link. trail is the path from top to the folder.
 func emptyFolder(top, folder *os.Root, trail []string) error {
 	for {
 		names, err := someNames(folder)
@@ -109,7 +113,7 @@ func removeFolder(top, parent *os.Root, trail []string) error {
 	return parent.Remove(name)
 }
 
-// someNames opens the folder each time, since removing entries may reorder the rest.
+// someNames returns one batch of names. It opens the folder each time, since removing entries may reorder the rest.
 func someNames(folder *os.Root) ([]string, error) {
 	handle, err := folder.Open(".")
 	if err != nil {

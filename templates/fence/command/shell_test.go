@@ -73,7 +73,7 @@ func TestRenamerIgnoresHowTextIsSplit(t *testing.T) {
 	roots := []policy.Place{{Dir: "/srv/a", Root: &policy.Root{Mount: "/one"}}, {Dir: "/srv/a.b", Root: &policy.Root{Mount: "/two"}}}
 	const text, want = "/srv/a/x /srv/ab /srv/a.b/y: /srv/a", "/one/x /srv/ab /two/y: /one"
 	for split := range len(text) {
-		kept := ends{limit: 100}
+		kept := excerpt{limit: 100}
 		r := newRenamer(&kept, roots)
 		for _, part := range []string{text[:split], text[split:]} {
 			_, err := r.Write([]byte(part))

@@ -83,7 +83,7 @@ func TestSystemFoldersAreCarved(t *testing.T) {
 	in := func(name string) string { return filepath.Join(w.top, "usr", name) }
 	must(t, os.Symlink("src/app", in("link")))
 	setup := guard.Setup{Roots: []policy.Place{{Root: &policy.Root{}, Dir: in("src/app")}}}
-	got, err := carve(setup, []string{in("")}, []string{in("log/audit")})
+	got, err := excludeRootsAndPrivateFiles(setup, []string{in("")}, []string{in("log/audit")})
 	must(t, err)
 	if diff := cmp.Diff([]string{in("bin"), in("log/other"), in("src/linux")}, got); diff != "" {
 		t.Error(diff)

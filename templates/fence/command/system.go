@@ -90,9 +90,9 @@ func rootAround(roots []policy.Place, path string) *policy.Place {
 	return nil
 }
 
-// carve takes the roots and the server's own files out of the system's paths.
+// excludeRootsAndPrivateFiles takes the roots and the server's own files out of the system's paths.
 // Landlock only adds rights, so a grant on /usr would open all of /usr/src/app.
-func carve(setup guard.Setup, paths, private []string) ([]string, error) {
+func excludeRootsAndPrivateFiles(setup guard.Setup, paths, private []string) ([]string, error) {
 	var roots []string
 	for _, place := range diskRoots(setup) {
 		roots = append(roots, place.Dir)
@@ -110,11 +110,13 @@ func carve(setup guard.Setup, paths, private []string) ([]string, error) {
 
 // without returns the largest parts of path that hold none of the roots and files.
 func without(path string, roots, files []string) []string {
-	// A file's journals and rotated copies are named after it.
-	if slices.Contains(roots, path) || slices.ContainsFunc(files, func(file string) bool { return strings.HasPrefix(path, file) }) {
+	// A file's journals and rotated copies start with its name.
+	isNamedAfter := func(file string) bool { return strings.HasPrefix(path, file) }
+	if slices.Contains(roots, path) || slices.ContainsFunc(files, isNamedAfter) {
 		return nil
 	}
-	if !slices.ContainsFunc(slices.Concat(roots, files), func(hidden string) bool { return policy.Contains(path, hidden) }) {
+	holds := func(excluded string) bool { return policy.Contains(path, excluded) }
+	if !slices.ContainsFunc(slices.Concat(roots, files), holds) {
 		return []string{path}
 	}
 	var parts []string

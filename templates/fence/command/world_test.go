@@ -31,7 +31,7 @@ type world struct {
 func newWorld(t testing.TB) *world {
 	t.Helper()
 	if err := sandbox.Available(); err != nil {
-		t.Skip("no sandbox:", err)
+		unavailable(t, "no sandbox: %v", err)
 	}
 	top, err := filepath.EvalSymlinks(t.TempDir())
 	must(t, err)
@@ -51,6 +51,15 @@ func newWorld(t testing.TB) *world {
 		w.write(name, "secret\n")
 	}
 	return w
+}
+
+// unavailable skips a test that this machine cannot run. Under FENCEGEN_TEST_STRICT it fails the test.
+func unavailable(t testing.TB, format string, args ...any) {
+	t.Helper()
+	if os.Getenv("FENCEGEN_TEST_STRICT") == "1" {
+		t.Fatalf(format, args...)
+	}
+	t.Skipf(format, args...)
 }
 
 func must(t testing.TB, err error) {
@@ -74,12 +83,14 @@ func (w *world) declare(program string, args ...string) *policy.Exec {
 	for _, arg := range args {
 		exec.Args = append(exec.Args, policy.Arg{Words: []policy.Word{{{Text: arg}}}})
 	}
-	w.rules.Builtin, w.rules.Exec = "", exec
+	w.rules.Builtin = ""
+	w.rules.Exec = exec
 	return exec
 }
 
 func (w *world) start() (*guard.Tool, error) {
-	site, getenv := policy.Site{Home: filepath.Join(w.top, "home"), Dir: w.top}, func(name string) string { return w.env[name] }
+	site := policy.Site{Home: filepath.Join(w.top, "home"), Dir: w.top}
+	getenv := func(name string) string { return w.env[name] }
 	roots, err := confine.Open(w.policy, confine.Host{Site: site, Getenv: getenv, Warn: func(string) {}, Describing: w.describing})
 	must(w.t, err)
 	w.t.Cleanup(func() { roots.Close() })

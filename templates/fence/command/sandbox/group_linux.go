@@ -10,18 +10,18 @@ import (
 )
 
 // StartUnconfined starts cmd in a process group of its own. The whole group is
-// killed by end, which must be called once, or by the server's death.
+// killed by killGroup, which must be called once, or by the server's death.
 //
-// The tie is a pipe that only the server holds, each end set to send SIGKILL to
-// the group when anything happens at the other. However the server dies, the
-// kernel closes one end first. So there is no watcher that could be killed, and
-// no process id that could have been reused.
-func StartUnconfined(cmd *exec.Cmd) (end func(), err error) {
+// The server holds both ends of a pipe. Each end is set to send SIGKILL to the group
+// when the other is written to or closed. However the server dies, the kernel closes
+// one end before the other, which sends the signal. So this needs no watcher process
+// that could be killed, and no process id that could have been reused.
+func StartUnconfined(cmd *exec.Cmd) (killGroup func(), err error) {
 	var pipe [2]int
 	if err := unix.Pipe2(pipe[:], unix.O_CLOEXEC); err != nil {
 		return nil, os.NewSyscallError("pipe", err)
 	}
-	end = func() {
+	killGroup = func() {
 		// Closing is not enough: a child that has just been forked holds the pipe until it execs.
 		_, _ = unix.Write(pipe[1], []byte{0})
 		unix.Close(pipe[1])
@@ -29,19 +29,26 @@ func StartUnconfined(cmd *exec.Cmd) (end func(), err error) {
 	}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	if err := cmd.Start(); err != nil {
-		end()
+		killGroup()
 		return nil, err
 	}
-	if err := errors.Join(arm(pipe[0], cmd.Process.Pid), arm(pipe[1], cmd.Process.Pid)); err != nil {
-		end()
-		return nil, errors.Join(err, unix.Kill(-cmd.Process.Pid, unix.SIGKILL), cmd.Wait())
+	group := cmd.Process.Pid
+	if err := errors.Join(killGroupOnActivity(pipe[0], group), killGroupOnActivity(pipe[1], group)); err != nil {
+		killGroup()
+		return nil, errors.Join(err, unix.Kill(-group, unix.SIGKILL), cmd.Wait())
 	}
-	return end, nil
+	return killGroup, nil
 }
 
-func arm(fd, group int) error {
-	for _, setting := range [][2]int{{unix.F_SETOWN, -group}, {unix.F_SETSIG, int(unix.SIGKILL)}, {unix.F_SETFL, unix.O_ASYNC}} {
-		if _, err := unix.FcntlInt(uintptr(fd), setting[0], setting[1]); err != nil {
+// killGroupOnActivity has the kernel send SIGKILL to the process group when the descriptor becomes ready.
+func killGroupOnActivity(fd, group int) error {
+	settings := []struct{ command, value int }{
+		{command: unix.F_SETOWN, value: -group},
+		{command: unix.F_SETSIG, value: int(unix.SIGKILL)},
+		{command: unix.F_SETFL, value: unix.O_ASYNC},
+	}
+	for _, setting := range settings {
+		if _, err := unix.FcntlInt(uintptr(fd), setting.command, setting.value); err != nil {
 			return os.NewSyscallError("fcntl", err)
 		}
 	}

@@ -43,14 +43,14 @@ var (
 	metadataIoctls = []uint32{unix.FS_IOC_SETFLAGS, setAttributes}
 )
 
-// ioctlFilter gives the verdict on an ioctl.
-func ioctlFilter(network, metadata bool) filter {
+// ioctlFilter returns the instructions that decide an ioctl call by its request number.
+func ioctlFilter(rights Rights) filter {
 	passed := harmlessIoctls
-	if network {
+	if rights.Network {
 		passed = slices.Concat(passed, networkIoctls)
 	}
 	onMetadata := denied
-	if metadata {
+	if rights.Metadata {
 		onMetadata = allowed
 	}
 	return slices.Concat(

@@ -10,13 +10,13 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// leastABI is the first Landlock that stops truncation.
-const leastABI = 3
+// minABI is the first Landlock that stops truncation.
+const minABI = 3
 
 const (
 	listAccess = unix.LANDLOCK_ACCESS_FS_READ_DIR
 	readAccess = listAccess | unix.LANDLOCK_ACCESS_FS_READ_FILE | unix.LANDLOCK_ACCESS_FS_EXECUTE
-	// everyAccess is all that leastABI can withhold.
+	// everyAccess is all that minABI can withhold.
 	everyAccess = unix.LANDLOCK_ACCESS_FS_TRUNCATE<<1 - 1
 	writeAccess = everyAccess &^ (unix.LANDLOCK_ACCESS_FS_MAKE_CHAR | unix.LANDLOCK_ACCESS_FS_MAKE_BLOCK)
 	// fileAccess is all that a rule may grant on something other than a folder.
@@ -29,13 +29,13 @@ func landlockABI() (int, error) {
 	if errno != 0 {
 		return 0, fmt.Errorf("this kernel or container offers no Landlock (%w)", errno)
 	}
-	if abi < leastABI {
-		return 0, fmt.Errorf("it needs Landlock ABI %d (Linux 6.2), and this kernel has %d", leastABI, abi)
+	if abi < minABI {
+		return 0, fmt.Errorf("it needs Landlock ABI %d (Linux 6.2), and this kernel has %d", minABI, abi)
 	}
 	return int(abi), nil
 }
 
-var accessBits = [...]uint64{List: listAccess, Read: readAccess, Write: writeAccess}
+var accessBits = map[Access]uint64{List: listAccess, Read: readAccess, Write: writeAccess}
 
 // Ruleset gathers the files that a program may use. Enforcing it is the launcher's job.
 type Ruleset struct{ file *os.File }
@@ -60,10 +60,10 @@ func NewRuleset() (*Ruleset, error) {
 	return &Ruleset{file: os.NewFile(fd, "landlock")}, nil
 }
 
-// Close releases the ruleset. A program that has started under it stays bound.
+// Close releases the ruleset. A program that has started under it stays restricted.
 func (r *Ruleset) Close() error { return r.file.Close() }
 
-// unreachable are the ways in which a path may have changed since it was chosen.
+// unreachable are the errors for a path that has been removed or replaced since it was chosen.
 var unreachable = []error{unix.ENOENT, unix.ENOTDIR, unix.ELOOP, unix.EACCES, unix.ENAMETOOLONG}
 
 // AllowPath grants an absolute path. One that is missing grants nothing, and
@@ -73,7 +73,8 @@ func (r *Ruleset) AllowPath(path string, access Access) error {
 	fd, err := unix.Openat2(unix.AT_FDCWD, path, &unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS})
 	if slices.Contains(unreachable, err) {
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return os.NewSyscallError("openat2", err)
 	}
 	defer unix.Close(fd)
@@ -99,15 +100,15 @@ func (r *Ruleset) allow(fd int, access uint64) error {
 	}
 	rule := unix.LandlockPathBeneathAttr{Allowed_access: access, Parent_fd: int32(fd)}
 	_, _, errno := unix.Syscall6(unix.SYS_LANDLOCK_ADD_RULE, r.file.Fd(), unix.LANDLOCK_RULE_PATH_BENEATH, uintptr(unsafe.Pointer(&rule)), 0, 0, 0)
-	return failure("landlock_add_rule", errno)
+	return syscallError("landlock_add_rule", errno)
 }
 
 func enforceRuleset(ruleset uintptr) error {
 	_, _, errno := unix.Syscall(unix.SYS_LANDLOCK_RESTRICT_SELF, ruleset, 0, 0)
-	return failure("landlock_restrict_self", errno)
+	return syscallError("landlock_restrict_self", errno)
 }
 
-func failure(call string, errno unix.Errno) error {
+func syscallError(call string, errno unix.Errno) error {
 	if errno == 0 {
 		return nil
 	}

@@ -24,24 +24,30 @@ import (
 const (
 	launcherPath = "/proc/self/exe"
 	launcherName = "fence-sandbox-launcher"
-	// envPrefix keeps variables such as LD_PRELOAD from acting on the launcher while it is still free.
+	// envPrefix keeps variables such as LD_PRELOAD from acting on the launcher before it is restricted.
 	envPrefix = "SANDBOXED_"
+	// rulesetFD is the Landlock ruleset that the server has built.
 	rulesetFD = 3
-	// controlFD brings the word to go, and takes back the cause of a failure.
+	// controlFD is a socket to the server. The launcher waits on it for the
+	// signal to start, and writes any set-up error to it.
 	controlFD = 4
 )
 
+// init turns this process into the launcher, if that is how it was started. Its arguments
+// are then the two rights, the program's file and the program's own argv.
 func init() {
-	if len(os.Args) > 4 && os.Args[0] == launcherName {
-		control := os.NewFile(controlFD, "server")
-		// If the server died before its word, nothing would ever end the program.
-		_, err := control.Read(make([]byte, 1))
-		if err == nil {
-			err = launch(os.Args[1] == "true", os.Args[2] == "true", os.Args[3], os.Args[4:])
-		}
-		fmt.Fprint(control, err)
-		os.Exit(126)
+	if len(os.Args) < 5 || os.Args[0] != launcherName {
+		return
 	}
+	rights := Rights{Network: os.Args[1] == "true", Metadata: os.Args[2] == "true"}
+	control := os.NewFile(controlFD, "server")
+	// Wait until the server has arranged for this group to be killed. If it died first, nothing would ever end the program.
+	_, err := control.Read(make([]byte, 1))
+	if err == nil {
+		err = launch(rights, os.Args[3], os.Args[4:])
+	}
+	fmt.Fprint(control, err)
+	os.Exit(126)
 }
 
 // Available returns nil if this machine can sandbox a program, and otherwise why not.
@@ -56,39 +62,42 @@ func Available() error {
 
 // Start is StartUnconfined under the ruleset. It rewrites cmd to run the launcher.
 // The context bounds only the wait for the program to start.
-func Start(ctx context.Context, cmd *exec.Cmd, ruleset *Ruleset, rights Rights) (end func(), err error) {
+func Start(ctx context.Context, cmd *exec.Cmd, ruleset *Ruleset, rights Rights) (killGroup func(), err error) {
 	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
 		return nil, os.NewSyscallError("socketpair", err)
 	}
-	control, theirs := os.NewFile(uintptr(pair[0]), "launcher"), os.NewFile(uintptr(pair[1]), "server")
+	control := os.NewFile(uintptr(pair[0]), "launcher")
 	defer control.Close()
+	launcherSide := os.NewFile(uintptr(pair[1]), "server")
 
 	env := make([]string, len(cmd.Env))
 	for i, entry := range cmd.Env {
 		env[i] = envPrefix + entry
 	}
-	cmd.Args = append([]string{launcherName, strconv.FormatBool(rights.Network), strconv.FormatBool(rights.Metadata), cmd.Path}, cmd.Args...)
+	launcherArgs := []string{launcherName, strconv.FormatBool(rights.Network), strconv.FormatBool(rights.Metadata), cmd.Path}
+	cmd.Args = append(launcherArgs, cmd.Args...)
 	cmd.Path = launcherPath
 	cmd.Env = env
-	cmd.ExtraFiles = []*os.File{ruleset.file, theirs}
-	end, err = StartUnconfined(cmd)
-	theirs.Close()
+	cmd.ExtraFiles = []*os.File{ruleset.file, launcherSide}
+	killGroup, err = StartUnconfined(cmd)
+	launcherSide.Close()
 	if err != nil {
 		return nil, err
 	}
-	end = sync.OnceFunc(end)
-	stop := context.AfterFunc(ctx, end)
+	killGroup = sync.OnceFunc(killGroup)
+	stop := context.AfterFunc(ctx, killGroup)
 	defer stop()
 	if err := release(control); err != nil {
-		end()
+		killGroup()
 		_ = cmd.Wait() // its status adds nothing to the cause
 		return nil, err
 	}
-	return end, nil
+	return killGroup, nil
 }
 
-// release lets the launcher go on, now that its group is tied to the server, and waits until it has become the program.
+// release sends the launcher the signal to start. It then waits for an error, or for the
+// socket to close, which happens when the launcher has become the program.
 func release(control *os.File) error {
 	if _, err := control.Write([]byte{1}); err != nil {
 		return err
@@ -100,23 +109,23 @@ func release(control *os.File) error {
 	return err
 }
 
-// launch returns only if it fails.
-func launch(network, metadata bool, program string, argv []string) error {
-	// Each restriction binds one thread, the only one that survives exec.
+// launch restricts this process and replaces it with the program. It returns only if it fails.
+func launch(rights Rights, program string, argv []string) error {
+	// The restrictions apply to the calling thread, which is the only one that survives exec.
 	runtime.LockOSThread()
 	env := os.Environ()
 	for i, entry := range env {
 		env[i] = strings.TrimPrefix(entry, envPrefix)
 	}
-	var none [2]unix.CapUserData
+	var noCapabilities [2]unix.CapUserData
 	if err := cmp.Or(
 		// With no_new_privs, not even root gets its capabilities back from exec.
 		os.NewSyscallError("no_new_privs", unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)),
-		os.NewSyscallError("capset", unix.Capset(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &none[0])),
-		// Descriptors that the server inherited would go round Landlock.
+		os.NewSyscallError("capset", unix.Capset(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &noCapabilities[0])),
+		// Descriptors that the server inherited would bypass Landlock.
 		os.NewSyscallError("close_range", unix.CloseRange(rulesetFD, math.MaxUint32, unix.CLOSE_RANGE_CLOEXEC)),
 		enforceRuleset(rulesetFD),
-		enforceFilter(newFilter(network, metadata)),
+		enforceFilter(newFilter(rights)),
 	); err != nil {
 		return fmt.Errorf("entering the sandbox: %w", err)
 	}

@@ -29,6 +29,6 @@ func (*Ruleset) AllowFile(*os.File, Access) error { return Available() }
 func (*Ruleset) Close() error { return nil }
 
 // Start starts nothing, since there is no sandbox.
-func Start(context.Context, *exec.Cmd, *Ruleset, Rights) (end func(), err error) {
+func Start(context.Context, *exec.Cmd, *Ruleset, Rights) (killGroup func(), err error) {
 	return nil, Available()
 }

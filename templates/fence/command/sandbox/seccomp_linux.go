@@ -32,18 +32,24 @@ const (
 
 type filter = []unix.SockFilter
 
-// newFilter closes what Landlock leaves open.
-func newFilter(network, metadata bool) filter {
-	const socketType = 0xf
+// newFilter returns the seccomp program, which refuses the system calls that Landlock cannot restrict.
+func newFilter(rights Rights) filter {
+	// The other bits of the type argument are flags, such as SOCK_CLOEXEC.
+	const socketTypeMask = 0xf
 	sockets := verdict(denied)
-	if network {
+	if rights.Network {
 		// Netlink is how a resolver learns the machine's addresses.
 		sockets = choose(load(argument0), allowed, denied, unix.AF_INET, unix.AF_INET6, unix.AF_NETLINK)
 	}
 	f := slices.Concat(
 		// The calls of another architecture have other numbers, so none would be caught.
-		load(archField), filter{jump(unix.BPF_JEQ, auditArch, 1, 0)}, verdict(unix.SECCOMP_RET_KILL_PROCESS),
-		load(numberField), filter{jump(unix.BPF_JGT, newestCall, 0, 1)}, verdict(absent),
+		load(archField),
+		filter{jump(unix.BPF_JEQ, auditArch, 1, 0)},
+		verdict(unix.SECCOMP_RET_KILL_PROCESS),
+		// A call that is newer than the lists could do anything.
+		load(numberField),
+		filter{jump(unix.BPF_JGT, newestCall, 0, 1)},
+		verdict(absent),
 		when(verdict(denied), escapeCalls...),
 		// The flags of clone3 are in memory, where a filter cannot look.
 		when(verdict(absent), unix.SYS_CLONE3),
@@ -53,12 +59,12 @@ func newFilter(network, metadata bool) filter {
 		// A program such as timeout takes it for granted that it has made a group of its
 		// own, and signals that. Here it would end the whole command, the shell included.
 		when(choose(load(argument0), denied, allowed, 0), unix.SYS_KILL),
-		when(ioctlFilter(network, metadata), unix.SYS_IOCTL),
+		when(ioctlFilter(rights), unix.SYS_IOCTL),
 		when(sockets, unix.SYS_SOCKET),
 		// Either end of a datagram pair can send to any named socket.
-		when(choose(masked(argument1, socketType), allowed, denied, unix.SOCK_STREAM, unix.SOCK_SEQPACKET), unix.SYS_SOCKETPAIR),
+		when(choose(masked(argument1, socketTypeMask), allowed, denied, unix.SOCK_STREAM, unix.SOCK_SEQPACKET), unix.SYS_SOCKETPAIR),
 	)
-	if !metadata {
+	if !rights.Metadata {
 		f = append(f, when(verdict(denied), metadataCalls...)...)
 	}
 	return append(f, verdict(allowed)...)
@@ -77,6 +83,7 @@ func when(body filter, values ...uint32) filter {
 	return append(f, body...)
 }
 
+// choose loads the subject, and returns match if it is one of the values, or else otherwise.
 func choose(subject filter, match, otherwise uint32, values ...uint32) filter {
 	return slices.Concat(subject, when(verdict(match), values...), verdict(otherwise))
 }
@@ -85,24 +92,27 @@ func load(offset uint32) filter {
 	return filter{{Code: unix.BPF_LD | unix.BPF_W | unix.BPF_ABS, K: offset}}
 }
 
+// masked loads a field, and keeps only the bits of the mask.
 func masked(offset, mask uint32) filter {
 	return append(load(offset), unix.SockFilter{Code: unix.BPF_ALU | unix.BPF_AND, K: mask})
 }
 
+// jump compares the loaded value, and skips ifTrue or ifFalse instructions.
 func jump(test uint16, value uint32, ifTrue, ifFalse int) unix.SockFilter {
 	return unix.SockFilter{Code: unix.BPF_JMP | test, K: value, Jt: uint8(ifTrue), Jf: uint8(ifFalse)}
 }
 
+// verdict ends the filter with the action.
 func verdict(action uint32) filter { return filter{{Code: unix.BPF_RET, K: action}} }
 
 func enforceFilter(f filter) error {
 	program := unix.SockFprog{Len: uint16(len(f)), Filter: &f[0]}
 	_, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, 0, uintptr(unsafe.Pointer(&program)))
-	return failure("seccomp", errno)
+	return syscallError("seccomp", errno)
 }
 
 func checkSeccomp() error {
 	action := uint32(unix.SECCOMP_RET_KILL_PROCESS)
 	_, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_GET_ACTION_AVAIL, 0, uintptr(unsafe.Pointer(&action)))
-	return failure("seccomp", errno)
+	return syscallError("seccomp", errno)
 }
