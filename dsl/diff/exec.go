@@ -63,7 +63,7 @@ func (c *comparison) compareWrites(tool *policy.Tool, old, now *policy.Exec) {
 	}
 }
 
-// compareVariables finds every change wider, since a variable may restrict a program as well as
+// compareVariables reports every change as wider, since a variable may restrict a program as well as
 // enable it. It shows only names, since a value may be a secret.
 func (c *comparison) compareVariables(at, subject string, old, now *policy.Exec) {
 	changed := slices.Concat(without(now.Env, old.Env), without(old.Env, now.Env))

@@ -88,7 +88,8 @@ func TestSourcesAt(t *testing.T) {
 	// The link now leads elsewhere than it did.
 	must(t, os.Mkdir(filepath.Join(dir, "linked"), 0o700))
 	must(t, os.Symlink("linked", filepath.Join(dir, "current")))
-	other, nowhere := commitFiles(t, map[string]string{"policy.hcl": "other"}), t.TempDir()
+	other := commitFiles(t, map[string]string{"policy.hcl": "other"})
+	nowhere := t.TempDir()
 	t.Setenv("GIT_CEILING_DIRECTORIES", filepath.Dir(nowhere))
 	t.Setenv("GIT_DIR", filepath.Join(dir, ".git"))
 	t.Chdir(filepath.Join(dir, "linked"))

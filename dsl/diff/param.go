@@ -90,7 +90,8 @@ func (c *comparison) compareParam(ref paramRef, old, now *policy.Param) {
 	c.compareParams(ref, old.Fields, now.Fields)
 }
 
-// compareAccess finds every change wider, since a path that is checked for reading may be a protected one.
+// compareAccess reports either change as wider. A path that becomes one to write lets the
+// tool change files, and one that is now checked only for reading may be a protected one.
 func (c *comparison) compareAccess(ref paramRef, old, now policy.Access) {
 	if old == now {
 		return

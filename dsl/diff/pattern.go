@@ -223,12 +223,12 @@ func (p *prover) searchPaths(pattern policy.Pattern, exceptions, list []policy.P
 		isNotAPath := matches[0]
 		exceptionMatches := matches[1 : 1+len(excepted.patterns)]
 		listMatches := matches[1+len(excepted.patterns):]
-		listBinds := func(isFolder bool) bool {
-			last := lastMatching(listed.patterns, listMatches, isFolder)
+		listBinds := func(asFolder bool) bool {
+			last := lastMatching(listed.patterns, listMatches, asFolder)
 			return last != nil && !last.Negated
 		}
-		isLost := func(isFolder bool) bool {
-			return lastMatching(excepted.patterns, exceptionMatches, isFolder) == nil && !listBinds(isFolder)
+		isLost := func(asFolder bool) bool {
+			return lastMatching(excepted.patterns, exceptionMatches, asFolder) == nil && !listBinds(asFolder)
 		}
 		switch {
 		case isNotAPath, listBinds(true):
@@ -263,11 +263,11 @@ func translate(patterns []policy.Pattern) translation {
 	return t
 }
 
-// lastMatching returns the last of the patterns that matches a path of the given kind, or nil.
+// lastMatching returns the last of the patterns that matches a path, taken as a folder or as a file, or nil.
 // matches says which of them match its text.
-func lastMatching(patterns []policy.Pattern, matches []bool, isFolder bool) *policy.Pattern {
+func lastMatching(patterns []policy.Pattern, matches []bool, asFolder bool) *policy.Pattern {
 	for i, match := range slices.Backward(matches) {
-		if match && (isFolder || !patterns[i].FoldersOnly()) {
+		if match && (asFolder || !patterns[i].FoldersOnly()) {
 			return &patterns[i]
 		}
 	}

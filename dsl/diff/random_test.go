@@ -74,11 +74,13 @@ func (g *genes) policy() *policy.Policy {
 			for _, param := range some(g, name+".params", []string{"x", "y"}) {
 				t.Params = append(t.Params, g.param(name, param))
 			}
-			if t.Handler = (&policy.Handler{}); pick(g, name+".command", false, true) {
-				t.Handler, t.Exec = nil, &policy.Exec{Program: "ls", Writes: someRoots(name+".writes", t.Roots), OptIn: pick(g, name+".opt_in", false, true)}
+			if pick(g, name+".command", false, true) {
+				t.Exec = &policy.Exec{Program: "ls", Writes: someRoots(name+".writes", t.Roots), OptIn: pick(g, name+".opt_in", false, true)}
 				for _, param := range t.Params {
 					t.Exec.Args = append(t.Exec.Args, policy.Arg{Words: []policy.Word{{{Text: pick(g, name+".prefix", "", "=")}, {Param: param.Name}}}})
 				}
+			} else {
+				t.Handler = &policy.Handler{}
 			}
 		}
 		p.Tools = append(p.Tools, t)
@@ -95,9 +97,11 @@ func (g *genes) param(tool, name string) policy.Param {
 	values := []policy.JSON{`"a"`, `"ab"`, `"/x/f"`}
 	if p.Type == policy.TypeInteger || p.Type == policy.TypeNumber {
 		values = []policy.JSON{"0", "2", "9"}
-		p.Min, p.Max = pick[policy.JSON](g, at+"min", "", "0", "2"), pick[policy.JSON](g, at+"max", "", "2", "9")
+		p.Min = pick[policy.JSON](g, at+"min", "", "0", "2")
+		p.Max = pick[policy.JSON](g, at+"max", "", "2", "9")
 	} else {
-		p.Pattern, p.NotPattern = pick(g, at+"pattern", "", "", "[ab]+", "a.*"), pick(g, at+"not", "", "", "b", "^b")
+		p.Pattern = pick(g, at+"pattern", "", "", "[ab]+", "a.*")
+		p.NotPattern = pick(g, at+"not", "", "", "b", "^b")
 		p.MaxLength = pick(g, at+"length", 0, 0, 1, 2)
 	}
 	if p.Type == policy.TypePath {
@@ -136,7 +140,8 @@ func randomArgs(random *rand.Rand, t *policy.Tool, roots []policy.Root) policy.J
 	var needs, members []string
 	if len(t.Actions()) > 0 {
 		action := oneOf(random, t.Actions())
-		needs, members = action.Needs, []string{`"command":"` + action.Name + `"`}
+		needs = action.Needs
+		members = []string{`"command":"` + action.Name + `"`}
 	}
 	for _, p := range t.Parameters() {
 		if needs != nil && !slices.Contains(needs, p.Name) || needs == nil && (random.IntN(12) == 0 || !p.Required() && (t.Builtin == "read_file" || random.IntN(2) == 0)) {

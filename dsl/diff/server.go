@@ -79,7 +79,7 @@ func (c *comparison) compareHTTP(old, now *policy.HTTP) {
 	c.compareAuth(old, now)
 }
 
-// compareAuth finds another way of signing in wider, since it lets in other callers, unless anyone could call before.
+// compareAuth reports another way of signing in as wider, since it lets in other callers, unless anyone could call before.
 func (c *comparison) compareAuth(old, now *policy.HTTP) {
 	if describeAuth(old) == describeAuth(now) {
 		return

@@ -37,7 +37,9 @@ func falseExample(before, after *dsl.Config, report *Report) string {
 			}
 			return dsl.Refused
 		}
-		if was, is := verdict(before), verdict(after); was != dsl.Refused || is != dsl.Allowed || change.Kind != Wider {
+		was := verdict(before)
+		is := verdict(after)
+		if was != dsl.Refused || is != dsl.Allowed || change.Kind != Wider {
 			return fmt.Sprintf("the example of %q, %s %s, was %s and is %s", change.Summary, e.describeCall(), e.describeGrant(), was, is)
 		}
 	}
@@ -54,7 +56,9 @@ func widenedCall(random *rand.Rand, old, now *policy.Policy) string {
 		layouts[p], _ = p.Layout(dsl.Nowhere)
 	}
 	for range 60 {
-		tool, mode, allowExec := &now.Tools[random.IntN(len(now.Tools))], oneOf(random, []string{"", "m", "n", "o"}), random.IntN(2) == 0
+		tool := &now.Tools[random.IntN(len(now.Tools))]
+		mode := oneOf(random, []string{"", "m", "n", "o"})
+		allowExec := random.IntN(2) == 0
 		args := randomArgs(random, tool, slices.Concat(old.Roots, now.Roots))
 		progress := func(p *policy.Policy) int {
 			t := p.Tool(tool.Name)
@@ -80,14 +84,16 @@ func unsound(pairs int, compare func(before, after *dsl.Config) *Report) (proble
 	tally = map[string]int{}
 	for pair := 0; pair < pairs; {
 		before, after := randomPair(random)
-		old, now := before.Builds[0].Policy, after.Builds[0].Policy
+		old := before.Builds[0].Policy
+		now := after.Builds[0].Policy
 		if reflect.DeepEqual(old, now) {
 			continue
 		}
 		pair++
 		report := compare(before, after)
 		tally[outcome(report)]++
-		if problem = falseExample(before, after, report); problem == "" && report.Verdict != Wider {
+		problem = falseExample(before, after, report)
+		if problem == "" && report.Verdict != Wider {
 			if call := widenedCall(random, old, now); call != "" {
 				problem = fmt.Sprintf("the verdict is %s, but this gets further: %s", report.Verdict, call)
 			}
@@ -144,7 +150,8 @@ func words(parts []string, separator string, length int) []string {
 
 func TestPatternsAgreeWithTheGuard(t *testing.T) {
 	t.Parallel()
-	random, paths := rand.New(rand.NewPCG(*seed, 1)), words([]string{"a", "b", "ab", "ba", "c", "€"}, "/", 3)
+	random := rand.New(rand.NewPCG(*seed, 1))
+	paths := words([]string{"a", "b", "ab", "ba", "c", "€"}, "/", 3)
 	for _, path := range paths {
 		paths = append(paths, path+"/")
 	}
@@ -158,7 +165,8 @@ func TestPatternsAgreeWithTheGuard(t *testing.T) {
 		now := append(slices.Clone(old), draw())
 		now[random.IntN(3)] = draw()
 		inside := oneOf(random, []string{"", "", "a", "b/a"})
-		before, after := parseList(old).compiled, parseList(now).compiled
+		before := parseList(old).compiled
+		after := parseList(now).compiled
 		opened := func(path string) bool {
 			return before.Match(policy.Join(inside, path)) != nil && after.Match(path) == nil
 		}
@@ -177,10 +185,12 @@ func TestPatternsAgreeWithTheGuard(t *testing.T) {
 
 func TestExpressionsAgreeWithTheGuard(t *testing.T) {
 	t.Parallel()
-	random, texts := rand.New(rand.NewPCG(*seed, 2)), append(words([]string{"a", "k", "K", "\u212a", "\n"}, "", 3), "")
+	random := rand.New(rand.NewPCG(*seed, 2))
+	texts := append(words([]string{"a", "k", "K", "\u212a", "\n"}, "", 3), "")
 	expressions := words([]string{"a", "k*", "(?i:k)", ".", "[^a]+", "^", "$", "|", "(ak)?"}, "", 3)
 	passes := func(p *policy.Param) func(string) bool {
-		must, mustNot := regexp.MustCompile("^(?:"+p.Pattern+")$"), regexp.MustCompile(p.NotPattern)
+		must := regexp.MustCompile("^(?:" + p.Pattern + ")$")
+		mustNot := regexp.MustCompile(p.NotPattern)
 		return func(text string) bool {
 			return (p.Pattern == "" || must.MatchString(text)) && (p.NotPattern == "" || !mustNot.MatchString(text))
 		}
@@ -189,8 +199,10 @@ func TestExpressionsAgreeWithTheGuard(t *testing.T) {
 		return &policy.Param{Pattern: oneOf(random, []string{"", oneOf(random, expressions)}), NotPattern: oneOf(random, []string{"", oneOf(random, expressions)})}
 	}
 	for range 1500 {
-		old, now := draw(), draw()
-		passed, passesNow := passes(old), passes(now)
+		old := draw()
+		now := draw()
+		passed := passes(old)
+		passesNow := passes(now)
 		fresh := func(text string) bool { return passesNow(text) && !passed(text) }
 		result := newProver().newlyMatched(old, now)
 		provedRightly := result.outcome == impossible && !slices.ContainsFunc(texts, fresh)
@@ -203,7 +215,8 @@ func TestExpressionsAgreeWithTheGuard(t *testing.T) {
 
 func TestASearchThatRunsOutProvesNothing(t *testing.T) {
 	// These are the same, but it takes 2^30 states to see it.
-	old, now := &policy.Param{Pattern: "[ab]*a[ab]{30}"}, &policy.Param{Pattern: "(a|b)*a[ab]{29}(a|b)"}
+	old := &policy.Param{Pattern: "[ab]*a[ab]{30}"}
+	now := &policy.Param{Pattern: "(a|b)*a[ab]{29}(a|b)"}
 	if result := newProver().newlyMatched(old, now); result.outcome != undecided {
 		t.Errorf("got %+v", result)
 	}

@@ -141,7 +141,7 @@ func (c *comparison) compareTool(old, now *policy.Tool) {
 	}
 }
 
-// compareUnknownTool finds every change wider, since nothing shows what a setting means to such a tool.
+// compareUnknownTool reports every change as wider, since nothing shows what a setting means to such a tool.
 // It makes no difference that this guard refuses the tool: one that knows the kind would serve it.
 func (c *comparison) compareUnknownTool(old, now *policy.Tool) {
 	// Two roots can swap names, and then the same list means other roots.
