@@ -28,14 +28,14 @@ func rootNesting(p *policy.Policy) (around, inside map[string][]string) {
 	foldedDir := func(root policy.Root) string { return policy.Fold(dsl.Nowhere.Expand(root.Path)) }
 	rootAt := map[string]string{}
 	for _, root := range p.Roots {
-		if root.Path != "" {
+		if root.StoreKind() == policy.StoreFolder {
 			rootAt[foldedDir(root)] = root.Name
 		}
 	}
 	around = map[string][]string{}
 	inside = map[string][]string{}
 	for _, root := range p.Roots {
-		if root.Path == "" {
+		if root.StoreKind() != policy.StoreFolder {
 			continue
 		}
 		dir := foldedDir(root)

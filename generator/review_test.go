@@ -5,20 +5,35 @@ import (
 	"testing"
 
 	"github.com/fencegen/fencegen/dsl"
+	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
-// checkReviewPage looks for whole lines of POLICY.md, and for text that must be nowhere in it.
-func checkReviewPage(t *testing.T, source string, lines, absent []string) {
+func parseForPage(t testing.TB, source string) *dsl.Config {
 	t.Helper()
 	config, err := dsl.Parse([]dsl.Source{{Name: "policy.hcl", Data: []byte(source)}})
 	if err != nil {
 		t.Fatal(err)
 	}
-	files, err := render(config, "example.com/server")
+	return config
+}
+
+func pageOf(t testing.TB, config *dsl.Config) string {
+	t.Helper()
+	text, err := reviewPage(config)
 	if err != nil {
 		t.Fatal(err)
 	}
-	text := string(files["POLICY.md"])
+	return string(text)
+}
+
+// checkReviewPage looks for whole lines of a policy's POLICY.md, and for text that must be nowhere in it.
+func checkReviewPage(t *testing.T, source string, lines, absent []string) {
+	t.Helper()
+	checkPageText(t, pageOf(t, parseForPage(t, source)), lines, absent)
+}
+
+func checkPageText(t *testing.T, text string, lines, absent []string) {
+	t.Helper()
 	for _, line := range lines {
 		if !strings.Contains(text, "\n"+line+"\n") {
 			t.Errorf("no line is: %s", line)
@@ -101,4 +116,119 @@ func TestReviewPageNamesIgnoredArguments(t *testing.T) {
 	checkReviewPage(t, `server "s" { ignore_arguments = ["toolCallId"] }
 root "work" { path = "/work" }
 tool "read_file" {}`, []string{"- Arguments that every tool accepts and drops unread: `toolCallId`"}, nil)
+}
+
+func TestReviewPageShowsAToolOfAnUnknownKindAsRefused(t *testing.T) {
+	config := parseForPage(t, `server "s" {}
+root "work" { path = "/work" }
+mode "readonly" { exec = "on" }
+mode "write" {
+  write = [root.work]
+  exec  = "on"
+}
+tool "read_file" {}`)
+	checkPageText(t, pageOf(t, config), []string{"| `read_file` | reads | reads |"}, []string{"Unknown kind"})
+
+	p := config.Builds[0].Policy
+	p.Tools[0].Kind = "teleport"
+	checkPageText(t, pageOf(t, config), []string{
+		"| `read_file` | stub | stub |",
+		"- **Unknown kind**: the server cannot tell what this tool does, so it refuses every call in every mode",
+	}, []string{"| reads", "| writes"})
+	if got := strings.Join(States(p, &p.Tools[0]), ", "); got != "stub, stub" {
+		t.Errorf("its states are %s", got)
+	}
+}
+
+func TestReviewPageDoesNotGuessTheKindOfAStore(t *testing.T) {
+	config := parseForPage(t, `server "s" {}
+root "notes" {
+  path  = "/notes"
+  mount = "/memories"
+}
+tool "memory" { roots = [root.notes] }`)
+	config.Builds[0].Policy.Roots[0].Store = &policy.Store{Kind: "tape", SQLitePath: "/notes.db"}
+	checkPageText(t, pageOf(t, config), []string{"- Stored in: **a store of an unknown kind**"}, []string{"SQLite", "Folder"})
+}
+
+func TestReviewPageSpellsOutEachPresetOnce(t *testing.T) {
+	text := pageOf(t, parseForPage(t, `server "s" {}
+root "a" {
+  path = "/a"
+  deny = concat(["first"], preset.secrets, ["!.env.example"])
+}
+root "b" {
+  path    = "/b"
+  deny    = preset.secrets
+  protect = ["preset.secrets", ".env"]
+}
+environment "dev" {}
+environment "prod" {}
+tool "read_file" {}`))
+	const link = "[`preset.secrets`](#presetsecrets)"
+	checkPageText(t, text, []string{
+		"- Denied:\n  - `first`\n  - " + link + "\n  - `!.env.example`",
+		// Neither a pattern that is spelled like a preset, nor a part of a preset, is taken for one.
+		"- Denied:\n  - " + link + "\n- Protected:\n  - `preset.secrets`\n  - `.env`",
+		"### `preset.secrets`\n\n- `.env`\n- `.env.*`",
+	}, []string{"preset.clutter", "preset.startup_files"})
+	if count := strings.Count(text, "`id_rsa`"); count != 1 {
+		t.Errorf("a pattern of the preset is on the page %d times", count)
+	}
+}
+
+func TestReviewPageShowsEnvironmentsSideBySide(t *testing.T) {
+	text := pageOf(t, parseForPage(t, `server "s" {}
+root "work" {
+  path = "/work"
+  deny = environment.name == "prod" ? ["*.key", "*.log", "tmp/"] : ["*.key", "tmp/"]
+}
+mode "readonly" {}
+mode "write" { write = [root.work] }
+tool "read_file" { description = "Same everywhere." }
+tool "write_file" { enabled = environment.name != "prod" }
+environment "dev" {}
+environment "test" {}
+environment "prod" { modes = [mode.readonly] }`))
+	checkPageText(t, text, []string{
+		"| `write_file` | stub | writes | stub | writes | absent |",
+		"- Root `work`: Denied",
+		"- Denied:\n  - `*.key`\n  - **[`prod`]** `*.log`\n  - `tmp/`",
+		"### **[`dev`, `test`]** Mode `write`",
+		"### **[`dev`, `test`]** Tool `write_file`",
+		"### Tool `read_file`",
+	}, []string{"- Tool `read_file`"})
+	if count := strings.Count(text, "Same everywhere."); count != 1 {
+		t.Errorf("what all environments share is on the page %d times", count)
+	}
+}
+
+// An exception undoes only the patterns before it, so the same patterns in another order are another rule.
+func TestReviewPageKeepsEachEnvironmentsOrderOfPatterns(t *testing.T) {
+	checkReviewPage(t, `server "s" {}
+root "work" {
+  path = "/work"
+  deny = environment.name == "dev" ? ["*.key", "!a.*", "*.pem"] : ["*.key", "*.pem", "!a.*"]
+}
+tool "read_file" {}
+environment "dev" {}
+environment "prod" {}`, []string{
+		"- Denied:\n  - `*.key`\n  - **[`dev`]** `!a.*`\n  - `*.pem`\n  - **[`prod`]** `!a.*`",
+	}, nil)
+}
+
+func TestReviewPageShortensOnlyListsOfRootsInThePolicysOrder(t *testing.T) {
+	checkReviewPage(t, `server "s" {}
+root "a" { path = "/a" }
+root "b" { path = "/b" }
+root "c" { path = "/c" }
+root "d" { path = "/d" }
+root "e" { path = "/e" }
+tool "read_file" {}
+tool "search_text" { roots = [root.a, root.b, root.d, root.e] }
+tool "get_file_info" { roots = [root.b, root.a, root.c, root.d, root.e] }`, []string{
+		"- Built-in: `read_file`\n- Roots: every root",
+		"- Built-in: `search_text`\n- Roots: every root except `c`",
+		"- Built-in: `get_file_info`\n- Roots: `b`, `a`, `c`, `d`, `e`",
+	}, nil)
 }

@@ -47,7 +47,7 @@ func (b *buildReview) kindFacts(tool *policy.Tool) factList {
 		facts.addList("Parameters", "", paramFacts("", tool.Parameters()))
 		facts.addList("Result", "", paramFacts("", tool.Handler.Output))
 	default:
-		facts.add("**Unknown kind**", "the server cannot tell what this tool does, so it is a stub in every mode")
+		facts.add("**Unknown kind**", "the server cannot tell what this tool does, so it refuses every call in every mode")
 	}
 	return facts
 }
