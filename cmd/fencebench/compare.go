@@ -11,12 +11,13 @@ import (
 	"time"
 )
 
+// figure is one measurement.
 type figure struct {
 	value float64
 	unit  string
 }
 
-func timed(took time.Duration) figure { return figure{took.Seconds() * 1000, "ms"} }
+func timed(took time.Duration) figure { return figure{value: took.Seconds() * 1000, unit: "ms"} }
 
 // column is a server, or ripgrep.
 type column struct {
@@ -33,10 +34,12 @@ func compare(out io.Writer, o options, files *fixture) error {
 			return fmt.Errorf("%s: %w", p.name, err)
 		}
 		defer s.close()
-		columns = append(columns, column{p.name, func(w work) (figure, error) { return w.sample(p, s) }})
+		sample := func(w work) (figure, error) { return w.sample(p, s) }
+		columns = append(columns, column{name: p.name, sample: sample})
 	}
 	if o.ripgrep != "" {
-		columns = append(columns, column{"ripgrep", func(w work) (figure, error) { return ripgrep(o.ripgrep, files.tree, w) }})
+		sample := func(w work) (figure, error) { return ripgrep(o.ripgrep, files.tree, w) }
+		columns = append(columns, column{name: "ripgrep", sample: sample})
 	}
 	fmt.Fprint(out, "| Work |")
 	for _, c := range columns {
@@ -56,8 +59,8 @@ func compare(out io.Writer, o options, files *fixture) error {
 	return nil
 }
 
-// measure lets the columns take turns in a rotating order, so that a slow spell of the machine hits all alike.
-// Round 0 only warms up.
+// measure returns the samples of each column. The columns take turns in a rotating order, so that
+// other load on the machine affects all alike. The first round is a warm-up, and is not recorded.
 func measure(w work, columns []column, rounds int) ([][]figure, error) {
 	samples := make([][]figure, len(columns))
 	for round := range rounds + 1 {
@@ -77,18 +80,23 @@ func measure(w work, columns []column, rounds int) ([][]figure, error) {
 	return samples, nil
 }
 
+// median sorts the figures, and returns the middle one.
+func median(figures []figure) figure {
+	slices.SortFunc(figures, func(a, b figure) int { return cmp.Compare(a.value, b.value) })
+	return figures[len(figures)/2]
+}
+
+// cells returns each column's median, with its ratio to the first column's. A column with no samples is empty.
 func cells(samples [][]figure) []string {
-	median := func(figures []figure) figure {
-		slices.SortFunc(figures, func(a, b figure) int { return cmp.Compare(a.value, b.value) })
-		return figures[len(figures)/2]
-	}
 	texts := make([]string, len(samples))
 	for i, figures := range samples {
 		if len(figures) == 0 {
 			continue
 		}
 		got := median(figures)
-		if texts[i] = fmt.Sprintf("%.3g %s", got.value, got.unit); got.value >= 999.5 {
+		texts[i] = fmt.Sprintf("%.3g %s", got.value, got.unit)
+		if got.value >= 999.5 {
+			// %.3g would write this with an exponent.
 			texts[i] = fmt.Sprintf("%.0f %s", got.value, got.unit)
 		}
 		if i > 0 {
@@ -98,13 +106,18 @@ func cells(samples [][]figure) []string {
 	return texts
 }
 
-// ripgrep reads no ignore files, which is its fastest way through the same files.
+// ripgrep times one run of ripgrep. It is told to read no ignore files, so that it visits the same files as the servers.
 func ripgrep(program, tree string, w work) (figure, error) {
 	if w.ripgrep == nil {
 		return figure{}, errNoTool
 	}
-	command := exec.Command(program, slices.Concat([]string{"--no-config", "--no-ignore", "--hidden"}, w.ripgrep, []string{tree})...)
+	args := slices.Concat([]string{"--no-config", "--no-ignore", "--hidden"}, w.ripgrep, []string{tree})
+	command := exec.Command(program, args...)
 	began := time.Now()
 	printed, err := command.Output()
-	return timed(time.Since(began)), cmp.Or(err, holdsAll(string(printed), w.found))
+	took := time.Since(began)
+	if err != nil {
+		return figure{}, err
+	}
+	return timed(took), holdsAll(string(printed), w.found)
 }

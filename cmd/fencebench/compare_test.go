@@ -27,15 +27,23 @@ func TestEveryRowIsMeasuredAndChecked(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	o := options{peers: []*peer{{"a", []string{binary}}, {"b", []string{binary}}}, only: regexp.MustCompile("Start|KB|MB|List|Find|Search"), rounds: 1}
+	o := options{
+		peers:  []*peer{{name: "a", argv: []string{binary}}, {name: "b", argv: []string{binary}}},
+		only:   regexp.MustCompile("Start|KB|MB|List|Find|Search"),
+		rounds: 1,
+	}
 	var table strings.Builder
 	if err := compare(&table, o, files); err != nil || strings.Count(table.String(), "×) |\n") != 7 {
 		t.Errorf("%v\n%s", err, &table)
 	}
 
-	files.small, files.entries, files.named, files.holding = "other", []string{"other"}, []string{"other"}, []string{"other"}
+	files.small = "other"
+	files.entries = []string{"other"}
+	files.named = []string{"other"}
+	files.holding = []string{"other"}
 	for _, row := range []string{"Read 4", "List", "Find", "Search"} {
-		if o.only = regexp.MustCompile(row); compare(&table, o, files) == nil {
+		o.only = regexp.MustCompile(row)
+		if compare(&table, o, files) == nil {
 			t.Errorf("%s takes a wrong reply", row)
 		}
 	}

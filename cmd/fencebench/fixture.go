@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -17,10 +16,14 @@ const (
 
 // fixture is the files that the servers work on, and what the replies must hold.
 type fixture struct {
-	dir, tree string
-	// small and large are real source code, so that it needs the usual escapes.
+	// dir holds the files that are made for the benchmark.
+	dir string
+	// tree is a large tree of Go source, for the searches.
+	tree string
+	// small and large are the contents of two files. They are real source code, so a reply needs the usual JSON escapes.
 	small, large string
-	entries      []string
+	// entries are the names in the folder that is listed.
+	entries []string
 	// named and holding are the files of the tree that the two searches must find.
 	named, holding []string
 }
@@ -35,8 +38,14 @@ func newFixture(dir, tree string) (*fixture, error) {
 	if err != nil {
 		return nil, err
 	}
-	text := strings.Repeat(string(source), 1+1<<20/len(source))
-	f.small, f.large = strings.ToValidUTF8(text[20_000:][:4<<10], ""), strings.ToValidUTF8(text[:1<<20], "")
+	const (
+		smallStart = 20_000
+		smallSize  = 4 << 10
+		largeSize  = 1 << 20
+	)
+	text := strings.Repeat(string(source), 1+largeSize/len(source))
+	f.small = strings.ToValidUTF8(text[smallStart:smallStart+smallSize], "")
+	f.large = strings.ToValidUTF8(text[:largeSize], "")
 	files := map[string]string{"a/b/c/small.txt": f.small, "a/b/c/large.txt": f.large}
 	for i := range 1000 {
 		f.entries = append(f.entries, fmt.Sprintf("entry-%04d.txt", i))
@@ -44,14 +53,17 @@ func newFixture(dir, tree string) (*fixture, error) {
 	}
 	for name, content := range files {
 		path := filepath.Join(dir, name)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(content), 0o644)); err != nil {
+		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+			return nil, err
+		}
+		if err := os.WriteFile(path, []byte(content), 0o644); err != nil {
 			return nil, err
 		}
 	}
 	return f, filepath.WalkDir(tree, f.survey)
 }
 
-// survey finds the answers to the searches in the plainest way.
+// survey visits one entry of the tree, and records it if either search must find it.
 func (f *fixture) survey(path string, entry fs.DirEntry, err error) error {
 	if err != nil || !entry.Type().IsRegular() {
 		return err
@@ -59,7 +71,8 @@ func (f *fixture) survey(path string, entry fs.DirEntry, err error) error {
 	if matches, _ := filepath.Match(wantedName, entry.Name()); matches {
 		f.named = append(f.named, path)
 	}
-	if filepath.Ext(path) != ".go" { // servers differ on which other files are text
+	// Only Go files are required, because servers differ on which other files are text.
+	if filepath.Ext(path) != ".go" {
 		return nil
 	}
 	content, err := os.ReadFile(path)
@@ -69,6 +82,7 @@ func (f *fixture) survey(path string, entry fs.DirEntry, err error) error {
 	return err
 }
 
+// holdsAll returns an error unless the text contains every part.
 func holdsAll(text string, parts []string) error {
 	for _, part := range parts {
 		if !strings.Contains(text, part) {

@@ -32,9 +32,11 @@ func main() {
 	o := options{only: regexp.MustCompile("")}
 	flag.Func("peer", "a server as `NAME=COMMAND`, split at spaces; it gets its folders as arguments (repeatable)", func(value string) error {
 		name, line, _ := strings.Cut(value, "=")
-		if o.peers = append(o.peers, &peer{name: name, argv: strings.Fields(line)}); strings.TrimSpace(line) == "" {
+		argv := strings.Fields(line)
+		if len(argv) == 0 {
 			return errors.New("write NAME=COMMAND")
 		}
+		o.peers = append(o.peers, &peer{name: name, argv: argv})
 		return nil
 	})
 	flag.Func("only", "run the rows that match this `regexp`", func(value string) (err error) {
@@ -43,7 +45,8 @@ func main() {
 	})
 	flag.StringVar(&o.ripgrep, "rg", "", "the ripgrep `program` to compare searches with")
 	flag.IntVar(&o.rounds, "rounds", 21, "turns that each server takes at each row")
-	if flag.Parse(); flag.NArg() > 0 || o.rounds < 1 {
+	flag.Parse()
+	if flag.NArg() > 0 || o.rounds < 1 {
 		flag.Usage()
 		os.Exit(2)
 	}
@@ -75,6 +78,7 @@ func run(ctx context.Context, o options) error {
 	return compare(os.Stdout, o, files)
 }
 
+// build generates and compiles the server of policy.hcl in dir.
 func build(ctx context.Context, dir string) (binary string, err error) {
 	config, err := dsl.Parse([]dsl.Source{{Name: "policy.hcl", Data: policyText}})
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -18,7 +19,7 @@ type peer struct {
 	argv []string
 }
 
-// session speaks raw lines, so that no client library is in the times.
+// session is a running server. It reads and writes JSON-RPC lines itself, so that the times include no client library.
 type session struct {
 	process *exec.Cmd
 	stdin   io.WriteCloser
@@ -34,10 +35,12 @@ type result struct {
 	IsError bool
 }
 
-// start returns how long it takes to start the process, shake hands and list the tools.
+// start runs the server on the folders. The time covers starting the process, the handshake and tools/list.
 func (p *peer) start(folders ...string) (s *session, took time.Duration, err error) {
-	s = &session{process: exec.Command(p.argv[0], append(p.argv[1:len(p.argv):len(p.argv)], folders...)...), tools: map[string]bool{}}
-	if s.stdin, err = s.process.StdinPipe(); err != nil {
+	args := slices.Concat(p.argv[1:], folders)
+	s = &session{process: exec.Command(p.argv[0], args...), tools: map[string]bool{}}
+	s.stdin, err = s.process.StdinPipe()
+	if err != nil {
 		return nil, 0, err
 	}
 	stdout, err := s.process.StdoutPipe()
@@ -49,14 +52,15 @@ func (p *peer) start(folders ...string) (s *session, took time.Duration, err err
 	if err := s.process.Start(); err != nil {
 		return nil, 0, err
 	}
-	if err := s.greet(); err != nil {
+	if err := s.initialize(); err != nil {
 		s.close()
 		return nil, 0, err
 	}
 	return s, time.Since(began), nil
 }
 
-func (s *session) greet() error {
+// initialize makes the handshake, and records which tools the server has.
+func (s *session) initialize() error {
 	if _, _, err := s.request("initialize", `{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"fencebench","version":"1"}}`); err != nil {
 		return err
 	}
@@ -64,13 +68,16 @@ func (s *session) greet() error {
 		return err
 	}
 	listed, _, err := s.request("tools/list", "{}")
+	if err != nil {
+		return err
+	}
 	for _, tool := range listed.Tools {
 		s.tools[tool.Name] = true
 	}
-	if err == nil && !s.tools["list_directory"] {
-		err = fmt.Errorf("it has no list_directory among %d tools", len(s.tools))
+	if !s.tools["list_directory"] {
+		return fmt.Errorf("it has no list_directory among %d tools", len(s.tools))
 	}
-	return err
+	return nil
 }
 
 func (s *session) close() {
@@ -78,7 +85,7 @@ func (s *session) close() {
 	_ = s.process.Wait()
 }
 
-// request times from the first byte sent to the last byte of the reply.
+// request sends one request. The time runs from the first byte sent to the last byte of the reply.
 func (s *session) request(method, params string) (result, time.Duration, error) {
 	s.sent++
 	line := fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%d,"method":%q,"params":%s}`+"\n", s.sent, method, params)
@@ -92,7 +99,10 @@ func (s *session) request(method, params string) (result, time.Duration, error) 
 		ID     int
 		Result *result
 	}
-	if err != nil || json.Unmarshal(line, &reply) != nil || reply.ID != s.sent || reply.Result == nil || reply.Result.IsError {
+	if err == nil {
+		err = json.Unmarshal(line, &reply)
+	}
+	if err != nil || reply.ID != s.sent || reply.Result == nil || reply.Result.IsError {
 		return result{}, 0, fmt.Errorf("%s got no good reply: %.300q", method, line)
 	}
 	return *reply.Result, took, nil
@@ -110,7 +120,7 @@ func (s *session) call(tool string, arguments map[string]string) (text string, t
 	return text, took, err
 }
 
-// residentKiB works only on Linux.
+// residentKiB returns the server's resident memory. It works only on Linux.
 func (s *session) residentKiB() (float64, error) {
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", s.process.Process.Pid))
 	if err != nil {

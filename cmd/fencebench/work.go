@@ -16,8 +16,10 @@ type work struct {
 	burst int
 	// sample gives one figure, once it has checked the reply.
 	sample func(*peer, *session) (figure, error)
-	// ripgrep are the arguments with which it does the same, and found what it must print.
-	ripgrep, found []string
+	// ripgrep holds the arguments with which ripgrep does the same work, if it can.
+	ripgrep []string
+	// found holds the paths that ripgrep must print.
+	found []string
 }
 
 // errNoTool leaves a cell of the table empty.
@@ -52,7 +54,7 @@ func (f *fixture) idle(p *peer, _ *session) (figure, error) {
 	defer s.close()
 	time.Sleep(100 * time.Millisecond)
 	resident, err := s.residentKiB()
-	return figure{resident / 1024, "MiB"}, err
+	return figure{value: resident / 1024, unit: "MiB"}, err
 }
 
 func (f *fixture) read(name, want string) func(*peer, *session) (figure, error) {
@@ -71,15 +73,24 @@ func (f *fixture) list(_ *peer, s *session) (figure, error) {
 }
 
 func (f *fixture) write(p *peer, s *session) (figure, error) {
-	path, content := filepath.Join(f.dir, "a/b", p.name+".txt"), fmt.Sprintln(s.sent)+f.small
+	path := filepath.Join(f.dir, "a/b", p.name+".txt")
+	// The first line differs each time, so the check below cannot pass on an earlier write.
+	content := fmt.Sprintln(s.sent) + f.small
 	_, took, err := s.call("write_file", map[string]string{"path": path, "content": content})
-	if written, _ := os.ReadFile(path); err == nil && string(written) != content {
-		err = errors.New("the file does not hold what was sent")
+	if err != nil {
+		return figure{}, err
 	}
-	return timed(took), err
+	written, err := os.ReadFile(path)
+	if err != nil {
+		return figure{}, err
+	}
+	if string(written) != content {
+		return figure{}, errors.New("the file does not hold what was sent")
+	}
+	return timed(took), nil
 }
 
-// hasNameGlobs tells mark3labs' tools, whose patterns match a name and not a path.
+// hasNameGlobs reports whether the server is mark3labs', whose patterns match a name and not a path.
 func (s *session) hasNameGlobs() bool { return s.tools["search_within_files"] }
 
 func (f *fixture) find(_ *peer, s *session) (figure, error) {

@@ -12,9 +12,11 @@ import (
 // largePolicy writes a policy of commands with three parameters each, and returns its path.
 // With wider, the root and the first tool allow more.
 func largePolicy(b *testing.B, tools, environments int, wider bool) string {
-	denied, most := "data/", 10
+	denied := "data/"
+	most := 10
 	if wider {
-		denied, most = "data/*.csv", 20
+		denied = "data/*.csv"
+		most = 20
 	}
 	var text strings.Builder
 	fmt.Fprintf(&text, `server "s" {}
@@ -56,7 +58,8 @@ mode "readonly" { exec = "on" }
 func measure(b *testing.B, status int, args func() []string) {
 	for b.Loop() {
 		command := exec.Command("fencegen", args()...)
-		if printed, _ := command.CombinedOutput(); command.ProcessState.ExitCode() != status {
+		printed, _ := command.CombinedOutput() // the exit status is checked below
+		if command.ProcessState.ExitCode() != status {
 			b.Fatalf("%v\n%.1000s", command.ProcessState, printed)
 		}
 	}
@@ -77,6 +80,7 @@ func BenchmarkLint(b *testing.B) {
 }
 
 func BenchmarkDiff(b *testing.B) {
-	before, after := largePolicy(b, 200, 5, false), largePolicy(b, 200, 5, true)
+	before := largePolicy(b, 200, 5, false)
+	after := largePolicy(b, 200, 5, true)
 	measure(b, 1, func() []string { return []string{"diff", before, after} })
 }

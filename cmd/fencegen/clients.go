@@ -22,7 +22,8 @@ type installation struct {
 	start string
 }
 
-// startFolder returns the current folder, or else the output folder, unless that would serve the whole home folder.
+// startFolder returns the folder in which clients should start the server: the current one, or else the
+// output folder. It skips a folder that holds the home folder, and returns a placeholder if both do.
 func startFolder(site policy.Site, output string) string {
 	for _, folder := range []string{site.Dir, output} {
 		if !policy.Contains(withoutLinks(folder), withoutLinks(site.Home)) {
@@ -61,8 +62,8 @@ func (in installation) vsCodeEntry() string {
 	return entry + "}"
 }
 
-// desktopEntry names the folders in the roots' variables. Claude Desktop has no setting for
-// the folder in which a server starts, so where variables are not enough, a shell changes to it.
+// desktopEntry returns the entry for Claude Desktop, which has no setting for a server's working folder.
+// Relative roots are made absolute through their variables. If that is not enough, a shell changes folder first.
 func (in installation) desktopEntry() string {
 	if !dependsOnStart(in.policy) {
 		return fmt.Sprintf(`{"command": %s}`, sample.String(in.binary))
@@ -103,7 +104,7 @@ func (in installation) hints() []string {
 		if root.Env != "" {
 			hints = append(hints, fmt.Sprintf("%s picks another folder for root %s.", root.Env, root.Name))
 		}
-		if root.Store != nil && root.Store.PostgresDSNEnv != "" {
+		if root.StoreKind() == policy.StorePostgres {
 			hints = append(hints, fmt.Sprintf(`Root %s needs %s. Add it to the entry's "env": a desktop client does not get your shell's variables.`,
 				root.Name, root.Store.PostgresDSNEnv))
 		}
@@ -119,30 +120,31 @@ func dependsOnStart(p *policy.Policy) bool {
 func relativeRoots(p *policy.Policy) []policy.Root {
 	var roots []policy.Root
 	for _, root := range p.Roots {
-		if root.Store == nil && isRelative(root.Path) {
+		if root.StoreKind() == policy.StoreFolder && isRelative(root.Path) {
 			roots = append(roots, root)
 		}
 	}
 	return roots
 }
 
-// hasRelativeFile looks at every path of the policy that is not a root's.
+// hasRelativeFile reports whether the policy has a relative path other than a root's.
 func hasRelativeFile(p *policy.Policy) bool {
 	paths := p.PrivateFiles()
 	for _, tool := range p.Tools {
-		if tool.Exec == nil {
+		exec := tool.Abilities().Exec
+		if exec == nil {
 			continue
 		}
-		paths = slices.Concat(paths, tool.Exec.ReadPaths, tool.Exec.WritePaths)
+		paths = slices.Concat(paths, exec.ReadPaths, exec.WritePaths)
 		// A program with no slash is looked up on the PATH.
-		if strings.Contains(tool.Exec.Program, "/") {
-			paths = append(paths, tool.Exec.Program)
+		if strings.Contains(exec.Program, "/") {
+			paths = append(paths, exec.Program)
 		}
 	}
 	return slices.ContainsFunc(paths, isRelative)
 }
 
-// isRelative takes a path that starts with the home folder or a variable for absolute.
+// isRelative reports whether a path depends on the working folder. One that starts with "~" or a variable does not count.
 func isRelative(name string) bool {
 	return !strings.HasPrefix(name, "~") && !strings.HasPrefix(name, "$") && !path.IsAbs(name) && !filepath.IsAbs(name)
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -13,38 +12,57 @@ var completePolicy = cobra.FixedCompletions([]string{"hcl"}, cobra.ShellCompDire
 
 func completeFlag(command *cobra.Command, flag string, complete cobra.CompletionFunc) {
 	if err := command.RegisterFlagCompletionFunc(flag, complete); err != nil {
-		panic(err) // the flag is misnamed
+		// This can only be a mistake in this program: the command has no such flag.
+		panic(err)
 	}
 }
 
 // completeFromPolicy offers names from the policy that the command line is about.
 func completeFromPolicy(command *cobra.Command, flag string, namesIn func(*dsl.Build) []string) {
 	completeFlag(command, flag, func(_ *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
-		var names []string
-		if config, err := dsl.Load(pathIn(args)); err == nil {
-			for _, build := range config.Builds {
-				names = append(names, namesIn(build)...)
-			}
+		config, err := dsl.Load(pathIn(args))
+		if err != nil {
+			return nil, cobra.ShellCompDirectiveNoFileComp
 		}
-		slices.Sort(names)
-		return slices.Compact(names), cobra.ShellCompDirectiveNoFileComp
+		return sortedNames(config.Builds, namesIn), cobra.ShellCompDirectiveNoFileComp
 	})
 }
 
+// sortedNames returns the names in any of the builds, sorted and without repeats.
+func sortedNames(builds []*dsl.Build, namesIn func(*dsl.Build) []string) []string {
+	var names []string
+	for _, build := range builds {
+		names = append(names, namesIn(build)...)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// envFlag adds --env, which completes to the policy's environments.
 func envFlag(command *cobra.Command, usage string) *string {
 	name := command.Flags().String("env", "", usage)
-	completeFromPolicy(command, "env", func(b *dsl.Build) []string { return strings.Fields(b.Environment) })
+	completeFromPolicy(command, "env", environmentNames)
 	return name
 }
 
-func toolNames(build *dsl.Build) (names []string) {
+// environmentNames returns the name of the build's environment, if it has one.
+func environmentNames(build *dsl.Build) []string {
+	if build.Environment == "" {
+		return nil
+	}
+	return []string{build.Environment}
+}
+
+func toolNames(build *dsl.Build) []string {
+	var names []string
 	for _, tool := range build.Policy.Tools {
 		names = append(names, tool.Name)
 	}
 	return names
 }
 
-func modeNames(build *dsl.Build) (names []string) {
+func modeNames(build *dsl.Build) []string {
+	var names []string
 	for _, mode := range build.Policy.Modes {
 		names = append(names, mode.Name)
 	}

@@ -17,17 +17,20 @@ import (
 
 func newDiff() *cobra.Command {
 	command := &cobra.Command{
-		Use: "diff (OLD NEW | --base GITREF [PATH])", Short: "Say how access changed; exit 1 if it is wider",
+		Use:               "diff (OLD NEW | --base GITREF [PATH])",
+		Short:             "Say how access changed; exit 1 if it is wider",
 		Example:           "  fencegen diff old.hcl new.hcl\n  fencegen diff --base origin/main --format markdown",
 		ValidArgsFunction: completePolicy,
 	}
 	format := formatFlag(command, diff.Formats)
 	base := command.Flags().String("base", "", "compare with the policy at this git `ref`")
 	command.Args = func(_ *cobra.Command, args []string) error {
-		if *base == "" && len(args) != 2 || *base != "" && len(args) > 1 {
-			return errors.New("name two policies, or a git ref with --base and at most one policy")
+		namesTwoPolicies := *base == "" && len(args) == 2
+		namesRef := *base != "" && len(args) <= 1
+		if namesTwoPolicies || namesRef {
+			return nil
 		}
-		return nil
+		return errors.New("name two policies, or a git ref with --base and at most one policy")
 	}
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		before, after, err := loadBoth(command.Context(), *base, args)
@@ -36,12 +39,18 @@ func newDiff() *cobra.Command {
 		}
 		report := diff.Compare(before, after)
 		colour := term.IsTerminal(int(os.Stdout.Fd())) && os.Getenv("NO_COLOR") == ""
-		return cmp.Or(report.Write(os.Stdout, format.value, colour), no(report.Verdict == diff.Wider))
+		if err := report.Write(os.Stdout, format.value, colour); err != nil {
+			return err
+		}
+		if report.Verdict == diff.Wider {
+			return errCheckFailed
+		}
+		return nil
 	}
 	return command
 }
 
-// invalidAtRef is the error for an old policy that git holds, and that is invalid.
+// invalidAtRef reports that the policy at a git ref is invalid.
 type invalidAtRef struct {
 	ref string
 	err error
@@ -53,7 +62,8 @@ func (e *invalidAtRef) Error() string {
 
 func (e *invalidAtRef) Unwrap() error { return e.err }
 
-// printInvalid gives the errors of an invalid policy to whatever reads stdout in a format. As text they go to stderr alone.
+// printInvalid writes the errors of an invalid policy to stdout, for a program that reads the format.
+// It writes nothing for the text format, since run prints every error to stderr.
 func printInvalid(err error, format string) error {
 	invalid, ok := errors.AsType[*dsl.Error](err)
 	if !ok || format == "text" {
@@ -66,18 +76,23 @@ func printInvalid(err error, format string) error {
 	return diff.WriteInvalid(os.Stdout, invalid, ref, format)
 }
 
+// loadBoth loads the old and the new policy at the same time. If both fail, it returns the new one's error.
 func loadBoth(ctx context.Context, base string, args []string) (before, after *dsl.Config, err error) {
+	newPath := pathIn(args)
+	if base == "" {
+		newPath = args[1]
+	}
 	var loading errgroup.Group
 	loading.Go(func() (err error) {
 		before, err = loadOld(ctx, base, args)
 		return err
 	})
-	after, err = dsl.Load(pathIn(args[max(len(args)-1, 0):]))
-	err = cmp.Or(err, loading.Wait())
-	return before, after, err
+	after, newErr := dsl.Load(newPath)
+	oldErr := loading.Wait()
+	return before, after, cmp.Or(newErr, oldErr)
 }
 
-// loadOld gives no policy if there is none at the ref.
+// loadOld loads the policy to compare with. It returns nil if the git ref has no policy.
 func loadOld(ctx context.Context, base string, args []string) (*dsl.Config, error) {
 	if base == "" {
 		return dsl.Load(args[0])

@@ -15,7 +15,8 @@ import (
 
 func newExplain() *cobra.Command {
 	command := &cobra.Command{
-		Use: "explain [PATH] --tool TOOL", Short: "Give the verdict on one call, and the policy line that decides it",
+		Use:   "explain [PATH] --tool TOOL",
+		Short: "Give the verdict on one call, and the policy line that decides it",
 		Long: "Give the verdict on one call, and the policy line that decides it.\n\n" +
 			"It judges the policy's text: it assumes no links and a working sandbox, and reads no root.",
 		Example: `  fencegen explain --tool write_file --mode write --args '{"path": ".env", "content": ""}'`,
@@ -30,50 +31,64 @@ func newExplain() *cobra.Command {
 	completeFromPolicy(command, "tool", toolNames)
 	completeFromPolicy(command, "mode", modeNames)
 	return withPolicy(command, func(_ string, config *dsl.Config) error {
-		if call.Args = policy.JSON(*args); !json.Valid([]byte(*args)) {
+		if !json.Valid([]byte(*args)) {
 			return errors.New(`--args is not JSON: write an object in single quotes, as in '{"path": "a.txt"}'`)
 		}
+		call.Args = policy.JSON(*args)
 		builds, err := config.Select(*environment)
 		if err != nil {
+			return err
+		}
+		if err := checkNames(config, builds, call); err != nil {
 			return err
 		}
 		return explain(config, builds, call)
 	})
 }
 
+// checkNames returns an error if no selected build has the call's tool, or no build at all has its mode.
+func checkNames(config *dsl.Config, selected []*dsl.Build, call dsl.Test) error {
+	modes := sortedNames(config.Builds, modeNames)
+	isCalledMode := func(mode string) bool { return strings.EqualFold(mode, call.Mode) }
+	if call.Mode != "" && !slices.ContainsFunc(modes, isCalledMode) {
+		return fmt.Errorf("--mode %q names no mode of the policy. %s", call.Mode, dsl.Suggest(call.Mode, modes))
+	}
+	tools := sortedNames(selected, toolNames)
+	if call.Tool == "" {
+		return fmt.Errorf("name a tool with --tool: %s", strings.Join(tools, ", "))
+	}
+	if !slices.Contains(tools, call.Tool) {
+		return fmt.Errorf("--tool %q names no tool of the build. %s", call.Tool, dsl.Suggest(call.Tool, tools))
+	}
+	return nil
+}
+
+// explain prints the verdict of each build that has the call's tool and mode.
+// If none has both, it returns the last build's error.
 func explain(config *dsl.Config, builds []*dsl.Build, call dsl.Test) error {
-	var tools, modes []string
-	for _, build := range builds {
-		tools = append(tools, toolNames(build)...)
-	}
-	for _, build := range config.Builds {
-		modes = append(modes, modeNames(build)...)
-	}
-	if slices.Sort(modes); call.Mode != "" && !slices.ContainsFunc(modes, func(mode string) bool { return strings.EqualFold(mode, call.Mode) }) {
-		return fmt.Errorf("--mode %q names no mode of the policy. %s", call.Mode, dsl.Suggest(call.Mode, slices.Compact(modes)))
-	}
-	switch slices.Sort(tools); {
-	case call.Tool == "":
-		return fmt.Errorf("name a tool with --tool: %s", strings.Join(slices.Compact(tools), ", "))
-	case !slices.Contains(tools, call.Tool):
-		return fmt.Errorf("--tool %q names no tool of the build. %s", call.Tool, dsl.Suggest(call.Tool, slices.Compact(tools)))
-	}
-	var lacking error
-	answered, refused := false, false
+	var lastErr error
+	answered := false
+	refused := false
 	for _, build := range builds {
 		explanation, err := config.Explain(build, here(), call)
 		if err != nil {
-			lacking = err
+			lastErr = err
 			continue
 		}
 		if answered {
 			fmt.Println()
 		}
 		fmt.Print(explanation)
-		answered, refused = true, refused || explanation.Verdict == dsl.Refused
+		answered = true
+		if explanation.Verdict == dsl.Refused {
+			refused = true
+		}
 	}
 	if !answered {
-		return lacking
+		return lastErr
 	}
-	return no(refused)
+	if refused {
+		return errCheckFailed
+	}
+	return nil
 }

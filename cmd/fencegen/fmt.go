@@ -14,31 +14,44 @@ import (
 
 func newFmt() *cobra.Command {
 	command := &cobra.Command{
-		Use: "fmt [PATH]", Short: "Put a policy in canonical format, and name the files changed",
+		Use:     "fmt [PATH]",
+		Short:   "Put a policy in canonical format, and name the files changed",
 		Example: "  fencegen fmt\n  fencegen fmt --check",
 	}
 	check := command.Flags().Bool("check", false, "write nothing; exit 1 if a file would change")
-	return withPath(command, func(path string) error {
-		sources, err := dsl.ReadSources(path)
-		if err != nil {
-			return err
-		}
-		formatted, err := dsl.Format(sources)
-		changed := false
-		for i, source := range formatted {
-			if bytes.Equal(source.Data, sources[i].Data) {
-				continue
-			}
-			changed = true
-			if fmt.Println(source.Name); !*check {
-				err = cmp.Or(err, replace(source))
-			}
-		}
-		return cmp.Or(err, no(changed && *check))
-	})
+	return withPath(command, func(path string) error { return formatPolicy(path, *check) })
 }
 
-// replace writes by rename, so that a full disk cannot cost the user their policy.
+// formatPolicy prints the name of each file that is not in canonical format, and rewrites it
+// unless checkOnly is set. An error in one file does not stop the others. The first is returned.
+func formatPolicy(path string, checkOnly bool) error {
+	sources, err := dsl.ReadSources(path)
+	if err != nil {
+		return err
+	}
+	formatted, firstErr := dsl.Format(sources)
+	changed := false
+	for i, source := range formatted {
+		if bytes.Equal(source.Data, sources[i].Data) {
+			continue
+		}
+		changed = true
+		fmt.Println(source.Name)
+		if !checkOnly {
+			err := replace(source)
+			firstErr = cmp.Or(firstErr, err)
+		}
+	}
+	if firstErr != nil {
+		return firstErr
+	}
+	if changed && checkOnly {
+		return errCheckFailed
+	}
+	return nil
+}
+
+// replace writes a temporary file and renames it over the source, so that a full disk cannot destroy the user's policy.
 func replace(source dsl.Source) error {
 	name, err := filepath.EvalSymlinks(source.Name)
 	if err != nil {
@@ -53,8 +66,14 @@ func replace(source dsl.Source) error {
 		return err
 	}
 	defer os.Remove(temp.Name())
-	_, err = temp.Write(source.Data)
-	if err := cmp.Or(err, temp.Chmod(old.Mode()), temp.Close()); err != nil {
+	defer temp.Close()
+	if _, err := temp.Write(source.Data); err != nil {
+		return err
+	}
+	if err := temp.Chmod(old.Mode()); err != nil {
+		return err
+	}
+	if err := temp.Close(); err != nil {
 		return err
 	}
 	return os.Rename(temp.Name(), name)

@@ -16,35 +16,40 @@ import (
 
 func newGenerate() *cobra.Command {
 	command := &cobra.Command{
-		Use: "generate [PATH]", Short: "Write the server's source, or check that it is up to date",
+		Use:     "generate [PATH]",
+		Short:   "Write the server's source, or check that it is up to date",
 		Example: "  fencegen generate\n  fencegen generate policy.hcl --out server\n  fencegen generate --check",
 	}
-	plan := outFlag(command)
+	out := outFlag(command)
 	check := command.Flags().Bool("check", false, "write nothing; name edited, missing, stale and outdated files")
 	return withPolicy(command, func(path string, config *dsl.Config) error {
-		p, err := plan(path, config)
-		switch {
-		case err != nil:
+		plan, err := newPlan(config, path, *out)
+		if err != nil {
 			return err
-		case *check:
-			return reportDrift(p)
 		}
-		return generate(command.Context(), p)
+		if *check {
+			return reportDrift(plan)
+		}
+		return generate(command.Context(), plan)
 	})
 }
 
-// outFlag adds --out, and returns what plans the output for it.
-func outFlag(command *cobra.Command) func(string, *dsl.Config) (*generator.Plan, error) {
+// outFlag adds --out.
+func outFlag(command *cobra.Command) *string {
 	out := command.Flags().String("out", "", "the output `folder` (default: the policy's)")
 	completeFlag(command, "out", cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs))
-	return func(path string, config *dsl.Config) (*generator.Plan, error) {
-		return generator.NewPlan(config, cmp.Or(*out, generator.DefaultDir(path)))
-	}
+	return out
 }
 
+// newPlan plans the output of the policy at path. It goes in the folder out, or beside the policy if out is empty.
+func newPlan(config *dsl.Config, path, out string) (*generator.Plan, error) {
+	return generator.NewPlan(config, cmp.Or(out, generator.DefaultDir(path)))
+}
+
+// reportDrift prints how the output folder differs from what generate would write.
 func reportDrift(plan *generator.Plan) error {
 	for _, change := range plan.Changes {
-		fmt.Printf("%-8s  %s\n", change.Drift, shown(plan, change))
+		fmt.Printf("%-8s  %s\n", change.Drift, displayPath(plan, change))
 	}
 	if slices.ContainsFunc(plan.Changes, func(c generator.Change) bool { return c.Drift == generator.Foreign }) {
 		fmt.Println("Move the foreign files away: fencegen did not write them, and will not replace them.")
@@ -55,15 +60,18 @@ func reportDrift(plan *generator.Plan) error {
 	if plan.GoGet != "" {
 		fmt.Print(goGetAdvice(plan))
 	}
-	return no(len(plan.Changes) > 0 || plan.GoGet != "")
+	if len(plan.Changes) > 0 || plan.GoGet != "" {
+		return errCheckFailed
+	}
+	return nil
 }
 
 func goGetAdvice(plan *generator.Plan) string {
 	return fmt.Sprintf("The module lacks what the server needs. In %s, run:\n  %s\n", plan.ModuleDir(), plan.GoGet)
 }
 
-// shown names a file from the current folder, if it is below that.
-func shown(plan *generator.Plan, change generator.Change) string {
+// displayPath returns the changed file's path, relative to the current folder if the file is inside it.
+func displayPath(plan *generator.Plan, change generator.Change) string {
 	name := filepath.Join(plan.Dir, change.Path)
 	dir, _ := filepath.EvalSymlinks(here().Dir)
 	if relative, err := filepath.Rel(dir, name); err == nil && filepath.IsLocal(relative) {
@@ -72,7 +80,7 @@ func shown(plan *generator.Plan, change generator.Change) string {
 	return name
 }
 
-// generate speaks only of what the user must know or do.
+// generate writes the output. It prints only the changes that the user must know of or act on.
 func generate(ctx context.Context, plan *generator.Plan) error {
 	if err := plan.Apply(); err != nil {
 		return err
@@ -80,11 +88,11 @@ func generate(ctx context.Context, plan *generator.Plan) error {
 	for _, change := range plan.Changes {
 		switch {
 		case change.Scaffold:
-			fmt.Fprintf(os.Stderr, "Created %s: it is yours to fill in.\n", shown(plan, change))
+			fmt.Fprintf(os.Stderr, "Created %s: it is yours to fill in.\n", displayPath(plan, change))
 		case change.Drift == generator.Edited:
-			fmt.Fprintf(os.Stderr, "Replaced %s, which had been edited: change the policy instead.\n", shown(plan, change))
+			fmt.Fprintf(os.Stderr, "Replaced %s, which had been edited: change the policy instead.\n", displayPath(plan, change))
 		case change.Drift == generator.Stale && change.Path == generator.TypesFile:
-			fmt.Fprintf(os.Stderr, "Removed %s, since no tool is in Go now. The handlers beside it are yours to delete.\n", shown(plan, change))
+			fmt.Fprintf(os.Stderr, "Removed %s, since no tool is in Go now. The handlers beside it are yours to delete.\n", displayPath(plan, change))
 		}
 	}
 	if plan.GoGet != "" {
@@ -94,13 +102,14 @@ func generate(ctx context.Context, plan *generator.Plan) error {
 	return checkHandlers(ctx, plan)
 }
 
+// checkHandlers prints each handler whose signature does not fit its tool.
 func checkHandlers(ctx context.Context, plan *generator.Plan) error {
 	if len(plan.Config.Handlers) == 0 {
 		return nil
 	}
 	packages, err := plan.LoadHandlers(ctx)
 	if err != nil {
-		// The files are written, and Go may need them to mend the module.
+		// This is only a warning: the files are written, and the go command may need them to repair the module.
 		fmt.Fprintln(os.Stderr, "fencegen: warning:", err)
 		return nil
 	}
@@ -108,5 +117,8 @@ func checkHandlers(ctx context.Context, plan *generator.Plan) error {
 	for _, misfit := range misfits {
 		fmt.Fprintln(os.Stderr, misfit)
 	}
-	return no(len(misfits) > 0)
+	if len(misfits) > 0 {
+		return errCheckFailed
+	}
+	return nil
 }

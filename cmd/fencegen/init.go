@@ -15,17 +15,22 @@ import (
 )
 
 func newInit() *cobra.Command {
-	command := withPath(&cobra.Command{
-		Use: "init [DIR]", Short: "Write a safe starter policy", Example: "  fencegen init my-tools",
-	}, initPolicy)
+	command := &cobra.Command{
+		Use:     "init [DIR]",
+		Short:   "Write a safe starter policy",
+		Example: "  fencegen init my-tools",
+	}
+	withPath(command, initPolicy)
 	command.ValidArgsFunction = cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs)
 	return command
 }
 
 func initPolicy(dir string) error {
-	if existing, err := dsl.ReadSources(dir); err == nil {
+	existing, err := dsl.ReadSources(dir)
+	if err == nil {
 		return fmt.Errorf("%s exists already: edit it, or choose another folder", existing[0].Name)
-	} else if !errors.Is(err, dsl.ErrNoPolicy) {
+	}
+	if !errors.Is(err, dsl.ErrNoPolicy) {
 		return err
 	}
 	absolute, err := filepath.Abs(dir)

@@ -14,14 +14,15 @@ import (
 
 func newLint() *cobra.Command {
 	command := &cobra.Command{
-		Use: "lint [PATH]", Short: "Find what a policy probably should not allow",
+		Use:     "lint [PATH]",
+		Short:   "Find what a policy probably should not allow",
 		Example: "  fencegen lint --strict\n  fencegen lint --format sarif > fencegen.sarif",
 	}
 	format := formatFlag(command, lint.Formats)
 	strict := command.Flags().Bool("strict", false, "also exit 1 on warnings")
 	return withPath(command, func(path string) error {
 		config, err := dsl.Load(path)
-		// The errors always go to stderr as text. Whatever reads another format gets them too.
+		// run prints the errors to stderr as text. A program that reads another format needs them on stdout too.
 		if invalid, ok := errors.AsType[*dsl.Error](err); ok && format.value != "text" {
 			return errors.Join(err, lint.Invalid(invalid).Write(os.Stdout, format.value))
 		}
@@ -29,8 +30,13 @@ func newLint() *cobra.Command {
 			return err
 		}
 		report := lint.Check(config, here())
-		failed := len(report.Findings) > 0 || *strict && len(report.Warnings) > 0
-		return cmp.Or(report.Write(os.Stdout, format.value), no(failed))
+		if err := report.Write(os.Stdout, format.value); err != nil {
+			return err
+		}
+		if len(report.Findings) > 0 || (*strict && len(report.Warnings) > 0) {
+			return errCheckFailed
+		}
+		return nil
 	})
 }
 
@@ -40,7 +46,7 @@ func printWarnings(config *dsl.Config) {
 	_ = warnings.Write(os.Stderr, "text") // there is nowhere else to report a failure
 }
 
-// here is the site of a server that starts where fencegen does.
+// here returns this process's home folder and working folder, with a placeholder for one that is unknown.
 func here() policy.Site {
 	home, _ := os.UserHomeDir()
 	dir, _ := os.Getwd()

@@ -17,8 +17,16 @@ import (
 	"github.com/fencegen/fencegen/generator"
 )
 
-// errNo ends a command that has printed its answer, when that answer is no.
-var errNo = errors.New("the answer is no")
+// The exit statuses, as the help text explains them.
+const (
+	exitOK          = 0
+	exitCheckFailed = 1
+	exitError       = 2
+)
+
+// errCheckFailed is returned by a command that did its work, and has printed findings,
+// drift, wider access, a refusal or a failed test. It sets the exit status and is not printed.
+var errCheckFailed = errors.New("the check failed")
 
 func main() {
 	// A run is short and its heap small, so time matters more than memory.
@@ -29,29 +37,35 @@ func main() {
 func run() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
-	context.AfterFunc(ctx, stop) // a second interrupt does not wait
-	root, understood := newRoot(), false
-	root.PersistentPreRun = func(*cobra.Command, []string) { understood = true }
+	// The first interrupt cancels the context. Restoring the default handler lets a second one end the process at once.
+	context.AfterFunc(ctx, stop)
+
+	// Cobra calls this hook only once it has accepted the command line, so any earlier error is one of usage.
+	usageIsValid := false
+	root := newRoot()
+	root.PersistentPreRun = func(*cobra.Command, []string) { usageIsValid = true }
+
 	command, err := root.ExecuteContextC(ctx)
-	switch _, invalid := errors.AsType[*dsl.Error](err); {
+	_, policyIsInvalid := errors.AsType[*dsl.Error](err)
+	switch {
 	case err == nil:
-		return 0
-	case errors.Is(err, errNo):
-		return 1
+		return exitOK
+	case errors.Is(err, errCheckFailed):
+		return exitCheckFailed
 	case ctx.Err() != nil:
 		fmt.Fprintln(os.Stderr, "fencegen: interrupted")
-		return 2
-	case !understood:
+		return exitError
+	case !usageIsValid:
 		fmt.Fprintf(os.Stderr, "fencegen: %s\nRun \"%s --help\" for usage.\n", strings.TrimSpace(err.Error()), command.CommandPath())
-	case invalid:
+	case policyIsInvalid:
 		fmt.Fprintln(os.Stderr, err)
 	default:
 		fmt.Fprintln(os.Stderr, "fencegen:", err)
 	}
 	if errors.Is(err, generator.ErrSuiteFailed) {
-		return 1
+		return exitCheckFailed
 	}
-	return 2
+	return exitError
 }
 
 func newRoot() *cobra.Command {
@@ -77,7 +91,8 @@ refusal, a failed test); 2 there is no answer (usage, an invalid policy).`,
 	return root
 }
 
-// addStandardCommands adds cobra's help and completion, which by themselves exit 0 on a name that they do not know.
+// addStandardCommands adds cobra's help and completion commands, and makes them fail
+// on an unknown topic or shell. By default they exit with status 0.
 func addStandardCommands(root *cobra.Command) {
 	root.InitDefaultHelpCmd()
 	root.InitDefaultCompletionCmd()
@@ -97,7 +112,8 @@ func addStandardCommands(root *cobra.Command) {
 
 // withPath makes a command take the optional PATH of a policy.
 func withPath(command *cobra.Command, run func(path string) error) *cobra.Command {
-	command.Args, command.ValidArgsFunction = cobra.MaximumNArgs(1), completePolicy
+	command.Args = cobra.MaximumNArgs(1)
+	command.ValidArgsFunction = completePolicy
 	command.RunE = func(_ *cobra.Command, args []string) error { return run(pathIn(args)) }
 	return command
 }
@@ -113,6 +129,7 @@ func withPolicy(command *cobra.Command, run func(path string, config *dsl.Config
 	})
 }
 
+// pathIn returns the PATH argument, or the current folder if there is none.
 func pathIn(args []string) string {
 	if len(args) == 0 {
 		return "."
@@ -130,23 +147,17 @@ func (c *choice) String() string { return c.value }
 func (c *choice) Type() string   { return "format" }
 
 func (c *choice) Set(value string) error {
-	if c.value = value; !slices.Contains(c.allowed, value) {
+	if !slices.Contains(c.allowed, value) {
 		return errors.New(dsl.Suggest(value, c.allowed))
 	}
+	c.value = value
 	return nil
 }
 
+// formatFlag adds --format, whose default is "text".
 func formatFlag(command *cobra.Command, formats []string) *choice {
-	format := &choice{"text", formats}
+	format := &choice{value: "text", allowed: formats}
 	command.Flags().Var(format, "format", "one of "+strings.Join(formats, ", "))
 	completeFlag(command, "format", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp))
 	return format
-}
-
-// no returns errNo if the condition holds.
-func no(condition bool) error {
-	if condition {
-		return errNo
-	}
-	return nil
 }

@@ -19,19 +19,20 @@ func shellWord(text string) string {
 }
 
 var (
-	// specialToWindows is what PowerShell, which also ends a string at a curly quote, or cmd.exe would act on.
+	// specialToWindows matches the characters that PowerShell or cmd.exe would interpret.
+	// They include curly quotes, at which PowerShell also ends a string.
 	specialToWindows = regexp.MustCompile(`[\p{Z}\x{85}'‘’‚‛&|<>^%!()]`)
 	doubleQuote      = regexp.MustCompile(`(\\*)"`)
 )
 
 // powerShellJSON quotes valid JSON as an argument of a batch file, which "code" is on Windows.
 //
-// Every version of PowerShell hands such an argument to cmd.exe as it is, and the program then takes
-// bare double quotes for its own. So each gets a backslash, and the backslashes before it are doubled.
+// Every version of PowerShell hands such an argument to cmd.exe unchanged, and the program then strips
+// bare double quotes. So each double quote gets a backslash, and the backslashes before it are doubled.
 // Versions differ in how they pass spaces, so those and the other special characters become JSON escapes.
 func powerShellJSON(text string) string {
 	var compact bytes.Buffer
-	_ = json.Compact(&compact, []byte(text)) // it is valid
+	_ = json.Compact(&compact, []byte(text)) // it fails only on invalid JSON
 	escaped := specialToWindows.ReplaceAllStringFunc(compact.String(), func(character string) string {
 		return fmt.Sprintf(`\u%04x`, []rune(character)[0])
 	})

@@ -12,8 +12,11 @@ const versionLine = "fencegen " + generator.Version + "\n"
 
 func newVersion() *cobra.Command {
 	return &cobra.Command{
-		Use: "version", Short: "Print the version", Example: "  fencegen version",
-		Args: cobra.NoArgs, ValidArgsFunction: cobra.NoFileCompletions,
-		Run: func(*cobra.Command, []string) { fmt.Print(versionLine) },
+		Use:               "version",
+		Short:             "Print the version",
+		Example:           "  fencegen version",
+		Args:              cobra.NoArgs,
+		ValidArgsFunction: cobra.NoFileCompletions,
+		Run:               func(*cobra.Command, []string) { fmt.Print(versionLine) },
 	}
 }
