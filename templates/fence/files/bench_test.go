@@ -1,8 +1,10 @@
 package files
 
 import (
+	"bytes"
 	"fmt"
 	"go/build"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -47,4 +49,27 @@ func BenchmarkRead(b *testing.B) {
 		[2]string{"1 MB", `read_text_file "path":"big"`},
 		[2]string{"1000 entries", `list_directory "path":"many"`},
 		[2]string{"1000 sizes", `list_directory_with_sizes "path":"many"`})
+}
+
+// BenchmarkNeedle compares a needle with bytes.Index, on source code that lacks the word.
+func BenchmarkNeedle(b *testing.B) {
+	text, err := os.ReadFile(filepath.Join(build.Default.GOROOT, "src", "net", "http", "server.go"))
+	must(b, err)
+	for _, word := range []string{"reentrant", "OpenRoot"} {
+		sought := newNeedle(word, false)
+		b.Run(word+"/needle", func(b *testing.B) {
+			for b.Loop() {
+				if sought.index(text) >= 0 {
+					b.Fatal("the text has the word")
+				}
+			}
+		})
+		b.Run(word+"/bytes.Index", func(b *testing.B) {
+			for b.Loop() {
+				if bytes.Contains(text, sought.text) {
+					b.Fatal("the text has the word")
+				}
+			}
+		})
+	}
 }

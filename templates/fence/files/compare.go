@@ -7,6 +7,8 @@ import (
 	"iter"
 
 	"github.com/aymanbagabas/go-udiff/lcs"
+
+	"github.com/fencegen/fencegen/templates/fence/plaintext"
 )
 
 const (
@@ -16,13 +18,13 @@ const (
 	syncLines = 8
 )
 
-// diffMemory returns what comparing two versions of a text of the given size may take.
+// diffMemory returns the most memory that it takes to compare two versions of a text of the given size.
 func diffMemory(size int64) int64 {
 	const bytesPerLine = 64
 	return min(size, pieceLines) * bytesPerLine
 }
 
-// byteRange is some whole lines of a text.
+// byteRange holds the offsets of a run of whole lines in a text.
 type byteRange struct {
 	start int
 	end   int
@@ -54,8 +56,8 @@ func (c comparison) changes(ctx context.Context) iter.Seq[change] {
 		changed := &piece{text: c.after[:len(c.after)-common], starts: []int{start}}
 		for ctx.Err() == nil && (!old.atEnd() || !changed.atEnd()) {
 			skipped := commonLinesAtStart(old.rest(), changed.rest())
-			oldLine := firstLine(old.rest()[skipped:])
-			changedLine := firstLine(changed.rest()[skipped:])
+			oldLine := plaintext.FirstLine(old.rest()[skipped:])
+			changedLine := plaintext.FirstLine(changed.rest()[skipped:])
 			if c.hash(oldLine) == c.hash(changedLine) {
 				old.restart(skipped + len(oldLine))
 				changed.restart(skipped + len(changedLine))
@@ -85,7 +87,7 @@ func (c comparison) fill(old, changed *piece) {
 			if p.atEnd() {
 				continue
 			}
-			line := firstLine(p.rest())
+			line := plaintext.FirstLine(p.rest())
 			hash := c.hash(line)
 			p.add(len(line), hash)
 			// The shift pushes a line out of the hash once syncLines more have followed it.
@@ -101,17 +103,17 @@ func (c comparison) fill(old, changed *piece) {
 	}
 }
 
-// hash stands for a line in all comparisons. Its seed is random, so no text can be made to collide.
+// hash returns the value by which a line is compared. Its seed is random, so no text can be made to collide.
 func (c comparison) hash(line []byte) uint64 {
 	if c.exact || !bytes.HasSuffix(line, newline) {
 		return maphash.Bytes(c.seed, line)
 	}
-	// The complement tells the line from a last one that has no line end.
+	// The hash is inverted, so that the line differs from the same text without a line end.
 	body, _ := cutLine(line)
 	return ^maphash.Bytes(c.seed, body)
 }
 
-// piece is a run of lines that moves through a text.
+// piece is the run of lines of one text that is being compared. It advances through the text.
 type piece struct {
 	text   []byte
 	hashes []uint64
@@ -159,12 +161,6 @@ func symbols(old, changed *piece) (oldSymbols, changedSymbols []rune) {
 	return number(old.hashes), number(changed.hashes)
 }
 
-// firstLine returns the text's first line with its line end.
-func firstLine(text []byte) []byte {
-	_, rest, _ := bytes.Cut(text, newline)
-	return text[:len(text)-len(rest)]
-}
-
 // compareBlock is how many bytes are compared at once, which is much quicker than one by one.
 const compareBlock = 256
 
@@ -196,7 +192,7 @@ func commonLinesAtEnd(a, b []byte) int {
 	if endsLine(a) && endsLine(b) {
 		return len(common)
 	}
-	return len(common) - len(firstLine(common))
+	return len(common) - len(plaintext.FirstLine(common))
 }
 
 func endsLine(text []byte) bool { return len(text) == 0 || text[len(text)-1] == '\n' }

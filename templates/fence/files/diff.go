@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/fencegen/fencegen/templates/fence/guard"
+	"github.com/fencegen/fencegen/templates/fence/plaintext"
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
@@ -18,8 +19,8 @@ const (
 	maxDiff = int(policy.MiB)
 )
 
-// unifiedDiff shows CRLF as LF, unless line ends are all that changed. It stops soon after
-// it has passed the room, so that a change to every line of a large file is cheap to show.
+// unifiedDiff returns a diff that shows CRLF as LF, unless line ends are all that changed. It stops soon
+// after it has written room bytes, so that a change to every line of a large file is cheap to show.
 func unifiedDiff(ctx context.Context, name string, before, after []byte, room int) (text string, isCut bool) {
 	diff := diffWriter{
 		comparison: comparison{before: before, after: after, seed: maphash.MakeSeed()},
@@ -54,7 +55,7 @@ type diffWriter struct {
 
 func (d *diffWriter) full() bool { return d.text.Len() > d.room }
 
-// firstChanges returns all changes, or enough of them to pass the room.
+// firstChanges returns all changes, or enough of them to fill the diff.
 func (d *diffWriter) firstChanges(ctx context.Context) []change {
 	var changes []change
 	size := 0
@@ -122,16 +123,12 @@ func (d *diffWriter) writeLines(sign byte, text []byte) {
 
 // withContext adds diffContext lines on each side, as far as the text has them.
 func withContext(text []byte, part byteRange) byteRange {
-	start := part.start
-	for i := 0; i < diffContext && start > 0; i++ {
-		start = bytes.LastIndexByte(text[:start-1], '\n') + 1
-	}
-	return byteRange{start: start, end: endOfContext(text, part.end)}
+	return byteRange{start: startOfLastLines(text[:part.start], diffContext), end: endOfContext(text, part.end)}
 }
 
 func endOfContext(text []byte, offset int) int {
 	for range diffContext {
-		offset += len(firstLine(text[offset:]))
+		offset += len(plaintext.FirstLine(text[offset:]))
 	}
 	return offset
 }
@@ -153,7 +150,7 @@ func (c *lineCounter) describe(text []byte, part byteRange) string {
 	return fmt.Sprintf("%d,%d", c.passed+1, 1+bytes.Count(inside[:len(inside)-1], newline))
 }
 
-// fenced puts the diff in a Markdown block that nothing in it can close.
+// fenced puts the diff in a Markdown code block, whose fence is longer than any run of backticks in the diff.
 func fenced(diff string, isCut bool, room int) string {
 	const cut = "[The diff is cut at the result limit, but the edits are not. Read the file for the rest.]"
 	room = min(room, maxDiff)

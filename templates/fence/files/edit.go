@@ -12,9 +12,9 @@ import (
 )
 
 var (
-	// errUnchanged leaves a file alone, its time too, when the edits come to nothing.
+	// errUnchanged cancels the write if the edits change nothing, so the file keeps its modification time.
 	errUnchanged = errors.New("unchanged")
-	// errNeedsMemory gives up the file's lock, so that the call can wait for more memory.
+	// errNeedsMemory ends an attempt and so releases the file's lock. The call then waits for more memory and tries again.
 	errNeedsMemory = errors.New("the file needs more memory than was reserved")
 )
 
@@ -53,7 +53,8 @@ func Edit(ctx context.Context, call *guard.Call) (guard.Result, error) {
 	}
 }
 
-// expectedMemory is zero for a file that cannot be loaded. The edit then fails with the better error.
+// expectedMemory estimates the memory that the edit needs. It returns zero for a file that cannot
+// be loaded, and leaves it to the edit to report why.
 func (e *editing) expectedMemory() int64 {
 	content, err := e.file.Open()
 	if err != nil {
@@ -108,7 +109,7 @@ func (e *editing) rewrite(ctx context.Context, old []byte) ([]byte, error) {
 	return encoding.Encode(ctx, after)
 }
 
-// check holds the result to the limits of the tool and of the file's root.
+// check refuses a result that is too large for the tool or the file's root, or that contains a secret.
 func (e *editing) check(ctx context.Context, after []byte, encoding plaintext.Encoding) error {
 	size := encoding.FileSize(after)
 	if refusal := e.file.Rules().CheckSize(size); refusal != nil {
@@ -120,7 +121,7 @@ func (e *editing) check(ctx context.Context, after []byte, encoding plaintext.En
 	return e.file.CheckSecrets(ctx, after)
 }
 
-// memoryFor returns what the edit of a file of the given size holds at most, beside the call's arguments.
+// memoryFor returns the most memory that editing a file of the given size takes, apart from the call's arguments.
 func (e *editing) memoryFor(size int64, encoding plaintext.Encoding) int64 {
 	if encoding == plaintext.UTF8 {
 		return size + e.largestResult(size) + diffMemory(size)

@@ -15,7 +15,7 @@ import (
 const (
 	// maxExpressionMemory is the most that one match of a regular expression may need.
 	maxExpressionMemory = 32 * policy.MiB
-	// maxUninterrupted is the most steps that a match may take without a look at its context: some hundredths of a second.
+	// maxUninterrupted is the most steps that a match may take without checking its context. They take some hundredths of a second.
 	maxUninterrupted = 2 << 20
 	// maxWideRanges is how many ranges beyond the Cyrillic script a pattern that ignores case may have.
 	// The parser looks up the other case of every character in them, and cannot be interrupted.
@@ -55,7 +55,7 @@ func tooCostly(problem string) error {
 	return &policy.Refusal{Reason: policy.ReasonLimit, Cause: "the pattern " + problem, Next: "Search for something simpler."}
 }
 
-// instructionsOf estimates from above the length of the program that the parsed expression compiles to.
+// instructionsOf returns an upper bound on the length of the program that the parsed expression compiles to.
 func instructionsOf(re *syntax.Regexp) int64 {
 	if re.Op == syntax.OpLiteral {
 		return int64(len(re.Rune))
@@ -106,7 +106,7 @@ func (e *expression) indexIn(ctx context.Context, line io.RuneReader) int {
 	return found[0]
 }
 
-// cancellableRunes ends a match's input, which is the only way to interrupt it.
+// cancellableRunes ends a match's input once ctx is done. Package regexp has no other way to interrupt a match.
 type cancellableRunes struct {
 	ctx    context.Context
 	source io.RuneReader

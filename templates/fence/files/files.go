@@ -1,4 +1,4 @@
-// Package files is the built-in file tools. They see only guarded handles, so
+// Package files implements the built-in file tools. They see only guarded handles, so
 // nothing here decides what may be touched.
 package files
 
@@ -14,7 +14,7 @@ import (
 // nameOf returns the path as a reply shows it.
 func nameOf(file confine.File) string { return plaintext.Printable(file.Name()) }
 
-// readable replaces the bytes that a reply cannot carry.
+// readable replaces bytes that are not UTF-8, since a reply cannot carry them.
 func readable(text string) string { return strings.ToValidUTF8(text, "\uFFFD") }
 
 // unreserved is the memory that any call may use without waiting for it.

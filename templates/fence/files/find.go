@@ -23,7 +23,8 @@ func SearchFiles(ctx context.Context, call *guard.Call) (guard.Result, error) {
 		return guard.Result{}, err
 	}
 	folder := call.Arg("path").File()
-	top, mounted := folder.Absolute(), folder.Rules().Place().Root.Mount != ""
+	top := folder.Absolute()
+	mounted := folder.Rules().Place().Root.Mount != ""
 	page := newPage(call)
 	var unread int64
 	for node, err := range folder.Walk(ctx, confine.WalkOptions{Depth: wanted.depth(), Skip: excluded, Progress: call.Progress}) {

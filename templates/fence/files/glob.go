@@ -76,13 +76,15 @@ func newAlternative(text string, anyDepth bool) alternative {
 		whole += "/*"
 	}
 	a := alternative{whole: whole, name: "*", foldersOnly: foldersOnly}
-	if folder := whole[:strings.LastIndexByte(whole, '/')+1]; !strings.ContainsAny(folder, `[\`) {
+	folder := whole[:strings.LastIndexByte(whole, '/')+1]
+	// After a bracket or a backslash, the last slash may be part of a class or an escape.
+	if !strings.ContainsAny(folder, `[\`) {
 		a.name = whole[len(folder):]
 	}
 	return a
 }
 
-// depth is how many levels a walk needs to find every match. Zero is all.
+// depth returns how many levels a walk needs to find every match, or zero if there is no limit.
 func (g glob) depth() int {
 	deepest := 0
 	for _, a := range g.alternatives {
@@ -94,14 +96,14 @@ func (g glob) depth() int {
 	return deepest
 }
 
-// matches reports false once ctx is done.
+// matches reports whether the glob matches the node's path. It reports false once ctx is done.
 func (g glob) matches(ctx context.Context, node confine.Node) bool {
 	return g.matchesAs(ctx, node, composed)
 }
 
-// matchesAs matches the node's path as spell writes it.
-func (g glob) matchesAs(ctx context.Context, node confine.Node, spell func(string) string) bool {
-	name := spell(node.Name)
+// matchesAs is like matches, but first passes the node's name and path through normalize.
+func (g glob) matchesAs(ctx context.Context, node confine.Node, normalize func(string) string) bool {
+	name := normalize(node.Name)
 	for _, a := range g.alternatives {
 		if ctx.Err() != nil {
 			return false
@@ -109,13 +111,14 @@ func (g glob) matchesAs(ctx context.Context, node confine.Node, spell func(strin
 		if a.foldersOnly && !node.Type.IsDir() {
 			continue
 		}
-		if doublestar.MatchUnvalidated(a.name, name) && doublestar.MatchUnvalidated(a.whole, spell(node.Path())) {
+		if doublestar.MatchUnvalidated(a.name, name) && doublestar.MatchUnvalidated(a.whole, normalize(node.Path())) {
 			return !g.negated
 		}
 	}
 	return g.negated
 }
 
+// composed returns a name in Unicode normal form C.
 func composed(name string) string {
 	if plaintext.IsPlainASCII(name) {
 		return name
@@ -146,7 +149,7 @@ func exclusions(ctx context.Context, call *guard.Call, bareNames bool) (func(con
 	}
 	return func(node confine.Node) bool {
 		for _, g := range globs {
-			// A walk looks at its context only between folders, so the rest of this one is left out.
+			// A walk checks its context only between folders. Skipping the rest of this folder gets it there sooner.
 			if ctx.Err() != nil || g.matches(ctx, node) {
 				return true
 			}

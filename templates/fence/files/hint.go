@@ -17,7 +17,7 @@ const (
 	longestHinted = 256
 )
 
-// guess is a glob that the sender of another may have meant.
+// guess is a glob that the client may have meant, when its own matched nothing.
 type guess struct {
 	text   string
 	reason string
@@ -93,7 +93,8 @@ func globHint(ctx context.Context, folder confine.File, text string, skip func(c
 	return hint
 }
 
-// hintOrDepth is the hint for a tree that is too large to try the guesses on.
+// hintOrDepth returns the hint for a tree that is too large to walk to its end: the hint
+// that was found so far, or else a reminder that the glob does not descend into folders.
 func hintOrDepth(hint, text string, filesOnly bool) string {
 	if hint != "" || filesOnly || strings.Contains(text, "/") || strings.Contains(text, "**") {
 		return hint

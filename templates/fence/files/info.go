@@ -3,11 +3,9 @@ package files
 import (
 	"context"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/fencegen/fencegen/templates/fence/guard"
-	"github.com/fencegen/fencegen/templates/fence/plaintext"
 )
 
 // Info serves get_file_info.
@@ -29,20 +27,4 @@ func formatTime(t time.Time) string {
 		return "unknown"
 	}
 	return t.UTC().Format("Mon Jan 02 2006 15:04:05") + " GMT+0000 (Coordinated Universal Time)"
-}
-
-// ListAllowed serves list_allowed_directories.
-func ListAllowed(_ context.Context, call *guard.Call) (guard.Result, error) {
-	lines := []string{"Allowed directories:"}
-	for _, folder := range call.Folders() {
-		line := plaintext.Printable(folder.Absolute())
-		if !folder.Writable {
-			line += " (read-only)"
-		}
-		if refusal, _ := folder.Unavailable(); refusal != nil {
-			line += " (unavailable)"
-		}
-		lines = append(lines, line)
-	}
-	return guard.Text(strings.Join(lines, "\n")), nil
 }

@@ -16,13 +16,14 @@ func Inspect(ctx context.Context, call *guard.Call) (guard.Result, error) {
 		if err != nil {
 			return guard.Result{}, err
 		}
-		kind, note := "file ", ""
+		kind := "file "
 		switch node.Type {
 		case fs.ModeDir:
 			kind = "dir  "
 		case fs.ModeSymlink:
 			kind = "link "
 		}
+		note := ""
 		if node.Unreadable {
 			note = " (cannot be read)"
 		}

@@ -5,10 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
-	"strings"
 	"unicode/utf8"
-
-	"github.com/fencegen/fencegen/templates/fence/plaintext"
 )
 
 const scanChunk = 32 << 10
@@ -21,11 +18,13 @@ func skipLines(ctx context.Context, file io.ReaderAt, offset, count, stop int64)
 		n, err := file.ReadAt(buffer[:min(scanChunk, stop-offset)], offset)
 		chunk := buffer[:n]
 		if lines := int64(bytes.Count(chunk, newline)); lines < count {
-			offset, count = offset+int64(n), count-lines
+			offset += int64(n)
+			count -= lines
 		} else {
 			for ; count > 0; count-- {
 				length := bytes.IndexByte(chunk, '\n') + 1
-				offset, chunk = offset+int64(length), chunk[length:]
+				offset += int64(length)
+				chunk = chunk[length:]
 			}
 		}
 		if errors.Is(err, io.EOF) {
@@ -50,7 +49,8 @@ func lastLines(ctx context.Context, file io.ReaderAt, size, count int64) (int64,
 			return 0, err
 		}
 		for at := bytes.LastIndexByte(chunk, '\n'); at >= 0; at = bytes.LastIndexByte(chunk[:at], '\n') {
-			if count--; count == 0 {
+			count--
+			if count == 0 {
 				return start + int64(at) + 1, nil
 			}
 		}
@@ -60,31 +60,46 @@ func lastLines(ctx context.Context, file io.ReaderAt, size, count int64) (int64,
 
 var newline = []byte{'\n'}
 
-func isBinaryText(start string) bool {
-	return strings.Contains(start[:min(len(start), plaintext.BinaryProbe)], "\x00")
+// cutLine returns the first line of a text without its line end, and the text after that line.
+func cutLine(text []byte) (line, rest []byte) {
+	line, rest, _ = bytes.Cut(text, newline)
+	return bytes.TrimSuffix(line, []byte("\r")), rest
 }
 
-// maxLine is how much of one line a search shows.
+// startOfLastLines returns the offset at which the last count lines of a text start.
+func startOfLastLines(text []byte, count int) int {
+	start := len(text)
+	for i := 0; i < count && start > 0; i++ {
+		start = bytes.LastIndexByte(text[:start-1], '\n') + 1
+	}
+	return start
+}
+
+// maxLine is how many bytes of one line a search shows.
 const maxLine = 500
 
-// excerpt returns a line, or the part of a long one around an offset.
+// excerpt returns a line, or the part of a long one around an offset. It does not cut inside a character.
 func excerpt(line []byte, at int) string {
+	const omitted = "[…]"
 	if len(line) <= maxLine {
 		return readable(string(line))
 	}
-	start, before, after := max(min(at-maxLine/4, len(line)-maxLine), 0), "", ""
+	start := max(min(at-maxLine/4, len(line)-maxLine), 0)
 	end := start + maxLine
+	var prefix, suffix string
 	if start > 0 {
-		before = "[…]"
-		for limit := start + utf8.UTFMax; start < limit && !utf8.RuneStart(line[start]); {
+		prefix = omitted
+		latest := start + utf8.UTFMax
+		for start < latest && !utf8.RuneStart(line[start]) {
 			start++
 		}
 	}
 	if end < len(line) {
-		after = "[…]"
-		for limit := end - utf8.UTFMax; end > limit && !utf8.RuneStart(line[end]); {
+		suffix = omitted
+		earliest := end - utf8.UTFMax
+		for end > earliest && !utf8.RuneStart(line[end]) {
 			end--
 		}
 	}
-	return before + readable(string(line[start:end])) + after
+	return prefix + readable(string(line[start:end])) + suffix
 }

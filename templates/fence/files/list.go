@@ -54,7 +54,8 @@ func ListWithSizes(ctx context.Context, call *guard.Call) (guard.Result, error) 
 		entry := sizedEntry{Entry: node.Entry, folded: policy.Fold(node.Name)}
 		if !node.Type.IsDir() {
 			entry.size = sizeOf(folder, node)
-			files, total = files+1, total+entry.size
+			files++
+			total += entry.size
 		}
 		entries = append(entries, entry)
 	}
@@ -79,12 +80,13 @@ func ListWithSizes(ctx context.Context, call *guard.Call) (guard.Result, error) 
 	return page.result(""), nil
 }
 
-// sizeOf is zero for what has vanished, and for a link to what may not be read.
+// sizeOf returns an entry's size. It is zero if the entry has vanished, or is a link to a file that may not be read.
 func sizeOf(folder confine.File, node confine.Node) int64 {
 	file := node.File()
 	if node.Type == fs.ModeSymlink {
 		var err error
-		if file, err = folder.Join(node.Name); err != nil {
+		file, err = folder.Join(node.Name)
+		if err != nil {
 			return 0
 		}
 	}
@@ -95,15 +97,18 @@ func sizeOf(folder confine.File, node confine.Node) int64 {
 	return info.Size()
 }
 
+// formatSize writes a size as the official filesystem server does, such as "1.50 KB".
 func formatSize(size int64) string {
 	if size < 1024 {
 		return fmt.Sprintf("%d B", size)
 	}
-	unit, units := int64(1024), "KMGT"
-	for size/unit >= 1024 && len(units) > 1 {
-		unit, units = unit*1024, units[1:]
+	unit := int64(1024)
+	prefixes := "KMGT"
+	for size/unit >= 1024 && len(prefixes) > 1 {
+		unit *= 1024
+		prefixes = prefixes[1:]
 	}
 	// Halves round up, where %.2f would round them to even.
 	hundredths := size/unit*100 + (size%unit*100+unit/2)/unit
-	return fmt.Sprintf("%d.%02d %cB", hundredths/100, hundredths%100, units[0])
+	return fmt.Sprintf("%d.%02d %cB", hundredths/100, hundredths%100, prefixes[0])
 }

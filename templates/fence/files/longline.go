@@ -21,8 +21,9 @@ func (s *scanner) scanLongLine(ctx context.Context, file io.ReaderAt, start, siz
 	if _, err := file.ReadAt(ending[:], next-2); err != nil {
 		return 0, err
 	}
-	kept, _ := cutLine(ending[:])
-	line := io.NewSectionReader(cancellable{ctx, file}, start, next-start-int64(len(ending)-len(kept)))
+	beforeLineEnd, _ := cutLine(ending[:])
+	lineEndSize := int64(len(ending) - len(beforeLineEnd))
+	line := io.NewSectionReader(cancellableFile{ctx: ctx, file: file}, start, next-start-lineEndSize)
 	column, err := s.indexInLong(ctx, line)
 	if err := cmp.Or(err, ctx.Err()); err != nil {
 		return 0, err
@@ -33,29 +34,42 @@ func (s *scanner) scanLongLine(ctx context.Context, file io.ReaderAt, start, siz
 		return 0, err
 	}
 	if column < 0 {
-		s.other(excerpt(s.buffer[:n], 0))
+		s.addNonMatch(excerpt(s.buffer[:n], 0))
 	} else {
-		s.match(excerpt(s.buffer[:n], int(column-from)))
+		s.addMatch(excerpt(s.buffer[:n], int(column-from)))
 	}
 	return next, nil
 }
 
+// indexInLong returns where the first match in a long line starts, or -1.
 func (s *scanner) indexInLong(ctx context.Context, line *io.SectionReader) (int64, error) {
 	if s.regexp == nil {
-		return s.slide(line, len(s.literal), s.indexOfLiteral)
+		return s.indexInWindows(line, len(s.literal), s.indexOfLiteral)
 	}
-	for i := range s.needles {
-		if at, err := s.slide(line, maxNeedle, s.needles[i].index); at >= 0 {
-			break
-		} else if err != nil || i == len(s.needles)-1 {
-			return -1, err
-		}
+	mayMatch, err := s.longLineMayMatch(line)
+	if err != nil || !mayMatch {
+		return -1, err
 	}
 	return int64(s.regexp.indexIn(ctx, bufio.NewReader(line))), nil
 }
 
-// slide looks for something of at most the given length, in windows that overlap by that much.
-func (s *scanner) slide(line io.ReaderAt, length int, index func([]byte) int) (int64, error) {
+// longLineMayMatch reports whether the line contains one of the needles. If there are no needles, any line may match.
+func (s *scanner) longLineMayMatch(line io.ReaderAt) (bool, error) {
+	for i := range s.needles {
+		at, err := s.indexInWindows(line, maxNeedle, s.needles[i].index)
+		if err != nil {
+			return false, err
+		}
+		if at >= 0 {
+			return true, nil
+		}
+	}
+	return len(s.needles) == 0, nil
+}
+
+// indexInWindows searches a line one buffer at a time, for text of at most the given length.
+// The buffers overlap by that length, so no match is split between two of them.
+func (s *scanner) indexInWindows(line io.ReaderAt, length int, index func([]byte) int) (int64, error) {
 	for offset := int64(0); ; offset += int64(len(s.buffer) - length) {
 		n, err := line.ReadAt(s.buffer, offset)
 		if at := index(s.buffer[:n]); at >= 0 {
@@ -70,13 +84,13 @@ func (s *scanner) slide(line io.ReaderAt, length int, index func([]byte) int) (i
 	}
 }
 
-// cancellable ends the reading of a line that may be as long as its file.
-type cancellable struct {
+// cancellableFile fails its reads once ctx is done. One line may be as long as the whole file.
+type cancellableFile struct {
 	ctx  context.Context
 	file io.ReaderAt
 }
 
-func (c cancellable) ReadAt(buffer []byte, offset int64) (int, error) {
+func (c cancellableFile) ReadAt(buffer []byte, offset int64) (int, error) {
 	if err := c.ctx.Err(); err != nil {
 		return 0, err
 	}

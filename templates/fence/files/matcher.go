@@ -35,7 +35,9 @@ func newMatcher(pattern string, isRegexp, ignoreCase bool) (*matcher, error) {
 	}
 	if !isRegexp {
 		// A model cannot see which normal form a file is in.
-		forms := slices.Compact(slices.Sorted(slices.Values([]string{pattern, norm.NFC.String(pattern), norm.NFD.String(pattern)})))
+		forms := []string{pattern, norm.NFC.String(pattern), norm.NFD.String(pattern)}
+		slices.Sort(forms)
+		forms = slices.Compact(forms)
 		if len(forms) == 1 && !ignoreCase {
 			return &matcher{literal: []byte(pattern), needles: []needle{newNeedle(pattern, false)}}, nil
 		}
@@ -70,13 +72,15 @@ func (m *matcher) index(ctx context.Context, line []byte) int {
 
 func (m *matcher) indexOfLiteral(text []byte) int { return bytes.Index(text, m.literal) }
 
-// needlesOf returns texts of which every match holds one, or nil if it knows none.
+// needlesOf returns a set of needles such that every match contains at least one of them, or nil if it finds no such set.
 func needlesOf(re *syntax.Regexp) (needles []needle) {
 	switch re.Op {
 	case syntax.OpLiteral:
 		return literalNeedles(re.Rune, re.Flags&syntax.FoldCase != 0)
-	case syntax.OpCapture, syntax.OpPlus, syntax.OpRepeat:
-		if re.Op != syntax.OpRepeat || re.Min > 0 {
+	case syntax.OpCapture, syntax.OpPlus:
+		return needlesOf(re.Sub[0])
+	case syntax.OpRepeat:
+		if re.Min > 0 {
 			return needlesOf(re.Sub[0])
 		}
 	case syntax.OpConcat:
@@ -88,7 +92,8 @@ func needlesOf(re *syntax.Regexp) (needles []needle) {
 	case syntax.OpAlternate:
 		for _, choice := range re.Sub {
 			found := needlesOf(choice)
-			if needles = append(needles, found...); found == nil || len(needles) > maxNeedles {
+			needles = append(needles, found...)
+			if found == nil || len(needles) > maxNeedles {
 				return nil
 			}
 		}
@@ -96,6 +101,7 @@ func needlesOf(re *syntax.Regexp) (needles []needle) {
 	return needles
 }
 
+// shortest returns the length of the shortest needle, or zero if there is none.
 func shortest(needles []needle) int {
 	if len(needles) == 0 {
 		return 0
@@ -107,7 +113,11 @@ func shortest(needles []needle) int {
 func literalNeedles(literal []rune, ignoreCase bool) []needle {
 	runs := strings.FieldsFunc(string(literal), func(r rune) bool {
 		// To a regexp, U+FFFD is any byte that is not UTF-8.
-		return r == utf8.RuneError || ignoreCase && r >= utf8.RuneSelf && unicode.SimpleFold(r) != r
+		if r == utf8.RuneError {
+			return true
+		}
+		// A needle can ignore the case of ASCII letters only.
+		return ignoreCase && r >= utf8.RuneSelf && unicode.SimpleFold(r) != r
 	})
 	if len(runs) == 0 {
 		return nil

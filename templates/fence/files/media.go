@@ -38,7 +38,7 @@ func ReadMedia(ctx context.Context, call *guard.Call) (guard.Result, error) {
 	return guard.Result{Media: &guard.Media{MIMEType: mediaType(data.Bytes()), URI: uri.String(), Data: data.Bytes()}}, nil
 }
 
-// mediaType goes by the bytes and never by the name. A model's API rejects the whole
+// mediaType detects a file's type from its bytes, never from its name. A model's API rejects the whole
 // conversation if it holds an image that is not what its type says.
 func mediaType(data []byte) string {
 	switch sniffed := http.DetectContentType(data); {
@@ -61,7 +61,7 @@ func mediaType(data []byte) string {
 	return "application/octet-stream"
 }
 
-// startsMP3Frame finds an MP3 file that has no tag: eleven set bits, any version, and layer III.
+// startsMP3Frame detects an MP3 file that has no tag. Its first frame starts with eleven set bits, any version, and layer III.
 func startsMP3Frame(data []byte) bool {
 	return len(data) > 1 && data[0] == 0xFF && data[1]&0b1110_0110 == 0b1110_0010
 }

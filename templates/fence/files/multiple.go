@@ -12,7 +12,7 @@ import (
 
 const (
 	fileSeparator = "\n---\n"
-	// leastShare is the room below which a piece of a file is of no use.
+	// leastShare is the fewest bytes of the reply that are offered to a file. A smaller piece would be of no use.
 	leastShare = 4 * noticeRoom
 )
 
@@ -58,23 +58,27 @@ func ReadMultiple(ctx context.Context, call *guard.Call) (guard.Result, error) {
 	return guard.Text(reply.String()), nil
 }
 
-func framing(file confine.File) int {
+// framingSize returns how many bytes a file's section takes besides its text.
+func framingSize(file confine.File) int {
 	return len(fileSeparator) + len(nameOf(file)) + len(":\n\n")
 }
 
+// roomNeeded returns how many bytes a file's section would take if it were not cut.
 func roomNeeded(ctx context.Context, file confine.File) int64 {
 	if content, err := file.Open(); err == nil {
 		defer content.Close()
 		if content.Size >= leastShare {
-			return int64(framing(file)) + content.Size
+			return int64(framingSize(file)) + content.Size
 		}
 	}
 	// An error or a warning can be longer than a small file.
-	return int64(len(fileSeparator) + len(readSection(ctx, file, framing(file)+4*leastShare)))
+	return int64(len(fileSeparator) + len(readSection(ctx, file, framingSize(file)+4*leastShare)))
 }
 
+// readSection returns a file's part of the reply: its name, and then its text or its error.
 func readSection(ctx context.Context, file confine.File, room int) string {
-	text, err := span{resumeWith: "read_text_file and "}.read(ctx, file, max(room-framing(file), leastShare))
+	whole := span{resumeWith: "read_text_file and "}
+	text, err := whole.read(ctx, file, max(room-framingSize(file), leastShare))
 	if err != nil {
 		return nameOf(file) + ": Error - " + err.Error()
 	}

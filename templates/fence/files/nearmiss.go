@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"strings"
 	"unicode/utf8"
 
@@ -36,9 +37,9 @@ func nearMiss(ctx context.Context, text []byte, wanted string) error {
 	return fmt.Errorf("oldText was not found. The closest lines%s:%s", difference(closest, wanted), shown.String())
 }
 
-// difference names what a reader cannot see.
+// difference completes the sentence "The closest lines...". It names a difference from wanted that is hard to see, if there is one.
 func difference(lines []byte, wanted string) string {
-	// The comparisons copy both texts several times, so a long one goes without.
+	// The comparisons copy both texts several times, so they are skipped for a long one.
 	const longestCompared = 32 << 10
 	if len(wanted) > longestCompared {
 		return " are"
@@ -63,31 +64,32 @@ func closestLines(ctx context.Context, text, wanted []byte) (closest []byte, num
 	var known trigramSet
 	var wantedCount, height int
 	for line := range bytes.Lines(wanted) {
-		_, count := known.score(line, true)
-		wantedCount += count
+		wantedCount += known.add(line)
 		height++
 	}
-	best := 0.25 // any less alike is chance
+	// A likeness below this can arise by chance.
+	best := 0.25
 	var start, end, lines, shared, count int
 	for line := range bytes.Lines(text) {
 		if ctx.Err() != nil {
 			break
 		}
-		lineShared, lineCount := known.score(line, false)
+		lineShared, lineCount := known.score(line)
 		end += len(line)
 		lines++
 		shared += lineShared
 		count += lineCount
 		if lines > height {
-			oldest := firstLine(text[start:])
-			lineShared, lineCount = known.score(oldest, false)
+			oldest := plaintext.FirstLine(text[start:])
+			lineShared, lineCount = known.score(oldest)
 			start += len(oldest)
 			shared -= lineShared
 			count -= lineCount
 		}
 		// What a line has in excess counts less, since oldText may be only part of it.
 		common := min(shared, wantedCount)
-		if likeness := float64(common) / (float64(wantedCount) + float64(count-common)/8); likeness > best {
+		likeness := float64(common) / (float64(wantedCount) + float64(count-common)/8)
+		if likeness > best {
 			best = likeness
 			closest = text[start:end]
 			number = max(lines-height, 0) + 1
@@ -99,20 +101,43 @@ func closestLines(ctx context.Context, text, wanted []byte) (closest []byte, num
 // trigramSet holds hashes of runs of three bytes.
 type trigramSet [1 << 16]bool
 
-// score counts a line's trigrams, and those of them in the set. Spaces and ASCII letter case are ignored.
-func (s *trigramSet) score(line []byte, learn bool) (shared, count int) {
-	var trigram uint32
-	for i := range len(line) {
-		if line[i] <= ' ' {
-			continue
-		}
-		trigram = (trigram<<8 | uint32(line[i]|0x20)) & (1<<24 - 1)
-		slot := &s[trigram*2654435761>>16]
-		if count++; *slot {
+// add puts a line's trigrams in the set, and returns their number.
+func (s *trigramSet) add(line []byte) (count int) {
+	for hash := range trigramHashes(line) {
+		s[hash] = true
+		count++
+	}
+	return count
+}
+
+// score returns how many of a line's trigrams are in the set, and how many the line has.
+func (s *trigramSet) score(line []byte) (shared, count int) {
+	for hash := range trigramHashes(line) {
+		count++
+		if s[hash] {
 			shared++
-		} else if learn {
-			*slot = true
 		}
 	}
 	return shared, count
+}
+
+// trigramHashes yields a hash for each run of three bytes in a line. Spaces and ASCII letter case are ignored.
+func trigramHashes(line []byte) iter.Seq[uint16] {
+	const (
+		threeBytes = 1<<24 - 1
+		// multiplier is that of Knuth's multiplicative hash.
+		multiplier = 2654435761
+	)
+	return func(yield func(uint16) bool) {
+		var trigram uint32
+		for _, b := range line {
+			if b <= ' ' {
+				continue
+			}
+			trigram = (trigram<<8 | uint32(b|lowerCaseBit)) & threeBytes
+			if !yield(uint16(trigram * multiplier >> 16)) {
+				return
+			}
+		}
+	}
 }

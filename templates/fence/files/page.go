@@ -7,7 +7,7 @@ import (
 	"github.com/fencegen/fencegen/templates/fence/guard"
 )
 
-// noticeRoom is kept free for the line that says how to go on.
+// noticeRoom is how many bytes of a reply are kept free for the line that says how to continue.
 const noticeRoom = 96
 
 func cutNotice(arguments string) string {
@@ -18,7 +18,7 @@ func pastEndNotice(last int64) string {
 	return fmt.Sprintf("[Nothing is at that offset: the last entry is number %d.]", last)
 }
 
-// What a finished search owns up to.
+// These label the counts of what a search did not look into.
 const (
 	unreadable     = "Files or folders that could not be read"
 	skippedBinary  = "Binary files skipped"
@@ -34,10 +34,14 @@ func countNotice(what string, count int64) string {
 
 // page collects the lines of a listing from the call's offset until the result is full.
 type page struct {
-	text        strings.Builder
-	first, next int64
-	room        int
-	full        bool
+	text strings.Builder
+	// first is the number of the page's first line, and next that of the line to be added. Lines count from 1.
+	first int64
+	next  int64
+	// room is the most bytes that text may have.
+	room int
+	// full is set once a line did not fit.
+	full bool
 }
 
 func newPage(call *guard.Call) *page {
@@ -54,9 +58,10 @@ func (p *page) add(parts ...string) bool {
 	for _, part := range parts {
 		size += len(part)
 	}
-	// A page always takes one line, or going on would get no further.
+	// The first line is always taken, however long it is. Otherwise the next page would start at the same line.
 	if p.next > p.first {
-		if p.full = size > p.room; p.full {
+		p.full = size > p.room
+		if p.full {
 			return false
 		}
 		p.text.WriteByte('\n')

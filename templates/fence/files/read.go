@@ -18,37 +18,64 @@ import (
 // replyCopies is how many copies of its reply a read holds at most.
 const replyCopies = 3
 
-// span is the part of a file that a call asks for. Zero fields ask for nothing special.
+// span is the part of a file that a call asks for. The zero value is the whole file.
 type span struct {
-	firstLine, firstByte int64
-	lines, lastLines     int64
-	// resumeWith starts the advice on how to go on, where that takes another tool.
+	// At most one of firstLine, firstByte and lastLines says where to start.
+	firstLine int64
+	firstByte int64
+	lastLines int64
+	// lines is the most lines to read.
+	lines int64
+	// resumeWith goes before the arguments in the notice of a cut, if the rest must be read with another tool.
 	resumeWith string
 }
 
 // ReadText serves read_text_file and read_file.
 func ReadText(ctx context.Context, call *guard.Call) (guard.Result, error) {
-	head, tail := call.Arg("head").Int(), call.Arg("tail").Int()
-	offset, limit, byteOffset := call.Arg("offset"), call.Arg("limit"), call.Arg("byteOffset")
-	ranged := offset.Given() || limit.Given() || byteOffset.Int() > 0
-	if head > 0 && tail > 0 || ranged && (head > 0 || tail > 0) || offset.Given() && byteOffset.Int() > 0 {
-		return guard.Result{}, errors.New("give one of head, tail, offset with limit, or byteOffset with limit")
+	part, err := spanOf(call)
+	if err != nil {
+		return guard.Result{}, err
 	}
-	part := span{firstLine: offset.Int(), firstByte: byteOffset.Int(), lines: cmp.Or(head, limit.Int()), lastLines: tail}
 	file := call.Arg("path").File()
-	if replyCopies*call.MaxResult > unreserved {
-		// A file that cannot be described fails again below, with the better error.
-		if info, err := file.Stat(); err == nil {
-			if err := reserve(ctx, call, replyCopies*min(info.Size(), int64(call.MaxResult))); err != nil {
-				return guard.Result{}, err
-			}
-		}
+	if err := reserveForRead(ctx, call, file); err != nil {
+		return guard.Result{}, err
 	}
 	text, err := part.read(ctx, file, call.MaxResult)
 	return guard.Text(text), err
 }
 
-// read holds at most room bytes of the file in memory, however large it is.
+// spanOf returns the span that a call's arguments select.
+func spanOf(call *guard.Call) (span, error) {
+	head := call.Arg("head").Int()
+	tail := call.Arg("tail").Int()
+	offset := call.Arg("offset")
+	limit := call.Arg("limit")
+	byteOffset := call.Arg("byteOffset").Int()
+
+	hasRange := offset.Given() || limit.Given() || byteOffset > 0
+	bothEnds := head > 0 && tail > 0
+	endAndRange := (head > 0 || tail > 0) && hasRange
+	bothOffsets := offset.Given() && byteOffset > 0
+	if bothEnds || endAndRange || bothOffsets {
+		return span{}, errors.New("give one of head, tail, offset with limit, or byteOffset with limit")
+	}
+	return span{firstLine: offset.Int(), firstByte: byteOffset, lastLines: tail, lines: cmp.Or(head, limit.Int())}, nil
+}
+
+// reserveForRead waits for the memory that the reply to a read may take.
+func reserveForRead(ctx context.Context, call *guard.Call, file confine.File) error {
+	if replyCopies*call.MaxResult <= unreserved {
+		return nil
+	}
+	// If Stat fails, so does the read, which then reports why.
+	var size int64
+	if info, err := file.Stat(); err == nil {
+		size = info.Size()
+	}
+	return reserve(ctx, call, replyCopies*min(size, int64(call.MaxResult)))
+}
+
+// read returns the span's text, cut to room bytes. It holds no more than that in memory, however large the file is.
 func (s span) read(ctx context.Context, file confine.File, room int) (string, error) {
 	content, err := file.Open()
 	if err != nil {
@@ -66,7 +93,8 @@ func (s span) read(ctx context.Context, file confine.File, room int) (string, er
 		end = min(end, content.Size)
 	}
 	if s.lines > 0 {
-		if end, err = skipLines(ctx, source, start, s.lines, end); err != nil {
+		end, err = skipLines(ctx, source, start, s.lines, end)
+		if err != nil {
 			return "", err
 		}
 	}
@@ -77,7 +105,7 @@ func (s span) read(ctx context.Context, file confine.File, room int) (string, er
 		return "", fmt.Errorf("%q: %w", file.Name(), err)
 	case text == "" && start > 0:
 		return "", fmt.Errorf("%q ends before that offset", file.Name())
-	case isBinaryText(text), !utf8.ValidString(guard.Cut(text, plaintext.BinaryProbe)) && startsBinary(source):
+	case isFromBinary(text, source):
 		return "", fmt.Errorf("%q is binary, or UTF-16 without a byte order mark; read_media_file can read it, if this server has that tool", file.Name())
 	}
 	if s.lines > 0 || s.lastLines > 0 {
@@ -88,12 +116,21 @@ func (s span) read(ctx context.Context, file confine.File, room int) (string, er
 	return s.fit(text, start, room), nil
 }
 
-// startsBinary tells a few lines of a binary file from text in another encoding.
-func startsBinary(file io.ReaderAt) bool {
-	start, _ := readString(io.NewSectionReader(file, 0, plaintext.BinaryProbe), plaintext.BinaryProbe) // what cannot be read shows nothing
-	return isBinaryText(start)
+// isFromBinary reports whether text was read from a binary file. A few lines of such a file
+// may have no NUL. So if they are not UTF-8, the start of the file decides.
+func isFromBinary(text string, file io.ReaderAt) bool {
+	if plaintext.IsBinary([]byte(text[:min(len(text), plaintext.BinaryProbe)])) {
+		return true
+	}
+	if utf8.ValidString(guard.Cut(text, plaintext.BinaryProbe)) {
+		return false
+	}
+	start := make([]byte, plaintext.BinaryProbe)
+	n, _ := file.ReadAt(start, 0) // After an error, the bytes that were read decide.
+	return plaintext.IsBinary(start[:n])
 }
 
+// start returns the offset in the text at which the span starts.
 func (s span) start(ctx context.Context, source fileText) (int64, error) {
 	switch {
 	case s.lastLines > 0:
@@ -108,14 +145,16 @@ func (s span) start(ctx context.Context, source fileText) (int64, error) {
 	return min(s.firstByte, math.MaxInt64/2), nil
 }
 
-// fit cuts the text to the room, at a line end if it can, and says how to go on.
+// fit cuts the text to room bytes, at a line end if it can, and adds a notice of how to continue.
 func (s span) fit(text string, start int64, room int) string {
 	const notUTF8 = "\n[Not UTF-8: \uFFFD stands for other bytes, so do not write this text back.]"
 	warning := ""
 	if shown := guard.Cut(text, room); !utf8.ValidString(shown) {
-		// Each such byte grows to three.
-		warning, room = notUTF8, room-len(notUTF8)
-		room = max(room-(len(readable(shown))-len(strings.ToValidUTF8(shown, "?"))), room/3)
+		warning = notUTF8
+		room -= len(notUTF8)
+		// U+FFFD takes three bytes and may replace a single one, so the text can grow to three times its size.
+		growth := len(readable(shown)) - len(strings.ToValidUTF8(shown, "?"))
+		room = max(room-growth, room/3)
 	}
 	if len(text) > room {
 		text = guard.Cut(text, max(room-noticeRoom, utf8.UTFMax))
@@ -130,6 +169,7 @@ func (s span) fit(text string, start int64, room int) string {
 	return text
 }
 
+// resume returns the notice that gives the arguments for reading the rest.
 func (s span) resume(shown string, start int64) string {
 	lines := int64(strings.Count(shown, "\n"))
 	next := fmt.Sprintf("byteOffset=%d", start+int64(len(shown)))

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strconv"
-	"strings"
 
 	"github.com/fencegen/fencegen/templates/fence/confine"
 	"github.com/fencegen/fencegen/templates/fence/plaintext"
@@ -57,7 +55,7 @@ func (e *editing) tooLarge(limit int64) error {
 	}
 }
 
-// explain words the error of an edit, and says how to mend the edit.
+// explain rewrites the error of an edit for the model, and says how to correct the edit.
 func explain(ctx context.Context, err error, text []byte, edit plaintext.Edit) error {
 	switch {
 	case errors.Is(err, plaintext.ErrEmpty):
@@ -69,12 +67,9 @@ func explain(ctx context.Context, err error, text []byte, edit plaintext.Edit) e
 	if !ok {
 		return err
 	}
-	var lines []string
-	for _, line := range ambiguous.Lines {
-		lines = append(lines, strconv.Itoa(line))
-	}
+	lines := plaintext.JoinLines(ambiguous.Lines)
 	if ambiguous.More {
-		lines = append(lines, "and more")
+		lines += ", and more"
 	}
-	return fmt.Errorf("oldText occurs more than once, at lines %s; add the text around the one you mean, or set replaceAll", strings.Join(lines, ", "))
+	return fmt.Errorf("oldText occurs more than once, at lines %s; add the text around the one you mean, or set replaceAll", lines)
 }

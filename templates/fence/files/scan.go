@@ -13,41 +13,27 @@ import (
 	"github.com/fencegen/fencegen/templates/fence/plaintext"
 )
 
-// blockSize is all of a file that a scanner holds at once.
+// blockSize is the most bytes of a file that a scanner holds at once.
 const blockSize = 128 << 10
 
 var blocks = sync.Pool{New: func() any { return new([blockSize]byte) }}
 
 var errBinary = errors.New("it is binary, or UTF-16 without a byte order mark")
 
-// hit is a line that a search shows.
-type hit struct {
-	number int64
-	text   string
-	// matches is false for a line of context, and startsGroup for one that follows the last shown.
-	matches, startsGroup bool
-}
-
-// scanner searches one file after another. It is for one goroutine.
+// scanner searches one file after another. It is not safe for concurrent use.
 type scanner struct {
 	*matcher
-	context int
-	buffer  []byte
-	show    func(hit)
-
-	// number is that of the next line, and shown that of the last one shown.
-	number, shown int64
-	// before are the latest lines not shown, and owed is how many must still follow a match.
-	before []string
-	owed   int
-	// ahead is where in the block each needle occurs next.
+	lineWindow
+	buffer []byte
+	// ahead holds the offset in the block at which each needle occurs next.
 	ahead [maxNeedles]int
 }
 
 // errUTF16 ends a scan of raw bytes that start with a UTF-16 byte order mark.
 var errUTF16 = errors.New("it is UTF-16")
 
-// scan looks for a byte order mark only in the first block, which spares each file a read of its own for it.
+// scan searches one file. It starts on the raw bytes, and starts again on the decoded text if they
+// turn out to be UTF-16. Checking the encoding first would cost every file one more read.
 func (s *scanner) scan(ctx context.Context, content *confine.Content) error {
 	err := s.scanText(ctx, content, cmp.Or(content.Size, math.MaxInt64))
 	if errors.Is(err, errUTF16) {
@@ -58,19 +44,18 @@ func (s *scanner) scan(ctx context.Context, content *confine.Content) error {
 
 // scanText searches up to size, or to the end of the text if that comes first.
 func (s *scanner) scanText(ctx context.Context, content io.ReaderAt, size int64) error {
-	s.number = 1
-	s.shown = -1
-	s.before = s.before[:0]
-	s.owed = 0
+	s.startFile()
 	for offset := int64(0); offset < size; {
 		n, err := content.ReadAt(s.buffer[:min(int64(len(s.buffer)), size-offset)], offset)
 		if errors.Is(err, io.EOF) {
-			size, err = offset+int64(n), nil
+			size = offset + int64(n)
+			err = nil
 		}
 		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return err
 		}
-		block, last := s.buffer[:n], offset+int64(n) == size
+		block := s.buffer[:n]
+		last := offset+int64(n) == size
 		if offset == 0 {
 			if plaintext.EncodingOf(block) != plaintext.UTF8 {
 				return errUTF16
@@ -88,14 +73,17 @@ func (s *scanner) scanText(ctx context.Context, content io.ReaderAt, size int64)
 		if last || len(block) > 0 {
 			s.scanBlock(ctx, block, last)
 			offset += int64(len(block))
-		} else if offset, err = s.scanLongLine(ctx, content, offset, size); err != nil {
+			continue
+		}
+		offset, err = s.scanLongLine(ctx, content, offset, size)
+		if err != nil {
 			return err
 		}
 	}
 	return ctx.Err()
 }
 
-// scanBlock searches whole lines. It counts them only as far as a number can still be needed.
+// scanBlock searches a block of whole lines. In a file's last block, it does not count the lines after the last one shown.
 func (s *scanner) scanBlock(ctx context.Context, block []byte, last bool) {
 	for i := range s.needles {
 		s.ahead[i] = -1
@@ -110,17 +98,17 @@ func (s *scanner) scanBlock(ctx context.Context, block []byte, last bool) {
 		line, rest := cutLine(block[start:])
 		from = len(block) - len(rest)
 		if column := s.index(ctx, line); column >= 0 {
-			s.pass(block[passed:start])
-			s.match(excerpt(line, column))
+			s.addNonMatches(block[passed:start])
+			s.addMatch(excerpt(line, column))
 			passed = from
 		}
 	}
-	if !last || s.owed > 0 {
-		s.pass(block[passed:])
+	if !last || s.toFollow > 0 {
+		s.addNonMatches(block[passed:])
 	}
 }
 
-// candidate returns the first place at or after from whose line may match, or the block's length.
+// candidate returns the first offset at or after from whose line may match, or the block's length.
 func (s *scanner) candidate(block []byte, from int) int {
 	if len(s.needles) == 0 {
 		return from
@@ -136,50 +124,4 @@ func (s *scanner) candidate(block []byte, from int) int {
 		first = min(first, s.ahead[i])
 	}
 	return first
-}
-
-func cutLine(text []byte) (line, rest []byte) {
-	line, rest, _ = bytes.Cut(text, newline)
-	return bytes.TrimSuffix(line, []byte("\r")), rest
-}
-
-// pass goes over whole lines that do not match, and looks only at those that can be context.
-func (s *scanner) pass(lines []byte) {
-	var line []byte
-	for s.owed > 0 && len(lines) > 0 {
-		line, lines = cutLine(lines)
-		s.other(excerpt(line, 0))
-	}
-	near := len(lines)
-	for i := 0; i < s.context && near > 0; i++ {
-		near = bytes.LastIndexByte(lines[:near-1], '\n') + 1
-	}
-	s.number += int64(bytes.Count(lines[:near], newline))
-	for lines = lines[near:]; len(lines) > 0; {
-		line, lines = cutLine(lines)
-		s.other(excerpt(line, 0))
-	}
-}
-
-func (s *scanner) match(text string) {
-	for i, line := range s.before {
-		s.emit(s.number-int64(len(s.before)-i), line, false)
-	}
-	s.emit(s.number, text, true)
-	s.number, s.before, s.owed = s.number+1, s.before[:0], s.context
-}
-
-func (s *scanner) other(text string) {
-	if s.owed > 0 {
-		s.emit(s.number, text, false)
-		s.owed--
-	} else if s.before = append(s.before, text); len(s.before) > s.context {
-		s.before = s.before[1:]
-	}
-	s.number++
-}
-
-func (s *scanner) emit(number int64, text string, matches bool) {
-	s.show(hit{number: number, text: text, matches: matches, startsGroup: number != s.shown+1})
-	s.shown = number
 }

@@ -34,14 +34,16 @@ type search struct {
 	page    *page
 	// scanners is how many files are searched at once.
 	scanners int
-	// These count what the search could not, or did not, look into.
-	unread, binary, special atomic.Int64
+	// unread, binary and special count the entries that the search could not, or did not, look into.
+	unread  atomic.Int64
+	binary  atomic.Int64
+	special atomic.Int64
 	// globMatched is set once any file has passed the glob.
 	globMatched bool
 	panics      confine.Relay
 }
 
-// batch is some files in the order of the walk, and the lines found in them.
+// batch holds consecutive files of the walk. Its scanner sends their lines to found, and then closes it.
 type batch struct {
 	nodes []confine.Node
 	found chan foundLine
@@ -126,16 +128,22 @@ func (s *search) hint(ctx context.Context, call *guard.Call, inFolder bool) stri
 
 // add puts a line on the page, as grep would print it, and reports whether there is room for more.
 func (s *search) add(line foundLine) bool {
-	gap, mark := "", "-"
+	gap := ""
 	if s.context > 0 && line.startsGroup && s.page.next > s.page.first {
 		gap = "--\n"
 	}
+	mark := "-"
 	if line.matches {
 		mark = ":"
 	}
 	return !s.page.full && s.page.add(gap, line.path, mark, strconv.FormatInt(line.number, 10), mark, line.text)
 }
 
+func (s *search) newScanner(buffer []byte, show func(hit)) *scanner {
+	return &scanner{matcher: s.matcher, lineWindow: lineWindow{context: s.context, show: show}, buffer: buffer}
+}
+
+// inFile searches a single file. It calls stop once the page is full.
 func (s *search) inFile(ctx context.Context, stop func()) error {
 	content, err := s.top.Open()
 	if err != nil {
@@ -145,11 +153,11 @@ func (s *search) inFile(ctx context.Context, stop func()) error {
 	buffer := blocks.Get().(*[blockSize]byte)
 	defer blocks.Put(buffer)
 	path := nameOf(s.top)
-	scanner := scanner{matcher: s.matcher, context: s.context, buffer: buffer[:], show: func(h hit) {
-		if !s.add(foundLine{path, h}) {
+	scanner := s.newScanner(buffer[:], func(h hit) {
+		if !s.add(foundLine{path: path, hit: h}) {
 			stop()
 		}
-	}}
+	})
 	if err := scanner.scan(ctx, content); err != nil {
 		return fmt.Errorf("%q: %w", s.top.Name(), err)
 	}
@@ -158,14 +166,15 @@ func (s *search) inFile(ctx context.Context, stop func()) error {
 
 // inFolder scans batches in parallel, and takes their lines in the order of the walk.
 func (s *search) inFolder(ctx context.Context, stop func(), options confine.WalkOptions) (err error) {
-	unscanned, ordered := make(chan batch, batchesAhead), make(chan batch, batchesAhead)
+	unscanned := make(chan batch, batchesAhead)
+	ordered := make(chan batch, batchesAhead)
 	var workers sync.WaitGroup
 	workers.Go(func() {
 		defer close(ordered)
 		defer close(unscanned)
 		defer s.panics.Catch()
 		err = s.walk(ctx, options, func(nodes []confine.Node) {
-			b := batch{nodes, make(chan foundLine, linesAhead)}
+			b := batch{nodes: nodes, found: make(chan foundLine, linesAhead)}
 			unscanned <- b
 			ordered <- b
 		})
@@ -212,29 +221,37 @@ func (s *search) walk(ctx context.Context, options confine.WalkOptions, send fun
 func (s *search) scanBatches(ctx context.Context, batches <-chan batch) {
 	buffer := blocks.Get().(*[blockSize]byte)
 	defer blocks.Put(buffer)
-	var b batch
-	var node confine.Node
-	scanner := scanner{matcher: s.matcher, context: s.context, buffer: buffer[:], show: func(h hit) {
-		// The path starts as the client spelt it, so that it can be sent back.
-		b.found <- foundLine{plaintext.Printable(strings.TrimPrefix(policy.Join(s.top.Name(), node.Path()), "./")), h}
-	}}
-	scanBatch := func() {
-		defer close(b.found)
-		defer s.panics.Catch()
-		for _, node = range b.nodes {
-			if ctx.Err() != nil {
-				break
-			}
-			if err := scanner.scanNode(ctx, node); errors.Is(err, errBinary) {
-				s.binary.Add(1)
-			} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
-				s.unread.Add(1)
-			}
+	for b := range batches {
+		s.scanBatch(ctx, b, buffer[:])
+	}
+}
+
+func (s *search) scanBatch(ctx context.Context, b batch, buffer []byte) {
+	defer close(b.found)
+	defer s.panics.Catch()
+	var current confine.Node
+	scanner := s.newScanner(buffer, func(h hit) {
+		b.found <- foundLine{path: s.pathOf(current), hit: h}
+	})
+	for _, node := range b.nodes {
+		if ctx.Err() != nil {
+			return
+		}
+		current = node
+		err := scanner.scanNode(ctx, node)
+		switch {
+		case errors.Is(err, errBinary):
+			s.binary.Add(1)
+		case err != nil && !errors.Is(err, fs.ErrNotExist):
+			s.unread.Add(1)
 		}
 	}
-	for b = range batches {
-		scanBatch()
-	}
+}
+
+// pathOf returns a file's path for the reply. It starts as the client spelled the folder, so that it can be sent back.
+func (s *search) pathOf(node confine.Node) string {
+	path := policy.Join(s.top.Name(), node.Path())
+	return plaintext.Printable(strings.TrimPrefix(path, "./"))
 }
 
 func (s *scanner) scanNode(ctx context.Context, node confine.Node) error {

@@ -40,7 +40,8 @@ func (t fileText) size() (int64, error) {
 	return t.content.Size, nil
 }
 
-// readString allocates a text of the expected length once, where reading bytes and converting them would do so twice.
+// readString reads all of source, whose length is about expected. It allocates the text
+// once, where reading bytes and converting them would allocate it twice.
 func readString(source io.Reader, expected int64) (string, error) {
 	buffer := blocks.Get().(*[blockSize]byte)
 	defer blocks.Put(buffer)

@@ -12,7 +12,7 @@ import (
 	"github.com/fencegen/fencegen/templates/fence/plaintext"
 )
 
-// formatProbe is how much of a text shows how it is written.
+// formatProbe is how many bytes at the start of a file are examined to learn its format.
 const formatProbe = 16 << 10
 
 // Write serves write_file. It writes the bytes as they were sent. A model cannot see a file's
@@ -20,11 +20,12 @@ const formatProbe = 16 << 10
 func Write(ctx context.Context, call *guard.Call) (guard.Result, error) {
 	file := call.Arg("path").Writable()
 	content := call.Arg("content").Text()
-	reply := "Successfully wrote to " + nameOf(file.File) + formatNotice(storedFormat(ctx, file.File), formatOf(content))
-	return changed(call, reply), file.Write(ctx, []byte(content))
+	notice := formatNotice(storedFormat(ctx, file.File), formatOf(content))
+	reply := changeReply(call, "Successfully wrote to "+nameOf(file.File)+notice)
+	return reply, file.Write(ctx, []byte(content))
 }
 
-// format is how a text is written, in words. A field is empty if the text does not show it.
+// format describes a text's encoding and line ends for a reply. A field is empty if it cannot be told from the text.
 type format struct {
 	encoding string
 	lineEnds string
@@ -56,7 +57,8 @@ func formatOf(text string) format {
 	return f
 }
 
-// storedFormat is empty for a file that is missing or cannot be read, which may still be written.
+// storedFormat returns the format that a file has now. It is empty if the file is missing
+// or cannot be read. That is not an error, since such a file can still be written.
 func storedFormat(ctx context.Context, file confine.File) format {
 	content, err := file.Open()
 	if err != nil {

@@ -17,6 +17,12 @@ func WithLF(text string) string { return strings.ReplaceAll(text, CRLF, LF) }
 // WithEnding makes every line of the text end in the same way.
 func WithEnding(text, ending string) string { return strings.ReplaceAll(WithLF(text), LF, ending) }
 
+// FirstLine returns the text's first line with its line end.
+func FirstLine(text []byte) []byte {
+	_, rest, _ := bytes.Cut(text, []byte(LF))
+	return text[:len(text)-len(rest)]
+}
+
 // LastEnding returns the last line end in the text, or "" if there is none.
 func LastEnding(text []byte) string {
 	lineFeed := bytes.LastIndexByte(text, '\n')
