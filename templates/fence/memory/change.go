@@ -1,7 +1,6 @@
 package memory
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 
@@ -12,15 +11,20 @@ import (
 )
 
 func (c command) create() (string, error) {
-	file, text := c.Arg("path").Writable(), c.Arg("file_text").Text()
+	file := c.Arg("path").Writable()
+	text := c.Arg("file_text").Text()
 	if file.Rules().WantsFolder() {
 		return "", fail("The name of a file cannot end in a slash: %s", nameOf(file.File))
 	}
 	if err := checkAs(regularFile, file.Rules(), policy.Write); err != nil {
 		return "", err
 	}
-	if _, found, err := c.find(file.File); found || err != nil {
-		return "", cmp.Or(err, fail("File %s already exists", nameOf(file.File)))
+	_, exists, err := c.find(file.File)
+	if err != nil {
+		return "", err
+	}
+	if exists {
+		return "", fail("File %s already exists", nameOf(file.File))
 	}
 	if refusal := file.Rules().CheckSize(int64(len(text))); refusal != nil {
 		return "", refusal
@@ -40,9 +44,9 @@ func (c command) create() (string, error) {
 
 func (c command) delete() (string, error) {
 	file := c.Arg("path").Writable()
-	entry, found, err := c.find(file.File)
-	if !found {
-		return "", cmp.Or(err, fail(missing, nameOf(file.File)))
+	entry, err := c.findExisting(file.File, missing)
+	if err != nil {
+		return "", err
 	}
 	if err := c.checkTree(file.File, entry, file.Rules()); err != nil {
 		return "", err
@@ -51,20 +55,23 @@ func (c command) delete() (string, error) {
 }
 
 func (c command) rename() (string, error) {
-	from, to := c.Arg("old_path").Writable(), c.Arg("new_path").Writable()
-	entry, found, err := c.find(from.File)
-	if !found {
-		return "", cmp.Or(err, fail(missing, nameOf(from.File)))
+	from := c.Arg("old_path").Writable()
+	to := c.Arg("new_path").Writable()
+	entry, err := c.findExisting(from.File, missing)
+	if err != nil {
+		return "", err
 	}
 	if err := c.checkTree(from.File, entry, from.Rules(), to.Rules()); err != nil {
 		return "", err
 	}
 	// The destination is looked up without the slash that it may have been sent with.
 	destination := descend(c.top(), Entry{Path: to.Key(), Type: entry.Type})
-	if _, found, err := c.stat(c.reach.File(destination)); found || err != nil {
-		return "", cmp.Or(err, fail("The destination %s already exists", nameOf(to.File)))
-	}
+	_, exists, err := c.stat(c.reach.File(destination))
 	switch {
+	case err != nil:
+		return "", err
+	case exists:
+		return "", fail("The destination %s already exists", nameOf(to.File))
 	case to.Rules().WantsFolder() && !entry.Type.IsDir():
 		return "", fail("The name of a file cannot end in a slash: %s", nameOf(to.File))
 	case strings.HasPrefix(norm.NFC.String(to.Key()), norm.NFC.String(from.Key())+"/"):
@@ -80,7 +87,8 @@ func (c command) rename() (string, error) {
 	return fmt.Sprintf("Successfully renamed %s to %s", nameOf(from.File), nameOf(to.File)), c.tree.Move(from, to)
 }
 
-// checkTree refuses unless an entry, and all that it holds, would be free to change under each of the names.
+// checkTree checks that the policy lets an entry, and everything in it, be removed or created at each of the
+// given paths. A delete passes the entry's path. A rename passes its old path and its new one.
 func (c command) checkTree(file confine.File, entry Entry, names ...policy.Path) error {
 	for _, name := range names {
 		if err := checkAs(entry.Type, name, policy.Relink); err != nil {
@@ -110,7 +118,8 @@ func (c command) checkTree(file confine.File, entry Entry, names ...policy.Path)
 // missingParents counts the folders that must be made to hold a new entry.
 func (c command) missingParents(file confine.File) (int64, error) {
 	names := strings.Split(file.Key(), "/")
-	parents, at := names[:len(names)-1], c.top()
+	parents := names[:len(names)-1]
+	at := c.top()
 	for i, name := range parents {
 		at = at.Child(name).AsFolder()
 		entry, found, err := c.stat(c.reach.File(at))

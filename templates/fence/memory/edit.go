@@ -1,12 +1,10 @@
 package memory
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/fencegen/fencegen/templates/fence/confine"
@@ -49,6 +47,7 @@ func (c command) replace() (string, error) {
 	return reply, err
 }
 
+// notReplaced rewrites the error of an edit in the words of Anthropic's memory tool.
 func notReplaced(err error, old string, file confine.File) error {
 	switch {
 	case errors.Is(err, plaintext.ErrEmpty):
@@ -60,11 +59,7 @@ func notReplaced(err error, old string, file confine.File) error {
 	if !ok {
 		return err
 	}
-	var lines []string
-	for _, line := range slices.Compact(ambiguous.Lines) {
-		lines = append(lines, strconv.Itoa(line))
-	}
-	list := strings.Join(lines, ", ")
+	list := plaintext.JoinLines(slices.Compact(ambiguous.Lines))
 	if ambiguous.More {
 		list += " and more"
 	}
@@ -98,8 +93,8 @@ func insertAfter(text []byte, line int64, added string) ([]byte, error) {
 	rest := skipLines(body, int(line))
 	before := text[:len(text)-len(rest)]
 	// At the top of the file, the neighbour is the line below.
-	firstLine := rest[:bytes.IndexByte(rest, '\n')+1]
-	ending := cmp.Or(plaintext.LastEnding(before), plaintext.LastEnding(firstLine), plaintext.LF)
+	lineBelow := plaintext.FirstLine(rest)
+	ending := cmp.Or(plaintext.LastEnding(before), plaintext.LastEnding(lineBelow), plaintext.LF)
 	added = plaintext.WithEnding(added, ending)
 	switch {
 	case line > 0 && before[len(before)-1] != '\n':
@@ -112,17 +107,20 @@ func insertAfter(text []byte, line int64, added string) ([]byte, error) {
 
 // update replaces a file's text with what edit makes of it.
 func (c command) update(file confine.Writable, whenMissing string, edit func([]byte) ([]byte, error)) error {
-	entry, found, err := c.find(file.File)
-	switch {
-	case err != nil || !found:
-		return cmp.Or(err, fail(whenMissing, nameOf(file.File)))
-	case entry.Type.IsDir():
+	entry, err := c.findExisting(file.File, whenMissing)
+	if err != nil {
+		return err
+	}
+	if entry.Type.IsDir() {
 		return fail("The path %s is a directory, not a file", nameOf(file.File))
 	}
 	if err := checkAs(entry.Type, file.Rules(), policy.Write); err != nil {
 		return err
 	}
-	if err := cmp.Or(checkEditable(entry.Size), c.checkReserved(editCopies*entry.Size)); err != nil {
+	if err := checkEditable(entry.Size); err != nil {
+		return err
+	}
+	if err := c.checkReserved(editCopies * entry.Size); err != nil {
 		return err
 	}
 	return c.tree.Update(file, func(old string) (string, error) {
@@ -134,7 +132,8 @@ func (c command) update(file confine.Writable, whenMissing string, edit func([]b
 	})
 }
 
-// editStored keeps the file's encoding. It checks the whole result, since a secret or a size may be reached in steps.
+// editStored applies an edit to a file's stored bytes, and keeps their encoding. It checks the
+// whole result, since several small edits can add up to a secret or to a file that is too large.
 func (c command) editStored(file confine.File, stored []byte, edit func([]byte) ([]byte, error)) ([]byte, error) {
 	encoding := plaintext.EncodingOf(stored)
 	old, err := encoding.DecodeExactly(c.ctx, stored)

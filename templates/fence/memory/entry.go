@@ -10,12 +10,12 @@ import (
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
-// An exception such as "!*/" frees only folders. The guard cannot see into a
-// database, and admits a path there if a folder may have it. The functions here
-// check it again as the kind that it turns out to be.
+// An exception such as "!*/" allows a name for folders and not for files. The guard cannot
+// see into a database, so it admits a path there if the path is allowed for a folder. The
+// functions in this file check the path again, once the entry's type is known.
 
-// find looks up a path that the client sent. Unless a folder has the name, it is
-// checked as a file's, so the answer does not tell whether a denied file exists.
+// find looks up a path that the client sent. If no folder has the name, the path is checked
+// as a file's even if nothing is there, so the answer does not reveal whether a denied file exists.
 func (c command) find(file confine.File) (entry Entry, found bool, err error) {
 	entry, found, err = c.stat(file)
 	if err != nil || entry.Type.IsDir() {
@@ -30,7 +30,19 @@ func (c command) find(file confine.File) (entry Entry, found bool, err error) {
 	return entry, found, nil
 }
 
-// stat is Stat, for which a missing name is no error.
+// findExisting is like find, but fails if nothing has the name. The error is whenMissing, formatted with the name.
+func (c command) findExisting(file confine.File, whenMissing string) (Entry, error) {
+	entry, found, err := c.find(file)
+	if err != nil {
+		return Entry{}, err
+	}
+	if !found {
+		return Entry{}, fail(whenMissing, nameOf(file))
+	}
+	return entry, nil
+}
+
+// stat is like Tree.Stat, but does not treat a missing entry as an error.
 func (c command) stat(file confine.File) (entry Entry, found bool, err error) {
 	entry, err = c.tree.Stat(file)
 	if isMissing(err) {
@@ -46,16 +58,16 @@ func isMissing(err error) bool {
 // regularFile is the Type of an Entry that is a file.
 const regularFile fs.FileMode = 0
 
-// checkAs refuses an access that the policy forbids for an entry of that kind.
-func checkAs(kind fs.FileMode, path policy.Path, access policy.Access) error {
-	if refusal := asKind(kind, path).Check(access); refusal != nil {
+// checkAs refuses an access that the policy forbids for an entry of that type.
+func checkAs(entryType fs.FileMode, path policy.Path, access policy.Access) error {
+	if refusal := asType(entryType, path).Check(access); refusal != nil {
 		return refusal
 	}
 	return nil
 }
 
-func asKind(kind fs.FileMode, path policy.Path) policy.Path {
-	if kind.IsDir() {
+func asType(entryType fs.FileMode, path policy.Path) policy.Path {
+	if entryType.IsDir() {
 		return path.AsFolder()
 	}
 	return path.AsFile()
@@ -66,5 +78,5 @@ func descend(folder policy.Path, entry Entry) policy.Path {
 	for name := range strings.SplitSeq(entry.Path, "/") {
 		folder = folder.Child(name)
 	}
-	return asKind(entry.Type, folder)
+	return asType(entry.Type, folder)
 }

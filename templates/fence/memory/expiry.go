@@ -17,14 +17,15 @@ import (
 const (
 	// sweepBatch is how many entries a sweep removes before it lets the owner's calls have a turn.
 	sweepBatch = 100
+	// firstSweepTimeout is how long a large or stalled store may hold up the start. The next sweep does the rest.
+	firstSweepTimeout = 5 * time.Second
 	// sweepStepTimeout bounds each transaction of a sweep, so that a database that stops answering does not end expiry.
 	sweepStepTimeout = time.Minute
 )
 
 // startExpiry sweeps once before the first call, and then until ctx is done.
 func (t *tool) startExpiry(ctx context.Context) {
-	// A large or stalled store must not hold up the start; the next sweep does the rest.
-	first, cancel := context.WithTimeout(ctx, 5*time.Second)
+	first, cancel := context.WithTimeout(ctx, firstSweepTimeout)
 	t.sweep(first)
 	cancel()
 	go func() {
@@ -42,7 +43,7 @@ func (t *tool) startExpiry(ctx context.Context) {
 }
 
 func (t *tool) sweep(ctx context.Context) {
-	// No guard is above a sweep, so a panic would end the server.
+	// A sweep runs outside the guard, which recovers from the panics of calls. Without this, a panic would end the server.
 	defer func() {
 		if cause := recover(); cause != nil {
 			t.log.Error("a sweep for expired files panicked", "panic", cause, "stack", string(debug.Stack()))
@@ -80,7 +81,7 @@ func (t *tool) expire(ctx context.Context, owner string) error {
 	var entries []Entry
 	looking, cancel := context.WithTimeout(ctx, sweepStepTimeout)
 	defer cancel()
-	// What a folder's walk found before it failed can still expire.
+	// If the listing fails part of the way, the entries that it found are still swept.
 	failed := t.store.Look(looking, owner, func(tree Tree) (err error) {
 		entries, err = tree.Below(top.File)
 		return err
@@ -101,7 +102,8 @@ func (t *tool) expire(ctx context.Context, owner string) error {
 		cancel()
 		failed = cmp.Or(failed, err)
 		if !started {
-			break // the other batches would wait as long for the same lock
+			// The lock could not be taken, and the other batches would wait as long for it.
+			break
 		}
 	}
 	return failed
@@ -137,7 +139,8 @@ func removeExpired(tree Tree, file confine.Writable, listedAs fs.FileMode, cutof
 	if err != nil {
 		return err
 	}
-	if entry.Type != listedAs || entry.Type.IsRegular() && !entry.Used.Before(cutoff) {
+	wasUsed := entry.Type.IsRegular() && !entry.Used.Before(cutoff)
+	if entry.Type != listedAs || wasUsed {
 		return nil
 	}
 	if err := tree.Prune(file); !errors.Is(err, confine.ErrNotEmpty) {

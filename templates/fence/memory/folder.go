@@ -52,15 +52,19 @@ func (s *folderStore) Users(ctx context.Context) ([]string, error) {
 	return users, err
 }
 
-// isUser tells the names that Caller.User gives from folders that someone else put beside them.
+// isUser reports whether Caller.User could have returned the name. Other folders may have been put beside the users'.
 func isUser(name string) bool {
+	if name == confine.LocalUser {
+		return true
+	}
 	sum, err := hex.DecodeString(name)
-	return name == confine.LocalUser || err == nil && len(sum) == sha256.Size
+	return err == nil && len(sum) == sha256.Size
 }
 
 func (s *folderStore) top(owner string) confine.Folder { return s.reach.As(owner).Folders()[0] }
 
-// folderTree works through guarded handles, which check deny and protect again, since people change the folder too.
+// folderTree is the Tree of a folder. It works through guarded handles, which check deny and protect
+// again, since other programs may change the folder between the command's checks and its change.
 type folderTree struct {
 	ctx context.Context
 	top confine.File

@@ -42,15 +42,16 @@ func (c command) viewFolder(folder confine.File) (string, error) {
 		}
 		lines = append(lines, listingLine(sizes[entry.Path], shown))
 	}
-	p, err := c.page(fmt.Sprintf("Here're the files and directories up to %d levels deep in %s, excluding hidden items and node_modules:",
-		listingDepth, plaintext.Printable(name)), len(lines))
+	heading := fmt.Sprintf("Here're the files and directories up to %d levels deep in %s, excluding hidden items and node_modules:",
+		listingDepth, plaintext.Printable(name))
+	p, err := c.page(heading, len(lines))
 	if err != nil {
 		return "", err
 	}
 	return p.render(slices.Values(lines[p.first-1:]), c.MaxResult), nil
 }
 
-// visible sorts entries, and leaves out what a listing hides, with all below it.
+// visible sorts the entries, and returns those that a listing shows. Everything in a hidden folder is hidden too.
 func visible(ctx context.Context, top policy.Path, entries []Entry) ([]Entry, error) {
 	sortAsTree(entries)
 	folders := map[string]policy.Path{".": top}
@@ -61,8 +62,11 @@ func visible(ctx context.Context, top policy.Path, entries []Entry) ([]Entry, er
 		}
 		name := path.Base(entry.Path)
 		isFolder := entry.Type.IsDir()
-		parent, shown := folders[path.Dir(entry.Path)]
-		if !shown || name[0] == '.' || name == "node_modules" || parent.HidesEntry(name, isFolder) || parent.IgnoresEntry(name, isFolder) {
+		parent, parentIsShown := folders[path.Dir(entry.Path)]
+		if !parentIsShown || name[0] == '.' || name == "node_modules" {
+			continue
+		}
+		if parent.HidesEntry(name, isFolder) || parent.IgnoresEntry(name, isFolder) {
 			continue
 		}
 		if isFolder {
@@ -99,9 +103,11 @@ func listingLine(size int64, name string) string {
 	if size < int64(policy.KiB) {
 		return fmt.Sprintf("%dB\t%s", size, name)
 	}
-	amount, units := float64(size)/1024, "KMG"
+	amount := float64(size) / 1024
+	units := "KMG"
 	for amount >= 1024 && len(units) > 1 {
-		amount, units = amount/1024, units[1:]
+		amount /= 1024
+		units = units[1:]
 	}
 	return fmt.Sprintf("%.1f%c\t%s", amount, units[0], name)
 }

@@ -1,5 +1,5 @@
-// Package memory is the memory tool: six commands on a mounted root, whose files
-// lie in a folder or a database. The guard has checked every path before a
+// Package memory implements the memory tool: six commands on a mounted root, whose files
+// are in a folder or a database. The guard has checked every path before a
 // command runs, and nothing here decodes one again.
 package memory
 
@@ -110,14 +110,15 @@ func (t *tool) handle(ctx context.Context, call *guard.Call) (guard.Result, erro
 	return guard.Text(reply), err
 }
 
+// top returns the path of the root's mount.
 func (c command) top() policy.Path { return c.reach.Folders()[0].Rules() }
 
-// sentence is an error in the wording that models know from Anthropic's memory tool.
-type sentence string
+// commandError is an error in the wording that models know from Anthropic's memory tool.
+type commandError string
 
-func (s sentence) Error() string { return string(s) }
+func (e commandError) Error() string { return string(e) }
 
-func fail(format string, args ...any) error { return sentence(fmt.Sprintf(format, args...)) }
+func fail(format string, args ...any) error { return commandError(fmt.Sprintf(format, args...)) }
 
 const (
 	missing      = "The path %s does not exist"

@@ -6,8 +6,8 @@ import (
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
-// mostEntries bounds files and folders by number, since empty ones take room too.
-func mostEntries(quota policy.Size) int64 {
+// maxEntries returns how many files and folders a quota allows. Their number is bounded because empty ones take space too.
+func maxEntries(quota policy.Size) int64 {
 	const least = 64
 	return max(int64(quota/policy.KiB), least)
 }
@@ -15,7 +15,8 @@ func mostEntries(quota policy.Size) int64 {
 // checkQuota refuses only growth, so a memory that is over its quota can be tidied.
 func (c command) checkQuota(growth Usage) error {
 	quota := c.root.Quota
-	if quota == 0 || growth.Bytes <= 0 && growth.Entries <= 0 {
+	grows := growth.Bytes > 0 || growth.Entries > 0
+	if quota == 0 || !grows {
 		return nil
 	}
 	used, err := c.tree.Usage()
@@ -23,12 +24,14 @@ func (c command) checkQuota(growth Usage) error {
 		return err
 	}
 	refusal := &policy.Refusal{Reason: policy.ReasonLimit, Rule: "root." + c.root.Name + ".quota"}
-	switch bytes, entries := used.Bytes+growth.Bytes, used.Entries+growth.Entries; {
+	bytes := used.Bytes + growth.Bytes
+	entries := used.Entries + growth.Entries
+	switch {
 	case bytes > int64(quota):
 		refusal.Cause = fmt.Sprintf("%s would hold %d bytes, and its quota is %s", c.root.Mount, bytes, quota)
 		refusal.Next = "Delete or shorten notes that you no longer need."
-	case growth.Entries > 0 && entries > mostEntries(quota):
-		refusal.Cause = fmt.Sprintf("%s would hold %d files and folders, and its quota allows %d", c.root.Mount, entries, mostEntries(quota))
+	case growth.Entries > 0 && entries > maxEntries(quota):
+		refusal.Cause = fmt.Sprintf("%s would hold %d files and folders, and its quota allows %d", c.root.Mount, entries, maxEntries(quota))
 		refusal.Next = "Delete some, or add to a file that exists."
 	default:
 		return nil

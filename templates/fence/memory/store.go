@@ -64,4 +64,7 @@ type Entry struct {
 }
 
 // Usage is what counts against a quota.
-type Usage struct{ Bytes, Entries int64 }
+type Usage struct {
+	Bytes   int64
+	Entries int64
+}

@@ -1,7 +1,6 @@
 package memory
 
 import (
-	"cmp"
 	"fmt"
 	"iter"
 	"math"
@@ -15,11 +14,11 @@ import (
 
 func (c command) view() (string, error) {
 	file := c.Arg("path").File()
-	entry, found, err := c.find(file)
-	switch {
-	case !found:
-		return "", cmp.Or(err, fail(missingRetry, nameOf(file)))
-	case entry.Type.IsDir():
+	entry, err := c.findExisting(file, missingRetry)
+	if err != nil {
+		return "", err
+	}
+	if entry.Type.IsDir() {
 		return c.viewFolder(file)
 	}
 	if err := c.checkReserved(viewCopies * entry.Size); err != nil {
@@ -63,8 +62,10 @@ func (c command) viewFile(file confine.File) (string, error) {
 
 // page is the part of a file or listing that one reply shows. Lines count from 1.
 type page struct {
-	heading     string
-	first, last int
+	heading string
+	first   int
+	// last may be toTheEnd.
+	last int
 }
 
 const toTheEnd = -1
@@ -83,14 +84,17 @@ func (c command) page(heading string, lines int) (page, error) {
 	}
 	first := max(bounds[0].Int(), 1)
 	last := bounds[1].Int()
-	if first > int64(max(lines, 1)) || last < first && last != toTheEnd {
+	startsPastEnd := first > int64(max(lines, 1))
+	isReversed := last < first && last != toTheEnd
+	if startsPastEnd || isReversed {
 		return page{}, fail("Invalid `view_range` parameter: [%d, %d]. It should start within the range of lines [1, %d], and end there or later, or be -1",
 			bounds[0].Int(), last, max(lines, 1))
 	}
 	return page{heading: heading, first: int(first), last: int(min(last, math.MaxInt32))}, nil
 }
 
-// render takes the lines from p.first on. If they do not fit it stops after a whole one, and says how to go on.
+// render returns the reply for the lines, which start at p.first. If they do not fit in
+// limit bytes, it stops after a whole line and says how to continue.
 func (p page) render(lines iter.Seq[string], limit int) string {
 	const noticeRoom = 200
 	var reply strings.Builder

@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"hash/fnv"
-	"slices"
 	"strings"
 	"time"
 
@@ -27,7 +26,7 @@ const (
 	maxConnections = 8
 	connectTimeout = 5 * time.Second
 	pingTimeout    = 2 * time.Second
-	// connectionLifetime also moves a server that only views to where the address leads after a failover.
+	// connectionLifetime makes a server reconnect after a failover even if it only views, and so sees no error.
 	connectionLifetime = 5 * time.Minute
 )
 
@@ -55,7 +54,7 @@ func Open(ctx context.Context, setup guard.Setup) (memory.Store, error) {
 	} else {
 		err = store.Migrate(starting)
 	}
-	if cause := lasting(err); cause != nil {
+	if cause := permanentCause(err); cause != nil {
 		db.Close()
 		return nil, cause
 	}
@@ -121,13 +120,16 @@ func ping(ctx context.Context, conn *pgx.Conn) error {
 	return nil
 }
 
-// lasting returns the cause of an error that waiting will not mend, or nil.
-func lasting(err error) error {
+// permanentCause returns the cause of an error that will not go away by waiting, or nil.
+func permanentCause(err error) error {
 	// The SQLSTATE classes of a wrong login, database, schema and privilege.
 	classes := []string{"28", "3D", "3F", "42"}
-	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok &&
-		slices.ContainsFunc(classes, func(class string) bool { return strings.HasPrefix(refusal.Code, class) }) {
-		return fmt.Errorf("PostgreSQL: %w", refusal)
+	if failure, ok := errors.AsType[*pgconn.PgError](err); ok {
+		for _, class := range classes {
+			if strings.HasPrefix(failure.Code, class) {
+				return fmt.Errorf("PostgreSQL: %w", failure)
+			}
+		}
 	}
 	if errors.Is(err, sqlstore.ErrNewerSchema) || errors.Is(err, errNoSchema) {
 		return err
@@ -147,7 +149,7 @@ var problems = map[string]sqlstore.Problem{
 
 func diagnose(err error) sqlstore.Problem {
 	failure, ok := errors.AsType[*pgconn.PgError](err)
-	// A graver severity ends the session, and leaves the outcome of a commit open.
+	// FATAL and PANIC end the session, and then it is not known whether a commit took effect.
 	if !ok || failure.SeverityUnlocalized != "ERROR" {
 		return sqlstore.Unavailable
 	}
@@ -155,7 +157,7 @@ func diagnose(err error) sqlstore.Problem {
 }
 
 // lock takes an advisory lock. Replicas of every release must derive the same
-// number from a name. The timeout frees the lock of one that hangs or is cut off.
+// number from a name. The timeout frees the lock of a replica that hangs or is cut off.
 func lock(ctx context.Context, tx *sql.Tx, name string, shared bool) error {
 	function := "pg_advisory_xact_lock"
 	if shared {

@@ -101,7 +101,7 @@ func check(ctx context.Context, path string, log *slog.Logger) error {
 	return nil
 }
 
-// newPool takes the mode "rw" or "ro". Neither creates a file, which would not be private.
+// newPool opens the database in the mode "rw" or "ro". Neither mode creates a file, since SQLite would not make it private.
 //
 // The journal is SQLite's default, not a write-ahead log: that would keep deleted
 // text in a second file, and could not be opened on a full disk.
@@ -143,7 +143,8 @@ func diagnose(err error) sqlstore.Problem {
 	return sqlstore.Unavailable
 }
 
-// createPrivate comes before SQLite, which would let everyone read a new file. Its journal gets the same permissions.
+// createPrivate creates a missing database file that only its owner can read. SQLite would let
+// everyone read a new file. It gives the journal the permissions of the database.
 func createPrivate(path string) error {
 	// A file that exists is not opened, because closing it would drop this process's locks on it.
 	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {

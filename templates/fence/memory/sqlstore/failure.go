@@ -59,8 +59,8 @@ func (s *Store) fromDriver(err error) error {
 	return &Failure{Problem: s.dialect.Diagnose(err), cause: err}
 }
 
-// notStarted is fromDriver for a transaction that could not begin. A database with a
-// single lock is a local file, so time that ran out before then was spent on waiting for that lock.
+// notStarted marks the error of a transaction that could not begin. A database with a single lock
+// is a local file, so if the time ran out, it was spent on waiting for that lock.
 func (s *Store) notStarted(ctx context.Context, err error) error {
 	if s.dialect.Lock == nil && ctx.Err() != nil {
 		return &Failure{Problem: Locked, cause: err}
@@ -68,7 +68,8 @@ func (s *Store) notStarted(ctx context.Context, err error) error {
 	return s.fromDriver(err)
 }
 
-// forModel keeps a driver's words, which may name hosts, users and files, for the log.
+// forModel replaces a Failure by an error that the model may see. The driver's text
+// may name hosts, users and files, so it goes only to the log.
 func (s *Store) forModel(ctx context.Context, err error) error {
 	failure, ok := errors.AsType[*Failure](err)
 	if !ok {

@@ -7,17 +7,17 @@ import (
 	"github.com/fencegen/fencegen/templates/fence/confine"
 )
 
-// renewalPatience is how long a view waits for a locked database to record its use.
-const renewalPatience = 500 * time.Millisecond
+// renewalTimeout is how long a view waits for a locked database to record its use.
+const renewalTimeout = 500 * time.Millisecond
 
-// lookingTree is the tree of a transaction that only reads. It collects the keys
+// viewTree is the tree of a transaction that only reads. It collects the keys
 // of the files to renew, so that a view also works where nothing can be written.
-type lookingTree struct {
+type viewTree struct {
 	tree
 	viewed *[]string
 }
 
-func (t lookingTree) Touch(file confine.File) error {
+func (t viewTree) Touch(file confine.File) error {
 	*t.viewed = append(*t.viewed, keyOf(file))
 	return nil
 }
@@ -26,10 +26,10 @@ func (t lookingTree) Touch(file confine.File) error {
 // that only reads, it always fails, so only the first failure in a row reconnects and is logged.
 func (s *Store) renew(ctx context.Context, owner, key string) {
 	p := plan{
-		lock:      ownerLock(owner),
-		shared:    true,
-		reconnect: !s.renewalsFail.Load(),
-		patience:  renewalPatience,
+		lock:        ownerLock(owner),
+		shared:      true,
+		reconnect:   !s.renewalsFail.Load(),
+		lockTimeout: renewalTimeout,
 	}
 	err := s.transact(ctx, p, func(tx transaction) error {
 		return tree{transaction: tx, owner: owner}.touch(key)

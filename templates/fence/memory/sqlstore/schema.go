@@ -63,16 +63,23 @@ func (s *Store) migrate(tx transaction) error {
 	if err := tx.exec(`CREATE TABLE IF NOT EXISTS memory_schema (version INTEGER PRIMARY KEY)`); err != nil {
 		return err
 	}
-	version, err := tx.version()
+	current, err := tx.version()
+	if err != nil {
+		return err
+	}
 	types := strings.NewReplacer("{key}", s.dialect.KeyType, "{bytes}", s.dialect.BytesType)
-	for ; err == nil && version < len(migrations); version++ {
-		if err = tx.exec(types.Replace(migrations[version])); err == nil {
-			err = tx.exec(`INSERT INTO memory_schema (version) VALUES ($1)`, version+1)
+	for version := current; version < len(migrations); version++ {
+		if err := tx.exec(types.Replace(migrations[version])); err != nil {
+			return err
+		}
+		if err := tx.exec(`INSERT INTO memory_schema (version) VALUES ($1)`, version+1); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
+// version returns the version of the schema. It fails with ErrNewerSchema if this server does not know it.
 func (t transaction) version() (int, error) {
 	var version int
 	if err := t.tx.QueryRowContext(t.ctx, `SELECT COALESCE(MAX(version), 0) FROM memory_schema`).Scan(&version); err != nil {

@@ -13,8 +13,10 @@ import (
 
 // Dialect is what differs between databases.
 type Dialect struct {
-	// KeyType is a column type for text that sorts by its bytes, and BytesType one for any bytes.
-	KeyType, BytesType string
+	// KeyType is a column type for text that sorts by its bytes.
+	KeyType string
+	// BytesType is a column type for any bytes.
+	BytesType string
 	// HasSchema is a query that tells whether the table memory_schema exists.
 	HasSchema string
 	// Isolation must let a statement see all that was committed before Lock returned.
@@ -48,7 +50,7 @@ func (s *Store) Look(ctx context.Context, owner string, work func(memory.Tree) e
 	var viewed []string
 	err := s.withSchema(ctx, plan{lock: ownerLock(owner), readOnly: true, shared: true}, func(tx transaction) error {
 		viewed = nil
-		return work(lookingTree{tree: tree{transaction: tx, owner: owner}, viewed: &viewed})
+		return work(viewTree{tree: tree{transaction: tx, owner: owner}, viewed: &viewed})
 	})
 	if err != nil {
 		return s.forModel(ctx, err)
@@ -103,7 +105,8 @@ func (s *Store) Users(ctx context.Context) ([]string, error) {
 // ownerLock names the lock on an owner's tree. Replicas of every release must use the same name.
 func ownerLock(owner string) string { return "owner " + owner }
 
-// withSchema reads the version each time, since a newer replica may have migrated since the last.
+// withSchema runs work in a transaction, on a schema that this server knows. It reads the
+// schema's version each time, since a newer replica may have migrated the database.
 func (s *Store) withSchema(ctx context.Context, p plan, work func(transaction) error) error {
 	if err := s.Migrate(ctx); err != nil {
 		return err

@@ -21,8 +21,8 @@ type plan struct {
 	readOnly bool
 	// reconnect replaces connections that cannot write, which a failover leaves behind.
 	reconnect bool
-	// patience, if not zero, bounds the tries at a locked database.
-	patience time.Duration
+	// lockTimeout, if not zero, is how long to keep trying while the database is locked.
+	lockTimeout time.Duration
 }
 
 // transact runs work in a transaction, and again for as long as the database is locked.
@@ -35,7 +35,8 @@ func (s *Store) transact(ctx context.Context, p plan, work func(transaction) err
 			// The time ran out in this try, but it was spent on waiting for the lock.
 			return locked
 		}
-		if !HasProblem(err, Locked) || p.patience > 0 && time.Since(started) >= p.patience {
+		timedOut := p.lockTimeout > 0 && time.Since(started) >= p.lockTimeout
+		if !HasProblem(err, Locked) || timedOut {
 			return err
 		}
 		locked = err
@@ -52,8 +53,8 @@ func endedBeforeCommit(err error) bool {
 	return ok && !failure.inCommit
 }
 
-// tryConnections gets past the connections that cannot write. Each try drops
-// one, so after as many tries as the pool had connections, the next is a new one.
+// tryConnections runs the transaction, and retries it on another connection if that one cannot write.
+// Each try drops a connection, so after as many tries as the pool had connections, the next is a new one.
 func (s *Store) tryConnections(ctx context.Context, p plan, work func(transaction) error) error {
 	err := s.try(ctx, p, work)
 	if !p.reconnect || !HasProblem(err, ReadOnly) {
@@ -82,8 +83,8 @@ func (s *Store) try(ctx context.Context, p plan, work func(transaction) error) e
 	return err
 }
 
-// begin gets past any number of dead connections, each of which the pool then drops.
-// Cancelled calls leave them there, and database/sql gives up at the third.
+// begin starts a transaction, and retries for as long as the pool hands out dead connections.
+// Cancelled calls leave those in the pool, and database/sql itself gives up at the third.
 func (s *Store) begin(ctx context.Context, p plan) (*sql.Conn, *sql.Tx, error) {
 	for {
 		conn, err := s.db.Conn(ctx)
@@ -130,6 +131,7 @@ func (t transaction) exec(statement string, args ...any) error {
 	return t.store.fromDriver(err)
 }
 
+// each runs a query, and calls scan for each row.
 func (t transaction) each(scan func(*sql.Rows) error, query string, args ...any) error {
 	rows, err := t.tx.QueryContext(t.ctx, query, args...)
 	if err != nil {

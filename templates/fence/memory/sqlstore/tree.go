@@ -56,13 +56,15 @@ func (t tree) Below(folder confine.File) ([]memory.Entry, error) {
 	return t.entries(keyOf(folder)+"/", isBelow, t.owner, keyOf(folder))
 }
 
+// entries returns the rows that the WHERE clause selects, with prefix removed from their paths.
 func (t tree) entries(prefix, where string, args ...any) (entries []memory.Entry, err error) {
 	err = t.each(func(rows *sql.Rows) error {
 		var entry memory.Entry
 		var folder bool
 		var used int64
 		err := rows.Scan(&entry.Path, &folder, &entry.Size, &used)
-		entry.Path, entry.Used = strings.TrimPrefix(entry.Path, prefix), time.UnixMilli(used)
+		entry.Path = strings.TrimPrefix(entry.Path, prefix)
+		entry.Used = time.UnixMilli(used)
 		if folder {
 			entry.Type = fs.ModeDir
 		}
@@ -102,10 +104,11 @@ func (t tree) Create(file confine.Writable, text string) error {
 }
 
 func (t tree) Update(file confine.Writable, edit func(string) (string, error)) error {
-	text, err := t.Read(file.File)
-	if err == nil {
-		text, err = edit(text)
+	old, err := t.Read(file.File)
+	if err != nil {
+		return err
 	}
+	text, err := edit(old)
 	if err != nil {
 		return err
 	}
@@ -137,7 +140,8 @@ func (t tree) Move(from, to confine.Writable) error {
 	if err != nil {
 		return err
 	}
-	oldKey, newKey := keyOf(from.File), keyOf(to.File)
+	oldKey := keyOf(from.File)
+	newKey := keyOf(to.File)
 	for _, entry := range entries {
 		if err := checkLength(to, newKey+"/"+entry.Path); err != nil {
 			return err
@@ -155,14 +159,19 @@ func (t tree) Move(from, to confine.Writable) error {
 
 func (t tree) makeParents(file confine.Writable) error {
 	key := keyOf(file.File)
-	err := checkLength(file, key)
-	for i := 0; i < len(key) && err == nil; i++ {
-		if key[i] == '/' {
-			err = t.exec(`INSERT INTO memory_entries (owner, path, folder, size, used_ms) VALUES ($1, $2, TRUE, 0, $3) ON CONFLICT DO NOTHING`,
-				t.owner, key[:i], time.Now().UnixMilli())
+	if err := checkLength(file, key); err != nil {
+		return err
+	}
+	const insertFolder = `INSERT INTO memory_entries (owner, path, folder, size, used_ms) VALUES ($1, $2, TRUE, 0, $3) ON CONFLICT DO NOTHING`
+	for i := range len(key) {
+		if key[i] != '/' {
+			continue
+		}
+		if err := t.exec(insertFolder, t.owner, key[:i], time.Now().UnixMilli()); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
 func checkLength(file confine.Writable, key string) error {
