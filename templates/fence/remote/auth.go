@@ -37,19 +37,21 @@ type gate struct {
 	// issuer and scopes are set only with OIDC.
 	issuer string
 	scopes []string
-	site   *site
+	hosts  *hostRules
 	log    *slog.Logger
 	// lastLogged is the second in which a rejection was last logged.
 	lastLogged atomic.Int64
 }
 
-func newGate(ctx context.Context, remote serve.Remote, site *site, newVerifier NewVerifier) (g *gate, err error) {
-	g = &gate{site: site, log: remote.Log}
-	switch config := remote.Policy.HTTP; {
+func newGate(ctx context.Context, remote serve.Remote, hosts *hostRules, newVerifier NewVerifier) (*gate, error) {
+	g := &gate{hosts: hosts, log: remote.Log}
+	config := remote.Policy.HTTP
+	var err error
+	switch {
 	case config.OIDC != nil && config.TokenEnv != "":
-		err = errors.New("the http block has both token_env and oidc: keep one")
+		return nil, errors.New("the http block has both token_env and oidc: keep one")
 	case config.OIDC != nil && newVerifier == nil:
-		err = errors.New("the policy has an oidc block, but this build has no verifier: generate it again")
+		return nil, errors.New("the policy has an oidc block, but this build has no verifier: generate it again")
 	case config.OIDC != nil:
 		g.issuer = config.OIDC.Issuer
 		g.scopes = scopesOf(remote.Guard.Tools())
@@ -57,11 +59,15 @@ func newGate(ctx context.Context, remote serve.Remote, site *site, newVerifier N
 	case config.TokenEnv != "":
 		g.verify, err = sharedToken(config.TokenEnv, remote.Getenv(config.TokenEnv))
 	}
-	return g, err
+	if err != nil {
+		return nil, err
+	}
+	return g, nil
 }
 
+// sharedToken returns a Verifier that accepts only the value of the named environment variable.
 func sharedToken(name, value string) (Verifier, error) {
-	// A value that was read from a file often brings these along.
+	// A value that was read from a file often has a byte order mark or a final line end.
 	value = strings.TrimSpace(strings.TrimPrefix(value, "\uFEFF"))
 	switch {
 	case value == "":
@@ -74,14 +80,15 @@ func sharedToken(name, value string) (Verifier, error) {
 	// Hashes have one length, so the comparison does not give away the token's.
 	want := sha256.Sum256([]byte(value))
 	return func(_ context.Context, token string) (guard.Caller, error) {
-		if got := sha256.Sum256([]byte(token)); subtle.ConstantTimeCompare(got[:], want[:]) != 1 {
+		got := sha256.Sum256([]byte(token))
+		if subtle.ConstantTimeCompare(got[:], want[:]) != 1 {
 			return guard.Caller{}, fmt.Errorf("it is not the token in %s", name)
 		}
 		return guard.Caller{}, nil
 	}, nil
 }
 
-// admit checks every request. A session is never a credential.
+// admit passes a request on only if it is authenticated. That holds inside a session too, since a session id is not a credential.
 func (g *gate) admit(next func(http.ResponseWriter, *http.Request, guard.Caller)) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if caller, ok := g.authenticate(w, r); ok {
@@ -91,7 +98,7 @@ func (g *gate) admit(next func(http.ResponseWriter, *http.Request, guard.Caller)
 	})
 }
 
-// authenticate has answered the request if it returns false.
+// authenticate returns the caller. If it returns false, it has answered the request.
 func (g *gate) authenticate(w http.ResponseWriter, r *http.Request) (guard.Caller, bool) {
 	if g.verify == nil {
 		return guard.Caller{}, true
@@ -106,7 +113,9 @@ func (g *gate) authenticate(w http.ResponseWriter, r *http.Request) (guard.Calle
 		return caller, true
 	}
 	// Anyone can cause this line, so it is kept short and rare.
-	if now := time.Now().Unix(); g.lastLogged.Swap(now) != now {
+	now := time.Now().Unix()
+	previous := g.lastLogged.Swap(now)
+	if previous != now {
 		g.log.Warn("a token was not accepted", "from", r.RemoteAddr, "error", fmt.Sprintf("%.300s", err))
 	}
 	if errors.Is(err, ErrUnavailable) {

@@ -147,7 +147,7 @@ func TestARefusalEndsWithoutAReset(t *testing.T) {
 
 func TestLargeBodiesTakeTurns(t *testing.T) {
 	t.Parallel()
-	s := tightService(t, policy.HTTP{}, remote.Tight{TurnTime: 100 * time.Millisecond})
+	s := tightService(t, policy.HTTP{}, remote.Tight{MemoryTime: 100 * time.Millisecond})
 	s.Policy.Limits.Concurrency = 1
 	session, padding := s.start(t).open(t, ""), strings.Repeat(" ", 65<<10)
 	s.begin(t, callOf("hold", `{"path":"note"}`)+padding, session)

@@ -8,12 +8,12 @@ import (
 	"time"
 )
 
-// checkEvery is how often a write that has not returned is looked at.
+// checkEvery is how often a delivery checks whether its client has stalled.
 const checkEvery = 100 * time.Millisecond
 
-// readers writes replies, and disconnects the clients that do not read them.
+// sender writes replies, and disconnects the clients that do not read them.
 // An unread reply holds memory that all callers share.
-type readers struct {
+type sender struct {
 	bounds bounds
 	// othersWait reports whether a slow client may be holding up other calls, or the server's exit.
 	othersWait func() bool
@@ -24,8 +24,8 @@ type readers struct {
 var replyBuffers = sync.Pool{New: func() any { return bufio.NewWriterSize(nil, 32<<10) }}
 
 // deliver writes and flushes one message.
-func (r *readers) deliver(w http.ResponseWriter, encode func(*bufio.Writer)) error {
-	d := &delivery{readers: r, w: w, started: time.Now()}
+func (s *sender) deliver(w http.ResponseWriter, encode func(*bufio.Writer)) error {
+	d := &delivery{sender: s, w: w, started: time.Now()}
 	d.mu.Lock()
 	d.lastWrite = d.started
 	d.timer = time.AfterFunc(checkEvery, d.check)
@@ -43,23 +43,23 @@ func (r *readers) deliver(w http.ResponseWriter, encode func(*bufio.Writer)) err
 	return http.NewResponseController(w).Flush()
 }
 
-// hasStalled reports whether a client that last took something at that time is to be disconnected.
-// After one has been, the next gets less time: a client that reads nothing often has many requests in line.
-func (r *readers) hasStalled(lastWrite time.Time) bool {
-	patience := r.bounds.stallTime
-	if last := r.lastDrop.Load(); last != nil && time.Since(*last) < r.bounds.stallTime {
-		patience = r.bounds.nextStallTime
+// hasStalled reports whether a client that last accepted data at that time is to be disconnected. After one
+// disconnection the next client gets less time, since a client that reads nothing often has many requests waiting.
+func (s *sender) hasStalled(lastWrite time.Time) bool {
+	allowed := s.bounds.stallTime
+	if last := s.lastDrop.Load(); last != nil && time.Since(*last) < s.bounds.stallTime {
+		allowed = s.bounds.nextStallTime
 	}
-	if time.Since(lastWrite) < patience || !r.othersWait() {
+	if time.Since(lastWrite) < allowed || !s.othersWait() {
 		return false
 	}
-	r.lastDrop.Store(new(time.Now()))
+	s.lastDrop.Store(new(time.Now()))
 	return true
 }
 
 // delivery is one message on its way to a client.
 type delivery struct {
-	readers *readers
+	sender  *sender
 	w       http.ResponseWriter
 	started time.Time
 
@@ -83,7 +83,7 @@ func (d *delivery) check() {
 	if d.timer == nil {
 		return
 	}
-	if time.Since(d.started) > d.readers.bounds.transferTime || d.readers.hasStalled(d.lastWrite) {
+	if time.Since(d.started) > d.sender.bounds.transferTime || d.sender.hasStalled(d.lastWrite) {
 		// The write fails, and the server then closes the connection. If that cannot be set, it is closed already.
 		_ = http.NewResponseController(d.w).SetWriteDeadline(time.Now())
 	}

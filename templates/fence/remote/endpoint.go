@@ -19,23 +19,25 @@ import (
 // endpoint is one MCP server behind two handlers: the SDK's stateful one rejects
 // the modern revision, and its stateless one cannot ask an older client for approval.
 type endpoint struct {
-	server              *mcp.Server
-	stateful, stateless http.Handler
-	gate                *gate
-	maxBody             int64
-	turns               *turns
-	readers             *readers
+	server    *mcp.Server
+	stateful  http.Handler
+	stateless http.Handler
+	gate      *gate
+	maxBody   int64
+	budget    *requestBudget
+	sender    *sender
 }
 
 // newEndpoint returns an endpoint that starts to stop when ctx is done.
 func newEndpoint(ctx context.Context, remote serve.Remote, gate *gate, b bounds) *endpoint {
 	limits := remote.Policy.Limits
+	othersWait := func() bool { return remote.Guard.RepliesAreWaiting() || ctx.Err() != nil }
 	e := &endpoint{
 		server:  remote.Server,
 		gate:    gate,
 		maxBody: cmp.Or(int64(limits.MaxRequest), mcp.DefaultMaxRequestBodyBytes),
-		turns:   newTurns(limits.Concurrency, b.turnTime),
-		readers: &readers{bounds: b, othersWait: func() bool { return remote.Guard.RepliesAreWaiting() || ctx.Err() != nil }},
+		budget:  newRequestBudget(limits.Concurrency, b.memoryTime),
+		sender:  &sender{bounds: b, othersWait: othersWait},
 	}
 	if remote.Policy.HTTP.OIDC == nil {
 		b.sessionsPerUser = b.sessions // everyone is the same user
@@ -45,7 +47,7 @@ func newEndpoint(ctx context.Context, remote serve.Remote, gate *gate, b bounds)
 		return mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return e.server }, &mcp.StreamableHTTPOptions{
 			Stateless:      stateless,
 			SessionTimeout: b.sessionTime,
-			// site.protect has checked Host, and knows the proxy's name.
+			// hostRules.protect has checked Host, and knows the proxy's name.
 			DisableLocalhostProtection: true,
 		})
 	}
@@ -80,14 +82,19 @@ func (e *endpoint) post(w http.ResponseWriter, r *http.Request, caller guard.Cal
 	if r.Header.Get(versionHeader) < serve.ModernProtocol && r.Header.Get(sessionHeader) == "" {
 		limit = min(limit, smallBody) // a session keeps its first message for life
 	}
-	turn := &turn{turns: e.turns}
-	defer turn.end()
-	body, ok := readBody(w, r, limit, turn)
+	memory := &reservation{budget: e.budget}
+	defer memory.release()
+	body, ok := readBody(w, r, limit, memory)
 	if !ok {
 		return
 	}
 
-	post := &post{request: r, caller: caller, turn: turn, reply: &reply{w: w, events: events, readers: e.readers}}
+	post := &post{
+		request: r,
+		caller:  caller,
+		memory:  memory,
+		reply:   &reply{w: w, events: events, sender: e.sender},
+	}
 	messages, isBatch, rejection := serve.Split(body)
 	if rejection == nil && isBatch {
 		rejection = checkBatch(r.Header)
@@ -111,7 +118,7 @@ func (e *endpoint) post(w http.ResponseWriter, r *http.Request, caller guard.Cal
 type post struct {
 	request *http.Request
 	caller  guard.Caller
-	turn    *turn
+	memory  *reservation
 	reply   *reply
 }
 
@@ -128,7 +135,7 @@ func (e *endpoint) handle(p *post, data json.RawMessage) {
 	case message.OpensSession() && len(data) > smallBody:
 		p.reply.refuse(func(w http.ResponseWriter) { tooLarge(w, smallBody) })
 		return
-	case !p.turn.cover(p.request.Context(), int64(message.Weight)):
+	case !p.memory.reserve(p.request.Context(), int64(message.Weight)):
 		p.reply.refuse(tooBusy)
 		return
 	}
@@ -141,7 +148,8 @@ func (e *endpoint) handle(p *post, data json.RawMessage) {
 	} else if inner.Header.Get(versionHeader) >= serve.ModernProtocol {
 		handler = e.stateless
 		if !message.IsCall() {
-			return // without a session, nothing can come of it
+			// Without a session there is no call that a notification could cancel.
+			return
 		}
 	}
 	if message.Request != nil {
@@ -158,18 +166,19 @@ func (e *endpoint) handle(p *post, data json.RawMessage) {
 	relay.finish()
 }
 
-// close returns when no call is running.
+// close ends every session, and returns when no call is running.
 func (e *endpoint) close() {
 	for session := range e.server.Sessions() {
 		_ = session.Close() // nobody is left to tell
 	}
 }
 
-// callSDK hands a checked caller to the SDK, which binds a session to its
-// UserID. The SDK takes one only from its own middleware, which wants a header;
-// the stand-in also keeps the real token from going any further.
+// callSDK passes a request and its checked caller to the SDK, which binds a session to the caller's
+// UserID. The SDK takes a caller only from its own middleware, which needs an Authorization header.
+// That header gets a dummy value, which also keeps the real token from going any further.
 func callSDK(handler http.Handler, w http.ResponseWriter, r *http.Request, info *auth.TokenInfo) {
 	r.Header.Set("Authorization", "Bearer checked")
 	checked := func(context.Context, string, *http.Request) (*auth.TokenInfo, error) { return info, nil }
-	auth.RequireBearerToken(checked, &auth.RequireBearerTokenOptions{AllowMissingExpiration: true})(handler).ServeHTTP(w, r)
+	withCaller := auth.RequireBearerToken(checked, &auth.RequireBearerTokenOptions{AllowMissingExpiration: true})
+	withCaller(handler).ServeHTTP(w, r)
 }

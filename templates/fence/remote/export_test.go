@@ -10,8 +10,8 @@ import (
 
 // Tight replaces the standard bounds with ones that a test can reach. A zero field keeps the standard one.
 type Tight struct {
-	Connections, Sessions, SessionsPerUser          int
-	HeaderTime, TransferTime, SessionTime, TurnTime time.Duration
+	Connections, Sessions, SessionsPerUser            int
+	HeaderTime, TransferTime, SessionTime, MemoryTime time.Duration
 }
 
 func (t Tight) Serve(newVerifier NewVerifier) func(context.Context, serve.Remote) error {
@@ -22,6 +22,6 @@ func (t Tight) Serve(newVerifier NewVerifier) func(context.Context, serve.Remote
 	b.headerTime = cmp.Or(t.HeaderTime, b.headerTime)
 	b.transferTime = cmp.Or(t.TransferTime, b.transferTime)
 	b.sessionTime = cmp.Or(t.SessionTime, b.sessionTime)
-	b.turnTime = cmp.Or(t.TurnTime, b.turnTime)
-	return transport{newVerifier, b}.serve
+	b.memoryTime = cmp.Or(t.MemoryTime, b.memoryTime)
+	return transport{newVerifier: newVerifier, bounds: b}.serve
 }

@@ -50,7 +50,8 @@ func acceptsEvents(header http.Header) (events, acceptable bool) {
 func listOf(header http.Header, name string) (items []string) {
 	for _, line := range header.Values(name) {
 		for item := range strings.SplitSeq(line, ",") {
-			if item = strings.TrimSpace(item); item != "" {
+			item = strings.TrimSpace(item)
+			if item != "" {
 				items = append(items, item)
 			}
 		}
@@ -67,11 +68,20 @@ func normalize(header http.Header) {
 			header.Set(name, strings.Join(values, ", "))
 		}
 	}
-	encoded, starts := strings.CutPrefix(header.Get(nameHeader), "=?base64?")
-	encoded, ends := strings.CutSuffix(encoded, "?=")
-	if name, err := base64.StdEncoding.DecodeString(encoded); starts && ends && err == nil {
-		header.Set(nameHeader, string(name))
+	if name, wasEncoded := decodeBase64Header(header.Get(nameHeader)); wasEncoded {
+		header.Set(nameHeader, name)
 	}
+}
+
+// decodeBase64Header decodes a header value of the form "=?base64?...?=", and reports whether it had that form.
+func decodeBase64Header(value string) (string, bool) {
+	encoded, hasPrefix := strings.CutPrefix(value, "=?base64?")
+	encoded, hasSuffix := strings.CutSuffix(encoded, "?=")
+	if !hasPrefix || !hasSuffix {
+		return "", false
+	}
+	decoded, err := base64.StdEncoding.DecodeString(encoded)
+	return string(decoded), err == nil
 }
 
 // checkHeaders makes the checks that the SDK leaves out, or answers with another error than the protocol's.
@@ -84,7 +94,8 @@ func checkHeaders(header http.Header, message *serve.Message) *serve.Rejection {
 	if rejection := message.CheckRevision(revision); rejection != nil {
 		return rejection
 	}
-	switch modern := revision >= serve.ModernProtocol; {
+	modern := revision >= serve.ModernProtocol
+	switch {
 	case modern && message.Response != nil:
 		return message.Reject(jsonrpc.CodeInvalidRequest, "a client sends no responses in revision "+revision)
 	case !modern && !message.OpensSession() && header.Get(sessionHeader) == "":

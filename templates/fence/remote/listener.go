@@ -15,13 +15,16 @@ import (
 // while it is still sending sees a reset in place of the reason.
 type listener struct {
 	*net.TCPListener
+	// room has one unit for each connection that may still be opened.
 	room      *semaphore.Weighted
 	writeTime time.Duration
-	open      context.Context
-	shut      context.CancelFunc
+	// open is done once the listener is closed, which ends an Accept that waits for room.
+	open       context.Context
+	markClosed context.CancelFunc
 }
 
-// listen judges the address that a name resolves to, and binds that very address.
+// listen refuses an address other than loopback unless the server authenticates its callers.
+// It resolves a name once, so the address that it checks is the one that it binds.
 func listen(address string, authenticates bool, b bounds) (*listener, error) {
 	resolved, err := net.ResolveTCPAddr("tcp", address)
 	if err != nil {
@@ -34,35 +37,41 @@ func listen(address string, authenticates bool, b bounds) (*listener, error) {
 	if err != nil {
 		return nil, err
 	}
-	open, shut := context.WithCancel(context.Background())
-	return &listener{bound, semaphore.NewWeighted(int64(b.connections)), b.transferTime, open, shut}, nil
+	open, markClosed := context.WithCancel(context.Background())
+	return &listener{
+		TCPListener: bound,
+		room:        semaphore.NewWeighted(int64(b.connections)),
+		writeTime:   b.transferTime,
+		open:        open,
+		markClosed:  markClosed,
+	}, nil
 }
 
 func (l *listener) Accept() (net.Conn, error) {
-	if l.room.Acquire(l.open, 1) != nil {
+	if err := l.room.Acquire(l.open, 1); err != nil {
 		return nil, net.ErrClosed
 	}
-	leave := sync.OnceFunc(func() { l.room.Release(1) })
+	freeRoom := sync.OnceFunc(func() { l.room.Release(1) })
 	accepted, err := l.AcceptTCP()
 	if err != nil {
-		leave()
+		freeRoom()
 		return nil, err
 	}
-	return &connection{accepted, l.writeTime, leave}, nil
+	return &connection{TCPConn: accepted, writeTime: l.writeTime, freeRoom: freeRoom}, nil
 }
 
 func (l *listener) Close() error {
-	l.shut()
+	l.markClosed()
 	return l.TCPListener.Close()
 }
 
 type connection struct {
 	*net.TCPConn
 	writeTime time.Duration
-	leave     func()
+	freeRoom  func()
 }
 
-// Write has a deadline of its own. One for the whole reply would also count the
+// Write sets a new deadline each time. One for the whole reply would also count the
 // time that a tool runs, or that a user takes to approve it.
 func (c *connection) Write(data []byte) (int, error) {
 	if err := c.SetWriteDeadline(time.Now().Add(c.writeTime)); err != nil {
@@ -72,6 +81,6 @@ func (c *connection) Write(data []byte) (int, error) {
 }
 
 func (c *connection) Close() error {
-	defer c.leave()
+	defer c.freeRoom()
 	return c.TCPConn.Close()
 }

@@ -15,7 +15,7 @@ import (
 // metadataPath is where RFC 9728 has a client look for a server's issuer.
 const metadataPath = "/.well-known/oauth-protected-resource"
 
-// scopesOf leaves out those of stubs, so that a user is not asked to grant what the server cannot use.
+// scopesOf returns the scopes of the tools. A stub has none, so that a user is not asked to grant what the server cannot use.
 func scopesOf(tools []*guard.Tool) (scopes []string) {
 	for _, tool := range tools {
 		scopes = append(scopes, tool.Scopes()...)
@@ -26,7 +26,7 @@ func scopesOf(tools []*guard.Tool) (scopes []string) {
 
 // serveMetadata answers with and without the endpoint's path, since clients try both.
 func (g *gate) serveMetadata(w http.ResponseWriter, r *http.Request) {
-	endpoint := g.site.endpoint(r)
+	endpoint := g.hosts.endpoint(r)
 	if !slices.Contains([]string{"", endpointPath, endpoint.Path}, strings.TrimPrefix(r.URL.Path, metadataPath)) {
 		http.NotFound(w, r)
 		return
@@ -54,7 +54,7 @@ func (g *gate) challengeFor(r *http.Request, code string, scopes []string) strin
 		params = append(params, fmt.Sprintf("error=%q", code))
 	}
 	if g.issuer != "" {
-		endpoint := g.site.endpoint(r)
+		endpoint := g.hosts.endpoint(r)
 		params = append(params, fmt.Sprintf("resource_metadata=%q", originOf(endpoint)+metadataPath+endpoint.EscapedPath()))
 	}
 	if len(scopes) > 0 {

@@ -13,8 +13,8 @@ import (
 	"github.com/fencegen/fencegen/templates/fence/serve"
 )
 
-// relay is what the SDK writes to while it handles one message. It joins a response to
-// the rest of its result, and passes each message on in the form that the client accepts.
+// relay is the http.ResponseWriter that the SDK writes to while it handles one message. It adds
+// the exchange's result to the SDK's response, and passes each message on in the form that the client accepts.
 type relay struct {
 	*post
 	gate     *gate
@@ -62,7 +62,8 @@ func (r *relay) respond(response *jsonrpc.Response) {
 	}
 	status := r.status
 	// Only an issuer can grant more, and a batch has one status for all of its calls.
-	if scopes := r.exchange.NeededScopes(); scopes != nil && r.gate.issuer != "" && !r.reply.batch {
+	scopes := r.exchange.NeededScopes()
+	if scopes != nil && r.gate.issuer != "" && !r.reply.batch {
 		header.Set("WWW-Authenticate", r.gate.challengeFor(r.request, "insufficient_scope", scopes))
 		status = http.StatusForbidden
 	}

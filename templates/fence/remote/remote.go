@@ -19,7 +19,7 @@ const endpointPath = "/mcp"
 // is done, and then finishes the calls in flight. Only a policy with an oidc block
 // needs newVerifier, so no other server links an OIDC library.
 func Serve(newVerifier NewVerifier) func(context.Context, serve.Remote) error {
-	return transport{newVerifier, standardBounds}.serve
+	return transport{newVerifier: newVerifier, bounds: standardBounds}.serve
 }
 
 type transport struct {
@@ -30,16 +30,16 @@ type transport struct {
 func (t transport) serve(ctx context.Context, remote serve.Remote) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	site, err := newSite(remote.Policy.HTTP, remote.Address)
+	hosts, err := newHostRules(remote.Policy.HTTP, remote.Address)
 	if err != nil {
 		return err
 	}
-	gate, err := newGate(ctx, remote, site, t.newVerifier)
+	gate, err := newGate(ctx, remote, hosts, t.newVerifier)
 	if err != nil {
 		return err
 	}
-	if gate.verify == nil && site.public != nil && !policy.IsLoopback(site.public.Hostname()) {
-		return fmt.Errorf("refusing to serve %s without auth: add token_env or oidc to the http block", site.public)
+	if gate.verify == nil && hosts.public != nil && !policy.IsLoopback(hosts.public.Hostname()) {
+		return fmt.Errorf("refusing to serve %s without auth: add token_env or oidc to the http block", hosts.public)
 	}
 	listener, err := listen(remote.Address, gate.verify != nil, t.bounds)
 	if err != nil {
@@ -48,7 +48,7 @@ func (t transport) serve(ctx context.Context, remote serve.Remote) error {
 	endpoint := newEndpoint(ctx, remote, gate, t.bounds)
 	defer endpoint.close()
 	server := &http.Server{
-		Handler:           avoidReset(routes(site, gate, endpoint)),
+		Handler:           avoidReset(routes(hosts, gate, endpoint)),
 		ReadHeaderTimeout: t.bounds.headerTime,
 		ReadTimeout:       t.bounds.transferTime,
 		IdleTimeout:       t.bounds.idleTime,
@@ -73,7 +73,7 @@ func (t transport) serve(ctx context.Context, remote serve.Remote) error {
 	return nil
 }
 
-func routes(site *site, gate *gate, endpoint *endpoint) http.Handler {
+func routes(hosts *hostRules, gate *gate, endpoint *endpoint) http.Handler {
 	checked := http.NewServeMux()
 	checked.Handle(endpointPath, gate.admit(endpoint.serve))
 	checked.Handle(endpointPath+"/{$}", gate.admit(endpoint.serve)) // some clients add a slash
@@ -82,7 +82,7 @@ func routes(site *site, gate *gate, endpoint *endpoint) http.Handler {
 		checked.HandleFunc("GET "+metadataPath+"/", gate.serveMetadata)
 	}
 	all := http.NewServeMux()
-	all.Handle("/", site.protect(checked))
+	all.Handle("/", hosts.protect(checked))
 	// A balancer's probe may use any name for a replica, and learns nothing here.
 	all.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") })
 	return all

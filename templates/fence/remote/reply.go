@@ -12,9 +12,9 @@ const (
 
 // reply is the response to one POST: an event stream, or JSON for a client that accepts none.
 type reply struct {
-	w       http.ResponseWriter
-	readers *readers
-	events  bool
+	w      http.ResponseWriter
+	sender *sender
+	events bool
 	// batch marks the reply to an array of messages.
 	batch bool
 
@@ -23,7 +23,7 @@ type reply struct {
 	ended bool
 }
 
-// send writes a JSON-RPC response. Its status counts only if it is the whole reply.
+// send writes a JSON-RPC response. The HTTP status is used only if the response is the whole reply.
 func (r *reply) send(status int, encode func(*bufio.Writer)) {
 	if r.batch {
 		status = http.StatusOK
@@ -69,12 +69,15 @@ func (r *reply) start(status int) {
 }
 
 func (r *reply) write(encode func(*bufio.Writer)) {
-	if !r.ended && r.readers.deliver(r.w, encode) != nil {
+	if r.ended {
+		return
+	}
+	if err := r.sender.deliver(r.w, encode); err != nil {
 		r.ended = true
 	}
 }
 
-// refuse ends the reply with an HTTP error. If a batch has been answered in part, it only ends.
+// refuse ends the reply with an HTTP error. If part of a batch has been answered it is too late for that, and the reply just ends.
 func (r *reply) refuse(write func(http.ResponseWriter)) {
 	if r.started {
 		r.finish()

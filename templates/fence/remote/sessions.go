@@ -15,11 +15,12 @@ var errNoRoom = &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: "too ma
 // sessions bounds the number of older clients' sessions. The SDK expires them
 // and binds each to its user, but does not count them.
 type sessions struct {
-	most, mostPerUser int
+	maxTotal   int
+	maxPerUser int
 
 	mu   sync.Mutex
 	open map[*mcp.ServerSession]*usage
-	// clock orders uses.
+	// clock counts the uses of all sessions, so that lastUsed can order them.
 	clock uint64
 }
 
@@ -30,7 +31,7 @@ type usage struct {
 }
 
 func newSessions(b bounds) *sessions {
-	return &sessions{most: b.sessions, mostPerUser: b.sessionsPerUser, open: map[*mcp.ServerSession]*usage{}}
+	return &sessions{maxTotal: b.sessions, maxPerUser: b.sessionsPerUser, open: map[*mcp.ServerSession]*usage{}}
 }
 
 func (s *sessions) track(next mcp.MethodHandler) mcp.MethodHandler {
@@ -49,29 +50,33 @@ func (s *sessions) track(next mcp.MethodHandler) mcp.MethodHandler {
 	}
 }
 
+// use adds change to the number of a session's running requests, and marks the session as just used.
 func (s *sessions) use(session *mcp.ServerSession, change int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if u := s.open[session]; u != nil {
 		s.clock++
-		u.running, u.lastUsed = u.running+change, s.clock
+		u.running += change
+		u.lastUsed = s.clock
 	}
 }
 
-// admit makes room by ending the user's longest idle session, since many clients
-// never close theirs. It ends nobody else's.
+// admit reports whether a new session may be opened. At a limit, it makes room by ending the user's
+// longest idle session, since many clients never close theirs. It never ends another user's.
 func (s *sessions) admit(session *mcp.ServerSession, user string) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.open[session] != nil {
 		return true
 	}
-	if own, idlest := s.survey(user); own >= s.mostPerUser || len(s.open) >= s.most {
+	own, idlest := s.sessionsOf(user)
+	if own >= s.maxPerUser || len(s.open) >= s.maxTotal {
 		if idlest == nil {
 			return false
 		}
 		delete(s.open, idlest)
-		go idlest.Close() // it would wait for a call that is just arriving
+		// Close waits for a call that may just be arriving, and that call needs the lock.
+		go idlest.Close()
 	}
 	s.clock++
 	s.open[session] = &usage{user: user, lastUsed: s.clock}
@@ -79,7 +84,8 @@ func (s *sessions) admit(session *mcp.ServerSession, user string) bool {
 	return true
 }
 
-func (s *sessions) survey(user string) (own int, idlest *mcp.ServerSession) {
+// sessionsOf counts a user's sessions, and returns the one that has been idle for longest, or nil.
+func (s *sessions) sessionsOf(user string) (own int, idlest *mcp.ServerSession) {
 	for session, u := range s.open {
 		if u.user != user {
 			continue

@@ -1,7 +1,6 @@
 package serve
 
 import (
-	"bufio"
 	"bytes"
 	"encoding/json"
 	"fmt"
@@ -11,7 +10,6 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	fastjson "github.com/segmentio/encoding/json"
 
-	"github.com/fencegen/fencegen/templates/fence/guard"
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
@@ -222,32 +220,3 @@ func idOf(message []byte) json.RawMessage {
 	}
 	return fields.ID
 }
-
-// Rejection is the error response to a message that is not passed to the SDK.
-type Rejection struct {
-	id      json.RawMessage
-	problem jsonrpc.Error
-}
-
-func reject(id json.RawMessage, code int64, text string) *Rejection {
-	return &Rejection{id: id, problem: jsonrpc.Error{Code: code, Message: cutEcho(text)}}
-}
-
-// Reject returns an error response to the message.
-func (m *Message) Reject(code int64, text string) *Rejection { return reject(m.id, code, text) }
-
-// Encode writes the response. If the request's id is unknown it is left out, since MCP does not allow a null id.
-func (r *Rejection) Encode(out *bufio.Writer) {
-	out.WriteString(`{"jsonrpc":"2.0",`)
-	if r.id != nil {
-		out.WriteString(`"id":`)
-		out.Write(r.id)
-		out.WriteString(",")
-	}
-	out.WriteString(`"error":`)
-	writeJSON(out, &r.problem)
-	out.WriteString("}")
-}
-
-// cutEcho shortens text that an error repeats from a request.
-func cutEcho(text string) string { return guard.Cut(text, maxEcho) }

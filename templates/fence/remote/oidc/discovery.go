@@ -10,7 +10,7 @@ import (
 	"strings"
 )
 
-// go-oidc's discovery knows only OpenID Connect's own address, and an issuer for MCP may publish at others.
+// Discovery is written by hand because go-oidc tries only OpenID Connect's address, and an issuer for MCP may publish at others.
 
 // mismatchError reports metadata of another issuer, or of one that the policy misspells.
 type mismatchError struct{ discovered string }
@@ -46,7 +46,8 @@ func (k *keyring) discover(ctx context.Context) (string, error) {
 			Issuer  string `json:"issuer"`
 			KeysURL string `json:"jwks_uri"`
 		}
-		switch err := getJSON(ctx, k.client, address, &metadata); {
+		err := getJSON(ctx, k.client, address, &metadata)
+		switch {
 		case err != nil:
 			failures = append(failures, err)
 		case metadata.Issuer == "" || metadata.KeysURL == "":

@@ -7,24 +7,24 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net"
 	"net/http"
 	"net/url"
-	"strings"
 	"sync/atomic"
 	"time"
 
 	gooidc "github.com/coreos/go-oidc/v3/oidc"
 	"github.com/go-jose/go-jose/v4"
 	"golang.org/x/sync/singleflight"
+
+	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
 const (
-	// refreshEvery is how long a withdrawn key goes on working.
+	// refreshEvery is how often the keys are fetched, and so how long a withdrawn key goes on working.
 	refreshEvery = 5 * time.Minute
-	// trustFor is how long keys outlast an issuer that does not answer.
+	// trustFor is how long the last keys are trusted while the issuer does not answer.
 	trustFor = time.Hour
-	// fetchGap keeps a stream of bad tokens from becoming a stream of requests to the issuer.
+	// fetchGap is the least time between two fetches, so that many bad tokens do not become many requests to the issuer.
 	fetchGap    = time.Second
 	fetchTime   = 10 * time.Second
 	maxDocument = 1 << 20
@@ -37,7 +37,7 @@ type keyring struct {
 	client *http.Client
 	held   atomic.Pointer[fetched]
 	flight singleflight.Group
-	// lastTry belongs to the one fetch in flight.
+	// lastTry needs no lock, since only one fetch runs at a time.
 	lastTry time.Time
 }
 
@@ -46,7 +46,7 @@ type fetched struct {
 	at   time.Time
 }
 
-// current is empty when no keys can be trusted.
+// current returns the keys that can be trusted, which may be none.
 func (k *keyring) current() *gooidc.StaticKeySet {
 	if held := k.held.Load(); held != nil && time.Since(held.at) < trustFor {
 		return held.keys
@@ -54,7 +54,8 @@ func (k *keyring) current() *gooidc.StaticKeySet {
 	return &gooidc.StaticKeySet{}
 }
 
-// refresh waits out fetchGap and does not give up, so the first token of a new key is accepted.
+// refresh fetches the keys. Within fetchGap of the last fetch it waits, and does not
+// skip the fetch, so that the first token signed with a new key is accepted.
 func (k *keyring) refresh(ctx context.Context) (*gooidc.StaticKeySet, error) {
 	outcome := k.flight.DoChan("", func() (any, error) {
 		time.Sleep(time.Until(k.lastTry.Add(fetchGap)))
@@ -64,7 +65,7 @@ func (k *keyring) refresh(ctx context.Context) (*gooidc.StaticKeySet, error) {
 		defer cancel()
 		keys, err := k.fetch(ctx)
 		if err == nil {
-			k.held.Store(&fetched{&gooidc.StaticKeySet{PublicKeys: keys}, time.Now()})
+			k.held.Store(&fetched{keys: &gooidc.StaticKeySet{PublicKeys: keys}, at: time.Now()})
 		}
 		return nil, err
 	})
@@ -77,7 +78,8 @@ func (k *keyring) refresh(ctx context.Context) (*gooidc.StaticKeySet, error) {
 }
 
 func (k *keyring) keepFresh(ctx context.Context, log *slog.Logger) {
-	for ticks := time.Tick(refreshEvery); ; {
+	ticks := time.Tick(refreshEvery)
+	for {
 		select {
 		case <-ctx.Done():
 			return
@@ -110,7 +112,10 @@ func (k *keyring) fetch(ctx context.Context) ([]crypto.PublicKey, error) {
 func signingKeys(set []json.RawMessage) (keys []crypto.PublicKey) {
 	for _, text := range set {
 		var key jose.JSONWebKey
-		if key.UnmarshalJSON(text) == nil && key.IsPublic() && (key.Use == "" || key.Use == "sig") {
+		if err := key.UnmarshalJSON(text); err != nil {
+			continue
+		}
+		if key.IsPublic() && (key.Use == "" || key.Use == "sig") {
 			keys = append(keys, key.Key)
 		}
 	}
@@ -118,10 +123,11 @@ func signingKeys(set []json.RawMessage) (keys []crypto.PublicKey) {
 }
 
 func newClient() *http.Client {
-	return &http.Client{Transport: secureTransport{http.DefaultTransport}}
+	return &http.Client{Transport: secureTransport{next: http.DefaultTransport}}
 }
 
-// secureTransport also sees redirects and jwks_uri, which the policy does not.
+// secureTransport refuses insecure URLs and bounds the size of a response. As a transport, it
+// also checks the targets of redirects and the jwks_uri, which do not appear in the policy.
 type secureTransport struct{ next http.RoundTripper }
 
 func (t secureTransport) RoundTrip(request *http.Request) (*http.Response, error) {
@@ -137,6 +143,5 @@ func (t secureTransport) RoundTrip(request *http.Request) (*http.Response, error
 
 func isSecure(u *url.URL) bool {
 	host := u.Hostname()
-	loopback := strings.EqualFold(host, "localhost") || net.ParseIP(host).IsLoopback()
-	return u.Scheme == "https" && host != "" || u.Scheme == "http" && loopback
+	return (u.Scheme == "https" && host != "") || (u.Scheme == "http" && policy.IsLoopback(host))
 }

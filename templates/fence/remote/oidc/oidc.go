@@ -37,7 +37,8 @@ func New(ctx context.Context, config policy.OIDC, log *slog.Logger) (remote.Veri
 	_, err := keys.refresh(ctx)
 	if mismatch, ok := errors.AsType[*mismatchError](err); ok {
 		return nil, fmt.Errorf("the oidc issuer %q calls itself %q: the policy must spell it the same", config.Issuer, mismatch.discovered)
-	} else if err != nil {
+	}
+	if err != nil {
 		log.Warn("no token is accepted until the issuer answers", "issuer", config.Issuer, "error", err)
 	}
 	go keys.keepFresh(ctx, log)
@@ -75,7 +76,8 @@ func verify(ctx context.Context, config policy.OIDC, keys *keyring, raw string) 
 	return guard.Caller{Remote: true, Issuer: config.Issuer, Subject: token.Subject, Scopes: claims.Scope}, nil
 }
 
-// signatureCheck serves one token. It keeps an outage aside, because go-oidc turns a key set's errors into text.
+// signatureCheck verifies the signature of one token. It records a failure to fetch the keys
+// in outage, because go-oidc turns a key set's errors into text, where errors.Is cannot find them.
 type signatureCheck struct {
 	keys   *keyring
 	outage error

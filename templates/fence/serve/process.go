@@ -1,0 +1,49 @@
+package serve
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/fencegen/fencegen/templates/fence/capture"
+	"github.com/fencegen/fencegen/templates/fence/policy"
+)
+
+// Main runs the server as this process, and exits 2 if it cannot start.
+func (s Server) Main() {
+	if err := s.main(); err != nil {
+		fmt.Fprintf(&logWriter{out: os.Stderr}, "%s: %v\n", s.Policy.Build, err)
+		os.Exit(2)
+	}
+}
+
+func (s Server) main() error {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	// After the first signal the default handling is restored, so a second one ends the process at once.
+	context.AfterFunc(ctx, stop)
+	protectStreams()
+	stdout, err := capture.Stdout()
+	if err != nil {
+		return fmt.Errorf("keeping stdout for the protocol: %w", err)
+	}
+	dir, err := os.Getwd()
+	if err != nil {
+		return err
+	}
+	binary, err := os.Executable()
+	if err != nil {
+		return fmt.Errorf("the server cannot find its own file, to protect it: %w", err)
+	}
+	home, _ := os.UserHomeDir() // Without a home folder, only the paths that need one fail.
+	return s.Run(ctx, Host{
+		Args:   os.Args[1:],
+		Getenv: os.Getenv,
+		Site:   policy.Site{Home: home, Dir: dir, Binary: binary},
+		Stdin:  os.Stdin,
+		Stdout: newPacedOutput(os.NewFile(stdout, "stdout")),
+		Stderr: os.Stderr,
+	})
+}
