@@ -161,7 +161,7 @@ func (m *callMaker) item(param policy.Param) string {
 	return m.quoted(choose(m, costlyStrings...))
 }
 
-// path favours what the parameter is for, so that many calls get as far as the work.
+// path draws a path that usually suits the parameter, so that many calls pass the checks and do their work.
 func (m *callMaker) path(param policy.Param) string {
 	likely := costlyFiles
 	switch {

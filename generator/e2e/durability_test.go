@@ -30,7 +30,8 @@ type durableChange struct {
 
 // durableChanges each leave a file of at least size bytes, and at most twice that.
 func durableChanges(size int) (before string, changes map[string]durableChange) {
-	before, more := "top\n"+strings.Repeat("o", size), strings.Repeat("n", size-16)
+	before = "top\n" + strings.Repeat("o", size)
+	more := strings.Repeat("n", size-16)
 	return before, map[string]durableChange{
 		"overwrite": {"filesystem", "write_file", `{"path":"d/f","content":"new` + more + `"}`, "f", before, "new" + more},
 		"new file":  {"filesystem", "write_file", `{"path":"d/g","content":"` + more + `"}`, "g", "", more},
@@ -46,7 +47,7 @@ func durableChanges(size int) (before string, changes map[string]durableChange) 
 	}
 }
 
-// launch serves dir, after the arguments of a wrapper if there are any.
+// launch returns how to start a server on dir. Any wrapper comes first on the command line.
 func (c durableChange) launch(t *testing.T, dir string, wrapper ...string) launch {
 	variable := map[string]string{"filesystem": "MCP_ROOTS", "memory": "MEMORY_DIR"}[c.example]
 	return launch{argv: append(wrapper, binary(t, example(t, c.example))), dir: dir, env: []string{variable + "=" + dir}}
@@ -83,7 +84,7 @@ func TestAKilledServerLeavesEachFileOldOrNew(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			// A kill can come too late, so it goes on until some have caught a write half done.
 			const wanted, mostKills = 3, 300
-			kills, caught := 0, 0
+			var kills, caught int
 			for ; caught < wanted && kills < mostKills; kills++ {
 				dir := folder(t, "d/f", before)
 				change.killOn(t, change.launch(t, dir).start(t), dir+"/d", []uint32{unix.IN_CREATE | unix.IN_MODIFY, unix.IN_MODIFY}[kills%2])
@@ -95,15 +96,16 @@ func TestAKilledServerLeavesEachFileOldOrNew(t *testing.T) {
 					continue
 				}
 				caught++
-				// The next server is held up by no lock, and clears up.
+				// The killed server must leave no lock, and the next one must remove its temporary file.
 				next := change.launch(t, dir).start(t)
 				next.call(change.tool, change.arguments)
 				if len(temporariesIn(t, dir+"/d")) > 0 || contentOf(t, dir, "d", change.file) != change.new {
 					t.Error("the next server did not make the change, or left the unfinished write")
 				}
 			}
-			if t.Logf("%d of %d kills came during a write", caught, kills); caught == 0 {
-				t.Error("that shows nothing")
+			t.Logf("%d of %d kills came during a write", caught, kills)
+			if caught == 0 {
+				t.Error("no kill came during a write, so the test shows nothing")
 			}
 		})
 	}
@@ -125,7 +127,8 @@ func TestAFailedWriteKeepsTheOldFile(t *testing.T) {
 	before, changes := durableChanges(size)
 	for name, change := range changes {
 		succeeds := func(t *testing.T, s *server, dir string) {
-			if reply := s.call(change.tool, change.arguments); contentOf(t, dir, "d", change.file) != change.new {
+			reply := s.call(change.tool, change.arguments)
+			if contentOf(t, dir, "d", change.file) != change.new {
 				t.Errorf("with room again: %s", reply)
 			}
 		}
@@ -141,7 +144,7 @@ func TestAFailedWriteKeepsTheOldFile(t *testing.T) {
 		})
 		t.Run(name+"/full disk", func(t *testing.T) {
 			dir := folder(t)
-			// The disk exists only for the server, and goes with it.
+			// The disk is mounted only for the server, and is gone when the server ends.
 			onSmallDisk := []string{"unshare", "--map-root-user", "--mount", "sh", "-c", `mount -t tmpfs -o size=1m small "$0" && cd "$0" && exec "$@"`, dir}
 			if said, err := exec.Command(onSmallDisk[0], append(onSmallDisk[1:], "true")...).CombinedOutput(); err != nil {
 				t.Skipf("this system does not let a test mount a tmpfs: %v %s", err, said)
@@ -160,7 +163,8 @@ func TestEditsFromTwoProcessesAllLand(t *testing.T) {
 	t.Parallel()
 	var before, after string
 	for i := range 20 {
-		before, after = before+fmt.Sprintf("<%d>\n", i), after+fmt.Sprintf("[%d]\n", i)
+		before += fmt.Sprintf("<%d>\n", i)
+		after += fmt.Sprintf("[%d]\n", i)
 	}
 	onFolder := launch{argv: []string{binary(t, example(t, "filesystem")), "."}, dir: folder(t, "f", before)}
 	servers := []*server{onFolder.start(t), onFolder.start(t)}

@@ -56,10 +56,13 @@ tool "echo" {
 func TestExplainAgreesWithTheServer(t *testing.T) {
 	config, err := dsl.Parse([]dsl.Source{{Name: "policy.hcl", Data: []byte(explained)}})
 	must(t, err)
-	build, home := config.Builds[0], folder(t, "work/vendor/a", "", "work/a/a", "", "work/config", "", "notes/a", "")
-	random, seen := rand.New(rand.NewPCG(6, 2)), map[string]int{}
+	build := config.Builds[0]
+	home := folder(t, "work/vendor/a", "", "work/a/a", "", "work/config", "", "notes/a", "")
+	random := rand.New(rand.NewPCG(6, 2))
+	seen := map[string]int{}
 	for _, call := range []dsl.Test{{Mode: "readonly"}, {Mode: "write"}, {Mode: "write", AllowExec: true}} {
-		asked, env := false, []string{"MCP_MODE=" + call.Mode}
+		asked := false
+		env := []string{"MCP_MODE=" + call.Mode}
 		if call.AllowExec {
 			env = append(env, "MCP_ALLOW_EXEC=1")
 		}
@@ -71,12 +74,15 @@ func TestExplainAgreesWithTheServer(t *testing.T) {
 		}}.start(t)
 		for range 1000 {
 			tool := &build.Policy.Tools[random.IntN(len(build.Policy.Tools))]
-			call.Tool, call.Args, asked = tool.Name, randomArguments(random, tool, home), false
+			call.Tool = tool.Name
+			call.Args = randomArguments(random, tool, home)
+			asked = false
 			want, err := config.Explain(build, policy.Site{Home: home, Dir: home}, call)
 			must(t, err)
 			got := s.call(call.Tool, string(call.Args))
 			agrees := !strings.HasPrefix(got, "Refused (") && want.Verdict == dsl.Allowed || asked && want.Verdict == dsl.Asks
-			if seen[string(want.Verdict)]++; want.Refusal != nil {
+			seen[string(want.Verdict)]++
+			if want.Refusal != nil {
 				agrees = got == want.Refusal.Error()
 				seen[string(want.Refusal.Reason)]++
 			}

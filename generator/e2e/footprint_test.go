@@ -28,7 +28,8 @@ func staysSmall(t *testing.T, dir, tool, arguments, start string, parts ...strin
 	s := launch{argv: []string{binary(t, example(t, "filesystem")), "."}, dir: dir}.start(t)
 	expect(t, s.call(tool, arguments), start, parts...)
 	peak := s.status("VmHWM")
-	if t.Logf("%.1f MiB: %s %s", float64(peak)/1024, tool, arguments); peak >= mostKiB {
+	t.Logf("%.1f MiB: %s %s", float64(peak)/1024, tool, arguments)
+	if peak >= mostKiB {
 		t.Errorf("%s %s: %d KiB were resident", tool, arguments, peak)
 	}
 }
@@ -50,7 +51,8 @@ func TestFootprintOfALargeFile(t *testing.T) {
 	must(t, err)
 	must(t, file.Close())
 
-	lastBlock, itsLine := fmt.Sprintf("block %d.", blocks-1), (blocks-1)*blockLines+1
+	lastBlock := fmt.Sprintf("block %d.", blocks-1)
+	itsLine := (blocks-1)*blockLines + 1
 	staysSmall(t, dir, "read_text_file", `{"path":"log","head":2}`, "block 0.", "\nxxx")
 	staysSmall(t, dir, "read_text_file", `{"path":"log","tail":2}`, plain+"last")
 	staysSmall(t, dir, "read_text_file", fmt.Sprintf(`{"path":"log","offset":%d,"limit":2}`, itsLine-1), plain+lastBlock)
@@ -78,7 +80,8 @@ func TestFootprintOfReplacingAllInALargeFile(t *testing.T) {
 
 func TestFootprintOfManyFiles(t *testing.T) {
 	t.Parallel()
-	files, text := footprintScale(100_000), []byte(strings.Repeat("some line of text\n", 100))
+	files := footprintScale(100_000)
+	text := []byte(strings.Repeat("some line of text\n", 100))
 	for name, perFolder := range map[string]int{"tree": 20, "one folder": files} {
 		t.Run(name, func(t *testing.T) {
 			dir := folder(t, "z/last.md", "the needle\n")
@@ -89,7 +92,8 @@ func TestFootprintOfManyFiles(t *testing.T) {
 					must(t, os.MkdirAll(in, 0o755))
 				}
 				// Hard links are far quicker to make, and the server reads each like any file.
-				if name := fmt.Sprintf("%s/file-number-%d.txt", in, i); i%1000 == 0 {
+				name := fmt.Sprintf("%s/file-number-%d.txt", in, i)
+				if i%1000 == 0 {
 					written = name
 					must(t, os.WriteFile(name, text, 0o644))
 				} else {

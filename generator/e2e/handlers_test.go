@@ -22,13 +22,15 @@ func TestRepoAssistantBuilds(t *testing.T) {
 				followAdvice(t, typed(t, top, "fencegen generate mcp"))
 			}
 			typed(t, top, "fencegen build mcp")
-			dev, prod := top+"/mcp/bin/repo-assistant-dev", top+"/mcp/bin/repo-assistant-prod"
+			dev := top + "/mcp/bin/repo-assistant-dev"
+			prod := top + "/mcp/bin/repo-assistant-prod"
 
 			printed, err := typeLine(t, top, "MCP_MODE=write "+prod)
 			if err == nil || !strings.Contains(printed, `has no mode "write"`) {
 				t.Errorf("prod, with MCP_MODE=write: %v: %s", err, printed)
 			}
-			devSymbols, prodSymbols := run(t, top, "go", "tool", "nm", dev), run(t, top, "go", "tool", "nm", prod)
+			devSymbols := run(t, top, "go", "tool", "nm", dev)
+			prodSymbols := run(t, top, "go", "tool", "nm", prod)
 			for symbol, inProd := range map[string]bool{"files.ReadText": true, "files.Edit": false, "files.Delete": false} {
 				if line := "/fence/" + symbol + "\n"; !strings.Contains(devSymbols, line) || strings.Contains(prodSymbols, line) != inProd {
 					t.Errorf("%s must be in dev, and in prod only if it reads", symbol)
@@ -67,9 +69,13 @@ func TestHandlersGuide(t *testing.T) {
 	repo := folder(t, "go.mod", bareModule, "README.md", "Four words are here.\n")
 	printed := ""
 	for _, block := range regexp.MustCompile("(?s)(?:`([^`\n]+)`:\n\n)?```(\\w+)\n(.*?)```").FindAllStringSubmatch(guide, -1) {
-		switch name, language, text := block[1], block[2], block[3]; language {
+		name := block[1]
+		language := block[2]
+		text := block[3]
+		switch language {
 		case "sh":
-			if printed = typed(t, repo, text); strings.Contains(printed, "go get") {
+			printed = typed(t, repo, text)
+			if strings.Contains(printed, "go get") {
 				followAdvice(t, printed)
 			}
 		default:
@@ -167,7 +173,8 @@ func TestBuildHoldsOnlyItsLiveHandlers(t *testing.T) {
 	dir := folder(t, append(files, "policy.hcl", policy)...)
 	// New would fail, so the suite can pass only if it runs none of the operator's code.
 	typed(t, dir, "KIT_FAIL=1 fencegen build --env prod")
-	dev, prod := run(t, dir, "go", "tool", "nm", binary(t, policy, files...)), run(t, dir, "go", "tool", "nm", filepath.Join(dir, "bin/kit-prod"))
+	dev := run(t, dir, "go", "tool", "nm", binary(t, policy, files...))
+	prod := run(t, dir, "go", "tool", "nm", filepath.Join(dir, "bin/kit-prod"))
 	for method, inProd := range map[string]bool{"Survey": true, "Join": false, "Erase": false} {
 		if line := "handlers.(*Handlers)." + method + "\n"; !strings.Contains(dev, line) || strings.Contains(prod, line) != inProd {
 			t.Errorf("%s must be in dev, and in prod only if it is live there", method)

@@ -27,7 +27,8 @@ var scratch string
 
 func TestMain(m *testing.M) {
 	var err error
-	if scratch, err = os.MkdirTemp("", "fencegen-e2e"); err != nil {
+	scratch, err = os.MkdirTemp("", "fencegen-e2e")
+	if err != nil {
 		panic(err)
 	}
 	defer os.RemoveAll(scratch)
@@ -101,7 +102,7 @@ func binary(t testing.TB, policy string, files ...string) string {
 	return path
 }
 
-// plant writes pairs of a name and its content.
+// plant writes files, which are given as pairs of a name and its content.
 func plant(t testing.TB, dir string, files ...string) {
 	t.Helper()
 	for i := 0; i < len(files); i += 2 {
@@ -127,13 +128,13 @@ func contentOf(t testing.TB, path ...string) string {
 	return string(data)
 }
 
-// The two eras of the protocol.
+// These are the two revisions of the protocol that clients speak.
 const legacy, modern = "2025-11-25", "2026-07-28"
 
 // launch is how to start a server, and the client that talks to it.
 type launch struct {
 	argv []string
-	// dir is also its home folder.
+	// dir is the server's working folder, and also its home folder.
 	dir string
 	env []string
 	// protocol is modern unless set.
@@ -143,7 +144,8 @@ type launch struct {
 
 func (l launch) command() *exec.Cmd {
 	command := exec.Command(l.argv[0], l.argv[1:]...)
-	command.Dir, command.Env = l.dir, append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + l.dir}, l.env...)
+	command.Dir = l.dir
+	command.Env = append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + l.dir}, l.env...)
 	return command
 }
 
@@ -157,7 +159,8 @@ type server struct {
 
 func (l launch) start(t testing.TB) *server {
 	t.Helper()
-	command, s := l.command(), &server{t: t, stderr: &output{}}
+	command := l.command()
+	s := &server{t: t, stderr: &output{}}
 	command.Stderr = s.stderr
 	var err error
 	s.ClientSession, err = mcp.NewClient(&mcp.Implementation{Name: "e2e", Version: "1"}, &l.client).

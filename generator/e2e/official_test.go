@@ -75,7 +75,8 @@ func treeBelow(t testing.TB, dir string) map[string]string {
 		must(t, err)
 		info, err := entry.Info()
 		must(t, err)
-		if tree[name] = info.Mode().String(); info.Mode().IsRegular() {
+		tree[name] = info.Mode().String()
+		if info.Mode().IsRegular() {
 			tree[name] += " " + contentOf(t, dir, name)
 		}
 		return nil
@@ -173,7 +174,8 @@ func TestOfficialServerShowsTheSameDiffs(t *testing.T) {
 		var edits []string
 		for line := range 1 + random.IntN(40) {
 			text += fmt.Sprintf("<%d>\n", line)
-			if changes := []string{`"<%d>\n","newText":""`, `"<%d>","newText":"[%[1]d]"`, `"<%d>","newText":"<%[1]d>\n+%[1]d"`}; random.IntN(8) == 0 {
+			changes := []string{`"<%d>\n","newText":""`, `"<%d>","newText":"[%[1]d]"`, `"<%d>","newText":"<%[1]d>\n+%[1]d"`}
+			if random.IntN(8) == 0 {
 				edits = append(edits, fmt.Sprintf(`{"oldText":`+changes[random.IntN(len(changes))]+`}`, line))
 			}
 		}
@@ -221,7 +223,8 @@ func (c contender) schemas() map[string]*officialSchema {
 func TestOfficialServerHasNoToolOrParameterThatWeLack(t *testing.T) {
 	t.Parallel()
 	official, ours := startContenders(t)
-	want, got := &officialSchema{Properties: official.schemas()}, &officialSchema{Properties: ours.schemas()}
+	want := &officialSchema{Properties: official.schemas()}
+	got := &officialSchema{Properties: ours.schemas()}
 	got.reduceTo(want)
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("(-official +ours):\n%s", diff)
@@ -233,8 +236,8 @@ func TestOfficialServerHasNoToolOrParameterThatWeLack(t *testing.T) {
 	}
 }
 
-// officialDifferences are by their subject in docs/tools.md. The replies are regular expressions,
-// for the last of the calls, and start with "!" where it fails.
+// officialDifferences are keyed by their subject in docs/tools.md. Each reply is a regular expression
+// for the reply to the last call. It starts with "!" if that call fails.
 var officialDifferences = []struct{ subject, calls, official, ours string }{
 	{"Long results", `read_text_file "path":"sizes/c"`, `^x+$`, `Continue with byteOffset=\d+`},
 	{"Errors", `read_text_file "path":"missing"`, `^!ENOENT`, `^!Error: "missing": no such file`},
@@ -277,7 +280,8 @@ func TestOfficialServerDiffersAsDocumented(t *testing.T) {
 			var reply string
 			var failed bool
 			for call := range strings.SplitSeq(difference.calls, ";") {
-				if reply, failed = c.reply(call); failed {
+				reply, failed = c.reply(call)
+				if failed {
 					reply = "!" + reply
 				}
 			}

@@ -21,7 +21,8 @@ import (
 func startReplicas(t *testing.T, dsn string) (a, b *service) {
 	t.Helper()
 	program := serviceBinary(t, "postgres")
-	a, b = spawnService(t, program, "DATABASE_URL="+dsn), spawnService(t, program, "DATABASE_URL="+dsn)
+	a = spawnService(t, program, "DATABASE_URL="+dsn)
+	b = spawnService(t, program, "DATABASE_URL="+dsn)
 	return a.ready(), b.ready()
 }
 
@@ -45,7 +46,8 @@ func (l *replicaLedger) add(client *server, writer, n int) (reply string, ok boo
 	if err != nil {
 		reply = err.Error()
 	} else {
-		reply, ok = textOf(result), !result.IsError
+		reply = textOf(result)
+		ok = !result.IsError
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -235,12 +237,13 @@ func (r *databaseRelay) join(near net.Conn) bool {
 	return true
 }
 
-// set also breaks every open connection.
+// set brings the relay up or down, and breaks every open connection.
 func (r *databaseRelay) set(up bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, conn := range r.open {
 		conn.Close()
 	}
-	r.up, r.open = up, nil
+	r.up = up
+	r.open = nil
 }

@@ -212,7 +212,7 @@ func (s *service) send(method, path, body string, headers ...string) serviceRepl
 	defer response.Body.Close()
 	text, err := io.ReadAll(response.Body)
 	must(s.t, err)
-	return serviceReply{response.StatusCode, response.Header, string(text)}
+	return serviceReply{status: response.StatusCode, header: response.Header, body: string(text)}
 }
 
 // post calls a tool with no client in between: in the session if there is one,

@@ -137,7 +137,8 @@ func (s *service) audited(issuer string) (records []string) {
 
 func TestServiceTurnsAwayBadTokens(t *testing.T) {
 	valid := serviceToken(t, "ann")
-	parts, others := strings.Split(valid, "."), strings.Split(serviceToken(t, "bob"), ".")
+	parts := strings.Split(valid, ".")
+	others := strings.Split(serviceToken(t, "bob"), ".")
 	invalid := map[string]string{
 		"no token":          "",
 		"not a JWT":         "opaque",
@@ -220,7 +221,8 @@ func TestServiceKeepsUsersApart(t *testing.T) {
 
 func TestServiceKnowsTheCaller(t *testing.T) {
 	s := spawnService(t, serviceBinary(t, "folder")).ready()
-	ann, bob := serviceToken(t, "ann"), serviceClaims{"sub": "bob", "scope": nil, "scp": []string{"a", "b"}}.token(t)
+	ann := serviceToken(t, "ann")
+	bob := serviceClaims{"sub": "bob", "scope": nil, "scp": []string{"a", "b"}}.token(t)
 	identity := "{Remote:true Issuer:" + serviceIssuer() + " Subject:"
 	expect(t, s.connect(legacy, ann).call("whoami", `{}`), identity+"ann Scopes:[memory]}")
 	expect(t, s.connect(modern, ann).call("whoami", `{}`), identity+"ann Scopes:[memory]}")

@@ -73,7 +73,8 @@ func runTypeScript(t *testing.T, dir string, calls []typescriptCall, env ...stri
 	input, err := json.Marshal(calls)
 	must(t, err)
 	var stderr output
-	command.Stdin, command.Stderr = bytes.NewReader(input), &stderr
+	command.Stdin = bytes.NewReader(input)
+	command.Stderr = &stderr
 	printed, err := command.Output()
 	if err != nil {
 		t.Fatalf("%v\n%s", err, &stderr)
