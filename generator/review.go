@@ -28,7 +28,7 @@ type page struct {
 	Presets     []pageSection
 }
 
-// pageSection is a heading and the list below it.
+// pageSection is a heading and the lines below it.
 type pageSection struct {
 	Heading string
 	Lines   []string

@@ -72,6 +72,9 @@ func (p *preset) link() string {
 	return "[" + markdown.Code(p.address) + "](#" + anchor + ")"
 }
 
+// patternsPerLine keeps a preset short. No change to a policy alters a preset, so its patterns need not have a line each.
+const patternsPerLine = 8
+
 // presetSections spells out each preset that the page names.
 func presetSections(presets []*preset) []pageSection {
 	var sections []pageSection
@@ -79,11 +82,12 @@ func presetSections(presets []*preset) []pageSection {
 		if !p.shown {
 			continue
 		}
-		section := pageSection{Heading: markdown.Code(p.address)}
-		for _, pattern := range p.patterns {
-			section.Lines = append(section.Lines, "- "+markdown.Code(pattern))
+		var lines []string
+		for patterns := range slices.Chunk(p.patterns, patternsPerLine) {
+			lines = append(lines, codeSpans(patterns))
 		}
-		sections = append(sections, section)
+		paragraph := strings.Join(lines, ",\n")
+		sections = append(sections, pageSection{Heading: markdown.Code(p.address), Lines: []string{paragraph}})
 	}
 	return sections
 }

@@ -152,7 +152,7 @@ tool "memory" { roots = [root.notes] }`)
 }
 
 func TestReviewPageSpellsOutEachPresetOnce(t *testing.T) {
-	text := pageOf(t, parseForPage(t, `server "s" {}
+	config := parseForPage(t, `server "s" {}
 root "a" {
   path = "/a"
   deny = concat(["first"], preset.secrets, ["!.env.example"])
@@ -164,16 +164,22 @@ root "b" {
 }
 environment "dev" {}
 environment "prod" {}
-tool "read_file" {}`))
+tool "read_file" {}`)
+	text := pageOf(t, config)
 	const link = "[`preset.secrets`](#presetsecrets)"
 	checkPageText(t, text, []string{
 		"- Denied:\n  - `first`\n  - " + link + "\n  - `!.env.example`",
 		// Neither a pattern that is spelled like a preset, nor a part of a preset, is taken for one.
 		"- Denied:\n  - " + link + "\n- Protected:\n  - `preset.secrets`\n  - `.env`",
-		"### `preset.secrets`\n\n- `.env`\n- `.env.*`",
+		"### `preset.secrets`",
 	}, []string{"preset.clutter", "preset.startup_files"})
 	if count := strings.Count(text, "`id_rsa`"); count != 1 {
 		t.Errorf("a pattern of the preset is on the page %d times", count)
+	}
+	_, spelledOut, _ := strings.Cut(text, "### `preset.secrets`")
+	want := "`" + strings.Join(config.Builds[0].Policy.Root("b").Deny, "`, `") + "`"
+	if got := strings.Join(strings.Fields(spelledOut), " "); got != want {
+		t.Errorf("the preset is spelled out as %s, want %s", got, want)
 	}
 }
 
