@@ -2,53 +2,87 @@ package dsl
 
 import "github.com/fencegen/fencegen/templates/fence/policy"
 
-var annotationsSchema = schema("read_only destructive idempotent open_world", "")
+var annotationsBlock = &blockType{
+	name: "annotations",
+	help: "What the policy [claims](language.md#annotations) about the tool's effects.",
+}
 
-func (b *body) claims() policy.Claims {
-	stated := b.child("annotations", annotationsSchema)
-	if stated == nil {
+var (
+	annotationReadOnly    = annotationsBlock.claim("read_only", "Whether the tool changes nothing.")
+	annotationDestructive = annotationsBlock.claim("destructive", "Whether it can overwrite or delete.")
+	annotationIdempotent  = annotationsBlock.claim("idempotent", "Whether a repeated call has no further effect.")
+	annotationOpenWorld   = annotationsBlock.claim("open_world", "Whether it can reach other machines.")
+)
+
+// claimAttribute holds a bool that has no default: to leave it out differs from both true and false.
+type claimAttribute struct{ *attribute }
+
+func (t *blockType) claim(name, help string) claimAttribute {
+	return claimAttribute{attribute: t.declare(Attribute{Name: name, Help: help, Type: ValueBool})}
+}
+
+// read takes a wrong value for No.
+func (a claimAttribute) read(b *body) policy.Claim {
+	if !b.has(a) {
+		return policy.Unstated
+	}
+	if value, _ := b.boolValue(a); value {
+		return policy.Yes
+	}
+	return policy.No
+}
+
+func decodeClaims(tool *body) policy.Claims {
+	b := tool.openChild(annotationsBlock)
+	if b == nil {
 		return policy.Claims{}
 	}
-	claim := func(name string) policy.Claim {
-		switch {
-		case !stated.has(name):
-			return policy.Unstated
-		case stated.flag(name, false):
-			return policy.Yes
-		}
-		return policy.No
+	claims := policy.Claims{
+		ReadOnly:    annotationReadOnly.read(b),
+		Destructive: annotationDestructive.read(b),
+		Idempotent:  annotationIdempotent.read(b),
+		OpenWorld:   annotationOpenWorld.read(b),
 	}
-	claims := policy.Claims{ReadOnly: claim("read_only"), Destructive: claim("destructive"), Idempotent: claim("idempotent"), OpenWorld: claim("open_world")}
-	b.values["annotations"] = stated.outcome()
+	tool.dependOn(b)
 	return claims
 }
 
-// checkClaims lets a policy claim less safety than a tool has, but never more than the guard knows it to lack.
-func (t *declaredTool) checkClaims() {
-	claims, effects, builtin := t.Claims, t.WidestEffects(), t.Builtin != ""
-	lie := func(name, truth string) {
-		t.problems.add(t.build.Range(t.address+".annotations."+name), "The annotation "+name+" is not true", "%s %s. Correct or remove the annotation.", t.Name, truth)
+// checkClaims reports an annotation that the guard knows to be false. A policy may claim less safety than a tool has.
+// Only a built-in is known to be destructive or not idempotent; for any other tool that is just assumed.
+func (d *decoder) checkClaims(t *declaredTool) {
+	reportFalse := func(claim claimAttribute, truth string) {
+		at := d.build.Range(t.body.address + ".annotations." + claim.Name)
+		d.problems.add(at, "The annotation "+claim.Name+" is not true", "%s %s. Correct or remove the annotation.", t.Name, truth)
 	}
+	claims := t.Claims
+	can := t.Abilities()
 	switch {
-	case claims.ReadOnly == policy.Yes && t.ChangesRoots():
-		lie("read_only", "can change files")
-	case claims.Destructive == policy.Yes && effects.ReadOnly && claims.ReadOnly != policy.No:
-		lie("destructive", "is read-only")
-	case claims.Destructive == policy.No && builtin && effects.Destructive:
-		lie("destructive", "can overwrite or delete")
+	case claims.ReadOnly == policy.Yes && can.ChangesRoots:
+		reportFalse(annotationReadOnly, "can change files")
+	case claims.Destructive == policy.Yes && can.Effects.ReadOnly && claims.ReadOnly != policy.No:
+		reportFalse(annotationDestructive, "is read-only")
+	case claims.Destructive == policy.No && can.BuiltIn && can.Effects.Destructive:
+		reportFalse(annotationDestructive, "can overwrite or delete")
 	}
-	if claims.Idempotent == policy.Yes && builtin && !effects.Idempotent {
-		lie("idempotent", "can have a further effect when it is repeated")
+	if claims.Idempotent == policy.Yes && can.BuiltIn && !can.Effects.Idempotent {
+		reportFalse(annotationIdempotent, "can have a further effect when it is repeated")
 	}
-	if claims.OpenWorld == policy.No && t.Exec != nil && t.Exec.Network {
-		lie("open_world", "has the network")
+	if claims.OpenWorld == policy.No && can.Exec != nil && can.Exec.Network {
+		reportFalse(annotationOpenWorld, "has the network")
 	}
-	const unseen = "The guard cannot see the effects of a handler, or of a command with network, write_paths or no sandbox."
+}
+
+// checkOpaqueTool requires the policy to state what the guard cannot find out about a tool.
+func (d *decoder) checkOpaqueTool(t *declaredTool) {
+	const reason = "The guard cannot see the effects of a handler, or of a command with network, write_paths or no sandbox."
+	if !t.Abilities().Opaque {
+		return
+	}
+	at := t.body.block.DefRange
 	switch {
-	case !t.Opaque():
-	case claims.ReadOnly == policy.Unstated:
-		t.problems.add(t.block.DefRange, "Tool "+quoted(t.Name)+" must state read_only", unseen+" Add: annotations { read_only = true }, or false.")
-	case claims.ReadOnly == policy.No && !t.has("modes"):
-		t.problems.add(t.block.DefRange, "Tool "+quoted(t.Name)+" must state modes", unseen+" Say where it may change things: modes = [mode.…].")
+	case t.Claims.ReadOnly == policy.Unstated:
+		d.problems.add(at, "Tool "+quoted(t.Name)+" must state read_only", reason+" Add: annotations { read_only = true }, or false.")
+	case t.Claims.ReadOnly == policy.No && !t.body.has(toolModes):
+		d.problems.add(at, "Tool "+quoted(t.Name)+" must state modes", reason+" Say where it may change things: modes = [mode.…].")
 	}
 }

@@ -2,243 +2,188 @@ package dsl
 
 import (
 	"fmt"
-	"slices"
-	"strconv"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 )
 
-// body reads one block. Its getters report a wrong value and give the zero
-// value, so that decoding goes on. An attribute that is null is not there.
+// body is one block while it is decoded for one build. Its attributes are read through
+// their declarations, as in rootPath.read(b). An attribute that is null counts as absent.
 type body struct {
 	*decoder
-	block   *hcl.Block
-	address string
-	content *hcl.BodyContent
-	values  map[string]cty.Value
-	// before is how many problems there were when the block was opened.
-	before int
+	blockType *blockType
+	block     *hcl.Block
+	address   string
+	content   *hcl.BodyContent
+	// values holds the attributes evaluated so far, so that each is evaluated only once.
+	values map[*attribute]cty.Value
+	// problemsBefore is how many problems the build had when the block was opened.
+	problemsBefore int
+	// failed is set if the block depends on a mistake that may have been reported before
+	// the block was opened, such as one in a local that it uses.
+	failed bool
 }
 
-func (d *decoder) open(block *hcl.Block, address string, schema *hcl.BodySchema) *body {
-	b := &body{decoder: d, block: block, address: address, values: map[string]cty.Value{}, before: len(d.problems)}
-	var diagnostics hcl.Diagnostics
-	b.content, diagnostics = block.Body.Content(schema)
+// open starts to decode a block. It reports the names that the block's type does not declare,
+// and records where the block and its attributes are written.
+func (d *decoder) open(t *blockType, block *hcl.Block, address string) *body {
+	b := &body{
+		decoder:        d,
+		blockType:      t,
+		block:          block,
+		address:        address,
+		values:         map[*attribute]cty.Value{},
+		problemsBefore: len(d.problems),
+	}
+	content, diagnostics := block.Body.Content(t.schema())
 	d.problems.addHCL(diagnostics, block.DefRange)
-	d.ranges[address] = block.DefRange
-	for name, attribute := range b.content.Attributes {
-		d.ranges[address+"."+name] = attribute.Range
+	b.content = content
+	d.doc.ranges[address] = block.DefRange
+	for name, written := range content.Attributes {
+		d.doc.ranges[address+"."+name] = written.Range
 	}
 	return b
 }
 
-func (b *body) label() string { return b.block.Labels[0] }
-
-// sound reports whether the block has had no mistake so far. Checks that build on its values wait for that.
-func (b *body) sound() bool {
-	for _, value := range b.values {
-		if !value.IsKnown() {
-			return false
-		}
-	}
-	return len(b.problems) == b.before
+// openLabeled opens a top-level block whose address is its type and its label.
+func (d *decoder) openLabeled(t *blockType, block *hcl.Block) *body {
+	return d.open(t, block, t.name+"."+block.Labels[0])
 }
 
-// child opens the one block of a type, or returns nil.
-func (b *body) child(kind string, schema *hcl.BodySchema) *body {
-	blocks := b.content.Blocks.OfType(kind)
+// openSingle opens the top-level block of a type that a policy has at most once.
+// If the policy has none it returns an empty body, in which every attribute has its default.
+func (d *decoder) openSingle(t *blockType) (b *body, written bool) {
+	if blocks := d.doc.blocksOf(t); len(blocks) > 0 {
+		return d.open(t, blocks[0], t.name), true
+	}
+	empty := &hcl.Block{Labels: []string{""}, DefRange: startOf(d.doc.sources[0])}
+	return &body{decoder: d, blockType: t, block: empty, content: &hcl.BodyContent{}}, false
+}
+
+// openChild opens the inner block of a type that a block has at most once. It returns nil if there is none.
+func (b *body) openChild(t *blockType) *body {
+	blocks := b.blocksOf(t)
 	if len(blocks) == 0 {
 		return nil
 	}
 	for _, extra := range blocks[1:] {
-		b.problems.duplicate(kind+" block", "", extra.DefRange, blocks[0].DefRange)
+		b.problems.duplicate(t.name+" block", "", extra.DefRange, blocks[0].DefRange)
 	}
-	return b.open(blocks[0], b.address+"."+kind, schema)
+	return b.open(t, blocks[0], b.address+"."+t.name)
 }
 
-// at is the attribute's value, or else the block's header.
-func (b *body) at(name string) hcl.Range {
-	if attribute := b.content.Attributes[name]; attribute != nil {
-		return attribute.Expr.Range()
+func (b *body) blocksOf(t *blockType) hcl.Blocks { return b.content.Blocks.OfType(t.name) }
+
+func (b *body) label() string { return b.block.Labels[0] }
+
+// valid reports whether the block has had no mistake so far. It counts every problem since the
+// block was opened, so it must be asked before the decoder moves on to an unrelated block.
+func (b *body) valid() bool {
+	return !b.failed && len(b.problems) == b.problemsBefore
+}
+
+// dependOn makes the block invalid if an inner block, now fully decoded, is invalid.
+func (b *body) dependOn(inner *body) {
+	if !inner.valid() {
+		b.failed = true
+	}
+}
+
+// syntax returns the attribute as it is written in this block, or nil.
+// It panics if the attribute was declared for another type of block, which no policy can cause.
+func (b *body) syntax(a anyAttribute) *hcl.Attribute {
+	declared := a.declaration()
+	if declared.owner != b.blockType {
+		panic(fmt.Sprintf("dsl: %s.%s was read from a %s block", declared.owner.name, declared.Name, b.blockType.name))
+	}
+	return b.content.Attributes[declared.Name]
+}
+
+// evaluate returns the value of an expression in this block. If that fails, the value is unknown and the block is invalid.
+func (b *body) evaluate(expression hcl.Expression) cty.Value {
+	value := b.scope.eval(expression)
+	if !value.IsKnown() {
+		b.failed = true
+	}
+	return value
+}
+
+// rawValue returns an attribute's value with its type unchecked. It is for the read methods of attributes.
+// The value is null if the attribute is absent, and unknown if its expression has failed.
+func (b *body) rawValue(a anyAttribute) cty.Value {
+	written := b.syntax(a)
+	if written == nil {
+		return cty.NullVal(cty.DynamicPseudoType)
+	}
+	value, done := b.values[a.declaration()]
+	if !done {
+		value = b.evaluate(written.Expr)
+		b.values[a.declaration()] = value
+	}
+	return value
+}
+
+// convertedValue returns an attribute's value as the wanted type, and whether there is such a value.
+// It reports a value of another type, with the description of the wanted one.
+func (b *body) convertedValue(a anyAttribute, want cty.Type, description string) (cty.Value, bool) {
+	value := b.rawValue(a)
+	if !isPresent(value) {
+		return cty.NilVal, false
+	}
+	converted, err := convert.Convert(value, want)
+	if err != nil {
+		b.reportInvalid(a, "It must be %s.", description)
+		return cty.NilVal, false
+	}
+	return converted, true
+}
+
+// isPresent reports whether a value is neither null nor the result of a failed expression.
+func isPresent(value cty.Value) bool { return value.IsKnown() && !value.IsNull() }
+
+// has reports whether the attribute is set, rightly or wrongly, to anything but null.
+func (b *body) has(a anyAttribute) bool { return !b.rawValue(a).IsNull() }
+
+// evaluationFailed reports whether the attribute's expression has a mistake, which is then already reported.
+func (b *body) evaluationFailed(a anyAttribute) bool { return !b.rawValue(a).IsKnown() }
+
+// rangeOf returns where the attribute's value is written, or else the block's header.
+func (b *body) rangeOf(a anyAttribute) hcl.Range {
+	if written := b.syntax(a); written != nil {
+		return written.Expr.Range()
 	}
 	return b.block.DefRange
 }
 
-// itemAt is an item of a list that is written out, or else the whole list.
-func (b *body) itemAt(name string, i int) hcl.Range {
-	if items, _ := hcl.ExprList(b.content.Attributes[name].Expr); i < len(items) {
-		return items[i].Range()
+// rangeOfItem returns where an item of a list is written. For a computed list it returns the whole expression.
+func (b *body) rangeOfItem(a anyAttribute, index int) hcl.Range {
+	items, _ := hcl.ExprList(b.syntax(a).Expr) // A computed list has no items.
+	if index < len(items) {
+		return items[index].Range()
 	}
-	return b.at(name)
+	return b.rangeOf(a)
 }
 
-func (b *body) invalid(name, detail string, args ...any) {
-	b.problems.add(b.at(name), "Invalid "+name, detail, args...)
+// reportInvalid reports the attribute's value. The detail is a format for args.
+func (b *body) reportInvalid(a anyAttribute, detail string, args ...any) {
+	b.problems.add(b.rangeOf(a), "Invalid "+a.declaration().Name, detail, args...)
 }
 
-func (b *body) value(name string) cty.Value {
-	attribute := b.content.Attributes[name]
-	if attribute == nil {
-		return cty.NullVal(cty.DynamicPseudoType)
-	}
-	if _, done := b.values[name]; !done {
-		b.values[name] = b.eval(attribute.Expr)
-	}
-	return b.values[name]
-}
-
-func (b *body) has(name string) bool { return !b.value(name).IsNull() }
-
-func (b *body) require(name, example string) {
-	if !b.has(name) {
+// require reports the attribute if it is absent. The example is a value for it, in HCL.
+func (b *body) require(a anyAttribute, example string) {
+	if !b.has(a) {
+		name := a.declaration().Name
 		b.problems.add(b.block.DefRange, "Missing "+name, "Add it to the block, as in: %s = %s", name, example)
 	}
 }
 
-// forbid reports each of the attributes that is there, since it would have no effect.
-func (b *body) forbid(why string, names ...string) {
-	for _, name := range names {
-		if b.has(name) {
-			b.problems.add(b.content.Attributes[name].NameRange, "Unusable attribute "+quoted(name), "%s Remove it.", why)
+// forbid reports each of the attributes that is set. The reason says why it would have no effect.
+func (b *body) forbid(reason string, attributes ...anyAttribute) {
+	for _, a := range attributes {
+		if b.has(a) {
+			written := b.syntax(a)
+			b.problems.add(written.NameRange, "Unusable attribute "+quoted(written.Name), "%s Remove it.", reason)
 		}
 	}
-}
-
-func (b *body) typed(name string, want cty.Type, wanted string) (cty.Value, bool) {
-	value := b.value(name)
-	if !value.IsKnown() || value.IsNull() {
-		return value, false
-	}
-	value, err := convert.Convert(value, want)
-	if err != nil {
-		b.invalid(name, "It must be %s.", wanted)
-	}
-	return value, err == nil
-}
-
-func (b *body) text(name string) string {
-	text, _ := b.givenText(name)
-	return text
-}
-
-func (b *body) givenText(name string) (string, bool) {
-	value, ok := b.typed(name, cty.String, "a string")
-	if !ok {
-		return "", false
-	}
-	return b.standIns.restore(value.AsString()), true
-}
-
-// checked returns a string, and reports it unless problem finds nothing to say.
-func (b *body) checked(name string, problem func(string) string) string {
-	text, ok := b.givenText(name)
-	if ok && problem(text) != "" {
-		b.invalid(name, "%s", problem(text))
-		return ""
-	}
-	return text
-}
-
-// choice returns the index of the string among the choices, or 0.
-func (b *body) choice(name string, choices ...string) int {
-	text, ok := b.givenText(name)
-	if ok && !slices.Contains(choices, text) {
-		b.invalid(name, "%s", Suggest(text, choices))
-	}
-	return max(slices.Index(choices, text), 0)
-}
-
-func (b *body) flag(name string, otherwise bool) bool {
-	if value, ok := b.typed(name, cty.Bool, "true or false"); ok {
-		return value.True()
-	}
-	return otherwise
-}
-
-func (b *body) count(name string, least, most, otherwise int) int {
-	wanted := fmt.Sprintf("a whole number from %d to %d", least, most)
-	value, ok := b.typed(name, cty.Number, wanted)
-	if !ok {
-		return otherwise
-	}
-	n, _ := value.AsBigFloat().Int64()
-	if !value.AsBigFloat().IsInt() || n < int64(least) || n > int64(most) {
-		b.invalid(name, "It must be %s.", wanted)
-		return otherwise
-	}
-	return int(n)
-}
-
-// items returns the items of a list, with null ones in their places.
-func (b *body) items(name, example string) []cty.Value {
-	value := b.value(name)
-	switch kind := value.Type(); {
-	case !value.IsKnown() || value.IsNull():
-		return nil
-	case !kind.IsListType() && !kind.IsTupleType() && !kind.IsSetType():
-		b.invalid(name, "It must be a list, as in [%s].", example)
-		return nil
-	}
-	return value.AsValueSlice()
-}
-
-// texts returns the strings of a list about which problem finds nothing to say.
-func (b *body) texts(name, example string, problem func(string) string) []string {
-	var texts []string
-	for i, item := range b.items(name, example) {
-		if item.IsNull() || item.Type() != cty.String {
-			b.problems.add(b.itemAt(name, i), "Invalid "+name, "Each item must be a string, as in [%s]. Join lists with concat().", example)
-		} else if text := b.standIns.restore(item.AsString()); problem(text) != "" {
-			b.problems.add(b.itemAt(name, i), "Invalid "+name+" entry "+quoted(text), "%s", problem(text))
-		} else {
-			texts = append(texts, text)
-		}
-	}
-	return texts
-}
-
-// ref returns the name in a reference such as root.work.
-func (b *body) ref(name, kind string) string {
-	if value := b.value(name); value.IsKnown() && !value.IsNull() {
-		return b.nameIn(value, name, kind, b.at(name))
-	}
-	return ""
-}
-
-func (b *body) refs(name, kind string) []string {
-	var names []string
-	for i, item := range b.items(name, kind+".example") {
-		if found := b.nameIn(item, name, kind, b.itemAt(name, i)); found != "" && !slices.Contains(names, found) {
-			names = append(names, found)
-		}
-	}
-	return names
-}
-
-func (b *body) nameIn(value cty.Value, name, kind string, at hcl.Range) string {
-	example := "example"
-	switch {
-	case value.IsNull():
-	case value.Type() == referenceType && value.EncapsulatedValue().(*reference).kind == kind:
-		return value.EncapsulatedValue().(*reference).name
-	case value.Type() == cty.String && plainName.MatchString(value.AsString()):
-		example = value.AsString()
-	}
-	b.problems.add(at, "Invalid "+name, "It takes a reference, without quotes, as in %s.%s.", kind, example)
-	return ""
-}
-
-func quoted(text string) string { return strconv.Quote(fmt.Sprintf("%.100s", text)) }
-
-// unsound marks a block whose mistake was reported elsewhere.
-var unsound = cty.DynamicVal
-
-// outcome lets the block around this one know of a mistake in a value that it refers to.
-func (b *body) outcome() cty.Value {
-	if b.sound() {
-		return cty.True
-	}
-	return unsound
 }

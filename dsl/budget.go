@@ -3,51 +3,49 @@ package dsl
 import (
 	"errors"
 	"regexp"
-	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
-	"github.com/zclconf/go-cty/cty/function/stdlib"
 
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
-// maxWeight bounds the values of one build. A few lines that double a string
-// could otherwise fill the memory of whatever reviews a pull request.
+// maxWeight is the budget of one build.
 const maxWeight = int(16 * policy.MiB)
 
 var errTooLarge = errors.New("the values of one build may come to 16MiB in all")
 
-type functions = map[string]function.Function
-
-// pureFunctions are all the functions of the language. None reads a file or the environment.
-func pureFunctions(text *standIns) functions {
-	return functions{
-		"concat": stdlib.ConcatFunc, "contains": stdlib.ContainsFunc, "flatten": stdlib.FlattenFunc, "merge": stdlib.MergeFunc,
-		"format": stdlib.FormatFunc, "formatlist": stdlib.FormatListFunc, "join": stdlib.JoinFunc, "split": stdlib.SplitFunc,
-		"replace":   stdlib.ReplaceFunc,
-		"lower":     text.textFunction(strings.ToLower),
-		"upper":     text.textFunction(strings.ToUpper),
-		"trimspace": text.textFunction(strings.TrimSpace),
-	}
+// budget bounds the values that one build computes. Without it, a few lines that double a string could fill
+// the memory of whatever reviews a pull request. HCL cannot be stopped part-way, so each expression and each
+// function call is charged beforehand for the most that it could make.
+type budget struct {
+	// left is a weight: see weigh. Once it is below zero, only plain strings are still evaluated.
+	left int
 }
+
+func (b *budget) spent() bool { return b.left < 0 }
 
 // itemWeight stands for the memory of a value apart from its text.
 const itemWeight = 16
 
+// weigh returns about how many bytes a value takes. It stops counting once it has passed maxWeight.
 func weigh(value cty.Value) int {
 	weight := itemWeight
+	if !isPresent(value) {
+		return weight
+	}
 	switch {
-	case !value.IsKnown() || value.IsNull():
 	case value.Type() == cty.String:
 		weight += len(value.AsString())
 	case value.Type() == cty.Number:
-		exponent := value.AsBigFloat().MantExp(nil) // it takes quadratic time to print
+		// A number such as 1e99999999 is small in memory, but the time to print it grows with the square of its exponent.
+		exponent := value.AsBigFloat().MantExp(nil)
 		weight += min(exponent*exponent/1024, maxWeight)
 	case value.CanIterateElements():
-		for items := value.ElementIterator(); weight <= maxWeight && items.Next(); {
+		items := value.ElementIterator()
+		for weight <= maxWeight && items.Next() {
 			_, item := items.Element()
 			weight += weigh(item)
 		}
@@ -55,15 +53,17 @@ func weigh(value cty.Value) int {
 	return weight
 }
 
-var wideVerb = regexp.MustCompile(`%[^a-zA-Z%]*\d{4}`)
-
-func (s *scope) meteredFunctions() functions {
-	metered := functions{}
-	for name, inner := range pureFunctions(s.standIns) {
+// meter returns the same functions, each of which charges the budget before it runs and fails if that is spent.
+func (b *budget) meter(functions map[string]function.Function) map[string]function.Function {
+	metered := map[string]function.Function{}
+	for name, inner := range functions {
 		metered[name] = function.New(&function.Spec{
-			Params: inner.Params(), VarParam: inner.VarParam(), Type: function.StaticReturnType(cty.DynamicPseudoType),
+			Params:   inner.Params(),
+			VarParam: inner.VarParam(),
+			Type:     function.StaticReturnType(cty.DynamicPseudoType),
 			Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
-				if s.budget -= largestResult(name, args); s.budget < 0 {
+				b.left -= largestResult(name, args)
+				if b.spent() {
 					return cty.NilVal, errTooLarge
 				}
 				return inner.Call(args)
@@ -73,67 +73,89 @@ func (s *scope) meteredFunctions() functions {
 	return metered
 }
 
-// largestResult bounds a function's result before it is made.
+// wideVerb matches a format verb with a width or precision of four digits or more, such as "%9999s".
+var wideVerb = regexp.MustCompile(`%[^a-zA-Z%]*\d{4}`)
+
+// largestResult bounds the weight of a function's result: that of its arguments, times how often it may repeat them.
 func largestResult(name string, args []cty.Value) int {
-	weight, repeats := weigh(cty.TupleVal(args)), 1
+	repeats := 1
 	switch name {
 	case "format", "formatlist":
-		if wideVerb.MatchString(args[0].AsString()) {
+		format := args[0].AsString()
+		if wideVerb.MatchString(format) {
 			return maxWeight + 1
 		}
-		repeats = len(args[0].AsString())
-		if name == "format" {
-			break
+		// The format has fewer verbs than bytes, and each verb may repeat an argument.
+		repeats = len(format)
+		if name == "formatlist" {
+			repeats = min(repeats*(countItems(args)+1), maxWeight)
 		}
-		fallthrough
 	case "join":
-		items := 1
-		for _, arg := range args {
-			if !arg.IsNull() && arg.CanIterateElements() {
-				items += arg.LengthInt()
-			}
-		}
-		repeats = min(repeats*items, maxWeight)
+		// The separator is repeated for each item.
+		repeats = min(countItems(args)+1, maxWeight)
 	case "replace":
+		// Each byte may become the replacement.
 		repeats = len(args[2].AsString()) + 1
 	case "split":
+		// Each byte may become an item.
 		repeats = itemWeight
 	}
-	return weight * repeats
+	return weigh(cty.TupleVal(args)) * repeats
 }
 
-// afford charges an expression for the values that it names, as often as it may repeat them.
-func (s *scope) afford(expression hcl.Expression, context *hcl.EvalContext, named int) bool {
-	if s.budget < 0 {
+// countItems returns how many items the lists and objects among the values have together.
+func countItems(values []cty.Value) int {
+	count := 0
+	for _, value := range values {
+		if isPresent(value) && value.CanIterateElements() {
+			count += value.LengthInt()
+		}
+	}
+	return count
+}
+
+// chargeExpression charges for an expression's literals, for the values that it refers to, and for
+// each turn of its for expressions. It returns whether the expression may be evaluated. If not, the
+// reason has been reported, either now or at the expression that spent the budget.
+func (b *budget) chargeExpression(expression hcl.Expression, context *hcl.EvalContext, referencesWeight int, problems *problems) bool {
+	if b.spent() {
 		return false
 	}
-	s.budget -= named
-	var loop *hclsyntax.ForExpr
-	nested := hclsyntax.VisitAll(expression.(hclsyntax.Expression), func(node hclsyntax.Node) hcl.Diagnostics {
+	b.left -= referencesWeight
+	var loops []*hclsyntax.ForExpr
+	hasNestedLoop := false
+	// The visitor returns no diagnostics, so VisitAll has none.
+	_ = hclsyntax.VisitAll(expression.(hclsyntax.Expression), func(node hclsyntax.Node) hcl.Diagnostics {
 		switch node := node.(type) {
 		case *hclsyntax.LiteralValueExpr:
-			s.budget -= weigh(node.Val)
+			b.left -= weigh(node.Val)
 		case *hclsyntax.ForExpr:
-			if loop != nil && loop.Range().Overlaps(node.Range()) {
-				return hcl.Diagnostics{{Summary: "Nested for expression", Detail: "Move the inner one into a local.", Subject: new(node.Range())}}
+			// The turns of an inner loop could not be counted without running the outer one.
+			if len(loops) > 0 && loops[len(loops)-1].Range().Overlaps(node.Range()) {
+				problems.add(node.Range(), "Nested for expression", "Move the inner one into a local.")
+				hasNestedLoop = true
+			} else {
+				loops = append(loops, node)
 			}
-			loop = node
 		}
 		return nil
 	})
-	if s.problems.addHCL(nested, expression.Range()); len(nested) > 0 {
+	if hasNestedLoop {
 		return false
 	}
-	_ = hclsyntax.VisitAll(expression.(hclsyntax.Expression), func(node hclsyntax.Node) hcl.Diagnostics {
-		if loop, ok := node.(*hclsyntax.ForExpr); ok && s.budget >= 0 {
-			if items, _ := loop.CollExpr.Value(context); items.IsKnown() && !items.IsNull() && items.CanIterateElements() {
-				s.budget -= items.LengthInt() * (named + loop.Range().End.Byte - loop.Range().Start.Byte)
-			}
+	for _, loop := range loops {
+		if b.spent() {
+			break
 		}
-		return nil
-	})
-	if s.budget < 0 {
-		s.problems.add(expression.Range(), "The policy's values are too large", "Write smaller ones: %v.", errTooLarge)
+		// A mistake in the collection is reported when the whole expression is evaluated.
+		collection, _ := loop.CollExpr.Value(context)
+		turns := countItems([]cty.Value{collection})
+		sourceLength := loop.Range().End.Byte - loop.Range().Start.Byte
+		b.left -= turns * (referencesWeight + sourceLength)
 	}
-	return s.budget >= 0
+	if b.spent() {
+		problems.add(expression.Range(), "The policy's values are too large", "Write smaller ones: %v.", errTooLarge)
+		return false
+	}
+	return true
 }

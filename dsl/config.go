@@ -1,5 +1,3 @@
-// Package dsl reads a policy in HCL and resolves it into one [policy.Policy] for
-// each build. It reports every mistake that it can find in one run.
 package dsl
 
 import (
@@ -34,12 +32,14 @@ type Config struct {
 
 // Build is the policy as one environment resolves it.
 type Build struct {
+	// Environment is "" if the policy declares none.
 	Environment string
 	Policy      *policy.Policy
 	Tests       []Test
-	ranges      map[string]hcl.Range
-	// defaultMode is where the environment names one of its own.
-	defaultMode hcl.Range
+	// ranges has where each address is written. All builds of a policy share it.
+	ranges map[string]hcl.Range
+	// defaultModeRange is where the environment replaces the server's default_mode, if it does.
+	defaultModeRange hcl.Range
 }
 
 // Range returns where the part of the policy with this address is written, or
@@ -47,8 +47,8 @@ type Build struct {
 // and an attribute, as in "root.work.deny", "tool.log.exec.argv",
 // "tool.log.param.count.max", "server.default_mode" or "var.checkout".
 func (b *Build) Range(address string) hcl.Range {
-	if address == "server.default_mode" && !b.defaultMode.Empty() {
-		return b.defaultMode
+	if address == "server.default_mode" && !b.defaultModeRange.Empty() {
+		return b.defaultModeRange
 	}
 	for {
 		if at, ok := b.ranges[address]; ok {
@@ -69,9 +69,10 @@ func (c *Config) Select(environment string) ([]*Build, error) {
 	}
 	var names []string
 	for _, build := range c.Builds {
-		if names = append(names, build.Environment); build.Environment == environment {
+		if build.Environment == environment {
 			return []*Build{build}, nil
 		}
+		names = append(names, build.Environment)
 	}
 	if slices.Contains(names, "") {
 		return nil, fmt.Errorf("there is no environment %q: the policy declares none", environment)
@@ -82,13 +83,16 @@ func (c *Config) Select(environment string) ([]*Build, error) {
 // Nowhere is the site at which a policy is judged when the answer must not depend on the machine.
 var Nowhere = policy.Nowhere
 
-// Parse resolves the files of one policy. A policy with mistakes gives an *Error.
+// Parse resolves the files of one policy. A policy with mistakes gives an *Error, and no files give [ErrNoPolicy].
 func Parse(sources []Source) (*Config, error) {
-	doc, complete := parse(sources)
-	var config *Config
-	if complete {
-		config = doc.resolve()
+	if len(sources) == 0 {
+		return nil, ErrNoPolicy
 	}
+	doc, ok := parse(sources)
+	if !ok {
+		return nil, newError(doc)
+	}
+	config := doc.resolve()
 	if len(doc.problems) > 0 {
 		return nil, newError(doc)
 	}

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
-	"github.com/agext/levenshtein"
 	"github.com/hashicorp/hcl/v2"
 
 	"github.com/fencegen/fencegen/dsl/internal/escape"
@@ -23,7 +23,8 @@ type Problem struct {
 // Error is every mistake in a policy, in the order of the source.
 type Error struct {
 	Problems []Problem
-	lines    map[string][]string
+	// lines has the lines of each file, by its name.
+	lines map[string][]string
 }
 
 func newError(doc *document) *Error {
@@ -32,23 +33,32 @@ func newError(doc *document) *Error {
 		e.lines[source.Name] = strings.Split(string(source.Data), "\n")
 	}
 	for _, p := range doc.problems {
-		e.Problems = append(e.Problems, Problem{p.At, doc.standIns.restore(p.Summary), doc.standIns.restore(p.Detail)})
+		p.Summary = doc.standIns.restore(p.Summary)
+		p.Detail = doc.standIns.restore(p.Detail)
+		e.Problems = append(e.Problems, p)
 	}
+	// Problems are found in no fixed order, and some more than once.
 	slices.SortFunc(e.Problems, func(a, b Problem) int {
-		return cmp.Or(cmp.Compare(a.At.Filename, b.At.Filename), a.At.Start.Byte-b.At.Start.Byte,
-			cmp.Compare(a.Summary, b.Summary), cmp.Compare(a.Detail, b.Detail))
+		return cmp.Or(
+			cmp.Compare(a.At.Filename, b.At.Filename),
+			cmp.Compare(a.At.Start.Byte, b.At.Start.Byte),
+			cmp.Compare(a.Summary, b.Summary),
+			cmp.Compare(a.Detail, b.Detail),
+		)
 	})
 	e.Problems = slices.Compact(e.Problems)
 	return e
 }
 
-// Error shows each problem with its source line, as editors and terminals can follow it.
+// Error shows each problem with its source line. Positions are written file:line:column, which editors and terminals link.
 func (e *Error) Error() string {
 	var text strings.Builder
 	for _, p := range e.Problems {
-		fmt.Fprintf(&text, "%s:%d:%d: %s\n", p.At.Filename, p.At.Start.Line, p.At.Start.Column, printable(p.Summary))
-		if lines := e.lines[p.At.Filename]; p.At.Start.Line >= 1 && p.At.Start.Line <= len(lines) {
-			fmt.Fprintf(&text, "%5d | %s\n", p.At.Start.Line, printable(fmt.Sprintf("%.200s", lines[p.At.Start.Line-1])))
+		line := p.At.Start.Line
+		fmt.Fprintf(&text, "%s:%d:%d: %s\n", p.At.Filename, line, p.At.Start.Column, printable(p.Summary))
+		if lines := e.lines[p.At.Filename]; line >= 1 && line <= len(lines) {
+			shortened := fmt.Sprintf("%.200s", lines[line-1])
+			fmt.Fprintf(&text, "%5d | %s\n", line, printable(shortened))
 		}
 		fmt.Fprintf(&text, "      = %s\n\n", printable(p.Detail))
 	}
@@ -60,47 +70,38 @@ func (e *Error) Error() string {
 
 var oneLine = strings.NewReplacer("\t", " ", "\n", " ")
 
+// printable makes a policy's text safe for a terminal: one line, with control characters escaped.
 func printable(text string) string { return escape.Printable(oneLine.Replace(text)) }
 
+// quoted quotes a policy's text for a message, cut to 100 characters.
+func quoted(text string) string { return strconv.Quote(fmt.Sprintf("%.100s", text)) }
+
+func fileAndLine(at hcl.Range) string { return fmt.Sprintf("%s:%d", at.Filename, at.Start.Line) }
+
+// problems collects mistakes as they are found.
 type problems []Problem
 
+// add reports a mistake. The detail is a format for args, and the summary is plain text.
 func (p *problems) add(at hcl.Range, summary, detail string, args ...any) {
-	*p = append(*p, Problem{at, summary, fmt.Sprintf(detail, args...)})
+	*p = append(*p, Problem{At: at, Summary: summary, Detail: fmt.Sprintf(detail, args...)})
 }
 
+// addHCL reports HCL's diagnostics. One that has no position gets the fallback.
 func (p *problems) addHCL(diagnostics hcl.Diagnostics, fallback hcl.Range) {
 	for _, d := range diagnostics {
-		*p = append(*p, Problem{*cmp.Or(d.Subject, &fallback), d.Summary, d.Detail})
+		at := fallback
+		if d.Subject != nil {
+			at = *d.Subject
+		}
+		*p = append(*p, Problem{At: at, Summary: d.Summary, Detail: d.Detail})
 	}
 }
 
+// duplicate reports the second of two things of one kind and name. The name is "" if there may be only one of the kind.
 func (p *problems) duplicate(kind, name string, at, first hcl.Range) {
+	summary := "Duplicate " + kind
 	if name != "" {
-		kind += fmt.Sprintf(" %q", name)
+		summary += fmt.Sprintf(" %q", name)
 	}
-	p.add(at, "Duplicate "+kind, "It is also declared at %s:%d. Remove or rename one of the two.", first.Filename, first.Start.Line)
-}
-
-// Suggest returns a sentence that offers the known name nearest to a wrong one, or lists them.
-func Suggest(wrong string, known []string) string {
-	const mostListed, mostCompared, longestCompared = 24, 200, 40
-	known = slices.Sorted(slices.Values(known[:min(len(known), mostCompared)]))
-	best, distance := "", min(max(len(wrong)/3, 2), 4)+1
-	for _, name := range known {
-		if len(wrong) > longestCompared || max(len(wrong)-len(name), len(name)-len(wrong)) >= distance {
-			continue
-		}
-		if d := levenshtein.Distance(strings.ToLower(wrong), strings.ToLower(name), nil); d < distance {
-			best, distance = name, d
-		}
-	}
-	switch {
-	case best != "":
-		return fmt.Sprintf("Did you mean %q?", best)
-	case len(known) == 0:
-		return "There are none to choose from."
-	case len(known) > mostListed:
-		known = append(known[:mostListed], "…")
-	}
-	return "Choose from: " + strings.Join(known, ", ") + "."
+	p.add(at, summary, "It is also declared at %s. Remove or rename one of the two.", fileAndLine(first))
 }

@@ -1,9 +1,11 @@
 package dsl
 
 import (
+	"bytes"
 	"fmt"
-	"slices"
 	"strings"
+
+	"github.com/hashicorp/hcl/v2"
 
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
@@ -15,16 +17,27 @@ type Explanation struct {
 	Refusal *policy.Refusal
 
 	heading string
-	facts   [][2]string
+	facts   []fact
 }
 
-// steps names the step of the guard that gives each reason.
-var steps = map[policy.Reason]string{
-	policy.ReasonMode: "mode", policy.ReasonExec: "exec", policy.ReasonArgument: "arguments",
-	policy.ReasonPath: "paths", policy.ReasonLimit: "content", policy.ReasonSecret: "content",
+// fact is one labeled line of an explanation.
+type fact struct {
+	label string
+	text  string
+}
+
+// guardSteps names the step of the guard that refuses a call for each reason.
+var guardSteps = map[policy.Reason]string{
+	policy.ReasonMode:     "mode",
+	policy.ReasonExec:     "exec",
+	policy.ReasonArgument: "arguments",
+	policy.ReasonPath:     "paths",
+	policy.ReasonLimit:    "content",
+	policy.ReasonSecret:   "content",
 }
 
 // Explain judges a call from the policy's text, by the same functions as a server does.
+// Of the call it reads only Tool, Mode, AllowExec and Args.
 func (c *Config) Explain(build *Build, site policy.Site, call Test) (*Explanation, error) {
 	grant, err := build.Policy.Grant(call.Mode, call.AllowExec)
 	if err != nil {
@@ -39,24 +52,29 @@ func (c *Config) Explain(build *Build, site policy.Site, call Test) (*Explanatio
 		return nil, err
 	}
 	admitted, refusal := layout.Judge(tool, grant, []byte(call.Args))
-	e := &Explanation{Verdict: Allowed, Refusal: refusal}
-	rule := "tool." + tool.Name
+
+	e := &Explanation{Refusal: refusal}
+	// rule is the address of the part of the policy that decides.
+	var rule string
 	switch {
 	case refusal != nil:
-		e.Verdict, rule = Refused, refusal.Rule
-		e.add("Step", steps[refusal.Reason])
+		e.Verdict = Refused
+		rule = refusal.Rule
+		e.add("Step", guardSteps[refusal.Reason])
 	case tool.Approval:
-		e.Verdict, rule = Asks, rule+".approval"
+		e.Verdict = Asks
+		rule = "tool." + tool.Name + ".approval"
 		e.add("Step", "approval: the call runs only if the user says yes")
 	default:
+		e.Verdict = Allowed
+		rule = "tool." + tool.Name
 		e.add("Step", "every check passes")
 	}
 	e.heading = fmt.Sprintf("%s: %s in %s, mode %s", e.Verdict, tool.Name, build.Policy.Build, grant.Mode.Name)
 	at := build.Range(rule)
-	e.add("Policy", fmt.Sprintf("%s:%d: %s", at.Filename, at.Start.Line, c.line(at.Filename, at.Start.Line)))
-	reach := layout.Reach(tool, grant)
+	e.add("Policy", fileAndLine(at)+": "+c.sourceLine(at))
 	if refusal != nil {
-		e.addRefusal(tool, reach, admitted)
+		e.addRefusal(tool, layout.Reach(tool, grant), admitted)
 	} else {
 		e.addEffects(tool, admitted)
 		e.addUnguarded(tool, grant, layout)
@@ -64,8 +82,11 @@ func (c *Config) Explain(build *Build, site policy.Site, call Test) (*Explanatio
 	return e, nil
 }
 
-func (e *Explanation) add(label, text string) { e.facts = append(e.facts, [2]string{label, text}) }
+func (e *Explanation) add(label, text string) {
+	e.facts = append(e.facts, fact{label: label, text: text})
+}
 
+// addRefusal says what the model would be told. The call is nil if it was refused before its paths were resolved.
 func (e *Explanation) addRefusal(tool *policy.Tool, reach *policy.Reach, call *policy.Call) {
 	if e.Refusal.Pattern != "" {
 		e.add("Pattern", e.Refusal.Pattern)
@@ -86,6 +107,7 @@ func (e *Explanation) addRefusal(tool *policy.Tool, reach *policy.Reach, call *p
 	}
 }
 
+// addEffects says what a call that is not refused would read, write and run.
 func (e *Explanation) addEffects(tool *policy.Tool, call *policy.Call) {
 	absolute := func(path *policy.Value) string { return call.Resolved[path].Absolute() }
 	for _, path := range call.Paths {
@@ -95,8 +117,10 @@ func (e *Explanation) addEffects(tool *policy.Tool, call *policy.Call) {
 		}
 		e.add(verb, fmt.Sprintf("%q, in root %s", absolute(path), call.Resolved[path].Place().Root.Name))
 	}
-	if tool.Exec != nil {
-		e.add("Runs", fmt.Sprintf("%q", append([]string{tool.Exec.Program}, tool.Exec.Expand(call.Arguments, absolute)...)))
+	// A built-in command runs the line that the call gives, so its argv would say nothing new.
+	if can := tool.Abilities(); can.Exec != nil && !can.BuiltIn {
+		argv := append([]string{can.Exec.Program}, can.Exec.Expand(call.Arguments, absolute)...)
+		e.add("Runs", fmt.Sprintf("%q", argv))
 	}
 	if len(tool.Scopes) > 0 {
 		e.add("Scopes", "over HTTP the caller also needs "+strings.Join(tool.Scopes, ", "))
@@ -105,48 +129,69 @@ func (e *Explanation) addEffects(tool *policy.Tool, call *policy.Call) {
 
 // addUnguarded says what a command or a handler can do beyond the paths of the call, which are all that the verdict covers.
 func (e *Explanation) addUnguarded(tool *policy.Tool, grant policy.Grant, layout *policy.Layout) {
+	can := tool.Abilities()
 	switch {
-	case tool.Handler != nil:
+	case can.Kind == policy.KindHandler:
 		e.add("Note", "the handler is Go code: its arguments are guarded, and what it does is not")
-		return
-	case !tool.IsCommand():
-		return
-	case !tool.Sandboxed():
+	case can.Sandboxed:
+		e.addSandbox(tool, grant, layout)
+	case can.RunsCode:
 		e.add("Sandbox", "none: the program can do whatever the server's user can")
-		return
 	}
+}
+
+// addSandbox says what the sandbox lets a command do, apart from reading its roots.
+func (e *Explanation) addSandbox(tool *policy.Tool, grant policy.Grant, layout *policy.Layout) {
 	reach := layout.Reach(tool, grant)
 	for _, root := range tool.Roots {
-		switch by := layout.Restriction(root, ""); {
+		restriction := layout.Restriction(root, "")
+		switch {
 		case reach.Changes(root):
 			e.add("Sandbox", fmt.Sprintf("lets it change all of root %s, where no pattern binds it", root))
-		case by != nil && by.Denied:
-			e.add("Sandbox", fmt.Sprintf("keeps it out of root %s, since %s", root, by))
-		case by != nil && tool.Writes(grant, root):
-			e.add("Sandbox", fmt.Sprintf("lets it only read root %s, since %s", root, by))
+		case restriction != nil && restriction.Denied:
+			e.add("Sandbox", fmt.Sprintf("keeps it out of root %s, since %s", root, restriction))
+		case restriction != nil && tool.Writes(grant, root):
+			e.add("Sandbox", fmt.Sprintf("lets it only read root %s, since %s", root, restriction))
 		}
 	}
-	if tool.Exec != nil && len(tool.Exec.WritePaths) > 0 {
-		e.add("Sandbox", fmt.Sprintf("lets it change %q", tool.Exec.WritePaths))
+	exec := tool.Abilities().Exec
+	if len(exec.WritePaths) > 0 {
+		e.add("Sandbox", fmt.Sprintf("lets it change %q", exec.WritePaths))
 	}
-	if tool.Exec != nil && tool.Exec.Network {
+	if exec.Network {
 		e.add("Sandbox", "lets it use the network")
 	}
 }
 
-func (c *Config) line(file string, number int) string {
-	source := c.Sources[slices.IndexFunc(c.Sources, func(s Source) bool { return s.Name == file })]
-	return strings.TrimSpace(strings.Split(string(source.Data), "\n")[number-1])
+// sourceLine returns the line on which a range starts, without its indentation, or "" if the policy has no such line.
+func (c *Config) sourceLine(at hcl.Range) string {
+	for _, source := range c.Sources {
+		if source.Name != at.Filename {
+			continue
+		}
+		number := 0
+		for line := range bytes.Lines(source.Data) {
+			number++
+			if number == at.Start.Line {
+				return string(bytes.TrimSpace(line))
+			}
+		}
+	}
+	return ""
 }
 
+// String returns the heading, and below it a line for each fact.
 func (e *Explanation) String() string {
-	text := e.heading + "\n"
+	// The further lines of a fact start in the column of its first.
+	const continuation = "\n           "
+	var text strings.Builder
+	text.WriteString(e.heading + "\n")
 	for _, fact := range e.facts {
-		lines := strings.Split(fact[1], "\n")
+		lines := strings.Split(fact.text, "\n")
 		for i := range lines {
 			lines[i] = printable(lines[i])
 		}
-		text += fmt.Sprintf("  %-8s %s\n", fact[0]+":", strings.Join(lines, "\n"+strings.Repeat(" ", 11)))
+		fmt.Fprintf(&text, "  %-8s %s\n", fact.label+":", strings.Join(lines, continuation))
 	}
-	return text
+	return text.String()
 }

@@ -6,11 +6,14 @@ import (
 	"github.com/hashicorp/hcl/v2/hclwrite"
 )
 
-// Format returns the files in canonical layout, as UTF-8. It needs only sound syntax.
+// Format returns the files in canonical layout, as UTF-8. It fails only on a syntax error.
 // A file keeps its CRLF line ends and its BOM, so that a checkout on Windows is no change.
 func Format(sources []Source) ([]Source, error) {
-	doc, complete := parse(sources)
-	if !complete {
+	if len(sources) == 0 {
+		return nil, ErrNoPolicy
+	}
+	doc, ok := parse(sources)
+	if !ok {
 		return nil, newError(doc)
 	}
 	formatted := make([]Source, len(sources))
@@ -22,7 +25,7 @@ func Format(sources []Source) ([]Source, error) {
 		if bom := []byte("\uFEFF"); bytes.HasPrefix(source.Data, bom) {
 			text = append(bom, text...)
 		}
-		formatted[i] = Source{source.Name, text}
+		formatted[i] = Source{Name: source.Name, Data: text}
 	}
 	return formatted, nil
 }

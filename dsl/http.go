@@ -1,7 +1,6 @@
 package dsl
 
 import (
-	"cmp"
 	"net"
 	"net/url"
 	"strconv"
@@ -11,70 +10,122 @@ import (
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
+var httpBlock = &blockType{
+	name:   "http",
+	help:   "Lets the server be started as [a shared service](deployment.md).",
+	blocks: []*blockType{oidcBlock},
+}
+
 var (
-	httpSchema = schema("enabled listen public_url allowed_origins token_env", "oidc")
-	oidcSchema = schema("issuer audience", "")
+	httpEnabled = httpBlock.flag("enabled", "`false` leaves HTTP out of the build.").withDefault(true)
+	httpListen  = httpBlock.text("listen",
+		"The host and port to listen on. Any address but loopback needs auth.").withDefault("127.0.0.1:8080")
+	httpPublicURL = httpBlock.text("public_url",
+		"The endpoint as clients reach it through a proxy. It needs auth unless it is on loopback.")
+	httpAllowedOrigins = httpBlock.texts("allowed_origins", `"https://app.example.com"`,
+		"Web pages that may call the server, such as `\"https://app.example.com\"`. No wildcards.")
+	httpTokenEnv = httpBlock.text("token_env", "The variable that holds one shared token.")
+)
+
+var oidcBlock = &blockType{
+	name: "oidc",
+	help: "Accepts an issuer's tokens, in place of `token_env`.",
+}
+
+var (
+	oidcIssuer   = oidcBlock.text("issuer", "The issuer's URL, which is `https` or on loopback. Required.")
+	oidcAudience = oidcBlock.text("audience", "The audience that a token must name. Required.")
 )
 
 func (d *decoder) decodeHTTP() {
-	b, declared := d.single("http", httpSchema)
-	if !declared || !b.flag("enabled", true) {
-		// Its values may make sense only where it is enabled, but its names must be right everywhere.
-		b.child("oidc", oidcSchema)
+	b, written := d.openSingle(httpBlock)
+	if !written || !httpEnabled.read(b) {
+		// The values may make sense only where HTTP is enabled, so they are not read.
+		// Opening a block checks the names in it, which must be right in every build.
+		b.openChild(oidcBlock)
 		return
 	}
 	http := &policy.HTTP{
-		Listen:         cmp.Or(b.checked("listen", addressProblem), "127.0.0.1:8080"),
-		PublicURL:      b.checked("public_url", siteProblem),
-		AllowedOrigins: b.texts("allowed_origins", `"https://app.example.com"`, originProblem),
-		TokenEnv:       b.checked("token_env", variableProblem),
+		Listen:         httpListen.readChecked(b, listenProblem),
+		PublicURL:      httpPublicURL.readChecked(b, publicURLProblem),
+		AllowedOrigins: httpAllowedOrigins.readChecked(b, originProblem),
+		TokenEnv:       httpTokenEnv.readChecked(b, envNameProblem),
 	}
-	if oidc := b.child("oidc", oidcSchema); oidc != nil {
-		oidc.require("issuer", `"https://login.example.com"`)
-		oidc.require("audience", `"https://mcp.example.com/mcp"`)
-		b.forbid("With an oidc block, tokens come from the issuer.", "token_env")
-		http.OIDC = &policy.OIDC{Issuer: oidc.checked("issuer", issuerProblem), Audience: oidc.checked("audience", emptyProblem)}
-	}
-	if host, _, _ := net.SplitHostPort(http.Listen); http.OIDC == nil && !b.has("token_env") {
-		if !policy.IsLoopback(host) {
-			b.invalid("listen", "Anyone who reaches that address could use the tools. Listen on 127.0.0.1, or add token_env or an oidc block.")
-		}
-		if public, _ := url.Parse(http.PublicURL); http.PublicURL != "" && !policy.IsLoopback(public.Hostname()) {
-			b.invalid("public_url", "Anyone who reaches that address could use the tools. Add token_env or an oidc block.")
-		}
+	if oidc := b.openChild(oidcBlock); oidc != nil {
+		b.forbid("With an oidc block, tokens come from the issuer.", httpTokenEnv)
+		http.OIDC = decodeOIDC(oidc)
+	} else if !b.has(httpTokenEnv) {
+		requireLoopback(b, http)
 	}
 	d.policy.HTTP = http
 }
 
-func emptyProblem(text string) string {
-	if strings.TrimSpace(text) == "" {
-		return "It cannot be empty."
+func decodeOIDC(b *body) *policy.OIDC {
+	b.require(oidcIssuer, `"https://login.example.com"`)
+	b.require(oidcAudience, `"https://mcp.example.com/mcp"`)
+	return &policy.OIDC{
+		Issuer:   oidcIssuer.readChecked(b, issuerProblem),
+		Audience: oidcAudience.readChecked(b, emptyProblem),
 	}
-	return ""
 }
 
-func addressProblem(address string) string {
+// requireLoopback reports an address at which other machines could reach a server that has no auth.
+// Both addresses have passed their checks, so they parse.
+func requireLoopback(b *body, http *policy.HTTP) {
+	const danger = "Anyone who reaches that address could use the tools."
+	host, _, _ := net.SplitHostPort(http.Listen)
+	if !policy.IsLoopback(host) {
+		b.reportInvalid(httpListen, danger+" Listen on 127.0.0.1, or add token_env or an oidc block.")
+	}
+	if http.PublicURL == "" {
+		return
+	}
+	public, _ := url.Parse(http.PublicURL)
+	if !policy.IsLoopback(public.Hostname()) {
+		b.reportInvalid(httpPublicURL, danger+" Add token_env or an oidc block.")
+	}
+}
+
+// requireIdentity reports an attribute that needs to tell callers apart, if the server's HTTP cannot.
+func requireIdentity(b *body, a anyAttribute) {
+	if http := b.policy.HTTP; http != nil && http.OIDC == nil {
+		b.reportInvalid(a, "Over HTTP only an OIDC token says who the caller is. Add an oidc block to the http block.")
+	}
+}
+
+func listenProblem(address string) string {
+	const advice = `Write a host and a port, as in "127.0.0.1:8080".`
 	_, port, err := net.SplitHostPort(address)
-	if _, notPort := strconv.ParseUint(port, 10, 16); err != nil || notPort != nil {
-		return `Write a host and a port, as in "127.0.0.1:8080".`
+	if err != nil {
+		return advice
+	}
+	if _, err := strconv.ParseUint(port, 10, 16); err != nil {
+		return advice
 	}
 	return ""
 }
 
-func urlProblem(text string) string {
+const plainURLAdvice = `Write a URL with no user, query or fragment, as in "https://mcp.example.com".`
+
+// parsePlainURL returns nil unless the text is an HTTP or HTTPS URL with a host, and no user, query or fragment.
+func parsePlainURL(text string) *url.URL {
 	parsed, err := url.Parse(text)
-	if err != nil || parsed.Scheme != "https" && parsed.Scheme != "http" || parsed.Hostname() == "" || parsed.User != nil || strings.ContainsAny(text, "?#\" \\") {
-		return `Write a URL with no user, query or fragment, as in "https://mcp.example.com".`
+	if err != nil || strings.ContainsAny(text, `?#" \`) {
+		return nil
 	}
-	return ""
+	isHTTP := parsed.Scheme == "https" || parsed.Scheme == "http"
+	if !isHTTP || parsed.Hostname() == "" || parsed.User != nil {
+		return nil
+	}
+	return parsed
 }
 
-// siteProblem judges a URL whose host is compared with the headers of a request.
-func siteProblem(text string) string {
-	parsed, _ := url.Parse(text)
-	switch problem := urlProblem(text); {
-	case problem != "":
-		return problem
+// publicURLProblem checks a URL whose host is compared with the headers of a request.
+func publicURLProblem(text string) string {
+	parsed := parsePlainURL(text)
+	switch {
+	case parsed == nil:
+		return plainURLAdvice
 	case strings.Contains(text, "*"):
 		return `Write one URL with no wildcard, as in "https://mcp.example.com".`
 	case strings.ContainsFunc(parsed.Host, func(r rune) bool { return r > unicode.MaxASCII }):
@@ -84,22 +135,20 @@ func siteProblem(text string) string {
 }
 
 func originProblem(text string) string {
-	if parsed, _ := url.Parse(text); urlProblem(text) != "" || parsed.Path != "" || strings.Contains(text, "*") {
+	parsed := parsePlainURL(text)
+	if parsed == nil || parsed.Path != "" || strings.Contains(text, "*") {
 		return `An origin is a scheme and a host, with no path or wildcard, as in "https://app.example.com".`
 	}
-	return siteProblem(text)
+	return publicURLProblem(text)
 }
 
 func issuerProblem(text string) string {
-	if parsed, _ := url.Parse(text); urlProblem(text) == "" && parsed.Scheme == "http" && !policy.IsLoopback(parsed.Hostname()) {
+	parsed := parsePlainURL(text)
+	switch {
+	case parsed == nil:
+		return plainURLAdvice
+	case parsed.Scheme == "http" && !policy.IsLoopback(parsed.Hostname()):
 		return "Signing keys are fetched from the issuer, so it must be https, or on loopback."
 	}
-	return urlProblem(text)
-}
-
-// checkIdentity reports an attribute that needs to know callers apart, where HTTP cannot tell.
-func (b *body) checkIdentity(name string) {
-	if http := b.policy.HTTP; http != nil && http.OIDC == nil {
-		b.invalid(name, "Over HTTP only an OIDC token says who the caller is. Add an oidc block to the http block.")
-	}
+	return ""
 }

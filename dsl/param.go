@@ -2,201 +2,157 @@ package dsl
 
 import (
 	"regexp/syntax"
-	"slices"
 	"strings"
-
-	"github.com/hashicorp/hcl/v2"
 
 	"github.com/fencegen/fencegen/dsl/sample"
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
-var (
-	paramSchema  = schema("type description default optional enum pattern not_pattern min max max_length example access allow_dash", "param:name")
-	outputSchema = schema("type description optional", "output:name")
-)
-
-// paramUse is what a list of parameters belongs to.
-type paramUse int
-
-const (
-	forCommand paramUse = iota
-	forHandler
-	forOutput
-)
-
-// params decodes the param or output blocks of a body.
-func (b *body) params(kind string, use paramUse) []policy.Param {
-	schema := paramSchema
-	if use == forOutput {
-		schema = outputSchema
-	}
-	var params []policy.Param
-	declared := map[string]hcl.Range{}
-	for _, block := range b.content.Blocks.OfType(kind) {
-		name := block.Labels[0]
-		if first, twice := declared[name]; twice {
-			b.problems.duplicate(kind, name, block.DefRange, first)
-			continue
-		}
-		if declared[name] = block.DefRange; !plainName.MatchString(name) {
-			b.problems.add(block.LabelRanges[0], "Invalid "+kind+" name", `Use up to 60 ASCII letters, digits, "_" and "-", starting with a letter.`)
-		}
-		param, constant := b.constants[block.Body]
-		if lookUps := b.lookUps; !constant {
-			child := b.open(block, b.address+"."+kind+"."+name, schema)
-			param = child.param(use)
-			if b.values[kind+"."+name] = child.outcome(); child.sound() && b.lookUps == lookUps {
-				b.constants[block.Body] = param
-			}
-		}
-		params = append(params, param)
-	}
-	return params
+var paramBlock = &blockType{
+	name:      "param",
+	help:      "A parameter of a command or a handler.",
+	label:     "name",
+	repeats:   true,
+	recursive: true,
 }
 
-func (b *body) param(use paramUse) policy.Param {
-	p := policy.Param{Name: b.label(), Description: b.text("description"), Optional: b.flag("optional", false)}
-	if !b.decodeType(&p) {
+var (
+	paramType = paramBlock.fieldType("type", typesOfParams(),
+		"One of these, or `list(…)` of one. An `object` has `param` blocks inside, and is not for commands. Required.")
+	paramDescription = paramBlock.text("description", "For the model.")
+	paramDefault     = paramBlock.json("default", ValueAny, "The value if a call leaves it out, which it then may.")
+	paramOptional    = paramBlock.flag("optional", "`true` lets a call leave it out.")
+	paramEnum        = paramBlock.jsonList("enum", `"a", "b"`, "The only values allowed.")
+	paramPattern     = paramBlock.text("pattern", "[RE2](https://pkg.go.dev/regexp/syntax) that the whole value must match.")
+	paramNotPattern  = paramBlock.text("not_pattern", "RE2 that no part of the value may match.")
+	paramMin         = paramBlock.json("min", ValueNumber, "The smallest number allowed.")
+	paramMax         = paramBlock.json("max", ValueNumber, "The largest number allowed.")
+	paramMaxLength   = paramBlock.count("max_length", 1, 1<<30, "The most characters that a string or a path may have.")
+	paramExample     = paramBlock.json("example", ValueAny, "A valid value, where the generated suite cannot make one up.")
+	paramAccess      = choice(paramBlock, "access", "For a path: what the tool does to it.", map[string]policy.Access{
+		"read":  policy.Read,
+		"write": policy.Write,
+	}).withDefault("read")
+	paramAllowDash = paramBlock.flag("allow_dash", "`true` lets the value start an element of `argv` with `-`.")
+)
+
+// decodeParams decodes the param blocks in a tool of the given kind, or in an object parameter of one.
+func decodeParams(b *body, kind policy.Kind) []policy.Param {
+	return decodeFields(b, paramBlock, func(param *body) policy.Param { return decodeParam(param, kind) })
+}
+
+func decodeParam(b *body, kind policy.Kind) policy.Param {
+	p := policy.Param{
+		Name:        b.label(),
+		Description: paramDescription.read(b),
+		Optional:    paramOptional.read(b),
+	}
+	written, ok := paramType.read(b)
+	if !ok {
 		return p
 	}
-	kind := b.block.Type
-	switch p.Fields = b.params(kind, use); {
-	case p.Type == policy.TypeObject && use == forCommand:
-		b.invalid("type", "argv is flat, so a command takes no object. Make each field a parameter.")
-	case p.Type == policy.TypePath && use == forOutput:
-		b.invalid("type", "A result holds no guarded path. Use string.")
-	case p.Type == policy.TypeObject && len(p.Fields) == 0:
-		b.invalid("type", "An object needs a %s block for each of its fields.", kind)
-	case p.Type != policy.TypeObject && len(p.Fields) > 0:
-		b.invalid("type", "Only an object, or a list(object), has %s blocks inside.", kind)
+	p.Type = written.item
+	p.List = written.list
+	p.Fields = decodeParams(b, kind)
+	if p.Type == policy.TypeObject && kind == policy.KindCommand {
+		b.reportInvalid(paramType, "argv is flat, so a command takes no object. Make each field a parameter.")
+	} else {
+		paramType.checkFields(b, &p)
 	}
-	if use != forOutput {
-		b.decodeConstraints(&p, use)
+	forbidConstraintsOfOtherTypes(b, p.Type, kind)
+	if b.valid() {
+		decodeConstraints(b, &p)
+	}
+	if b.valid() {
+		decodeValues(b, &p)
 	}
 	return p
 }
 
-var typeNames = []string{"string", "integer", "number", "bool", "path", "object"}
-
-func (b *body) decodeType(p *policy.Param) bool {
-	attribute := b.content.Attributes["type"]
-	if attribute == nil {
-		b.require("type", "string")
-		return false
-	}
-	expression := attribute.Expr
-	if call, _ := hcl.ExprCall(expression); call != nil && call.Name == "list" && len(call.Arguments) == 1 {
-		p.List, expression = true, call.Arguments[0]
-	}
-	name := hcl.ExprAsKeyword(expression)
-	switch i := slices.Index(typeNames, name); {
-	case i >= 0:
-		p.Type = policy.Type(i)
-		return true
-	case name == "" || name == "list":
-		b.invalid("type", "Write one of %s, without quotes, or a list of one, as in list(string).", strings.Join(typeNames, ", "))
-	default:
-		b.invalid("type", "%s", Suggest(name, typeNames))
-	}
-	return false
-}
-
-func (b *body) decodeConstraints(p *policy.Param, use paramUse) {
-	textual, numeric := p.Type == policy.TypeString || p.Type == policy.TypePath, p.Type == policy.TypeInteger || p.Type == policy.TypeNumber
+func forbidConstraintsOfOtherTypes(b *body, t policy.Type, kind policy.Kind) {
+	textual := t == policy.TypeString || t == policy.TypePath
+	numeric := t == policy.TypeInteger || t == policy.TypeNumber
 	if !textual {
-		b.forbid("It is for a string or a path.", "pattern", "not_pattern", "max_length")
+		b.forbid("It is for a string or a path.", paramPattern, paramNotPattern, paramMaxLength)
 	}
 	if !numeric {
-		b.forbid("It is for an integer or a number.", "min", "max")
+		b.forbid("It is for an integer or a number.", paramMin, paramMax)
 	}
-	if p.Type != policy.TypePath {
-		b.forbid("It is for a path.", "access")
+	if t != policy.TypePath {
+		b.forbid("It is for a path.", paramAccess)
 	}
 	if !textual && !numeric {
-		b.forbid("It is for a string, a path or a number.", "enum")
+		b.forbid("It is for a string, a path or a number.", paramEnum)
 	}
-	if use != forCommand || p.Type != policy.TypeString && !numeric {
-		b.forbid("It is for a string or a number in a command's argv.", "allow_dash")
-	}
-	if !b.sound() {
-		return
-	}
-	item := policy.Param{Name: p.Name, Type: p.Type}
-	p.Min, p.Max = b.conforming("min", b.json("min"), &item), b.conforming("max", b.json("max"), &item)
-	if p.Min != "" && p.Max != "" && p.Min.Compare(p.Max) > 0 {
-		b.invalid("max", "It is below min, so no value could pass.")
-	}
-	p.Pattern, p.NotPattern = b.checked("pattern", expressionProblem), b.checked("not_pattern", expressionProblem)
-	p.MaxLength = b.count("max_length", 1, 1<<30, 0)
-	p.Access = policy.Access(b.choice("access", "read", "write"))
-	p.AllowDash = b.flag("allow_dash", false)
-	if b.sound() {
-		b.decodeValues(p)
+	canLookLikeOption := kind == policy.KindCommand && (t == policy.TypeString || numeric)
+	if !canLookLikeOption {
+		b.forbid("It is for a string or a number in a command's argv.", paramAllowDash)
 	}
 }
 
-// decodeValues reads the values that must meet the parameter's own constraints.
-func (b *body) decodeValues(p *policy.Param) {
+func decodeConstraints(b *body, p *policy.Param) {
+	unconstrained := &policy.Param{Name: p.Name, Type: p.Type}
+	p.Min = readSendable(b, paramMin, unconstrained)
+	p.Max = readSendable(b, paramMax, unconstrained)
+	if p.Min != "" && p.Max != "" && p.Min.Compare(p.Max) > 0 {
+		b.reportInvalid(paramMax, "It is below min, so no value could pass.")
+	}
+	p.Pattern = paramPattern.readChecked(b, regexpProblem)
+	p.NotPattern = paramNotPattern.readChecked(b, regexpProblem)
+	p.MaxLength = paramMaxLength.read(b)
+	p.Access = paramAccess.read(b)
+	p.AllowDash = paramAllowDash.read(b)
+}
+
+// decodeValues reads enum, example and default, which must meet the parameter's own constraints.
+func decodeValues(b *body, p *policy.Param) {
 	item := *p
-	item.List, item.Optional = false, false
-	for _, choice := range b.items("enum", `"a", "b"`) {
-		if encoded := b.conforming("enum", b.encode("enum", choice), &item); encoded != "" {
-			p.Enum = append(p.Enum, encoded)
+	item.List = false
+	item.Optional = false
+	for _, value := range paramEnum.read(b) {
+		if checkSendable(b, paramEnum, value, &item) {
+			p.Enum = append(p.Enum, value)
 		}
 	}
-	if b.has("enum") && len(p.Enum) == 0 && b.sound() {
-		b.invalid("enum", "It is empty, so no value could pass.")
+	if b.has(paramEnum) && len(p.Enum) == 0 && b.valid() {
+		b.reportInvalid(paramEnum, "It is empty, so no value could pass.")
 	}
-	p.Example, p.Default = b.conforming("example", b.json("example"), p), b.conforming("default", b.json("default"), p)
-	if b.has("default") && b.has("optional") && !p.Optional {
-		b.invalid("optional", "A parameter with a default may always be left out. Remove one of the two.")
+	p.Example = readSendable(b, paramExample, p)
+	p.Default = readSendable(b, paramDefault, p)
+	if b.has(paramDefault) && b.has(paramOptional) && !p.Optional {
+		b.reportInvalid(paramOptional, "A parameter with a default may always be left out. Remove one of the two.")
 	}
-	if _, ok := sample.Item(p); !ok && b.sound() && p.Type != policy.TypeObject {
-		b.require("example", `"a value that passes, for the generated tests"`)
+	_, hasSample := sample.Item(p)
+	if !hasSample && b.valid() && p.Type != policy.TypeObject {
+		b.require(paramExample, `"a value that passes, for the generated tests"`)
 	}
 }
 
-func (b *body) conforming(name string, value policy.JSON, p *policy.Param) policy.JSON {
-	if value == "" {
-		return ""
-	}
-	if err := p.Check(value); err != nil {
-		b.invalid(name, "A call could not send it: %v.", err)
+// readSendable reads a value that a call must be able to send for p. It returns "" for any other.
+func readSendable(b *body, a jsonAttribute, p *policy.Param) policy.JSON {
+	value := a.read(b)
+	if value == "" || !checkSendable(b, a, value, p) {
 		return ""
 	}
 	return value
 }
 
-func expressionProblem(expression string) string {
+// checkSendable returns whether a call could send the value for p. If not, it reports the attribute.
+func checkSendable(b *body, a anyAttribute, value policy.JSON, p *policy.Param) bool {
+	if err := p.Check(value); err != nil {
+		b.reportInvalid(a, "A call could not send it: %v.", err)
+		return false
+	}
+	return true
+}
+
+func regexpProblem(expression string) string {
 	if _, err := syntax.Parse(expression, syntax.Perl); err != nil {
 		return "Write a regular expression in Go's syntax: " + strings.TrimPrefix(err.Error(), "error parsing regexp: ") + "."
 	}
+	// The guard wraps a pattern in a group to anchor it, and an open \Q would swallow the closing parenthesis.
 	if _, err := syntax.Parse("^(?:"+expression+")$", syntax.Perl); err != nil {
 		return `Close each \Q with \E.`
 	}
 	return emptyProblem(expression)
-}
-
-// checkSample makes sure that some call can pass, which also finds a default or an enum that starts with a dash.
-func (t *declaredTool) checkSample() {
-	if t.Exec == nil || !slices.ContainsFunc(t.Params, statesRiskyValue) {
-		return
-	}
-	for _, slot := range sample.Slots(&t.Tool) {
-		item, _ := sample.Item(slot.Param)
-		for _, value := range append([]policy.JSON{"", item}, slot.Param.Enum...) {
-			if _, refusal := t.ParseArguments([]byte(slot.Args(value, nil))); refusal != nil {
-				t.problems.add(t.build.Range(refusal.Rule), "The guard would refuse the policy's own value", "%s. Set allow_dash = true if an option is meant.", refusal.Cause)
-				return
-			}
-		}
-	}
-}
-
-// statesRiskyValue reports whether a value that the policy gives is empty, or has a dash or an escape such as that of NUL.
-func statesRiskyValue(p policy.Param) bool {
-	return slices.ContainsFunc(append([]policy.JSON{p.Default, p.Example, p.Max, p.Min}, p.Enum...), func(value policy.JSON) bool {
-		return strings.ContainsAny(string(value), `-\`) || strings.Contains(string(value), `""`)
-	})
 }

@@ -1,6 +1,9 @@
 package dsl
 
-// presets hold no "!": in a joined list it would undo an operator's own pattern before it.
+import "github.com/zclconf/go-cty/cty"
+
+// presets are the lists of patterns that a policy names as preset.secrets and so on.
+// They hold no exception ("!"): in a joined list it would undo an operator's own pattern before it.
 var presets = map[string][]string{
 	"secrets": {
 		".env", ".env.*", "*.env", ".envrc",
@@ -22,4 +25,17 @@ var presets = map[string][]string{
 		".git/", ".hg/", ".svn/", "node_modules/", "__pycache__/", ".venv/", ".tox/", ".mypy_cache/", ".pytest_cache/",
 		".gradle/", ".next/", ".terraform/", ".cache/", ".DS_Store",
 	},
+}
+
+// presetValues returns the presets as HCL values.
+func presetValues() map[string]cty.Value {
+	values := map[string]cty.Value{}
+	for name, patterns := range presets {
+		items := make([]cty.Value, len(patterns))
+		for i, pattern := range patterns {
+			items[i] = cty.StringVal(pattern)
+		}
+		values[name] = cty.ListVal(items)
+	}
+	return values
 }

@@ -2,160 +2,163 @@ package dsl
 
 import (
 	"maps"
-	"reflect"
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/function"
 )
 
-// reference is the value of an expression such as root.work.
-type reference struct{ kind, name string }
-
-var referenceType = cty.Capsule("reference", reflect.TypeFor[reference]())
+// namespaces has the words that can start a reference, as "var" starts var.checkout, and what messages call their members.
+var namespaces = map[string]string{
+	"root":        "root",
+	"mode":        "mode",
+	"tool":        "tool",
+	"environment": "environment",
+	"preset":      "preset",
+	"var":         "variable",
+	"local":       "local",
+}
 
 // scope evaluates the expressions of one build.
 type scope struct {
-	*document
-	// problems are this build's own, and shadow the document's.
-	problems problems
-	// names has, for each namespace, the values that are known so far.
-	names map[string]map[string]cty.Value
-	// resolving holds the locals under way, to find a cycle.
-	resolving map[string]bool
-	// budget is how many more bytes of values the build may handle.
-	budget    int
-	functions functions
-	// lookUps counts the references that have been followed.
+	doc *document
+	// problems is the list of the build's decoder.
+	problems *problems
+	// values has the values by namespace and name. The namespaces var and local are missing until
+	// the decoder reaches them, which is what keeps a variable from depending on either.
+	values map[string]map[string]cty.Value
+	// startedLocals has the locals whose evaluation has begun. To meet one that has no value yet is a cycle.
+	startedLocals map[string]bool
+	budget        *budget
+	functions     map[string]function.Function
+	// lookUps counts the references that have been followed, so that a caller can tell whether a block had any.
 	lookUps int
 }
 
-func newScope(doc *document, environment string) *scope {
-	s := &scope{document: doc, names: map[string]map[string]cty.Value{"preset": {}}, resolving: map[string]bool{}, budget: maxWeight}
-	s.functions = s.meteredFunctions()
-	for _, kind := range []string{"root", "mode", "tool", "environment"} {
-		s.names[kind] = map[string]cty.Value{}
-		for _, block := range doc.blocks[kind] {
-			s.names[kind][block.Labels[0]] = cty.CapsuleVal(referenceType, &reference{kind, block.Labels[0]})
+func newScope(doc *document, environment string, problems *problems) *scope {
+	s := &scope{
+		doc:           doc,
+		problems:      problems,
+		values:        map[string]map[string]cty.Value{"preset": presetValues()},
+		startedLocals: map[string]bool{},
+		budget:        &budget{left: maxWeight},
+	}
+	s.functions = s.budget.meter(pureFunctions(doc.standIns))
+	for _, t := range []*blockType{rootBlock, modeBlock, toolBlock, environmentBlock} {
+		references := map[string]cty.Value{}
+		for _, block := range doc.blocksOf(t) {
+			references[block.Labels[0]] = referenceTo(t, block.Labels[0])
 		}
+		s.values[t.name] = references
 	}
-	if len(doc.blocks["mode"]) == 0 {
-		s.names["mode"][safeMode] = cty.CapsuleVal(referenceType, &reference{"mode", safeMode})
+	if len(doc.blocksOf(modeBlock)) == 0 {
+		s.values["mode"][readonlyMode] = referenceTo(modeBlock, readonlyMode)
 	}
-	s.names["environment"]["name"] = cty.StringVal(environment)
-	for name, patterns := range presets {
-		values := make([]cty.Value, len(patterns))
-		for i, pattern := range patterns {
-			values[i] = cty.StringVal(pattern)
-		}
-		s.names["preset"][name] = cty.ListVal(values)
-	}
+	s.values["environment"]["name"] = cty.StringVal(environment)
 	return s
 }
 
-// eval returns an unknown value after a mistake, which is then already reported.
+// eval returns the value of an expression. The value is unknown if there is a mistake in the expression
+// or in a value that it uses, and that mistake has then been reported. It is never partly unknown.
 func (s *scope) eval(expression hcl.Expression) cty.Value {
+	// Most expressions are a plain string, which needs no context and cannot fail.
 	if text, ok := expression.(*hclsyntax.TemplateExpr); ok && text.IsStringLiteral() {
-		value, _ := text.Parts[0].Value(nil) // most expressions are one, and a literal cannot fail
+		value, _ := text.Parts[0].Value(nil)
 		return value
 	}
-	used, known, weight := map[string]map[string]cty.Value{}, true, 0
-	for _, traversal := range expression.Variables() {
-		space, name := traversal.RootName(), secondStep(traversal)
-		value := s.lookUp(space, name, traversal.SourceRange())
-		if used[space] == nil {
-			used[space] = map[string]cty.Value{}
-		}
-		used[space][name], known = value, known && value.IsKnown()
-		if weight <= maxWeight {
-			weight += weigh(value)
-		}
-	}
-	context := &hcl.EvalContext{Variables: map[string]cty.Value{}, Functions: s.functions}
-	for space, values := range used {
-		context.Variables[space] = cty.ObjectVal(values)
-	}
-	if !known || !s.afford(expression, context, weight) {
+	context, weight, ok := s.contextFor(expression)
+	if !ok || !s.budget.chargeExpression(expression, context, weight, s.problems) {
 		return cty.DynamicVal
 	}
 	value, diagnostics := expression.Value(context)
-	if s.problems.addHCL(diagnostics, expression.Range()); diagnostics.HasErrors() || !value.IsWhollyKnown() {
+	s.problems.addHCL(diagnostics, expression.Range())
+	if diagnostics.HasErrors() || !value.IsWhollyKnown() {
 		return cty.DynamicVal
 	}
 	return value
 }
 
-func secondStep(traversal hcl.Traversal) string {
-	if len(traversal) > 1 {
-		switch step := traversal[1].(type) {
-		case hcl.TraverseAttr:
-			return step.Name
-		case hcl.TraverseIndex:
-			if step.Key.Type() == cty.String {
-				return step.Key.AsString()
-			}
+// contextFor looks up each reference in the expression. It returns a context with only those values,
+// their total weight, and whether all are known. Looking them up here gives better messages than HCL's.
+func (s *scope) contextFor(expression hcl.Expression) (context *hcl.EvalContext, weight int, allKnown bool) {
+	used := map[string]map[string]cty.Value{}
+	allKnown = true
+	for _, traversal := range expression.Variables() {
+		namespace := traversal.RootName()
+		name := nameInNamespace(traversal)
+		value := s.lookUp(namespace, name, traversal.SourceRange())
+		if used[namespace] == nil {
+			used[namespace] = map[string]cty.Value{}
+		}
+		used[namespace][name] = value
+		if !value.IsKnown() {
+			allKnown = false
+		}
+		if weight <= maxWeight {
+			weight += weigh(value)
+		}
+	}
+	context = &hcl.EvalContext{Variables: map[string]cty.Value{}, Functions: s.functions}
+	for namespace, values := range used {
+		context.Variables[namespace] = cty.ObjectVal(values)
+	}
+	return context, weight, allKnown
+}
+
+// nameInNamespace returns "work" for root.work and for root["work"], and "" if no name follows the namespace.
+func nameInNamespace(traversal hcl.Traversal) string {
+	if len(traversal) < 2 {
+		return ""
+	}
+	switch step := traversal[1].(type) {
+	case hcl.TraverseAttr:
+		return step.Name
+	case hcl.TraverseIndex:
+		if step.Key.Type() == cty.String {
+			return step.Key.AsString()
 		}
 	}
 	return ""
 }
 
-var namespaces = map[string]string{
-	"root": "root", "mode": "mode", "tool": "tool", "environment": "environment", "preset": "preset", "var": "variable", "local": "local",
-}
-
-func (s *scope) lookUp(space, name string, at hcl.Range) cty.Value {
-	s.referenced[space+"."+name], s.lookUps = true, s.lookUps+1
-	value, found := s.names[space][name]
-	switch {
-	case found:
+// lookUp returns the value of a reference. It reports one that names nothing, and returns the unknown value.
+func (s *scope) lookUp(namespace, name string, at hcl.Range) cty.Value {
+	s.doc.referenced[namespace+"."+name] = true
+	s.lookUps++
+	if value, found := s.values[namespace][name]; found {
 		return value
-	case space == "param":
-		s.problems.add(at, "Parameter outside argv", `A parameter has no value until a call. Use it in argv: alone, in a template such as "--n=${param.n}", or as a condition.`)
-	case namespaces[space] == "" && name == "":
-		s.problems.add(at, "Unknown name "+quoted(space), "%s", s.explainBareWord(space))
-	case namespaces[space] == "":
-		s.problems.add(at, "Unknown name "+quoted(space), "%s", Suggest(space, slices.Collect(maps.Keys(namespaces))))
+	}
+	member, isNamespace := namespaces[namespace]
+	switch {
+	case namespace == paramBlock.name:
+		s.problems.add(at, "Parameter outside argv",
+			`A parameter has no value until a call. Use it in argv: alone, in a template such as "--n=${param.n}", or as a condition.`)
+	case !isNamespace && name == "":
+		s.problems.add(at, "Unknown name "+quoted(namespace), "%s", s.adviceForBareWord(namespace))
+	case !isNamespace:
+		s.problems.add(at, "Unknown name "+quoted(namespace), "%s", Suggest(namespace, slices.Collect(maps.Keys(namespaces))))
 	case name == "":
-		s.problems.add(at, "Incomplete reference", "Name one, as in %s.example.", space)
-	case s.names[space] == nil:
+		s.problems.add(at, "Incomplete reference", "Name one, as in %s.example.", namespace)
+	case s.values[namespace] == nil:
 		s.problems.add(at, "Reference not allowed here", "A variable's value cannot depend on another variable or a local. Move the expression into a local.")
-	case space == "local" && s.locals[name] != nil:
-		return s.local(name)
-	case space == "local":
-		s.problems.add(at, "Unknown local "+quoted(name), "%s", Suggest(name, slices.Sorted(maps.Keys(s.locals))))
+	case namespace == "local" && s.doc.locals[name] != nil:
+		return s.evalLocal(name)
+	case namespace == "local":
+		s.problems.add(at, "Unknown local "+quoted(name), "%s", Suggest(name, slices.Sorted(maps.Keys(s.doc.locals))))
 	default:
-		s.problems.add(at, "Unknown "+namespaces[space]+" "+quoted(name), "%s", Suggest(name, slices.Sorted(maps.Keys(s.names[space]))))
+		s.problems.add(at, "Unknown "+member+" "+quoted(name), "%s", Suggest(name, slices.Sorted(maps.Keys(s.values[namespace]))))
 	}
 	return cty.DynamicVal
 }
 
-func (s *scope) explainBareWord(word string) string {
-	for _, space := range []string{"root", "mode", "tool", "environment", "preset", "var"} {
-		if _, found := s.names[space][word]; found {
-			return "Did you mean " + space + "." + word + "?"
+// adviceForBareWord guesses whether a word such as work lacks its namespace or its quotes.
+func (s *scope) adviceForBareWord(word string) string {
+	for _, namespace := range []string{"root", "mode", "tool", "environment", "preset", "var"} {
+		if _, found := s.values[namespace][word]; found {
+			return "Did you mean " + namespace + "." + word + "?"
 		}
 	}
 	return "Put text in double quotes. A reference starts with root., mode., tool., environment., var., local. or preset."
-}
-
-func (s *scope) local(name string) cty.Value {
-	attribute := s.locals[name]
-	if s.resolving[name] {
-		s.problems.add(attribute.NameRange, "Cycle in locals", "local.%s depends on itself.", name)
-		return cty.DynamicVal
-	}
-	s.resolving[name] = true
-	s.names["local"][name] = s.eval(attribute.Expr)
-	return s.names["local"][name]
-}
-
-// resolveLocals evaluates unused locals too, so that no mistake lies in wait.
-func (s *scope) resolveLocals() {
-	s.names["local"] = map[string]cty.Value{}
-	for _, name := range slices.Sorted(maps.Keys(s.locals)) {
-		if !s.resolving[name] {
-			s.local(name)
-		}
-	}
 }

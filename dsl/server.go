@@ -1,74 +1,55 @@
 package dsl
 
-import (
-	"cmp"
-	"time"
+import "slices"
 
-	"github.com/fencegen/fencegen/templates/fence/policy"
-)
+var serverBlock = &blockType{
+	name:  "server",
+	help:  "The server as a whole. A policy has exactly one, and its label names the binary.",
+	label: "name",
+}
 
 var (
-	serverSchema = schema("version instructions default_mode ignore_arguments runtime", "")
-	limitsSchema = schema("max_request max_result concurrency timeout", "")
-	auditSchema  = schema("enabled path", "")
+	serverVersion      = serverBlock.text("version", "Sent to clients.").withDefault("0.0.0")
+	serverInstructions = serverBlock.text("instructions", "Text for the model.")
+	serverDefaultMode  = serverBlock.reference("default_mode", "mode",
+		"The mode when `MCP_MODE` is unset. Required unless a mode is named `readonly`.")
+	serverIgnoreArguments = serverBlock.texts("ignore_arguments", `"toolCallId"`,
+		"Keys that every tool accepts and drops unread.")
+	serverImportsRuntime = choice(serverBlock, "runtime",
+		"Whether the runtime is copied into the generated folder, or imported from fencegen's module. The same in every environment.",
+		map[string]bool{"copy": false, "import": true},
+	).withDefault("copy")
 )
 
-// A result must have room for some text and for the line that says how to get the rest.
-const leastResult, mostResult = 256, 256 * policy.MiB
-
+// decodeServer decodes the server block. The environment is nil if the policy has none.
 func (d *decoder) decodeServer(environment *body) {
-	b, declared := d.single("server", serverSchema)
-	p := d.policy
-	p.Server, p.Build = b.label(), b.label()
-	p.Version, p.Instructions = cmp.Or(b.text("version"), "0.0.0"), b.text("instructions")
-	d.defaults.IgnoreArguments = b.ignoredArguments()
-	b.choice("runtime", "copy", "import")
-	d.importsRuntime = b.text("runtime") == "import"
-	p.DefaultMode = b.ref("default_mode", "mode")
-	stated := b.has("default_mode")
+	b, written := d.openSingle(serverBlock)
+	d.policy.Server = b.label()
+	d.policy.Build = b.label()
 	if environment != nil {
-		p.Build += "-" + d.build.Environment
-		if environment.has("default_mode") {
-			p.DefaultMode, stated = environment.ref("default_mode", "mode"), true
-			d.build.defaultMode = environment.at("default_mode")
-		}
+		d.policy.Build += "-" + environment.label()
 	}
-	switch safe := p.Mode(safeMode); {
-	case stated:
-	case safe != nil:
-		p.DefaultMode = safe.Name
-	case declared:
-		b.problems.add(b.block.DefRange, "Missing default_mode", "No mode is named %q, so say which one starts by default, as in: default_mode = mode.%s", safeMode, p.Modes[0].Name)
-	}
-}
+	d.policy.Version = serverVersion.read(b)
+	d.policy.Instructions = serverInstructions.read(b)
+	ignored := serverIgnoreArguments.readChecked(b, emptyProblem)
+	slices.Sort(ignored)
+	d.toolDefaults.ignoreArguments = slices.Compact(ignored)
+	d.importsRuntime = serverImportsRuntime.read(b)
 
-// checkRuntime reports a runtime that differs between environments.
-func (doc *document) checkRuntime(decoders []*decoder) {
-	first := decoders[0]
-	for _, d := range decoders[1:] {
-		if d.importsRuntime != first.importsRuntime {
-			doc.problems.add(first.build.Range("server.runtime"), "The runtime varies by environment", "All builds share one generated folder. Give runtime the same value in each.")
-			return
-		}
+	// The environment's default mode comes first, then the server's, then the mode named readonly.
+	d.policy.DefaultMode = serverDefaultMode.read(b)
+	if environment != nil && environment.has(environmentDefaultMode) {
+		d.policy.DefaultMode = environmentDefaultMode.read(environment)
+		d.build.defaultModeRange = environment.rangeOf(environmentDefaultMode)
+		return
 	}
-}
-
-func (d *decoder) decodeLimits() {
-	b, _ := d.single("limits", limitsSchema)
-	d.policy.Limits = policy.Limits{
-		MaxRequest:  b.size("max_request", policy.KiB, 256*policy.MiB, 16*policy.MiB),
-		Concurrency: b.count("concurrency", 1, 1024, 32),
+	if b.has(serverDefaultMode) {
+		return
 	}
-	d.defaults = policy.Tool{
-		Timeout:   b.duration("timeout", time.Minute),
-		MaxResult: b.size("max_result", leastResult, mostResult, 64*policy.KiB),
-	}
-}
-
-func (d *decoder) decodeAudit() {
-	b, declared := d.single("audit", auditSchema)
-	audit := &policy.Audit{Path: b.checked("path", pathProblem)}
-	if b.flag("enabled", true) && declared {
-		d.policy.Audit = audit
+	if readonly := d.policy.Mode(readonlyMode); readonly != nil {
+		d.policy.DefaultMode = readonly.Name
+	} else if written {
+		d.problems.add(b.block.DefRange, "Missing default_mode",
+			"No mode is named %q, so say which one starts by default, as in: default_mode = mode.%s", readonlyMode, d.policy.Modes[0].Name)
 	}
 }

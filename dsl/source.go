@@ -21,9 +21,11 @@ type Source struct {
 
 // text returns the file as UTF-8 with LF line ends, so that a heredoc means the same in any checkout.
 func (s Source) text() ([]byte, error) {
+	// A byte order mark chooses UTF-8 or UTF-16, and is dropped. Without one, the bytes stay as they are.
 	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), s.Data)
+	data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
 	// Viewers disagree on whether a lone CR ends a comment, so a reviewer could see another policy.
-	if data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")); bytes.ContainsRune(data, '\r') {
+	if bytes.ContainsRune(data, '\r') {
 		return nil, errors.New("it has a CR with no LF after it: save it as UTF-8, with LF or CRLF line ends")
 	}
 	return data, err

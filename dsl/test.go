@@ -2,114 +2,102 @@ package dsl
 
 import (
 	"cmp"
-	"fmt"
+	"encoding/json"
 	"slices"
-
-	"github.com/hashicorp/hcl/v2"
 
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
-var testSchema = schema("tool args mode environment allow_exec expect reason", "")
-
-// Verdict is what the guard makes of a call.
-type Verdict string
-
-// The verdicts that a test can expect.
-const (
-	Allowed Verdict = "allowed"
-	Refused Verdict = "refused"
-	Asks    Verdict = "asks"
-)
-
-// Test is a call, and the verdict that the policy's author expects.
-type Test struct {
-	Name, Tool, Mode string
-	AllowExec        bool
-	Args             policy.JSON
-	Expect           Verdict
-	// Reason, if set, must be that of the refusal.
-	Reason policy.Reason
-	At     hcl.Range
+var testBlock = &blockType{
+	name:    "test",
+	help:    "A call and the verdict that you expect.",
+	label:   "name",
+	repeats: true,
 }
 
-// testReasons leave out scope and approval, which depend on a caller that a test does not have.
-var testReasons = []string{"mode", "exec", "limit", "argument", "path", "secret"}
+var (
+	testTool        = testBlock.reference("tool", "tool", "The tool to call. Required.")
+	testArgs        = testBlock.json("args", ValueObject, "The arguments of the call.")
+	testMode        = testBlock.reference("mode", "mode", "The mode in which the server is started. Without it, its default mode.")
+	testEnvironment = testBlock.reference("environment", "environment",
+		"The build to test. Without it, every build that has the tool and the mode. Matching none is an error.")
+	testAllowExec = testBlock.flag("allow_exec", "`true` starts the server with `MCP_ALLOW_EXEC=1`.")
+	testExpect    = choice(testBlock, "expect", "The verdict. Required.", map[string]Verdict{
+		"allowed": Allowed,
+		"refused": Refused,
+		"asks":    Asks,
+	})
+	testReason = choice(testBlock, "reason", "For a refusal: the reason that it must give.", map[string]policy.Reason{
+		"mode":     policy.ReasonMode,
+		"exec":     policy.ReasonExec,
+		"limit":    policy.ReasonLimit,
+		"argument": policy.ReasonArgument,
+		"path":     policy.ReasonPath,
+		"secret":   policy.ReasonSecret,
+	}).withHint(`A test has no token and no user to answer, so it is never refused for that. For approval, write expect = "asks".`,
+		"scope", "approval")
+)
 
-// decodeTests keeps the tests whose environment, tool and mode this build has.
+// decodeTests decodes every test, and gives the build those whose environment, tool and mode it has.
 func (d *decoder) decodeTests() {
-	toolsSound := !slices.ContainsFunc(d.declared, func(t declaredTool) bool { return !t.sound })
-	for _, block := range d.blocks["test"] {
-		b := d.open(block, "test."+block.Labels[0], testSchema)
-		b.require("tool", "tool.read_file")
-		b.require("expect", `"refused"`)
-		test := Test{
-			Name: b.label(), Tool: b.ref("tool", "tool"), Mode: cmp.Or(b.ref("mode", "mode"), d.policy.DefaultMode),
-			AllowExec: b.flag("allow_exec", false), Args: cmp.Or(b.json("args"), "{}"), At: block.DefRange,
-			Expect: []Verdict{Refused, Allowed, Asks}[b.choice("expect", string(Refused), string(Allowed), string(Asks))],
+	enabledTools := map[string]*policy.Tool{}
+	toolsValid := true
+	for _, t := range d.tools {
+		if t.enabled {
+			enabledTools[t.Name] = &t.Tool
 		}
-		if test.Args[0] != '{' {
-			b.invalid("args", `It must be an object, as in { path = "a.txt" }.`)
+		if !t.valid {
+			toolsValid = false
 		}
-		if test.Expect != Refused {
-			b.forbid("Only a refusal has a reason.", "reason")
-		} else if reason := policy.Reason(b.text("reason")); reason == policy.ReasonScope || reason == policy.ReasonApproval {
-			b.invalid("reason", `A test has no token and no user to answer, so it is never refused for that. For approval, write expect = "asks".`)
-		} else if b.has("reason") {
-			test.Reason = policy.Reason(testReasons[b.choice("reason", testReasons...)])
+	}
+	for _, block := range d.doc.blocksOf(testBlock) {
+		b := d.openLabeled(testBlock, block)
+		test := decodeTest(b)
+		tool := enabledTools[test.Tool]
+		if tool != nil && toolsValid && b.valid() && test.Reason != policy.ReasonArgument {
+			checkArgumentNames(b, test.Args, tool)
 		}
-		if tool := d.policy.Tool(test.Tool); tool != nil && test.Reason != policy.ReasonArgument && b.sound() && toolsSound {
-			b.checkArgumentNames(tool)
-		}
-		environment := cmp.Or(b.ref("environment", "environment"), d.build.Environment)
-		if environment == d.build.Environment && d.policy.Tool(test.Tool) != nil && d.policy.Mode(test.Mode) != nil {
+		environment := testEnvironment.read(b)
+		inEnvironment := environment == "" || environment == d.build.Environment
+		if inEnvironment && tool != nil && d.policy.Mode(test.Mode) != nil {
 			d.build.Tests = append(d.build.Tests, test)
 		}
 	}
 }
 
-// checkArgumentNames finds a typo, for which any call is refused, and a test of something else would pass.
-func (b *body) checkArgumentNames(tool *policy.Tool) {
-	var names []string
-	for _, param := range tool.Parameters() {
-		names = append(names, param.Name)
+func decodeTest(b *body) Test {
+	b.require(testTool, "tool.read_file")
+	b.require(testExpect, `"refused"`)
+	test := Test{
+		Name:      b.label(),
+		Tool:      testTool.read(b),
+		Mode:      cmp.Or(testMode.read(b), b.policy.DefaultMode),
+		AllowExec: testAllowExec.read(b),
+		Args:      cmp.Or(testArgs.read(b), "{}"),
+		Expect:    testExpect.read(b),
+		At:        b.block.DefRange,
 	}
-	if args := b.value("args"); !args.IsNull() {
-		for name := range args.AsValueMap() {
-			name = b.standIns.restore(name)
-			if !slices.Contains(names, name) && !slices.Contains(tool.IgnoreArguments, name) {
-				b.problems.add(b.at("args"), "Unknown parameter "+quoted(name), `%s To test that it is refused, add reason = "argument".`, Suggest(name, names))
-			}
-		}
+	if test.Args[0] != '{' {
+		b.reportInvalid(testArgs, `It must be an object, as in { path = "a.txt" }.`)
 	}
+	if test.Expect == Allowed || test.Expect == Asks {
+		b.forbid("Only a refusal has a reason.", testReason)
+	} else {
+		test.Reason = testReason.read(b)
+	}
+	return test
 }
 
-func (doc *document) checkTestsRun(builds []*Build) {
-	runs := map[string]bool{}
-	for _, build := range builds {
-		for _, test := range build.Tests {
-			runs[test.Name] = true
+// checkArgumentNames reports an argument that the tool does not take. The guard refuses any call
+// that has one, so a test that expects a refusal would pass for the wrong reason.
+func checkArgumentNames(b *body, args policy.JSON, tool *policy.Tool) {
+	var arguments map[string]json.RawMessage
+	_ = json.Unmarshal([]byte(args), &arguments) // The args of a valid test are an object.
+	known := paramNames(tool.Parameters())
+	for name := range arguments {
+		if !slices.Contains(known, name) && !slices.Contains(tool.IgnoreArguments, name) {
+			b.problems.add(b.rangeOf(testArgs), "Unknown parameter "+quoted(name),
+				`%s To test that it is refused, add reason = "argument".`, Suggest(name, known))
 		}
 	}
-	for _, block := range slices.DeleteFunc(slices.Clone(doc.blocks["test"]), func(b *hcl.Block) bool { return runs[b.Labels[0]] }) {
-		doc.problems.add(block.DefRange, "The test runs in no build", "No build has its environment, its tool and its mode together. Correct one of them.")
-	}
-}
-
-// Run returns nil if a test of the build passes, and otherwise says what happened instead.
-func (c *Config) Run(build *Build, test Test) error {
-	got, err := c.Explain(build, policy.Nowhere, test)
-	want := string(test.Expect)
-	if test.Reason != "" {
-		want += " (" + string(test.Reason) + ")"
-	}
-	switch {
-	case err != nil:
-		return err
-	case got.Verdict == test.Expect && (test.Reason == "" || got.Refusal.Reason == test.Reason):
-		return nil
-	case got.Refusal != nil:
-		return fmt.Errorf("expected %s, but got: %s", want, printable(got.Refusal.Error()))
-	}
-	return fmt.Errorf("expected %s, but got %s", want, got.Verdict)
 }

@@ -1,50 +1,87 @@
 package dsl
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
-var (
-	toolSchema = schema("builtin description title roots modes refusal stub enabled approval rate scopes timeout max_result",
-		"annotations param:name exec handler")
-	handlerSchema = schema("", "output:name")
-)
-
-// maxNames is how long the names of a server and a tool may be together. Clients join them, and take 64 characters.
-const maxNames = 60
-
-// declaredTool is a tool, and what is known of it before an environment narrows the build.
-type declaredTool struct {
-	policy.Tool
-	*body
-	enabled, sound, live bool
+var toolBlock = &blockType{
+	name:    "tool",
+	help:    "A tool of the server: a command, a Go function, or else the built-in of its name.",
+	label:   "name",
+	repeats: true,
+	blocks:  []*blockType{annotationsBlock, paramBlock, execBlock, handlerBlock},
 }
 
+var (
+	toolBuiltin     = toolBlock.text("builtin", "The built-in to serve, under another name.")
+	toolDescription = toolBlock.text("description", "For the model. Built-ins have their own, and other tools require one.")
+	toolTitle       = toolBlock.text("title", "For the user. Built-ins have their own.")
+	toolRoots       = toolBlock.references("roots", "root",
+		"The roots in reach. Without it, every root but the memory tool's. The first is the base of relative paths.")
+	toolModes     = toolBlock.references("modes", "mode", "Narrows the modes in which it is live. Never widens.")
+	toolRefusal   = toolBlock.text("refusal", "Replaces the mode's text.")
+	toolStub      = toolBlock.flag("stub", "`false` unlists the tool where it is not live.").withDefault(true)
+	toolEnabled   = toolBlock.flag("enabled", "`false` leaves it out of the build.").withDefault(true)
+	toolApproval  = toolBlock.flag("approval", "`true` [asks the user](server.md#approval) before each call.")
+	toolRate      = toolBlock.rate("rate", "Calls for each caller in a period, as in `\"30/1m\"`. Each running server counts its own.")
+	toolScopes    = toolBlock.texts("scopes", `"files:write"`, "OAuth scopes that a [remote caller](deployment.md) needs. On stdio none is checked.")
+	toolTimeout   = toolBlock.duration("timeout", "Replaces that of `limits`.")
+	toolMaxResult = toolBlock.size("max_result", leastMaxResult, mostMaxResult, "Replaces that of `limits`.")
+)
+
+// maxNamesLength is how long the names of a server and a tool may be together. Clients join them, and take 64 characters.
+const maxNamesLength = 60
+
+// toolDefaults is what the limits and server blocks give to every tool.
+type toolDefaults struct {
+	timeout         time.Duration
+	maxResult       policy.Size
+	ignoreArguments []string
+}
+
+// declaredTool is a tool, enabled or not, with what the checks need to know of it.
+type declaredTool struct {
+	policy.Tool
+	body    *body
+	enabled bool
+	// valid is whether the tool has no mistake.
+	valid bool
+	// live is whether some mode runs the tool. Modes that the environment leaves out count too.
+	live bool
+}
+
+// decodeTools takes two passes, because a tool's default roots depend on the memory tool, which may come after it.
 func (d *decoder) decodeTools() {
-	for _, block := range d.blocks["tool"] {
-		b := d.open(block, "tool."+block.Labels[0], toolSchema)
-		t := declaredTool{Tool: b.tool(), body: b, enabled: b.flag("enabled", true)}
-		t.sound = b.sound()
-		d.declared = append(d.declared, t)
+	for _, block := range d.doc.blocksOf(toolBlock) {
+		b := d.openLabeled(toolBlock, block)
+		t := &declaredTool{Tool: decodeTool(b), body: b}
+		t.enabled = toolEnabled.read(b)
+		t.valid = b.valid()
+		d.tools = append(d.tools, t)
 	}
+
 	memoryRoots := d.memoryRoots()
-	for i := range d.declared {
-		t := &d.declared[i]
-		before := len(d.problems)
-		if !t.has("roots") {
-			t.Roots = d.rootsOtherThan(memoryRoots)
+	var defaultRoots []string
+	for _, root := range d.roots {
+		if memoryRoots[root.Name] == nil {
+			defaultRoots = append(defaultRoots, root.Name)
 		}
-		if t.sound {
-			t.checkRoots(memoryRoots)
-			t.checkClaims()
-			t.checkSample()
+	}
+	for _, t := range d.tools {
+		if !t.body.has(toolRoots) {
+			t.Roots = slices.Clone(defaultRoots)
 		}
-		t.sound = t.sound && len(d.problems) == before
-		if t.live = d.policy.EverLive(&t.Tool); t.enabled {
+		if t.valid {
+			t.valid = d.checkTool(t, memoryRoots)
+		}
+		t.live = d.policy.EverLive(&t.Tool)
+		if t.enabled {
 			d.policy.Tools = append(d.policy.Tools, t.Tool)
 		}
 	}
@@ -52,132 +89,122 @@ func (d *decoder) decodeTools() {
 	d.checkIgnoredArguments()
 }
 
-func (b *body) tool() policy.Tool {
-	t := policy.Tool{
-		Name:        b.label(),
-		Title:       b.text("title"),
-		Description: b.text("description"),
-		Roots:       b.refs("roots", "root"),
-		Modes:       b.refs("modes", "mode"),
-		Refusal:     strings.TrimSpace(b.text("refusal")),
-		Unlisted:    !b.flag("stub", true),
-		Timeout:     b.duration("timeout", b.defaults.Timeout),
-		MaxResult:   b.size("max_result", leastResult, mostResult, b.defaults.MaxResult),
-		Claims:      b.claims(),
-		Approval:    b.flag("approval", false),
-		Rate:        b.rate("rate"),
-		Scopes:      b.texts("scopes", `"files:write"`, scopeProblem),
-
-		IgnoreArguments: b.defaults.IgnoreArguments,
+// memoryRoots returns the roots of memory tools, by name.
+// It counts disabled tools too, so that disabling one does not open its root to the other tools.
+func (d *decoder) memoryRoots() map[string]*policy.Root {
+	roots := map[string]*policy.Root{}
+	for _, t := range d.tools {
+		if t.Abilities().Kind == policy.KindMemory {
+			for _, name := range t.Roots {
+				roots[name] = d.policy.Root(name)
+			}
+		}
 	}
-	if !b.has("modes") {
+	return roots
+}
+
+func decodeTool(b *body) policy.Tool {
+	t := policy.Tool{
+		Name:            b.label(),
+		Title:           toolTitle.read(b),
+		Description:     toolDescription.read(b),
+		Roots:           toolRoots.read(b),
+		Modes:           toolModes.read(b),
+		Refusal:         strings.TrimSpace(toolRefusal.read(b)),
+		Unlisted:        !toolStub.read(b),
+		Timeout:         cmp.Or(toolTimeout.read(b), b.toolDefaults.timeout),
+		MaxResult:       cmp.Or(toolMaxResult.read(b), b.toolDefaults.maxResult),
+		Claims:          decodeClaims(b),
+		Approval:        toolApproval.read(b),
+		Rate:            toolRate.read(b),
+		Scopes:          toolScopes.readChecked(b, oauthScopeProblem),
+		IgnoreArguments: b.toolDefaults.ignoreArguments,
+	}
+	if !b.has(toolModes) {
 		for _, mode := range b.policy.Modes {
 			t.Modes = append(t.Modes, mode.Name)
 		}
 	}
-	if length := len(b.policy.Server) + len(t.Name); length > maxNames {
-		b.problems.add(b.block.LabelRanges[0], "Tool name too long", "With the server's name it has %d characters, and clients take about %d. Shorten one of the two.", length, maxNames)
+	if length := len(b.policy.Server) + len(t.Name); length > maxNamesLength {
+		b.problems.add(b.block.LabelRanges[0], "Tool name too long",
+			"With the server's name it has %d characters, and clients take about %d. Shorten one of the two.", length, maxNamesLength)
 	}
-	if len(t.Scopes) > 0 && len(b.blocks["http"]) == 0 {
-		b.invalid("scopes", "Scopes come from a token, so the policy needs an http block with oidc.")
-	} else if len(t.Scopes) > 0 {
-		b.checkIdentity("scopes")
+	if len(t.Scopes) > 0 {
+		// An http block that this build disables will do: the build then serves only stdio, where no scope is checked.
+		if len(b.doc.blocksOf(httpBlock)) == 0 {
+			b.reportInvalid(toolScopes, "Scopes come from a token, so the policy needs an http block with oidc.")
+		}
+		requireIdentity(b, toolScopes)
 	}
-	b.decodeKind(&t)
+	decodeKind(b, &t)
 	return t
 }
 
-// decodeKind finds what serves the tool: a command, a handler, or else a built-in.
-func (b *body) decodeKind(t *policy.Tool) {
-	exec, handler := b.child("exec", execSchema), b.child("handler", handlerSchema)
+// decodeKind decodes what serves the tool: a command, a handler, or else a built-in.
+func decodeKind(b *body, t *policy.Tool) {
+	exec := b.openChild(execBlock)
+	handler := b.openChild(handlerBlock)
 	if exec == nil && handler == nil {
-		b.decodeBuiltin(t)
+		decodeBuiltin(b, t)
 		return
 	}
-	b.forbid("A tool with an exec or handler block is no built-in.", "builtin")
-	b.require("description", `"What the tool does, for the model."`)
+	b.forbid("A tool with an exec or handler block is no built-in.", toolBuiltin)
+	b.require(toolDescription, `"What the tool does, for the model."`)
 	switch {
 	case exec != nil && handler != nil:
 		b.problems.add(handler.block.DefRange, "Both exec and handler", "A tool is a command or a Go function. Remove one of the two blocks.")
 	case exec != nil:
 		t.Kind = policy.KindCommand
-		t.Params = b.params("param", forCommand)
-		t.Exec = exec.exec(t.Params)
-		if b.has("timeout") {
-			exec.forbid("The tool already has a timeout.", "timeout")
+		t.Params = decodeParams(b, t.Kind)
+		t.Exec = decodeExec(exec, b.address, t.Params)
+		if b.has(toolTimeout) {
+			exec.forbid("The tool already has a timeout.", execTimeout)
 		}
-		t.Timeout = exec.duration("timeout", t.Timeout)
-		b.values["exec"] = exec.outcome()
+		t.Timeout = cmp.Or(execTimeout.read(exec), t.Timeout)
+		b.dependOn(exec)
 	default:
 		t.Kind = policy.KindHandler
-		t.Params = b.params("param", forHandler)
-		t.Handler = &policy.Handler{Output: handler.params("output", forOutput)}
+		t.Params = decodeParams(b, t.Kind)
+		t.Handler = decodeHandler(handler)
 	}
 }
 
-func (b *body) decodeBuiltin(t *policy.Tool) {
+// decodeBuiltin finds the built-in that the builtin attribute names, or else the tool's label.
+func decodeBuiltin(b *body, t *policy.Tool) {
+	t.Builtin = t.Name
 	at := b.block.LabelRanges[0]
-	if t.Builtin = t.Name; b.has("builtin") {
-		t.Builtin, at = b.text("builtin"), b.at("builtin")
+	alreadyReported := !toolName.MatchString(t.Name)
+	if b.has(toolBuiltin) {
+		t.Builtin = toolBuiltin.read(b)
+		at = b.rangeOf(toolBuiltin)
+		alreadyReported = b.evaluationFailed(toolBuiltin)
 	}
-	params := b.content.Blocks.OfType("param")
+	builtin := policy.FindBuiltin(t.Builtin)
 	switch {
-	case policy.FindBuiltin(t.Builtin) != nil:
-		t.Kind = policy.FindBuiltin(t.Builtin).Kind
-		for _, param := range params {
-			b.problems.add(param.DefRange, "Parameter on a built-in", "%s has parameters of its own. Remove this, or add an exec or handler block.", t.Builtin)
+	case builtin != nil:
+		t.Kind = builtin.Kind
+		for _, param := range b.blocksOf(paramBlock) {
+			b.problems.add(param.DefRange, "Parameter on a built-in",
+				"%s has parameters of its own. Remove this, or add an exec or handler block.", t.Builtin)
 		}
-	case toolName.MatchString(t.Builtin) || b.has("builtin") && b.value("builtin").IsKnown():
-		var names []string
-		for _, builtin := range policy.Builtins() {
-			names = append(names, builtin.Name)
-		}
-		b.problems.add(at, "Unknown built-in "+quoted(t.Builtin), "%s A tool of your own needs an exec or handler block.", Suggest(t.Builtin, names))
+	case alreadyReported:
+		b.failed = true
 	default:
-		b.values["builtin"] = unsound // the name is reported already
+		var names []string
+		for _, known := range policy.Builtins() {
+			names = append(names, known.Name)
+		}
+		b.problems.add(at, "Unknown built-in "+quoted(t.Builtin),
+			"%s A tool of your own needs an exec or handler block.", Suggest(t.Builtin, names))
 	}
 }
 
-var scopeSyntax = regexp.MustCompile(`^[!#-\[\]-~]+$`)
+// oauthScope is the syntax of RFC 6749: printable ASCII with no space, double quote or backslash.
+var oauthScope = regexp.MustCompile(`^[!#-\[\]-~]+$`)
 
-func scopeProblem(scope string) string {
-	if !scopeSyntax.MatchString(scope) {
+func oauthScopeProblem(scope string) string {
+	if !oauthScope.MatchString(scope) {
 		return "A scope is one word of ASCII, with no quote or backslash."
 	}
 	return ""
-}
-
-func (d *decoder) rootsOtherThan(excluded []string) []string {
-	var names []string
-	for _, root := range d.policy.Roots {
-		if !slices.Contains(excluded, root.Name) {
-			names = append(names, root.Name)
-		}
-	}
-	return names
-}
-
-// checkLiveness reports a tool that no mode of any environment would ever run.
-func (doc *document) checkLiveness(decoders []*decoder) {
-	for i, t := range decoders[0].declared {
-		if slices.ContainsFunc(decoders, func(d *decoder) bool { return d.declared[i].live || !d.declared[i].sound || !d.modesSound }) {
-			continue
-		}
-		var needs []string
-		if t.ChangesRoots() {
-			roots := t.Roots[:1]
-			if t.Exec != nil {
-				roots = t.Exec.Writes
-			}
-			needs = append(needs, "write = [root."+strings.Join(roots, ", root.")+"]")
-		}
-		if t.IsCommand() {
-			needs = append(needs, `exec = "on" or "opt_in"`)
-		}
-		fix := "Name a mode in its modes"
-		if len(needs) > 0 && len(t.Modes) > 0 {
-			fix = "Give one of its modes " + strings.Join(needs, " and ")
-		}
-		doc.problems.add(t.block.DefRange, "Tool "+quoted(t.Name)+" is live in no mode", "%s, or remove the tool.", fix)
-	}
 }

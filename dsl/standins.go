@@ -16,19 +16,23 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// standIns carry text past HCL, which puts every string in Unicode form NFC: as it is
-// read, and again whenever two are joined. That would change a description, and make a
-// path name another file. Each character that NFC can affect is swapped for one that the
-// policy does not use, and back when a value is read.
+// standIns keeps a policy's text as it was typed. HCL puts every string in Unicode form NFC, both when it
+// reads one and when it joins two. That would change a description, and make a path name another file.
+//
+// So before a file is parsed, protect replaces each character that NFC can affect with a stand-in: a character
+// that NFC leaves alone and that the policy does not use. Every string that is taken out of HCL must then pass
+// through restore.
 type standIns struct {
+	// of maps a character to its stand-in, and original maps it back.
 	of, original map[rune]rune
-	next         rune
+	// next is the next character to try as a stand-in.
+	next rune
 	// taken are the characters that the policy holds, as themselves or as escapes.
 	taken map[rune]bool
 }
 
-// Stand-ins are rare ideographs. These are valid in an identifier, as a combining mark is, and have
-// no letter case. The first block fits a \u escape, so the columns of what follows one stay right.
+// Stand-ins are rare ideographs. Like a combining mark, they are valid in an identifier and have no letter case.
+// The short ones are used first: they fit a \u escape, so the rest of the line keeps its columns.
 const (
 	firstStandIn     = 0x3400
 	lastShortStandIn = 0x4DBF
@@ -72,7 +76,8 @@ func survivesNFC(r rune) bool {
 	return norm.NFC.PropertiesString(string(r)).BoundaryBefore() && norm.NFC.IsNormalString(string(r))
 }
 
-// swap returns the character that HCL gets in place of r. A policy is too small to take all stand-ins.
+// swap returns the character that HCL gets in place of r. The search ends, because a policy of
+// [MaxSize] cannot hold every character that could stand in.
 func (s *standIns) swap(r rune) rune {
 	if survivesNFC(r) {
 		return r
@@ -93,14 +98,14 @@ func (s *standIns) swap(r rune) rune {
 // protect returns a file with stand-ins, for characters that are typed and those that are escaped.
 func (s *standIns) protect(text []byte) []byte {
 	if !utf8.Valid(text) {
-		return text // the lexer reports it
+		return text // checkTokens reports it.
 	}
 	text = bytes.Map(s.swap, text)
 	if !slices.ContainsFunc(escapeSequence.FindAll(text, -1), needsStandIn) {
 		return text
 	}
 	// Only the lexer knows a quoted string from a heredoc, in which a backslash is plain text.
-	tokens, _ := hclsyntax.LexConfig(text, "", hcl.InitialPos) // the parser reports the same
+	tokens, _ := hclsyntax.LexConfig(text, "", hcl.InitialPos) // The parser reports the same diagnostics.
 	var swapped []byte
 	done := 0
 	for _, token := range tokens {
@@ -118,6 +123,7 @@ func needsStandIn(sequence []byte) bool {
 	return ok && !survivesNFC(r)
 }
 
+// swapEscape is swap for an escape sequence.
 func (s *standIns) swapEscape(sequence []byte) []byte {
 	if !needsStandIn(sequence) {
 		return sequence
@@ -130,6 +136,7 @@ func (s *standIns) swapEscape(sequence []byte) []byte {
 	return fmt.Appendf(nil, `\U%08x`, standIn)
 }
 
+// restore returns the text with each stand-in replaced by the character that was typed.
 func (s *standIns) restore(text string) string {
 	if len(s.original) == 0 {
 		return text
@@ -142,30 +149,14 @@ func (s *standIns) restore(text string) string {
 	}, text)
 }
 
-// textFunction makes a function of the language that must see the real characters, as a change of letter case must.
+// textFunction makes a function of the language from a Go function, such as strings.ToLower, that must see the typed characters.
 func (s *standIns) textFunction(change func(string) string) function.Function {
 	return function.New(&function.Spec{
 		Params: []function.Parameter{{Name: "str", Type: cty.String}},
 		Type:   function.StaticReturnType(cty.String),
 		Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
-			return cty.StringVal(strings.Map(s.swap, change(s.restore(args[0].AsString())))), nil
+			changed := change(s.restore(args[0].AsString()))
+			return cty.StringVal(strings.Map(s.swap, changed)), nil
 		},
 	})
-}
-
-// restoreLocals gives locals their real names where a [Config] shows them, once nothing more is evaluated.
-func (doc *document) restoreLocals() {
-	for _, block := range doc.syntax {
-		if block.Type != "locals" {
-			continue
-		}
-		for _, attribute := range block.Body.Attributes {
-			used := doc.referenced["local."+attribute.Name]
-			delete(doc.referenced, "local."+attribute.Name)
-			attribute.Name = doc.standIns.restore(attribute.Name)
-			if used {
-				doc.referenced["local."+attribute.Name] = true
-			}
-		}
-	}
 }

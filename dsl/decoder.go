@@ -1,0 +1,106 @@
+package dsl
+
+import (
+	"github.com/hashicorp/hcl/v2"
+
+	"github.com/fencegen/fencegen/templates/fence/policy"
+)
+
+// decoder makes one build from the document.
+type decoder struct {
+	doc   *document
+	scope *scope
+	// problems are the mistakes of this build. They join the document's once all builds are decoded.
+	problems problems
+	build    *Build
+	// policy is build.Policy, as far as it is decoded.
+	policy *policy.Policy
+
+	// The rest is what later blocks and checks need to know of earlier blocks, beyond what the policy holds.
+
+	toolDefaults toolDefaults
+	roots        []declaredRoot
+	privateFiles []privateFile
+	// modesValid is whether no mode has a mistake, so that it can be told where a tool is live.
+	modesValid bool
+	// tools has the disabled tools too.
+	tools []*declaredTool
+	// importsRuntime is whether the server block has runtime = "import".
+	importsRuntime bool
+}
+
+// resolve decodes a build for each environment, and checks them together.
+// The result is of use only if the document has no problems afterwards.
+func (doc *document) resolve() *Config {
+	var decoders []*decoder
+	for _, environment := range doc.blocksOf(environmentBlock) {
+		decoders = append(decoders, doc.decodeBuild(environment))
+	}
+	if len(decoders) == 0 {
+		decoders = append(decoders, doc.decodeBuild(nil))
+	}
+	doc.checkBuilds(decoders)
+	doc.restoreLocalNames()
+
+	first := decoders[0]
+	config := &Config{
+		Server:         first.policy.Server,
+		Sources:        doc.sources,
+		Syntax:         doc.syntax,
+		Referenced:     doc.referenced,
+		ImportsRuntime: first.importsRuntime,
+	}
+	for _, d := range decoders {
+		config.Builds = append(config.Builds, d.build)
+	}
+	for _, t := range first.tools {
+		if t.Abilities().Kind == policy.KindHandler {
+			config.Handlers = append(config.Handlers, t.Tool)
+		}
+	}
+	for _, block := range doc.blocksOf(variableBlock) {
+		config.Variables = append(config.Variables, block.Labels[0])
+	}
+	return config
+}
+
+// decodeBuild decodes every block for one environment, which is nil if the policy has none.
+func (doc *document) decodeBuild(environmentSyntax *hcl.Block) *decoder {
+	d := &decoder{doc: doc, policy: &policy.Policy{}}
+	d.build = &Build{Policy: d.policy, ranges: doc.ranges}
+	var environment *body
+	if environmentSyntax != nil {
+		d.build.Environment = environmentSyntax.Labels[0]
+		environment = d.openLabeled(environmentBlock, environmentSyntax)
+	}
+	d.scope = newScope(doc, d.build.Environment, &d.problems)
+
+	// The order matters: each step may use what the steps above it have decoded.
+	d.decodeVariables(environment)
+	d.scope.evalLocals()
+	d.decodeLimits()
+	d.decodeAudit()
+	d.decodeHTTP()
+	d.decodeRoots()
+	d.checkPrivateFiles()
+	d.decodeModes()
+	d.decodeServer(environment)
+	d.decodeTools()
+	d.keepModesOf(environment)
+	d.checkNestedWrites()
+	d.decodeTests()
+	d.checkDuplicates()
+	return d
+}
+
+// checkDuplicates reports the unknown attributes of duplicate roots, modes, tools and tests, which are not decoded.
+func (d *decoder) checkDuplicates() {
+	for _, block := range d.doc.duplicates {
+		for _, t := range []*blockType{rootBlock, modeBlock, toolBlock, testBlock} {
+			if t.name == block.Type {
+				_, diagnostics := block.Body.Content(t.schema())
+				d.problems.addHCL(diagnostics, block.DefRange)
+			}
+		}
+	}
+}

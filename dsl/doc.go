@@ -1,0 +1,42 @@
+// Package dsl reads a policy in HCL and resolves it into one [policy.Policy] for each build.
+//
+// # Stages
+//
+// [Load] runs all five stages, and [Parse] the last four.
+//
+//  1. Read (load.go). One loader finds the policy's files in an [io/fs.FS] and returns them as [Source] values.
+//  2. Parse (document.go). The files become one document: their top-level blocks, with no expression evaluated.
+//     A syntax error ends the run here.
+//  3. Decode (decoder.go). For each environment, a decoder evaluates variables and locals in a scope (scope.go),
+//     and turns each block into its part of the policy. Each type of block has a file of its name.
+//  4. Check one build (check_roots.go, check_tools.go). The decoder looks for blocks that contradict each other,
+//     as soon as it has decoded the blocks concerned.
+//  5. Check all builds together (check_builds.go, goname.go), and return a [Config].
+//
+// [Config.Explain] and [Config.Run] then judge calls against a build. [Format] needs only stage 2.
+//
+// # Mistakes
+//
+// One run reports every mistake that it can find. So a decoding function returns no error: it adds a [Problem]
+// to the decoder's list, uses a zero or default value, and goes on. An expression that fails gives HCL's unknown
+// value, which is not reported again wherever it is used. A check that would be misled by such a substitute
+// first asks body.valid. A policy with any problem gives an [*Error] and no Config.
+//
+// # Declarations
+//
+// Each type of block is declared once, as a blockType, and each attribute once, with its type and its help.
+// The parser's schemas, [Describe] and the manual's tables all come from these declarations.
+// To add an attribute, declare it in its block's file and read it there:
+//
+//	var rootCreate = rootBlock.flag("create", "Make the folder if it is missing.")
+//
+//	root.Create = rootCreate.read(b)
+//
+// To add a block, declare its blockType, list it in policyFile or in the block around it, and call its decoding
+// function. After either change, "go test ./docs -update" rewrites the tables of docs/language.md.
+//
+// # Addresses
+//
+// An address, such as "tool.log.exec.argv", names a part of a policy. Problems, refusals and lint findings use
+// addresses to point at the source: see [Build.Range].
+package dsl
