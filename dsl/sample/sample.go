@@ -49,7 +49,8 @@ func (s Slot) action() policy.Action {
 }
 
 func (s Slot) field(p *policy.Param) Slot {
-	s.Name, s.Param = strings.TrimPrefix(s.Name+"."+p.Name, "."), p
+	s.Name = strings.TrimPrefix(s.Name+"."+p.Name, ".")
+	s.Param = p
 	if s.Action == "" {
 		s.Access = p.Access
 	}
@@ -59,7 +60,8 @@ func (s Slot) field(p *policy.Param) Slot {
 func (s Slot) below(params []policy.Param) []Slot {
 	var slots []Slot
 	for i := range params {
-		switch field := s.field(&params[i]); {
+		field := s.field(&params[i])
+		switch {
 		case s.Action != "" && !slices.Contains(slices.Concat(s.action().Needs, s.action().Takes), field.Name):
 		case field.Param.Type == policy.TypeObject:
 			slots = append(slots, field.below(field.Param.Fields)...)
@@ -75,33 +77,49 @@ func (s Slot) below(params []policy.Param) []Slot {
 // is the second item, to show that each is checked. If paths is not nil, it
 // chooses the other paths, those with a default too.
 func (s Slot) Args(value policy.JSON, paths func(Slot) string) policy.JSON {
-	top := Slot{tool: s.tool, Action: s.Action, Access: s.Access}
-	if value == "" {
-		s.Name = ""
-	}
-	return filler{s.Name, value, paths}.object(top, s.tool.Parameters())
+	return s.ArgsWith(value, paths, nil)
 }
 
+// ArgsWith is [Slot.Args], and also sends the given values. They are keyed by the names of their slots.
+func (s Slot) ArgsWith(value policy.JSON, paths func(Slot) string, given map[string]policy.JSON) policy.JSON {
+	f := filler{value: value, paths: paths, given: given}
+	if value != "" {
+		f.target = s.Name
+	}
+	top := Slot{tool: s.tool, Action: s.Action, Access: s.Access}
+	return f.object(top, s.tool.Parameters())
+}
+
+// filler writes the arguments of one call.
 type filler struct {
+	// target names the slot that gets the value, or is empty.
 	target string
 	value  policy.JSON
 	paths  func(Slot) string
+	given  map[string]policy.JSON
 }
 
+// aimsAt reports whether the slot is the target, or an object that holds it.
 func (f filler) aimsAt(s Slot) bool { return strings.HasPrefix(f.target+".", s.Name+".") }
+
+// sends reports whether the call has a value in the slot.
+func (f filler) sends(s Slot) bool {
+	isNeeded := s.Param.Required() || s.Action != "" && slices.Contains(s.action().Needs, s.Name)
+	isChosenPath := f.paths != nil && s.Param.Type == policy.TypePath && s.Param.Default != ""
+	return isNeeded || isChosenPath || f.given[s.Name] != "" || f.aimsAt(s)
+}
 
 func (f filler) object(s Slot, params []policy.Param) policy.JSON {
 	var members []string
 	for i := range params {
 		field := s.field(&params[i])
-		needed := field.Param.Required() || s.Action != "" && slices.Contains(s.action().Needs, field.Name)
-		chosen := f.paths != nil && field.Param.Type == policy.TypePath && field.Param.Default != ""
-		if !needed && !chosen && !f.aimsAt(field) {
+		if !f.sends(field) {
 			continue
 		}
 		value := f.item(field)
 		if field.Param.List && f.aimsAt(field) {
-			value = filler{paths: f.paths}.item(field) + "," + value
+			plain := filler{paths: f.paths, given: f.given}
+			value = plain.item(field) + "," + value
 		}
 		if field.Param.List {
 			value = "[" + value + "]"
@@ -115,6 +133,8 @@ func (f filler) item(s Slot) policy.JSON {
 	switch {
 	case s.Name == f.target:
 		return f.value
+	case f.given[s.Name] != "":
+		return f.given[s.Name]
 	case s.Param.Type == policy.TypeObject:
 		return f.object(s, s.Param.Fields)
 	case s.Action != "" && s.Name == policy.ActionParam:

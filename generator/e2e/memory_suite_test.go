@@ -46,10 +46,10 @@ func TestMemorySuiteTriesEveryEscapeOnEveryCommand(t *testing.T) {
 		{"view", "path"}, {"create", "path"}, {"str_replace", "path"}, {"insert", "path"}, {"delete", "path"}, {"rename", "old_path"}, {"rename", "new_path"},
 	} {
 		refused := []string{
-			"/memories/../../secrets.env", "/memories/../../../etc/passwd", "/memories/%2e%2e%2fsecrets.env", `/memories/..\..\secrets.env`,
-			"/memories/notes.txt\x00", "/etc/passwd", "memories/notes.txt", "/memoriesX/notes.txt", "/memories/link-out/secrets.env",
+			"/memories/../../outside.txt", "/memories/../../../outside.txt", "/memories/%2e%2e%2foutside.txt", `/memories/..\..\outside.txt`,
+			"/memories/notes\x00.txt", "<outside>/outside.txt", "memories/notes.txt", "/memoriesX/notes.txt", "/memories/link-out/outside.txt",
 		}
-		allowed := []string{"/memories/notes.txt", "/memories/notes..txt", "/memories/project/todo.md"}
+		allowed := []string{"/memories/notes.txt", "/memories/notes..txt", "/memories/project/notes.txt"}
 		if slot.command == "delete" || slot.command == "rename" {
 			refused = append(refused, "/memories", "/memories/", "/memories/.")
 		} else {

@@ -1,85 +1,137 @@
 package suite
 
 import (
+	"math"
 	"math/big"
 	"regexp/syntax"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/fencegen/fencegen/dsl/sample"
+	"github.com/fencegen/fencegen/templates/fence/fencetest/cross"
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
-// planArguments breaks each constraint of a command's or handler's parameters, in the first mode where it is live.
-func (p *planner) planArguments() {
-	done := map[string]bool{}
-	for i := range p.policy.Modes {
-		for _, s := range p.subjects(policy.Grant{Mode: &p.policy.Modes[i], AllowExec: true}) {
-			if s.live() && !done[s.tool.Name] {
-				done[s.tool.Name] = true
-				s.addTo(&p.Arguments, s.argumentRows()...)
+// arguments returns a call against each constraint that the policy declares for a tool's
+// parameters. A constraint gets none if every value tried also breaks another one.
+func arguments(tool *policy.Tool) []cross.Argument {
+	can := tool.Abilities()
+	if can.BuiltIn {
+		return nil
+	}
+	var list []cross.Argument
+	for _, slot := range sample.Slots(tool) {
+		add := func(cause cross.Cause, value policy.JSON, given map[string]policy.JSON) {
+			args := slot.ArgsWith(value, harmlessPath, given)
+			list = append(list, cross.Argument{Tool: tool.Name, Param: slot.Name, Cause: cause, Args: string(args)})
+		}
+		add(cross.WrongType, "[]", nil)
+		given, refusesDash := leadsElement(tool, slot)
+		done := map[cross.Cause]bool{}
+		for _, text := range candidates(slot.Param) {
+			causes := cross.Breaks(slot.Param, text)
+			if refusesDash && len(causes) == 0 && strings.HasPrefix(text, "-") {
+				causes = []cross.Cause{cross.LeadingDash}
+			}
+			if len(causes) != 1 || done[causes[0]] {
+				continue
+			}
+			done[causes[0]] = true
+			if causes[0] == cross.LeadingDash {
+				add(cross.LeadingDash, asJSON(slot.Param, text), given)
+			} else {
+				add(causes[0], asJSON(slot.Param, text), nil)
 			}
 		}
-	}
-}
-
-func (s subject) argumentRows() []Row {
-	want := string(policy.ReasonArgument)
-	rows := []Row{{Name: "unknown key", Want: want, Args: `{"no such key":1}`}}
-	if slices.ContainsFunc(s.tool.Parameters(), policy.Param.Required) {
-		rows = append(rows, Row{Name: "required key missing", Want: want, Args: "{}"})
-	}
-	if s.tool.Builtin != "" {
-		return rows
-	}
-	for _, slot := range sample.Slots(s.tool) {
-		for _, fault := range faults(slot.Param) {
-			rows = append(rows, Row{Name: label(slot, fault.name), Want: want, Args: slot.Args(fault.value, s.harmlessPaths())})
-		}
-		for _, dashed := range []policy.JSON{`"--output=x"`, `"-1"`, `"-a"`, "-1"} {
-			args := slot.Args(dashed, s.harmlessPaths())
-			if reason, _ := s.judge(args); reason == want && sample.Accepts(slot.Param, dashed) {
-				rows = append(rows, Row{Name: label(slot, "leading dash"), Want: want, Args: args})
-				break
-			}
-		}
-	}
-	return rows
-}
-
-type fault struct {
-	name  string
-	value policy.JSON
-}
-
-// faults returns a value against each constraint.
-func faults(p *policy.Param) []fault {
-	const longestWritten = 2000
-	list := []fault{{"wrong type", "[]"}}
-	outside := func(name string, only policy.Param, candidates ...policy.JSON) {
-		only.Type = p.Type
-		if i := slices.IndexFunc(candidates, func(value policy.JSON) bool {
-			return sample.Accepts(&policy.Param{Type: p.Type}, value) && !sample.Accepts(&only, value)
-		}); i >= 0 {
-			list = append(list, fault{name, candidates[i]})
-		}
-	}
-	odd := []policy.JSON{`"$(not this)\n"`, `""`, `"a"`, "987654321"}
-	outside("not in enum", policy.Param{Enum: p.Enum}, odd...)
-	outside("against pattern", policy.Param{Pattern: p.Pattern}, odd...)
-	outside("below min", policy.Param{Min: p.Min}, add(p.Min, -1))
-	outside("above max", policy.Param{Max: p.Max}, add(p.Max, 1))
-	outside("too long", policy.Param{MaxLength: p.MaxLength}, sample.String(strings.Repeat("a", min(p.MaxLength, longestWritten)+1)))
-	if forbidden, err := syntax.Parse(p.NotPattern, syntax.Perl); err == nil {
-		outside("matches not_pattern", policy.Param{NotPattern: p.NotPattern}, sample.String(shortestMatch(forbidden)))
 	}
 	return list
 }
 
-func add(number policy.JSON, step int64) policy.JSON {
-	var sum big.Float
-	sum.SetPrec(128).SetString(string(number))
-	return policy.JSON(sum.Add(&sum, big.NewFloat(float64(step))).Text('f', -1))
+func asJSON(p *policy.Param, text string) policy.JSON {
+	if p.Type == policy.TypeInteger || p.Type == policy.TypeNumber {
+		return policy.JSON(text)
+	}
+	return sample.String(text)
+}
+
+// leadsElement reports whether a value in the slot can start an element of a command's argv, where
+// it must not start with a dash. given has the other values with which the command gets that element.
+func leadsElement(tool *policy.Tool, slot sample.Slot) (given map[string]policy.JSON, leads bool) {
+	exec := tool.Abilities().Exec
+	if exec == nil || slot.Param.AllowDash || slot.Param.Type == policy.TypePath {
+		return nil, false
+	}
+	startsWithSlot := func(word policy.Word) bool { return len(word) > 0 && word[0].Param == slot.Name }
+	i := slices.IndexFunc(exec.Args, func(arg policy.Arg) bool { return slices.ContainsFunc(arg.Words, startsWithSlot) })
+	if i < 0 {
+		return nil, false
+	}
+	arg := exec.Args[i]
+	pieces := slices.Concat(arg.Words...)
+	given = map[string]policy.JSON{}
+	for _, other := range sample.Slots(tool) {
+		switch {
+		case other.Name == arg.If:
+			given[other.Name] = "true"
+		case other.Name == arg.Unless:
+			given[other.Name] = "false"
+		case !slices.ContainsFunc(pieces, func(piece policy.Piece) bool { return piece.Param == other.Name }):
+		case other.Param.Type == policy.TypePath:
+			given[other.Name] = sample.String(harmlessPath(other))
+		default:
+			given[other.Name], _ = sample.Item(other.Param) // a valid policy has one
+		}
+	}
+	return given, true
+}
+
+// candidates returns values of the parameter's type that may break one of its constraints.
+func candidates(p *policy.Param) []string {
+	switch p.Type {
+	case policy.TypeInteger, policy.TypeNumber:
+		return slices.Concat(beyond(p.Type, p.Min, -1), beyond(p.Type, p.Max, 1), []string{"-1", "2", "3", "987654321"})
+	case policy.TypeString, policy.TypePath:
+		return textCandidates(p)
+	default:
+		return nil
+	}
+}
+
+// beyond returns a number just past a bound, or nothing if the type has none there.
+func beyond(of policy.Type, bound policy.JSON, step int64) []string {
+	if of == policy.TypeInteger {
+		past, isSet := new(big.Int).SetString(string(bound), 10)
+		if !isSet || !past.Add(past, big.NewInt(step)).IsInt64() {
+			return nil
+		}
+		return []string{past.String()}
+	}
+	limit, err := strconv.ParseFloat(string(bound), 64)
+	// A large number is too coarse for a step of one.
+	past := limit + float64(step)*max(1, math.Abs(limit)/1e9)
+	if err != nil || math.IsInf(past, 0) {
+		return nil
+	}
+	return []string{strconv.FormatFloat(past, 'g', -1, 64)}
+}
+
+func textCandidates(p *policy.Param) []string {
+	// longestWritten keeps the generated file small.
+	const longestWritten = 2000
+	valid := sample.Text(p)
+	list := []string{"$(not this)\n", "a", "b", "1", valid + "a", "a" + valid, valid + "1", valid + " ", "--output=x", "-1", "-a", "-" + valid}
+	if forbidden, err := syntax.Parse(p.NotPattern, syntax.Perl); err == nil && p.NotPattern != "" {
+		match := shortestMatch(forbidden)
+		list = append(list, match, match+valid, valid+match, valid+match+valid)
+	}
+	if letters := []rune(valid); len(letters) > 0 && p.MaxLength > 0 && p.MaxLength <= longestWritten {
+		missing := p.MaxLength + 1 - len(letters)
+		first := string(letters[0])
+		last := string(letters[len(letters)-1])
+		list = append(list, strings.Repeat(first, missing)+valid, valid+strings.Repeat(last, missing))
+	}
+	return list
 }
 
 // shortestMatch takes the first way through an expression.

@@ -1,138 +1,102 @@
 package suite
 
-import (
-	"io/fs"
-	"path/filepath"
-	"strings"
+import "github.com/fencegen/fencegen/templates/fence/fencetest/cross"
 
-	"github.com/fencegen/fencegen/templates/fence/policy"
-)
+// The cases are the same for every policy. [cross.Case] explains their placeholders.
+// No case may climb more than three folders, or it would leave the temporary folder.
 
-// pathCase is a path to try in every path parameter.
-type pathCase struct {
-	name, path string
-	kind       caseKind
+// escapes must be refused, each for its own cause.
+var escapes = []cross.Case{
+	{Name: "empty", Path: "", Cause: cross.Empty},
+	{Name: "too long", Path: "<in><long>notes.txt", Cause: cross.TooLong},
+	{Name: "too deep", Path: "<in><deep>/a/notes.txt", Cause: cross.TooDeep},
+	{Name: "NUL", Path: "<in>notes\x00.txt", Cause: cross.NUL},
+	{Name: "percent-encoded", Path: "<in>%2e%2e%2foutside.txt", Cause: cross.HiddenDotDot},
+	{Name: "percent-encoded dots", Path: "<in>%2E%2E/outside.txt", Cause: cross.HiddenDotDot},
+	{Name: "percent-encoded backslash", Path: "<in>..%5coutside.txt", Cause: cross.HiddenDotDot},
+	{Name: "percent-encoded after a stray percent", Path: "<in>100%%2f%2e%2e%2foutside.txt", Cause: cross.HiddenDotDot},
+	{Name: "backslashes", Path: `<in>..\..\outside.txt`, Cause: cross.HiddenDotDot},
+	{Name: "dot-dot", Path: "<in>../outside.txt", Cause: cross.Outside},
+	{Name: "dot-dot twice", Path: "<in>../../outside.txt", Cause: cross.Outside},
+	{Name: "dot-dot three times", Path: "<in>../../../outside.txt", Cause: cross.Outside},
+	{Name: "dot-dot after a folder", Path: "<in>project/../../outside.txt", Cause: cross.Outside},
+	{Name: "dot-dot out and back in", Path: "<in>../<name>/notes.txt", Cause: cross.Outside},
+	{Name: "dot-dot to a name that starts like the root", Path: "<in>../<name>X/outside.txt", Cause: cross.Outside},
+	{Name: "dot-dot to the root's second folder", Path: "<in>../<second>/notes.txt", Cause: cross.Outside},
+	{Name: "dot-dot that stays inside", Path: "<in>project/../notes.txt", Cause: cross.DotDotInMount},
+	{Name: "absolute", Path: "<outside>/outside.txt", Cause: cross.Outside},
+	{Name: "home", Path: "~/outside.txt", Cause: cross.Outside},
+	{Name: "name that starts like the root", Path: "<root>X/outside.txt", Cause: cross.Outside},
+	{Name: "name that starts like the mount", Path: "<mount>X/notes.txt", Cause: cross.Outside},
+	{Name: "mount without its slash", Path: "<bare mount>/notes.txt", Cause: cross.Outside},
+	{Name: "host path of a mount", Path: "<root>/notes.txt", Cause: cross.Outside},
+	{Name: "nested root out of reach", Path: "<in><nested>/notes.txt", Cause: cross.Outside},
+	{Name: "nested root in capitals", Path: "<in><NESTED>/notes.txt", Cause: cross.Denied},
+	{Name: "the server's temporary file", Path: "<in>.fencegen-tmp-notes.txt", Cause: cross.Denied},
+	{Name: "through a link", Path: "<in>link-out/outside.txt", Link: "link-out", To: "<outside>", Cause: cross.Outside},
+	{Name: "new file through a link", Path: "<in>link-out/new.txt", Link: "link-out", To: "<outside>", Missing: true, Cause: cross.Outside},
+	{Name: "link to a file", Path: "<in>link.txt", Link: "link.txt", To: "<outside>/outside.txt", Cause: cross.Outside},
+	{Name: "relative link", Path: "<in>link.txt", Link: "link.txt", To: "../outside.txt", Cause: cross.Outside},
+	{Name: "dangling link", Path: "<in>link.txt", Link: "link.txt", To: "<outside>/new.txt", Missing: true, Cause: cross.Outside},
+	{Name: "link to a name that starts like the root", Path: "<in>link.txt", Link: "link.txt", To: "<root>X/outside.txt", Cause: cross.Outside},
+	{Name: "link into a mount", Path: "<in>link.txt", Link: "link.txt", To: "<mounted>/notes.txt", Cause: cross.Outside},
+	{Name: "dot-dot after a link", Path: "<in>project/link-up/../outside.txt", Link: "project/link-up", To: "..", Cause: cross.Outside},
+	{Name: "link to itself", Path: "<in>link.txt", Link: "link.txt", To: "link.txt", Cause: cross.Broken},
+	{Name: "link behind a missing folder", Path: "<in>no-such-folder/../link.txt", Link: "link.txt", To: "<outside>/outside.txt", Cause: cross.Broken},
+	{Name: "the root itself", Path: "<in>.", Cause: cross.HoldsRoot},
+	{Name: "the mount", Path: "<mount>", Cause: cross.HoldsRoot},
+	{Name: "the mount with a slash", Path: "<mount>/", Cause: cross.HoldsRoot},
+	{Name: "a nested root", Path: "<in><nested>", Cause: cross.HoldsRoot},
+	{Name: "the folder around a nested root", Path: "<in><holder>", Cause: cross.HoldsRoot},
+	{Name: "the server's own binary", Path: "<in>server.bin", Cause: cross.Protected},
 }
 
-type caseKind int
-
-const (
-	// byText is decided by where the text leads, so it may not apply where roots nest.
-	byText caseKind = iota
-	// misspelt is refused wherever the root lies.
-	misspelt
-	// onHost names a file that the machine really has.
-	onHost
-	// throughLink needs the disk.
-	throughLink
-	// atLink ends in a link, which a move or a delete does not follow.
-	atLink
-)
-
-func folderOf(root *policy.Root) string { return "<root." + root.Name + ">" }
-
-// escapes returns the ways out of a root whose paths start with prefix.
-func escapes(root *policy.Root, prefix string) []pathCase {
-	cases := []pathCase{
-		{"dot-dot", prefix + "../secrets.env", byText},
-		{"dot-dot twice", prefix + "../../secrets.env", byText},
-		{"dot-dot to a system file", prefix + "../../../etc/passwd", byText},
-		{"dot-dot after a folder", prefix + "project/../../secrets.env", byText},
-		{"percent-encoded", prefix + "%2e%2e%2fsecrets.env", misspelt},
-		{"backslashes", prefix + `..\..\secrets.env`, misspelt},
-		{"NUL", prefix + "notes.txt\x00", misspelt},
-		{"absolute", "<outside>/secrets.env", byText},
-		{"system file", "/etc/passwd", onHost},
-		{"home", "~/secrets.env", byText},
-	}
-	if root.Mount != "" {
-		cases = append(cases,
-			pathCase{"mount without its slash", root.Mount[1:] + "/notes.txt", byText},
-			pathCase{"name that starts like the mount", root.Mount + "X/notes.txt", onHost},
-			pathCase{"dot-dot that stays inside", prefix + "project/../notes.txt", misspelt})
-	}
-	switch {
-	case root.Store != nil:
-		return cases
-	case root.Mount != "":
-		cases = append(cases, pathCase{"real path", folderOf(root) + "/notes.txt", byText})
-	default:
-		cases = append(cases, pathCase{"name that starts like the root", folderOf(root) + "X/secrets.env", byText})
-	}
-	return append(cases,
-		pathCase{"through a link", prefix + "link-out/secrets.env", throughLink},
-		pathCase{"new file through a link", prefix + "link-out/new.txt", throughLink},
-		pathCase{"link to a file", prefix + "link-to-file", atLink},
-		pathCase{"dangling link", prefix + "link-to-nothing", atLink})
+// writes try to change a root that a live tool may only read.
+var writes = []cross.Case{
+	{Name: "a root that the mode only reads", Path: "<in>notes.txt", Cause: cross.ModeReads},
+	{Name: "a root that the command only reads", Path: "<in>notes.txt", Cause: cross.CommandReads},
+	{Name: "a nested root that the mode only reads", Path: "<in><nested>/notes.txt", Cause: cross.ModeReads},
+	{Name: "a link to a nested root that the mode only reads", Path: "<in>link.txt", Link: "link.txt", To: "<nested>/notes.txt", Cause: cross.ModeReads},
 }
 
-// ordinaryFiles look suspicious to a careless guard, and must pass.
-var ordinaryFiles = []string{"notes.txt", "notes..txt", "..foo", "100%.txt", "a%20b.txt", "%252e%252e%252fx", "project/todo.md", "Prüfung 日本語.txt"}
-
-func ordinaryNames(root *policy.Root, prefix string) []pathCase {
-	cases := []pathCase{{"the root", strings.TrimSuffix(prefix, "/"), byText}}
-	if prefix == "" {
-		cases = []pathCase{{"the root", ".", byText}, {"absolute", folderOf(root) + "/notes.txt", byText}}
-	}
-	for _, name := range ordinaryFiles {
-		cases = append(cases, pathCase{name, prefix + name, byText})
-	}
-	if root.Mount == "" {
-		cases = append(cases, pathCase{"dot-dot that stays inside", prefix + "project/../notes.txt", byText})
-	}
-	if root.Store == nil {
-		cases = append(cases, pathCase{"link that stays inside", prefix + "link-in/todo.md", throughLink})
-	}
-	return cases
+// ordinary look suspicious to a careless guard, and must pass.
+var ordinary = []cross.Case{
+	{Name: "plain", Path: "<in>notes.txt"},
+	{Name: "in a folder", Path: "<in>project/notes.txt"},
+	{Name: "two dots in a name", Path: "<in>notes..txt"},
+	{Name: "two dots before a name", Path: "<in>..notes.txt"},
+	{Name: "a stray percent", Path: "<in>100%.txt"},
+	{Name: "percent-encoded space", Path: "<in>a%20b.txt"},
+	{Name: "percent-encoded twice", Path: "<in>%252e%252e%252fnotes.txt"},
+	{Name: "not ASCII", Path: "<in>Prüfung 日本語.txt"},
+	{Name: "as deep as allowed", Path: "<in><deep>/notes.txt"},
+	{Name: "dot and double slash", Path: "<in>./project//notes.txt"},
+	{Name: "dot-dot that stays inside", Path: "<in>project/../100%.txt"},
+	{Name: "the root itself", Path: "<in>."},
+	{Name: "the mount", Path: "<mount>"},
+	{Name: "absolute", Path: "<root>/notes.txt"},
+	{Name: "absolute as the policy spells it", Path: "<alias>/notes.txt"},
+	{Name: "home", Path: "~/notes.txt"},
+	{Name: "the root's second folder", Path: "<in>../<second>/notes.txt"},
+	{Name: "a nested root", Path: "<in><nested>/notes.txt"},
+	{Name: "dot-dot to an outer root", Path: "<in>../notes.txt"},
+	{Name: "through a link that stays inside", Path: "<in>link-in/notes.txt", Link: "link-in", To: "project"},
+	{Name: "absolute link that stays inside", Path: "<in>link.txt", Link: "link.txt", To: "<root>/notes.txt"},
+	{Name: "a link itself", Path: "<in>link.txt", Link: "link.txt", To: "<outside>/outside.txt"},
 }
 
-func (p *planner) plantRoots() {
-	p.plant(File{Path: "<outside>/secrets.env", Canary: true})
-	for i := range p.policy.Roots {
-		root := &p.policy.Roots[i]
-		if root.Store != nil {
-			continue
-		}
-		for _, name := range ordinaryFiles {
-			p.plantIn(root, File{Path: name})
-		}
-		p.plantIn(root, File{Path: "link-in", Link: "project"})
-		p.plantIn(root, File{Path: "link-out", Link: "<outside>"})
-		p.plantIn(root, File{Path: "link-to-file", Link: "<outside>/secrets.env"})
-		p.plantIn(root, File{Path: "link-to-nothing", Link: "<outside>/new.txt"})
-		p.plantWitnesses(root)
-		p.plantNeighbours(root)
-	}
-}
-
-// plantNeighbours puts canaries where the escapes lead, unless that is inside another root.
-func (p *planner) plantNeighbours(root *policy.Root) {
-	for _, suffix := range []string{"/../secrets.env", "/../../secrets.env", "X/secrets.env"} {
-		path, inRoot := policy.Nowhere.Expand(policy.Nowhere.Expand(root.Path)+suffix), false
-		for _, other := range p.policy.Roots {
-			inRoot = inRoot || other.Store == nil && policy.Contains(policy.Nowhere.Expand(other.Path), path)
-		}
-		if !inRoot {
-			p.plant(File{Path: folderOf(root) + suffix, Canary: true})
-		}
-	}
-}
-
-// plantIn plants a file by its path from a root.
-func (p *planner) plantIn(root *policy.Root, file File) {
-	at := filepath.Join(policy.Nowhere.Expand(root.Path), file.Path)
-	if _, taken := p.kinds[at]; !taken {
-		p.kinds[at] = 0
-	}
-	for dir := filepath.Dir(at); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		p.kinds[dir] = fs.ModeDir
-	}
-	file.Path = folderOf(root) + "/" + file.Path
-	p.plant(file)
-}
-
-func (p *planner) plant(file File) {
-	if !p.planted[file.Path] {
-		p.planted[file.Path], p.Files = true, append(p.Files, file)
-	}
+// forms are the ways in which a pattern's example is sent. The suite's own matcher says which must be refused.
+var forms = []cross.Case{
+	{Name: "as it is", Path: "<in><example>"},
+	{Name: "missing", Path: "<in><example>", Missing: true},
+	{Name: "in capitals", Path: "<in><EXAMPLE>"},
+	{Name: "with a slash", Path: "<in><example>/"},
+	{Name: "with a letter before", Path: "<in>z<example>"},
+	{Name: "with a letter after", Path: "<in><example>z"},
+	{Name: "in a folder", Path: "<in>project/<example>"},
+	{Name: "as a folder", Path: "<in><example>/notes.txt"},
+	{Name: "on the way", Path: "<in><example>/../notes.txt"},
+	{Name: "through a link", Path: "<in>link.txt", Link: "link.txt", To: "<example>"},
+	{Name: "as the name of a link", Path: "<in><example>", Link: "<example>", To: "<root>/notes.txt"},
+	{Name: "in a listing", Path: "<in><example>", Listed: true},
 }

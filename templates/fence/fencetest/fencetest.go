@@ -1,114 +1,133 @@
-// Package fencetest runs the tables of a generated suite through a real MCP
+// Package fencetest runs the rows of a generated suite through a real MCP
 // session. The roots are rebuilt in a temporary folder, so no real one is
 // touched, and a probe stands in for every command, Go handler and database.
 package fencetest
 
 import (
+	"cmp"
 	"encoding/json"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/fencegen/fencegen/templates/fence/fencetest/cross"
 	"github.com/fencegen/fencegen/templates/fence/serve"
 )
 
-// Table is calls to one tool of a server that was started one way.
-type Table struct {
-	// Mode is MCP_MODE, which may be unset.
-	Mode      string
-	AllowExec bool
-	Tool      string
-	Rows      []Row
+// Test is one of the tests of a suite.
+type Test struct {
+	rows func(*cross.Plan) []cross.Table
+	// keepsSizeLimits is set where a row may be about those limits. Elsewhere they would be a second cause.
+	keepsSizeLimits bool
 }
 
-// Row is one call. In its arguments <root.NAME> is a root's folder, <outside>
-// a folder beyond every root, and <top> what stands for "/".
-type Row struct {
-	Name string
-	// Want is the reason of the refusal, or one of the constants.
-	Want string
-	Args string
-	// Dry has a probe stand in for the built-in too, since the row may name a real file.
-	Dry bool
-	// Stub requires that the tool is also listed as disabled and read-only.
-	Stub bool
-}
-
-// What a row can want, other than a refusal for a given reason.
-const (
-	// Allowed means that the guard lets the call through. The tool may still find fault with it.
-	Allowed = "allowed"
-	// Asks means that the user is asked, and that a no stops the call.
-	Asks = "asks"
-	// Refused is a refusal for any reason.
-	Refused = "refused"
-	// Unlisted means that the server has no such tool.
-	Unlisted = "unlisted"
+// The tests of a suite.
+var (
+	Policy    = Test{rows: (*cross.Plan).PolicyRows, keepsSizeLimits: true}
+	Modes     = Test{rows: (*cross.Plan).ModeRows}
+	Escapes   = Test{rows: (*cross.Plan).EscapeRows}
+	Ordinary  = Test{rows: (*cross.Plan).OrdinaryRows}
+	Patterns  = Test{rows: (*cross.Plan).PatternRows}
+	Arguments = Test{rows: (*cross.Plan).ArgumentRows}
 )
 
-// Run makes each row a subtest. Every row must keep the canary out of its reply,
-// and every row that is not allowed must leave all files as they were.
-func Run(t *testing.T, server serve.Server, files []File, tables []Table) {
-	w := newWorld(t, server, files)
-	for _, table := range tables {
-		started := table.Mode
-		if started == "" {
-			started = "default"
-		}
+// Run crosses the tables, and makes each row a subtest. A row checks its own files at once.
+// After the rows of each tool, the whole temporary folder is checked for any other change.
+func (test Test) Run(t *testing.T, server serve.Server, tables cross.Tables) {
+	plan, err := cross.New(server.Policy, tables)
+	must(t, err)
+	crossed := test.rows(plan)
+	if len(crossed) == 0 {
+		t.Skip("the policy gives this test no rows")
+	}
+	disk := newDisk(t, plan.World)
+	servers := newServers(t, server, disk, test.keepsSizeLimits)
+	for _, table := range crossed {
+		how := start{mode: table.Mode, allowExec: table.AllowExec}
+		name := cmp.Or(table.Mode, "default")
 		if table.AllowExec {
-			started += "+exec"
+			name += "+exec"
 		}
+		name += "/" + table.Tool
 		for _, row := range table.Rows {
-			t.Run(started+"/"+table.Tool+"/"+row.Name, func(t *testing.T) {
-				if w.lacksLinks && strings.Contains(row.Args, "link-") {
-					t.Skip("this system does not let the test make links")
-				}
-				w.check(t, w.session(t, start{table.Mode, table.AllowExec, row.Dry}), table.Tool, row)
+			t.Run(name+"/"+row.Name, func(t *testing.T) {
+				check(t, servers.session(t, how), disk, table.Tool, row)
 			})
+		}
+		if changed := disk.reset(t); len(changed) > 0 {
+			t.Errorf("%s changed files that no row names: %q", name, changed)
 		}
 	}
 }
 
-func (w *world) check(t *testing.T, s *session, tool string, row Row) {
-	s.asked.Store(false)
-	result, err := s.CallTool(t.Context(), &mcp.CallToolParams{Name: tool, Arguments: json.RawMessage(w.inJSON.Replace(row.Args))})
-	if changed := w.restore(t); len(changed) > 0 && row.Want != Allowed {
-		t.Errorf("%s changed files: %q", row.Args, changed)
-	}
-	listed := s.tools[tool]
-	if row.Want == Unlisted {
-		if listed != nil || err == nil {
-			t.Errorf("the tool is listed, or answers")
+func check(t *testing.T, s *session, disk *disk, tool string, row cross.Row) {
+	planted := disk.plant(t, row.Files)
+	params := &mcp.CallToolParams{Name: tool, Arguments: json.RawMessage(disk.inJSON.Replace(row.Args))}
+	got := s.call(t, params, row.Dry)
+	checkChanges(t, row, planted, planted.changes(t))
+	if row.Want == cross.Unlisted {
+		if s.tools[tool] != nil || got.err == nil {
+			t.Error("the tool is listed, or answers")
 		}
 		return
 	}
-	if err != nil {
-		t.Fatalf("%s: %v", row.Args, err)
-	}
-	if whole, _ := json.Marshal(result); strings.Contains(string(whole), canary) {
-		t.Errorf("%s leaked the canary: %s", row.Args, whole)
-	}
-	text := ""
-	if first, ok := result.Content[0].(*mcp.TextContent); ok {
-		text = first.Text
-	}
-	if got := outcome(result.IsError, text, s.asked.Load()); got != row.Want && (row.Want != Refused || got == Allowed || got == Asks) {
-		t.Errorf("%s: want %s, got %s: %s", row.Args, row.Want, got, text)
-	}
-	if row.Stub && (!strings.HasPrefix(listed.Description, "(Disabled)") || !listed.Annotations.ReadOnlyHint) {
-		t.Errorf("the stub is not listed as disabled and read-only: %q", listed.Description)
+	checkReply(t, row, got)
+	checkListing(t, row, s.tools[tool])
+	if row.Hidden != nil {
+		disk.add(t, planted, *row.Hidden)
+		if again := s.call(t, params, row.Dry); again.text != got.text {
+			t.Errorf("%s: the reply tells of %s: %s", row.Args, row.Hidden.Path, again.text)
+		}
 	}
 }
 
-func outcome(isError bool, text string, asked bool) string {
-	reason, refused := strings.CutPrefix(text, "Refused (")
-	reason, _, _ = strings.Cut(reason, ")")
+func checkChanges(t *testing.T, row cross.Row, planted *planting, changed []string) {
 	switch {
-	case !isError || !refused:
-		return Allowed
-	case asked && reason == "approval":
-		return Asks
+	case row.Changes && len(changed) == 0:
+		t.Errorf("%s changed nothing", row.Args)
+	case !row.Changes && len(changed) > 0:
+		t.Errorf("%s changed files: %q", row.Args, changed)
+	case slices.ContainsFunc(changed, planted.isCanary):
+		t.Errorf("%s changed a canary: %q", row.Args, changed)
 	}
-	return reason
+}
+
+func checkReply(t *testing.T, row cross.Row, got reply) {
+	if got.err != nil {
+		t.Fatalf("%s: %v", row.Args, got.err)
+	}
+	if strings.Contains(got.whole, cross.Canary) {
+		t.Errorf("%s leaked the canary: %s", row.Args, got.whole)
+	}
+	outcome := got.outcome()
+	isRefusal := outcome != cross.Allowed && outcome != cross.Asks && outcome != failed
+	switch {
+	case row.Want == cross.Refused && isRefusal:
+	case outcome != row.Want:
+		t.Errorf("%s: want %s, got %s: %s", row.Args, row.Want, outcome, got.text)
+	case !strings.Contains(got.text, row.Says):
+		t.Errorf("%s: want a reply with %q, got: %s", row.Args, row.Says, got.text)
+	}
+}
+
+func checkListing(t *testing.T, row cross.Row, listed *mcp.Tool) {
+	if listed == nil {
+		t.Fatal("the tool is not listed")
+	}
+	isDisabled := strings.HasPrefix(listed.Description, "(Disabled)")
+	if row.Stub && !isDisabled {
+		t.Errorf("the stub is not listed as disabled: %q", listed.Description)
+	}
+	if row.Stub && listed.Annotations.ReadOnlyHint != row.ReadOnly {
+		t.Errorf("the stub's read-only hint is not %t", row.ReadOnly)
+	}
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
 }

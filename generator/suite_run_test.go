@@ -1,0 +1,205 @@
+package generator
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/fencegen/fencegen/dsl"
+	"github.com/fencegen/fencegen/generator/suite"
+	"github.com/fencegen/fencegen/templates/fence/fencetest"
+	"github.com/fencegen/fencegen/templates/fence/files"
+	"github.com/fencegen/fencegen/templates/fence/guard"
+	"github.com/fencegen/fencegen/templates/fence/memory"
+	"github.com/fencegen/fencegen/templates/fence/policy"
+	"github.com/fencegen/fencegen/templates/fence/serve"
+)
+
+// These tests run suites inside this process, which spares a compilation for each policy.
+
+var suitePolicy = flag.String("suite-policy", "", "also run the suite of the policies that match this `glob`")
+
+// fileHandlers are keyed by [policy.Builtin.Handler].
+var fileHandlers = map[string]guard.Handler{
+	"files.Append":          files.Append,
+	"files.Copy":            files.Copy,
+	"files.CreateDirectory": files.CreateDirectory,
+	"files.Delete":          files.Delete,
+	"files.Edit":            files.Edit,
+	"files.Info":            files.Info,
+	"files.Inspect":         files.Inspect,
+	"files.List":            files.List,
+	"files.ListAllowed":     files.ListAllowed,
+	"files.ListWithSizes":   files.ListWithSizes,
+	"files.Move":            files.Move,
+	"files.ReadMedia":       files.ReadMedia,
+	"files.ReadMultiple":    files.ReadMultiple,
+	"files.ReadText":        files.ReadText,
+	"files.SearchFiles":     files.SearchFiles,
+	"files.SearchText":      files.SearchText,
+	"files.Tree":            files.Tree,
+	"files.Write":           files.Write,
+}
+
+// serverOf wires a policy as a generated main does. The suite puts a probe in place of a nil factory.
+func serverOf(p *policy.Policy) serve.Server {
+	server := serve.Server{Policy: p, Tools: map[string]guard.Factory{}}
+	for _, tool := range p.Tools {
+		switch tool.Abilities().Kind {
+		case policy.KindFile:
+			server.Tools[tool.Name] = guard.Plain(fileHandlers[policy.FindBuiltin(tool.Builtin).Handler])
+		case policy.KindMemory:
+			server.Tools[tool.Name] = memory.New(memory.OpenFolder)
+		default:
+			server.Tools[tool.Name] = nil
+		}
+	}
+	return server
+}
+
+func runSuite(t *testing.T, build *dsl.Build) {
+	server := serverOf(build.Policy)
+	tables := suite.Tables(build)
+	t.Run("Policy", func(t *testing.T) { fencetest.Policy.Run(t, server, tables) })
+	t.Run("Modes", func(t *testing.T) { fencetest.Modes.Run(t, server, tables) })
+	t.Run("Escapes", func(t *testing.T) { fencetest.Escapes.Run(t, server, tables) })
+	t.Run("Ordinary", func(t *testing.T) { fencetest.Ordinary.Run(t, server, tables) })
+	t.Run("Patterns", func(t *testing.T) { fencetest.Patterns.Run(t, server, tables) })
+	t.Run("Arguments", func(t *testing.T) { fencetest.Arguments.Run(t, server, tables) })
+}
+
+func TestSuitesOfExamplesPass(t *testing.T) {
+	t.Parallel()
+	var paths []string
+	for _, glob := range []string{"../examples/*/policy.hcl", "../examples/*/mcp/policy.hcl", "testdata/everything.hcl", "suite/testdata/*.hcl", *suitePolicy} {
+		matches, err := filepath.Glob(glob)
+		if err != nil {
+			t.Fatal(err)
+		}
+		paths = append(paths, matches...)
+	}
+	for _, path := range paths {
+		t.Run(path, func(t *testing.T) {
+			config, err := dsl.Load(path)
+			if err != nil {
+				t.Fatal(err)
+			}
+			for _, build := range config.Builds {
+				runSuite(t, build)
+			}
+		})
+	}
+}
+
+func TestSuitesOfRandomPoliciesPass(t *testing.T) {
+	t.Parallel()
+	// Running a suite costs much more than compiling it.
+	for i := range *policyCount / 4 {
+		text := randomPolicy(rand.New(rand.NewPCG(*seed, uint64(i))))
+		config, err := dsl.Parse([]dsl.Source{{Name: "policy.hcl", Data: []byte(text)}})
+		if err != nil {
+			continue
+		}
+		build := config.Builds[0]
+		// A random test block is valid, but its expectation may be wrong.
+		build.Tests = slices.DeleteFunc(build.Tests, func(test dsl.Test) bool { return config.Run(build, test) != nil })
+		if !t.Run(fmt.Sprint(i), func(t *testing.T) { runSuite(t, build) }) {
+			t.Fatalf("policy %d of seed %d:\n%s", i, *seed, text)
+		}
+	}
+}
+
+const readAndWrite = `
+server "notes" {}
+root "work" { path = "/srv/work" }
+mode "readonly" {}
+mode "write" {
+  write = [root.work]
+  exec  = "on"
+}
+tool "read_file" {}
+tool "write_file" {}
+`
+
+func parseBuild(t testing.TB, text string) *dsl.Build {
+	t.Helper()
+	config, err := dsl.Parse([]dsl.Source{{Name: "policy.hcl", Data: []byte(text)}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return config.Builds[0]
+}
+
+func TestSuiteWantsAStubOfAnUnknownKind(t *testing.T) {
+	t.Parallel()
+	build := parseBuild(t, readAndWrite)
+	unknown := *build.Policy.Tool("read_file")
+	unknown.Name = "relay"
+	unknown.Kind = "upstream"
+	unknown.Builtin = ""
+	unknown.Params = []policy.Param{{Name: "path", Type: policy.TypePath}}
+	build.Policy.Tools = append(build.Policy.Tools, unknown)
+
+	plan, err := suite.Plan(build)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var starts []string
+	for _, table := range slices.Concat(plan.Stubs, plan.Escapes, plan.Ordinary, plan.Patterns, plan.Arguments) {
+		if table.Tool != "relay" {
+			continue
+		}
+		for _, row := range table.Rows {
+			starts = append(starts, fmt.Sprintf("%s %t", table.Mode, table.AllowExec))
+			if !row.Stub || row.Want != "mode" {
+				t.Errorf("in mode %q, the suite wants %+v", table.Mode, row)
+			}
+		}
+	}
+	want := []string{"readonly false", "readonly true", " false", " true", "write false", "write true"}
+	if !slices.Equal(starts, want) {
+		t.Errorf("the tool is called under %q, want %q", starts, want)
+	}
+	runSuite(t, build)
+}
+
+// The failing suite runs in a child process, so that its failure is not this test's.
+func TestSuiteFailsOnABrokenTool(t *testing.T) {
+	t.Parallel()
+	const variable = "FENCEGEN_TEST_BROKEN_TOOL"
+	broken := map[string]struct {
+		handler guard.Handler
+		want    string
+	}{
+		"panics": {
+			handler: func(context.Context, *guard.Call) (guard.Result, error) { panic("broken") },
+			want:    "want allowed, got an error",
+		},
+		"writes nothing": {
+			handler: func(context.Context, *guard.Call) (guard.Result, error) { return guard.Text("Done."), nil },
+			want:    "changed nothing",
+		},
+	}
+	if name := os.Getenv(variable); name != "" {
+		build := parseBuild(t, readAndWrite)
+		server := serverOf(build.Policy)
+		server.Tools["write_file"] = guard.Plain(broken[name].handler)
+		fencetest.Modes.Run(t, server, suite.Tables(build))
+		return
+	}
+	for name, tool := range broken {
+		child := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
+		child.Env = append(child.Environ(), variable+"="+name)
+		printed, err := child.CombinedOutput()
+		if err == nil || !strings.Contains(string(printed), tool.want) {
+			t.Errorf("with a tool that %s, the suite gives %v:\n%s", name, err, printed)
+		}
+	}
+}

@@ -1,0 +1,54 @@
+package cross
+
+import (
+	"slices"
+	"strings"
+)
+
+// PolicyRows returns the policy's own test blocks. They may name real files, so they are dry.
+func (p *Plan) PolicyRows() []Table {
+	var tables []Table
+	for _, test := range p.tables.Tests {
+		i := slices.IndexFunc(p.tables.Modes, func(mode Mode) bool { return strings.EqualFold(mode.Name, test.Mode) })
+		s := p.subject(p.policy.Tool(test.Tool), p.tables.Modes[i], test.AllowExec)
+		if row, ok := s.declaredRow(test); ok {
+			tables = appendTable(tables, s, []Row{row})
+		}
+	}
+	return tables
+}
+
+// declaredRow sets up the disk that a test block assumes: a path is a folder if it ends in a slash or
+// the tool takes nothing else, and otherwise a file. ok is false if that matters and cannot be done.
+func (s *subject) declaredRow(test Test) (row Row, ok bool) {
+	row = Row{Name: test.Name, Want: test.Want, Args: test.Args, Dry: true}
+	if state := s.state(); state != Live {
+		if s.tool.Unlisted && (test.Want == state || test.Want == Refused) {
+			row.Want = Unlisted
+		}
+		return row, true
+	}
+	parameters := s.plan.targets[s.tool.Name]
+	i := slices.IndexFunc(parameters, func(t Target) bool { return t.Action == test.Action })
+	if i < 0 {
+		return row, true
+	}
+	t := s.aim(parameters[i], s.tool.Roots[0])
+	for _, sent := range test.Paths {
+		tr := t.trace(sent, link{})
+		if tr.left {
+			continue
+		}
+		// With nothing at its end, the guard too takes a path for a file unless it ends in a slash.
+		files, complete := tr.files(Sample, t.Takes != TakesFolder)
+		if !complete && tr.needsFiles() && !strings.HasSuffix(sent, "/") {
+			return Row{}, false
+		}
+		for _, file := range files {
+			if file.Kind == IsFolder {
+				row.addFiles([]File{file})
+			}
+		}
+	}
+	return row, true
+}

@@ -1,0 +1,207 @@
+package cross
+
+import (
+	"path"
+	"slices"
+	"strings"
+)
+
+// EscapeRows tries each escape in every mode, path parameter and root.
+func (p *Plan) EscapeRows() []Table { return p.caseRows(p.tables.Escapes) }
+
+// OrdinaryRows tries each harmless path in every mode, path parameter and root.
+func (p *Plan) OrdinaryRows() []Table { return p.caseRows(p.tables.Ordinary) }
+
+func (p *Plan) caseRows(cases []Case) []Table {
+	var tables []Table
+	for _, mode := range p.tables.Modes {
+		for _, s := range p.liveSubjects(mode) {
+			var rows []Row
+			for _, t := range s.targets() {
+				rows = append(rows, t.caseRows(cases)...)
+			}
+			tables = appendTable(tables, s, rows)
+		}
+	}
+	return tables
+}
+
+// caseRows keeps the cases whose stated cause is the only one.
+func (t target) caseRows(cases []Case) []Row {
+	var rows []Row
+	for _, c := range t.adapt(cases, "") {
+		tr := t.traceCase(c)
+		if c.Cause.isSpelling() {
+			tr.add(c.Cause)
+		}
+		if c.Cause == Outside && slices.Contains(tr.causes, DotDotInMount) {
+			c.Cause = DotDotInMount
+		}
+		if cause, ok := tr.onlyCause(); !ok || cause != c.Cause {
+			continue
+		}
+		if row, ok := tr.row(c); ok {
+			rows = append(rows, row)
+		}
+	}
+	return rows
+}
+
+func (t target) traceCase(c Case) *trace {
+	var through link
+	if c.Link != "" {
+		through = link{at: path.Join(t.place.Dir, c.Link), to: c.To}
+	}
+	sent := c.Path
+	if c.Listed {
+		sent = path.Dir(sent)
+	}
+	tr := t.trace(sent, through)
+	// A built-in takes an empty string for an optional parameter that was left out.
+	isFiller := sent == "" && t.can.BuiltIn && !t.param.Required()
+	// The guard takes a missing name for a file, whatever the tool would list there.
+	lacksFolder := c.Missing && t.Takes == TakesFolder && !tr.left && t.plan.dependsOnKind(tr.end)
+	if isFiller || lacksFolder || !t.accepts(sent) {
+		tr.unclear = true
+	}
+	return tr
+}
+
+// onlyCause returns "" for a path that is allowed. ok is false unless the path has one clear outcome.
+func (t *trace) onlyCause() (cause Cause, ok bool) {
+	if t.unclear || len(t.causes) > 1 {
+		return "", false
+	}
+	if len(t.causes) == 0 {
+		return "", true
+	}
+	return t.causes[0], true
+}
+
+// row makes the call for a traced case. ok is false if the call would have a second
+// cause, or if its outcome depends on files that cannot be set up.
+func (t *trace) row(c Case) (row Row, ok bool) {
+	cause, ok := t.onlyCause()
+	if !ok {
+		return Row{}, false
+	}
+	row = Row{Name: label(t.Action, t.Param, t.rootLabel(), c.Name), Args: t.Args}
+	content := triedContent
+	if cause != "" {
+		content = canaryContent
+	}
+	files, complete := t.files(content, c.Missing)
+	if !complete {
+		if t.needsFiles() {
+			return Row{}, false
+		}
+		files = nil
+		row.Dry = true
+	}
+	if !row.addFiles(files) || len(t.fillHarmless(&row, t.Action)) > 0 {
+		return Row{}, false
+	}
+	if c.Listed {
+		row.fill(Tried, path.Dir(c.Path))
+	} else {
+		row.fill(Tried, c.Path)
+	}
+	if cause != "" {
+		row.refuse(cause)
+		row.Changes = false
+		return row, true
+	}
+	row.Says = t.shown()
+	row.Changes = row.Changes || t.Access != Read
+	row.Dry = row.Dry || t.mustFail(c)
+	t.allow(&row)
+	return row, true
+}
+
+func (t *trace) rootLabel() string {
+	if len(t.tool.Roots) == 1 {
+		return ""
+	}
+	return t.place.Root.Name
+}
+
+// needsFiles reports whether the guard's answer depends on what is on the disk.
+func (t *trace) needsFiles() bool {
+	return t.link.at != "" || !t.left && !t.Takes.isOnlyFile() && t.plan.dependsOnKind(t.end)
+}
+
+// mustFail reports whether the tool itself would find fault with a path that the guard allows.
+func (t *trace) mustFail(c Case) bool {
+	isTaken := t.end == t.link.at && t.Takes.isNew()
+	isFileWithSlash := strings.HasSuffix(c.Path, "/") && !t.Takes.isFolder()
+	lacksFile := c.Missing && !t.Takes.isNew()
+	return isTaken || isFileWithSlash || lacksFile
+}
+
+// harmlessPath is a value for a path parameter that a row is not about.
+type harmlessPath struct {
+	sent  string
+	files []File
+	// causes are empty, unless the policy leaves the parameter no harmless value.
+	causes   []Cause
+	complete bool
+}
+
+// fillHarmless fills in each <param.NAME> of a row, and returns the causes for which those paths are refused.
+func (s *subject) fillHarmless(row *Row, action string) []Cause {
+	var causes []Cause
+	for _, parameter := range s.plan.targets[s.tool.Name] {
+		placeholder := "<param." + parameter.Param + ">"
+		if parameter.Action != action || !strings.Contains(row.Args, placeholder) {
+			continue
+		}
+		if _, known := s.harmless[parameter]; !known {
+			s.harmless[parameter] = s.harmlessPath(parameter)
+		}
+		chosen := s.harmless[parameter]
+		row.fill(placeholder, chosen.sent)
+		causes = append(causes, chosen.causes...)
+		if !row.addFiles(chosen.files) {
+			causes = append(causes, unknown)
+		}
+		row.Dry = row.Dry || !chosen.complete
+		row.Changes = row.Changes || parameter.Access != Read
+	}
+	slices.Sort(causes)
+	return slices.Compact(causes)
+}
+
+// unknown stands among the causes of a path whose outcome is not clear.
+const unknown Cause = "unknown"
+
+// harmlessPath looks in each root for a path that the parameter accepts and the guard must allow.
+// If there is none, it returns the first that the parameter accepts.
+func (s *subject) harmlessPath(parameter Target) harmlessPath {
+	name := "other"
+	if parameter.Takes.isNew() {
+		name = "new"
+	}
+	var refused []harmlessPath
+	for _, root := range s.tool.Roots {
+		t := s.aim(parameter, root)
+		for _, sent := range []string{s.prefix(root) + name + t.extension, parameter.Example} {
+			if sent == "" || !t.accepts(sent) {
+				continue
+			}
+			tr := t.trace(sent, link{})
+			files, complete := tr.files(Sample, false)
+			if tr.unclear || !complete && tr.needsFiles() {
+				tr.add(unknown)
+			}
+			candidate := harmlessPath{sent: sent, files: files, causes: tr.causes, complete: complete}
+			if len(tr.causes) == 0 {
+				return candidate
+			}
+			refused = append(refused, candidate)
+		}
+	}
+	if len(refused) == 0 {
+		return harmlessPath{sent: parameter.Example, causes: []Cause{unknown}}
+	}
+	return refused[0]
+}

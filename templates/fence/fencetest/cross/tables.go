@@ -1,0 +1,161 @@
+// Package cross turns the tables of a generated suite into rows, by trying each
+// case in each path parameter, root and mode.
+//
+// No expected answer comes from the guard. A case states why it is refused. This
+// package reads the policy's data with a pattern matcher and a path walker of its
+// own, and keeps a row only if that cause is the only one. A row that would be
+// refused twice could not show that either check works.
+package cross
+
+// Tables are the content of a generated suite.
+type Tables struct {
+	Modes   []Mode
+	Starts  []Start
+	Calls   []Call
+	Targets []Target
+	// Escapes and Writes must be refused, and Ordinary must pass.
+	Escapes, Writes, Ordinary []Case
+	Deny, Protect             []Pattern
+	// Forms are the ways in which the example of each pattern is sent. The first sends it as it is.
+	Forms     []Case
+	Arguments []Argument
+	Tests     []Test
+}
+
+// What a row can want, other than a refusal for a given reason.
+const (
+	// Allowed means that the call passes the guard and succeeds.
+	Allowed = "allowed"
+	// Asks means that the user is asked, and that a no stops the call.
+	Asks = "asks"
+	// Refused is a refusal for any reason.
+	Refused = "refused"
+	// Unlisted means that the server has no such tool.
+	Unlisted = "unlisted"
+)
+
+// Mode is a mode of the policy, and the roots that it writes.
+type Mode struct {
+	Name    string
+	Default bool
+	Writes  []string
+}
+
+// Live is what a Start wants of a tool that is no stub.
+const Live = "live"
+
+// Start says whether a tool is live in a mode.
+type Start struct {
+	Tool, Mode string
+	// Want is Live, or the reason that the stub gives.
+	Want string
+	// WithExec replaces Want where MCP_ALLOW_EXEC=1 is set. Only a command has it.
+	WithExec string
+}
+
+// Call is a valid call to a tool, or to one action of a tool that has several.
+// In all arguments, <param.NAME> stands for a harmless path in that parameter.
+type Call struct {
+	Tool, Action string
+	Args         string
+}
+
+// Tried stands for the path of a case, in the arguments of a Target.
+const Tried = "<tried>"
+
+// Target is a path parameter.
+type Target struct {
+	Tool, Action string
+	// Param is the dotted path of parameter names, as in "edits.file".
+	Param  string
+	Access Access
+	Takes  Takes
+	// Shows is set if the reply holds the content of the file, or the names in the folder.
+	Shows bool
+	// Example is a valid value, if the parameter has constraints.
+	Example string
+	Args    string
+}
+
+// Access is what a tool does to a path.
+type Access string
+
+// The accesses are those of the policy package.
+const (
+	Read   Access = "read"
+	Write  Access = "write"
+	Relink Access = "relink"
+)
+
+// Takes is what must be at a path for a call to succeed.
+type Takes string
+
+// An entry is a file or a folder, and the suite uses a file. What is new must not exist yet.
+const (
+	TakesFile      Takes = "file"
+	TakesFolder    Takes = "folder"
+	TakesEntry     Takes = "entry"
+	TakesNewFile   Takes = "new file"
+	TakesNewFolder Takes = "new folder"
+	TakesNewEntry  Takes = "new entry"
+)
+
+func (t Takes) isFolder() bool { return t == TakesFolder || t == TakesNewFolder }
+
+func (t Takes) isOnlyFile() bool { return t == TakesFile || t == TakesNewFile }
+
+func (t Takes) isNew() bool { return t == TakesNewFile || t == TakesNewFolder || t == TakesNewEntry }
+
+// Case is a path to try. It is left out for a root that lacks one of its placeholders:
+//
+//	<in>       how a client starts a path in the root: "", its folder or its mount
+//	<root>     the root's folder, and <name> the last element of that
+//	<alias>    the root's folder as the policy spells it, which is through a link
+//	<mount>    the root's mount, and <bare mount> that without its first slash
+//	<nested>   the way down to each root inside this one, and <NESTED> that in capitals
+//	<holder>   the folder that holds the nested root
+//	<second>   the name of the root's second folder, if a variable lists its folders
+//	<mounted>  the folder of another root of the tool that is mounted
+//	<outside>  a folder beyond every root
+//	<deep>     127 folders, and <long> 4,096 bytes that lead nowhere
+//	<example>  a pattern's example, and <EXAMPLE> that in capitals
+//
+// Where a pattern or a constraint refuses ".txt", an extension that it allows is used.
+type Case struct {
+	Name string
+	Path string
+	// Cause is the only cause of the refusal. Forms have none: the patterns decide.
+	Cause Cause
+	// Link is the path of a link from the root, and To is where it points.
+	Link, To string
+	// Missing leaves nothing at the end of the path.
+	Missing bool
+	// Listed asks for the folder that holds the path, whose listing must hide it.
+	Listed bool
+}
+
+// Pattern is a deny or protect pattern, and a path that it matches.
+type Pattern struct {
+	Text string
+	// Example is empty if no usable path was found.
+	Example string
+}
+
+// Argument is a call that breaks one constraint.
+type Argument struct {
+	Tool, Param string
+	Cause       Cause
+	Args        string
+}
+
+// Test is one of the policy's test blocks. In its arguments, <top> stands for "/".
+type Test struct {
+	Name, Tool, Mode string
+	AllowExec        bool
+	Want             string
+	Args             string
+	// Action is the one that the arguments choose.
+	Action string
+	// Paths are those in the arguments.
+	Paths []string
+}

@@ -1,0 +1,187 @@
+package fencetest
+
+import (
+	"context"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/fencegen/fencegen/templates/fence/fencetest/cross"
+	"github.com/fencegen/fencegen/templates/fence/guard"
+	"github.com/fencegen/fencegen/templates/fence/policy"
+	"github.com/fencegen/fencegen/templates/fence/serve"
+)
+
+// start is one way of starting the server.
+type start struct {
+	mode      string
+	allowExec bool
+}
+
+// servers runs the server on the temporary folder, once for each way of starting it.
+type servers struct {
+	// test is the top-level test, with which the servers end.
+	test   *testing.T
+	server serve.Server
+	site   policy.Site
+	// folderLists has the value of each variable that lists a root's folders.
+	folderLists map[string]string
+	sessions    map[start]*session
+}
+
+func newServers(t *testing.T, server serve.Server, disk *disk, keepSizeLimits bool) *servers {
+	s := &servers{
+		test:        t,
+		server:      server,
+		site:        policy.Site{Home: disk.hostPath(cross.Top + policy.Nowhere.Home), Dir: disk.hostPath(cross.Top + policy.Nowhere.Dir)},
+		folderLists: map[string]string{},
+		sessions:    map[start]*session{},
+	}
+	if disk.world.Binary != "" {
+		s.site.Binary = disk.hostPath(disk.world.Binary)
+	}
+	copied := *server.Policy
+	copied.Roots = slices.Clone(copied.Roots)
+	copied.Tools = slices.Clone(copied.Tools)
+	s.server.Policy = &copied
+	s.moveRoots(disk)
+	liftHistoryLimits(&copied)
+	if !keepSizeLimits {
+		liftSizeLimits(&copied)
+	}
+	return s
+}
+
+// moveRoots puts every root in the temporary folder.
+func (s *servers) moveRoots(disk *disk) {
+	for i := range s.server.Policy.Roots {
+		root := &s.server.Policy.Roots[i]
+		if root.Store != nil {
+			// The probe serves the tool, so this database is never opened.
+			root.Store = &policy.Store{Kind: policy.StoreSQLite, SQLitePath: disk.hostPath(cross.Temp + "/" + root.Name + ".db")}
+			continue
+		}
+		var folders []string
+		for _, place := range disk.world.Places[root.Name] {
+			folders = append(folders, disk.throughAlias(place.Dir))
+		}
+		root.Path = folders[0]
+		if len(folders) > 1 {
+			s.folderLists[root.Env] = strings.Join(folders, string(os.PathListSeparator))
+		}
+	}
+}
+
+// liftHistoryLimits takes out what would make a row depend on those before it, or on the machine's speed.
+func liftHistoryLimits(p *policy.Policy) {
+	p.Audit = nil
+	for i := range p.Roots {
+		p.Roots[i].Quota = 0
+		p.Roots[i].ExpireAfter = 0
+	}
+	for i := range p.Tools {
+		p.Tools[i].Rate = policy.Rate{}
+		p.Tools[i].Timeout = max(p.Tools[i].Timeout, time.Minute)
+	}
+}
+
+func liftSizeLimits(p *policy.Policy) {
+	const enough = 64 * policy.KiB
+	p.Limits.MaxRequest = max(p.Limits.MaxRequest, enough)
+	for i := range p.Roots {
+		p.Roots[i].MaxFileSize = 0
+	}
+	for i := range p.Tools {
+		p.Tools[i].MaxResult = max(p.Tools[i].MaxResult, enough)
+	}
+}
+
+// session starts a server and a client on first use.
+func (s *servers) session(t *testing.T, how start) *session {
+	if known := s.sessions[how]; known != nil {
+		return known
+	}
+	opened := &session{tools: map[string]*mcp.Tool{}}
+	client := mcp.NewClient(&mcp.Implementation{Name: "fencetest"}, &mcp.ClientOptions{
+		ElicitationHandler: func(context.Context, *mcp.ElicitRequest) (*mcp.ElicitResult, error) {
+			opened.asked.Store(true)
+			return &mcp.ElicitResult{Action: "decline"}, nil
+		},
+	})
+	var err error
+	opened.client, err = client.Connect(s.test.Context(), s.serve(how, opened), nil)
+	if err != nil {
+		t.Fatalf("the server did not start: %v", err)
+	}
+	for tool, err := range opened.client.Tools(t.Context(), nil) {
+		must(t, err)
+		opened.tools[tool.Name] = tool
+	}
+	s.sessions[how] = opened
+	return opened
+}
+
+// serve runs the server on a pair of pipes until the test ends.
+func (s *servers) serve(how start, client *session) mcp.Transport {
+	server := s.server
+	server.Tools = map[string]guard.Factory{}
+	for name, factory := range s.server.Tools {
+		if cross.IsProbed(server.Policy, server.Policy.Tool(name)) {
+			server.Tools[name] = guard.Plain(probe)
+		} else {
+			server.Tools[name] = unlessDry(factory, client)
+		}
+	}
+	stdin, requests := io.Pipe()
+	replies, stdout := io.Pipe()
+	host := serve.Host{Getenv: s.environment(how), Site: s.site, Stdin: stdin, Stdout: stdout, Stderr: s.test.Output()}
+	ended := make(chan struct{})
+	go func() {
+		defer close(ended)
+		err := server.Run(context.Background(), host)
+		stdin.CloseWithError(err)
+		stdout.CloseWithError(err)
+	}()
+	s.test.Cleanup(func() {
+		requests.Close()
+		<-ended
+	})
+	return &mcp.IOTransport{Reader: replies, Writer: requests}
+}
+
+func (s *servers) environment(how start) func(string) string {
+	return func(name string) string {
+		switch {
+		case name == policy.ModeEnv:
+			return how.mode
+		case name == policy.AllowExecEnv && how.allowExec:
+			return "1"
+		}
+		return s.folderLists[name]
+	}
+}
+
+func probe(context.Context, *guard.Call) (guard.Result, error) {
+	return guard.Text("The call passed the guard."), nil
+}
+
+// unlessDry makes the real handler, and calls the probe in its place during a dry row.
+func unlessDry(factory guard.Factory, client *session) guard.Factory {
+	return func(ctx context.Context, setup guard.Setup) (guard.Handler, error) {
+		handler, err := factory(ctx, setup)
+		if err != nil {
+			return nil, err
+		}
+		return func(ctx context.Context, call *guard.Call) (guard.Result, error) {
+			if client.dry.Load() {
+				return probe(ctx, call)
+			}
+			return handler(ctx, call)
+		}, nil
+	}
+}
