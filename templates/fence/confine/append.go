@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"io"
-	"io/fs"
 
 	"github.com/fencegen/fencegen/templates/fence/plaintext"
 )
@@ -20,13 +19,14 @@ func (w Writable) AppendText(ctx context.Context, text string) error {
 	return w.extend(ctx, []byte(text), func(ends plaintext.Ends) []byte { return []byte(ends.MatchLineEnds(text)) })
 }
 
-// extend writes data to a new file, or adds to an existing one what fit returns.
-func (w Writable) extend(ctx context.Context, data []byte, fit func(plaintext.Ends) []byte) error {
-	return w.put(ctx, data, func(s site, old fs.FileInfo) error {
-		if old == nil {
-			return w.commit(ctx, s, nil, bytes.NewReader(data))
+// extend writes data to a new file. To an existing file it adds what adapt returns, which is
+// data as it suits the end of that file. The old content is copied, so that the change is atomic.
+func (w Writable) extend(ctx context.Context, data []byte, adapt func(plaintext.Ends) []byte) error {
+	return w.writeOrCreate(ctx, data, func(target writeTarget) error {
+		if target.old == nil {
+			return w.replaceIfUnchanged(ctx, target, bytes.NewReader(data))
 		}
-		content, err := openFile(s.Root, s.name)
+		content, err := openFile(target.folder, target.name)
 		if err != nil {
 			return err
 		}
@@ -35,13 +35,13 @@ func (w Writable) extend(ctx context.Context, data []byte, fit func(plaintext.En
 		if err != nil {
 			return err
 		}
-		added, err := ends.Encode(ctx, fit(ends))
+		added, err := ends.Encode(ctx, adapt(ends))
 		if err != nil {
 			return err
 		}
 		if refusal := w.path.CheckSize(content.Size + int64(len(added))); refusal != nil {
 			return refusal
 		}
-		return w.commit(ctx, s, old, io.MultiReader(content, bytes.NewReader(added)))
+		return w.replaceIfUnchanged(ctx, target, io.MultiReader(content, bytes.NewReader(added)))
 	})
 }

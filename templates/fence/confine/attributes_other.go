@@ -4,4 +4,5 @@ package confine
 
 import "os"
 
-func keepAttributes(_, _ *os.File) error { return nil }
+// copyAttributes does nothing, since extended attributes are kept only on Linux and macOS.
+func copyAttributes(_, _ *os.File) error { return nil }

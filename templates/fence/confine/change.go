@@ -24,7 +24,8 @@ type locks struct {
 	held atomic.Int64
 }
 
-// errStale ends an attempt that found something other than what it saw a moment before.
+// errStale ends an attempt that finds the disk changed since it checked it.
+// The client sees this text only when the retries are used up.
 var errStale = errors.New("another program kept changing it, so this call changed nothing; try again")
 
 const (
@@ -34,41 +35,46 @@ const (
 	cleanupGrace = 500 * time.Millisecond
 )
 
-// change is one attempt to change the disk. Whatever locks a folder, makes one, or names a
-// temporary file needs a change, and only apply makes one.
+// change is one attempt to change the disk. It records what the attempt opens, locks and
+// makes, so that all of it can be released or undone. Only [Writable.apply] makes one.
 type change struct {
 	shared  *locks
 	started time.Time
 	// retries counts the earlier attempts that ended in errStale.
 	retries int
 
-	// sites are the folders that were opened, and locked the handles that hold a lock.
-	sites  []site
+	// opened are closed when the attempt ends.
+	opened []entryRef
+	// locked has, for each locked folder, the open file that holds its lock.
 	locked map[fileID]*os.File
 	// made and temporaries are removed if the attempt fails.
 	made        []madeFolder
-	temporaries []site
-	// leavePaths and leaveFolder give up the places in the two queues.
-	leavePaths, leaveFolder func()
+	temporaries []entryRef
+	// leavePathQueue and leaveFolderQueue let the next change in each queue go ahead.
+	leavePathQueue   func()
+	leaveFolderQueue func()
 }
 
-// apply runs steps once no other call of this server uses the claimed paths. It runs them
-// again if another server got in their way. For a rehearsal it runs only rehearse.
-func (w Writable) apply(ctx context.Context, claims []claim, rehearse func() error, steps func(*change) error) error {
+// operation is one write, move, copy, delete or new folder, as apply carries it out.
+type operation struct {
+	// claims are the paths that it uses.
+	claims []claim
+	// rehearse makes the checks of run, but changes and locks nothing.
+	rehearse func() error
+	// run is one attempt. It may be called again after errStale, errBackOff or errNeedsPermit.
+	run func(*change) error
+}
+
+// apply runs the operation once no earlier call of this server uses the claimed paths, and starts
+// it again if something got in its way. For a rehearsal handle it only rehearses the operation.
+func (w Writable) apply(ctx context.Context, op operation) error {
 	if w.rehearsal {
-		err := rehearse()
-		if errors.Is(err, errNeedsPermit) {
-			if err := w.reach.treePermit.take(ctx); err != nil {
-				return err
-			}
-			err = rehearse()
-		}
-		return cmp.Or(err, ErrRehearsed)
+		return w.rehearse(ctx, op)
 	}
 	retries := 0
 	for {
 		c := &change{shared: w.reach.roots.locks, retries: retries, locked: map[fileID]*os.File{}}
-		err := c.attempt(ctx, claims, steps)
+		err := c.attempt(ctx, op)
 		switch {
 		case errors.Is(err, errStale) && retries < maxRetries:
 			retries++
@@ -87,16 +93,29 @@ func (w Writable) apply(ctx context.Context, claims []claim, rehearse func() err
 	}
 }
 
-func (c *change) attempt(ctx context.Context, claims []claim, steps func(*change) error) error {
-	leave, err := c.shared.paths.wait(ctx, claims...)
+// rehearse returns the error of the operation's checks, or ErrRehearsed if they pass.
+func (w Writable) rehearse(ctx context.Context, op operation) error {
+	err := op.rehearse()
+	if errors.Is(err, errNeedsPermit) {
+		if err := w.reach.treePermit.take(ctx); err != nil {
+			return err
+		}
+		err = op.rehearse()
+	}
+	return cmp.Or(err, ErrRehearsed)
+}
+
+// attempt waits for the operation's paths, runs it once, and undoes what it made if it fails.
+func (c *change) attempt(ctx context.Context, op operation) error {
+	leave, err := c.shared.paths.wait(ctx, op.claims...)
 	if err != nil {
 		return err
 	}
-	c.leavePaths = leave
-	c.leaveFolder = func() {}
+	c.leavePathQueue = leave
+	c.leaveFolderQueue = func() {}
 	c.started = time.Now()
 	succeeded := false
-	// This is deferred because steps may run a handler's code, which may panic.
+	// This is deferred because the operation may run a handler's code, which may panic.
 	defer func() {
 		if succeeded {
 			c.end()
@@ -107,44 +126,56 @@ func (c *change) attempt(ctx context.Context, claims []claim, steps func(*change
 			c.end()
 		})
 	}()
-	err = steps(c)
+	err = op.run(c)
 	succeeded = err == nil
-	if errors.Is(err, fs.ErrNotExist) && slices.ContainsFunc(c.sites, site.displaced) {
+	// The entry may be missing only because its folder was replaced, and the new folder may have it.
+	if errors.Is(err, fs.ErrNotExist) && slices.ContainsFunc(c.opened, entryRef.folderMoved) {
 		return errStale
 	}
 	return err
 }
 
+// open is openRef, but the folder stays open until the attempt ends.
+func (c *change) open(f File, relative string) (entryRef, error) {
+	ref, err := openRef(f, relative)
+	if err != nil {
+		return entryRef{}, err
+	}
+	c.opened = append(c.opened, ref)
+	return ref, nil
+}
+
 // queueForFolder waits until the earlier writes of this server in the folder have ended.
-func (c *change) queueForFolder(ctx context.Context, hostPath string) error {
-	leave, err := c.shared.folders.wait(ctx, claimFolder(hostPath))
+func (c *change) queueForFolder(ctx context.Context, dir string) error {
+	leave, err := c.shared.folders.wait(ctx, claimFolder(dir))
 	if err != nil {
 		return err
 	}
-	c.leaveFolder = sync.OnceFunc(leave)
+	c.leaveFolderQueue = sync.OnceFunc(leave)
 	return nil
 }
 
-// undo removes what a failed attempt made. The call already has an error to tell, so it ignores its own.
+// undo removes what a failed attempt made. The call already has an error to report, so undo ignores its own.
 func (c *change) undo() {
 	for _, temporary := range c.temporaries {
-		_ = discard(temporary.Root, temporary.name)
+		_ = discard(temporary.folder, temporary.name)
 	}
-	for _, folder := range slices.Backward(c.made) {
-		c.shared.newFolders.takeBack(folder)
+	for _, made := range slices.Backward(c.made) {
+		c.shared.newFolders.takeBack(made)
 	}
 }
 
+// end releases all that the attempt holds.
 func (c *change) end() {
-	for _, folder := range c.made {
-		c.shared.newFolders.forget(folder)
+	for _, made := range c.made {
+		c.shared.newFolders.forget(made)
 	}
 	c.unlockAll()
-	for _, s := range c.sites {
-		s.close()
+	for _, ref := range c.opened {
+		ref.close()
 	}
-	c.leaveFolder()
-	c.leavePaths()
+	c.leaveFolderQueue()
+	c.leavePathQueue()
 }
 
 // cleanUp runs work to its end, but waits for it only a little longer than the

@@ -2,8 +2,6 @@ package confine
 
 import (
 	"bytes"
-	"cmp"
-	"context"
 	"fmt"
 	"io"
 	"io/fs"
@@ -16,12 +14,14 @@ const MaxLoad = 64 * policy.MiB
 
 // Content is an open regular file.
 type Content struct {
+	// source is nil after Close.
 	source interface {
 		io.ReaderAt
 		io.Closer
 	}
 	// Size is the file's length when it was opened.
-	Size   int64
+	Size int64
+	// offset is where the next Read starts.
 	offset int64
 }
 
@@ -47,7 +47,7 @@ func (c *Content) Read(buffer []byte) (int, error) {
 	return n, err
 }
 
-// Close may be called twice.
+// Close closes the file. Closing it again does nothing.
 func (c *Content) Close() error {
 	source := c.source
 	if source == nil {
@@ -57,7 +57,8 @@ func (c *Content) Close() error {
 	return withoutPaths(source.Close())
 }
 
-// load allocates the file's size once. Only a file that reports no size makes the buffer grow.
+// load reads the whole file, and allocates its size once.
+// Only a file that reports no size makes the buffer grow.
 func (c *Content) load() ([]byte, error) {
 	if c.Size > int64(MaxLoad) {
 		return nil, fmt.Errorf("the file has %d bytes, and at most %s can be loaded whole", c.Size, MaxLoad)
@@ -65,30 +66,4 @@ func (c *Content) load() ([]byte, error) {
 	data := bytes.NewBuffer(make([]byte, 0, c.Size+bytes.MinRead))
 	_, err := data.ReadFrom(io.LimitReader(c, int64(MaxLoad)))
 	return data.Bytes(), err
-}
-
-// CheckSecrets refuses text with a secret if the file's root rejects them. The search
-// is slow and cannot be interrupted, so it takes a few lines at a time.
-func (f File) CheckSecrets(ctx context.Context, text []byte) error {
-	const (
-		window = 128 << 10
-		// overlap is how much is searched twice where a line is longer than the window.
-		overlap = window / 4
-	)
-	if !f.path.Place().Root.RejectSecrets {
-		return nil
-	}
-	for len(text) > window {
-		end := bytes.LastIndexByte(text[:window], '\n') + 1
-		next := end
-		if end == 0 {
-			end = window
-			next = window - overlap
-		}
-		if err := cmp.Or(f.CheckContent(string(text[:end])), ctx.Err()); err != nil {
-			return err
-		}
-		text = text[next:]
-	}
-	return f.CheckContent(string(text))
 }

@@ -15,7 +15,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// fastDisk has the kernel walk a whole path in one call that follows no link.
+// fastDisk does the reading of a disk with openat2, which opens a whole path in one call that follows no link.
 type fastDisk struct {
 	root *os.File
 	fd   int
@@ -28,7 +28,7 @@ func openFastDisk(root *os.Root) *fastDisk {
 		return nil
 	}
 	d := &fastDisk{root: file, fd: int(file.Fd())}
-	if _, works := d.plain(""); !works {
+	if _, works := d.typeWithoutLinks(""); !works {
 		d.close()
 		return nil
 	}
@@ -37,10 +37,11 @@ func openFastDisk(root *os.Root) *fastDisk {
 
 func (d *fastDisk) close() { d.root.Close() }
 
+// openat opens a path below the disk, and fails with errLink if any element is a link.
 func (d *fastDisk) openat(relative string, flags uint64) (int, error) {
 	how := unix.OpenHow{Flags: flags | unix.O_CLOEXEC, Resolve: unix.RESOLVE_BENEATH | unix.RESOLVE_NO_SYMLINKS}
-	fd, err := uninterrupted(func() (int, error) { return unix.Openat2(d.fd, cmp.Or(relative, "."), &how) })
-	// The handle of a replaced root is closed by the garbage collector.
+	fd, err := retryInterrupted(func() (int, error) { return unix.Openat2(d.fd, cmp.Or(relative, "."), &how) })
+	// The garbage collector closes a disk that has been replaced, and must not do so while d.fd is in use.
 	runtime.KeepAlive(d.root)
 	if errors.Is(err, unix.ELOOP) {
 		err = errLink
@@ -48,46 +49,70 @@ func (d *fastDisk) openat(relative string, flags uint64) (int, error) {
 	return fd, err
 }
 
-func uninterrupted(call func() (int, error)) (int, error) {
+// retryInterrupted repeats a system call for as long as a signal interrupts it.
+func retryInterrupted(call func() (int, error)) (int, error) {
 	for {
-		if n, err := call(); !errors.Is(err, unix.EINTR) {
+		n, err := call()
+		if !errors.Is(err, unix.EINTR) {
 			return n, err
 		}
 	}
 }
 
-func (d *fastDisk) plain(relative string) (fs.FileMode, bool) {
+// stat describes the entry at the path, and does not open its content.
+func (d *fastDisk) stat(relative string) (unix.Stat_t, error) {
+	var stat unix.Stat_t
 	fd, err := d.openat(relative, unix.O_PATH)
+	if err != nil {
+		return stat, err
+	}
+	defer unix.Close(fd)
+	err = unix.Fstat(fd, &stat)
+	return stat, err
+}
+
+func (d *fastDisk) typeWithoutLinks(relative string) (fileType fs.FileMode, known bool) {
+	stat, err := d.stat(relative)
 	if err != nil {
 		return 0, false
 	}
-	defer unix.Close(fd)
-	var stat unix.Stat_t
-	err = unix.Fstat(fd, &stat)
-	return typeOfMode(stat.Mode), err == nil && typeOfMode(stat.Mode)&^fs.ModeDir == 0
+	fileType = typeOfMode(stat.Mode)
+	return fileType, fileType.IsRegular() || fileType.IsDir()
 }
 
-func (d *fastDisk) open(relative string) (*Content, error) {
+// identify returns the ID of the entry at the path.
+func (d *fastDisk) identify(relative string) (fileID, error) {
+	stat, err := d.stat(relative)
+	return fileID{device: uint64(stat.Dev), inode: stat.Ino}, err //nolint:unconvert // the type of Dev differs between processors
+}
+
+func (d *fastDisk) openFile(relative string) (*Content, error) {
+	// The type is known only after the open. These flags keep a FIFO from blocking it,
+	// and a terminal from becoming the server's controlling terminal.
 	fd, err := d.openat(relative, unix.O_RDONLY|unix.O_NONBLOCK|unix.O_NOCTTY)
 	if err != nil {
 		return nil, err
 	}
 	var stat unix.Stat_t
-	if err := cmp.Or(unix.Fstat(fd, &stat), notRegular(typeOfMode(stat.Mode))); err != nil {
+	err = unix.Fstat(fd, &stat)
+	if err == nil {
+		err = requireRegular(typeOfMode(stat.Mode))
+	}
+	if err != nil {
 		unix.Close(fd)
 		return nil, err
 	}
 	return &Content{source: descriptor(fd), Size: stat.Size}, nil
 }
 
-// descriptor spares each file of a search the system calls that make an os.File.
+// descriptor is an open file. Making an os.File takes system calls, which a search would pay for every file.
 type descriptor int
 
 func (d descriptor) Close() error { return unix.Close(int(d)) }
 
 func (d descriptor) ReadAt(buffer []byte, offset int64) (total int, err error) {
 	for total < len(buffer) {
-		n, err := uninterrupted(func() (int, error) { return unix.Pread(int(d), buffer[total:], offset+int64(total)) })
+		n, err := retryInterrupted(func() (int, error) { return unix.Pread(int(d), buffer[total:], offset+int64(total)) })
 		if n <= 0 {
 			return total, cmp.Or(err, io.EOF)
 		}
@@ -96,50 +121,70 @@ func (d descriptor) ReadAt(buffer []byte, offset int64) (total int, err error) {
 	return total, nil
 }
 
-var direntBuffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}
+// direntBuffer takes the records of one getdents call.
+type direntBuffer [32 << 10]byte
 
-// Offsets in the kernel's linux_dirent64.
-const direntLength, direntType, direntName = 16, 18, 19
+var direntBuffers = sync.Pool{New: func() any { return new(direntBuffer) }}
 
-// usualDirent is the size of the record of a short name.
-const usualDirent = 32
-
-// list fails with errors.ErrUnsupported on a file system that lists no types.
-func (d *fastDisk) list(relative string, grown func(count int) error) ([]Entry, error) {
+// list is [disk.list]. It calls getdents itself, since a folder that was opened through an os.Root
+// stats every entry that it lists. It fails with errors.ErrUnsupported if the file system lists no types.
+func (d *fastDisk) list(relative string, afterBatch func(count int) error) ([]Entry, error) {
 	fd, err := d.openat(relative, unix.O_RDONLY|unix.O_DIRECTORY)
 	if err != nil {
 		return nil, err
 	}
 	defer unix.Close(fd)
-	buffer := direntBuffers.Get().(*[32 << 10]byte)
+	buffer := direntBuffers.Get().(*direntBuffer)
 	defer direntBuffers.Put(buffer)
 	var entries []Entry
 	for {
-		n, err := uninterrupted(func() (int, error) { return unix.Getdents(fd, buffer[:]) })
+		n, err := retryInterrupted(func() (int, error) { return unix.Getdents(fd, buffer[:]) })
 		if n <= 0 {
 			return entries, err
 		}
-		// All names share one copy of the records.
-		records := string(buffer[:n])
-		entries = slices.Grow(entries, n/usualDirent)
-		for at := 0; at < n; {
-			record := records[at:][:binary.NativeEndian.Uint16(buffer[at+direntLength:])]
-			at += len(record)
-			name, _, _ := strings.Cut(record[direntName:], "\x00")
-			if record[direntType] == unix.DT_UNKNOWN {
-				return nil, errors.ErrUnsupported
-			}
-			if name != "." && name != ".." {
-				// A directory entry's type is the top four bits of a mode.
-				entries = append(entries, Entry{Name: name, Type: typeOfMode(uint32(record[direntType]) << 12)})
-			}
+		entries, err = appendDirents(entries, buffer[:n])
+		if err != nil {
+			return nil, err
 		}
-		if err := grown(len(entries)); err != nil {
+		if err := afterBatch(len(entries)); err != nil {
 			return nil, err
 		}
 	}
 }
 
+// appendDirents appends an entry for each of the kernel's linux_dirent64 records, except "." and "..".
+func appendDirents(entries []Entry, records []byte) ([]Entry, error) {
+	const (
+		lengthOffset = 16
+		typeOffset   = 18
+		nameOffset   = 19
+		// usualLength is the length of the record of a short name.
+		usualLength = 32
+		// typeShift turns a record's type into the type bits of a mode.
+		typeShift = 12
+	)
+	// All names are slices of this one copy.
+	text := string(records)
+	entries = slices.Grow(entries, len(records)/usualLength)
+	for start := 0; start < len(records); {
+		length := int(binary.NativeEndian.Uint16(records[start+lengthOffset:]))
+		record := text[start : start+length]
+		start += length
+
+		if record[typeOffset] == unix.DT_UNKNOWN {
+			return nil, errors.ErrUnsupported
+		}
+		name, _, _ := strings.Cut(record[nameOffset:], "\x00")
+		if name == "." || name == ".." {
+			continue
+		}
+		mode := uint32(record[typeOffset]) << typeShift
+		entries = append(entries, Entry{Name: name, Type: typeOfMode(mode)})
+	}
+	return entries, nil
+}
+
+// typeOfMode converts the type bits of the kernel's mode. Every special file becomes fs.ModeIrregular.
 func typeOfMode(mode uint32) fs.FileMode {
 	switch mode & unix.S_IFMT {
 	case unix.S_IFREG:
@@ -150,27 +195,4 @@ func typeOfMode(mode uint32) fs.FileMode {
 		return fs.ModeSymlink
 	}
 	return fs.ModeIrregular
-}
-
-// renameExclusive fails with errors.ErrUnsupported on a file system that cannot.
-func renameExclusive(fromFolder int, from string, toFolder int, to string) error {
-	err := unix.Renameat2(fromFolder, from, toFolder, to, unix.RENAME_NOREPLACE)
-	if errors.Is(err, unix.EINVAL) {
-		return errors.ErrUnsupported
-	}
-	return err
-}
-
-// hold keeps the file open while it is replaced, so that its blocks are freed in the background and not within the call.
-// A network file system would refuse to replace an open file, or keep it under another name.
-func (o *original) hold() (release func()) {
-	if file, err := o.folder.OpenFile(o.name, os.O_RDONLY|unix.O_NONBLOCK, 0); err == nil {
-		var system unix.Statfs_t
-		local := []uint32{unix.EXT4_SUPER_MAGIC, unix.XFS_SUPER_MAGIC, unix.BTRFS_SUPER_MAGIC, unix.OVERLAYFS_SUPER_MAGIC}
-		if unix.Fstatfs(int(file.Fd()), &system) == nil && slices.Contains(local, uint32(system.Type)) {
-			return func() { go file.Close() }
-		}
-		file.Close()
-	}
-	return func() {}
 }

@@ -1,17 +1,16 @@
 package confine
 
 import (
-	"errors"
-	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
-// File is a guarded handle that can read one file or folder, which need not exist.
+// File is a handle that can read one file or folder, which need not exist.
+// It holds a checked path, and nothing that has to be closed.
 type File struct {
 	reach *Reach
 	path  policy.Path
@@ -23,26 +22,18 @@ func (f File) Name() string { return f.path.String() }
 // Absolute returns where the path leads, as a client may send it.
 func (f File) Absolute() string { return f.path.Absolute() }
 
-// HostPath returns the real path, for a sandboxed command's arguments. Opening
+// HostPath returns the host path, for a sandboxed command's arguments. Opening
 // it would go round the guard, and under a mount no client may see it.
 func (f File) HostPath() string { return filepath.Join(f.path.Place().Dir, f.relative()) }
 
 // Key returns the checked, slash-separated path from the top of the root, which
-// is "" for the root itself. A store that is not a folder files content under it.
+// is "" for the root itself. A store keeps the file's content under this key.
 func (f File) Key() string { return f.path.Relative() }
 
-// CheckContent refuses text that the file's root does not take: too much, or a secret.
-func (f File) CheckContent(text string) error {
-	if refusal := f.path.CheckContent(text); refusal != nil {
-		return refusal
-	}
-	return nil
-}
-
-// Rules returns what the policy says of the path, for a store that is not a folder.
+// Rules returns what the policy says of the path, so that a store can make the checks of a handle.
 func (f File) Rules() policy.Path { return f.path }
 
-// relative is the path from the place's directory handle.
+// relative returns the path from the top of the disk. In a per_user root it starts with the user's folder.
 func (f File) relative() string {
 	if f.path.Place().Root.PerUser {
 		return policy.Join(f.reach.user, f.path.Relative())
@@ -52,20 +43,39 @@ func (f File) relative() string {
 
 func (f File) disk() *disk { return f.reach.disk(f.path.Place()) }
 
+// child returns the handle of an entry of the folder. The caller must have checked the entry.
+func (f File) child(name string) File { return f.reach.File(f.path.Child(name)) }
+
+// Join returns the handle of a path below the folder, checked like any that a client sends.
+// A trailing slash says that it is a folder, or is to be one.
+func (f File) Join(relative string) (File, error) {
+	p, refusal := f.reach.resolve(policy.Join(f.Name(), relative), policy.Read)
+	if refusal != nil {
+		return File{}, refusal
+	}
+	if _, err := filepath.Localize(strings.TrimSuffix(relative, "/")); err != nil {
+		return File{}, p.Refuse("is not a plain path below " + f.Name())
+	}
+	return f.reach.File(p), nil
+}
+
 // Stat describes the file or folder.
 func (f File) Stat() (fs.FileInfo, error) {
 	if err := f.path.Broken(); err != nil {
 		return nil, f.fail(err)
 	}
 	info, err := f.disk().lstat(f.relative())
-	if err == nil && !info.IsDir() && f.path.AsFile().Check(policy.Read) != nil {
-		// Only a folder of this name may be seen, and there is none.
+	if err != nil {
+		return nil, f.fail(err)
+	}
+	if !info.IsDir() && f.path.AsFile().Check(policy.Read) != nil {
+		// The patterns allow this name only for a folder. A denied file must look like a missing one.
 		return nil, f.fail(syscall.ENOENT)
 	}
-	if err == nil && f.path.WantsFolder() && info.Mode().IsRegular() {
-		err = syscall.ENOTDIR
+	if f.path.WantsFolder() && info.Mode().IsRegular() {
+		return info, f.fail(syscall.ENOTDIR)
 	}
-	return info, f.fail(err)
+	return info, nil
 }
 
 // Open opens a regular file for reading.
@@ -77,12 +87,15 @@ func (f File) Open() (*Content, error) {
 	if err := f.path.Broken(); err != nil {
 		return nil, f.fail(err)
 	}
-	content, err := f.disk().open(f.relative())
-	if err == nil && f.path.WantsFolder() {
+	content, err := f.disk().openFile(f.relative())
+	if err != nil {
+		return nil, f.fail(err)
+	}
+	if f.path.WantsFolder() {
 		content.Close()
 		return nil, f.fail(syscall.ENOTDIR)
 	}
-	return content, f.fail(err)
+	return content, nil
 }
 
 // ReadAll returns the content of a file of at most MaxLoad.
@@ -94,31 +107,4 @@ func (f File) ReadAll() ([]byte, error) {
 	defer content.Close()
 	data, err := content.load()
 	return data, f.fail(err)
-}
-
-// fail words an error with the client's name for the path, and no other.
-func (f File) fail(err error) error {
-	if err == nil {
-		return nil
-	}
-	if refusal, ok := errors.AsType[*policy.Refusal](err); ok {
-		return refusal
-	}
-	switch {
-	case errors.Is(err, errLink):
-		return f.path.Refuse(errLink.Error())
-	case errors.Is(err, errSpecial):
-		return f.path.Refuse(errSpecial.Error())
-	}
-	return fmt.Errorf("%q: %w", f.Name(), withoutPaths(err))
-}
-
-func withoutPaths(err error) error {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		return withoutPaths(pathErr.Err)
-	}
-	if linkErr, ok := errors.AsType[*os.LinkError](err); ok {
-		return withoutPaths(linkErr.Err)
-	}
-	return err
 }

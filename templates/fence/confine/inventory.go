@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"strings"
-	"time"
 
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
@@ -18,15 +17,15 @@ func (f File) Inventory(ctx context.Context, visit func(relative string, info fs
 	if err := f.path.Broken(); err != nil {
 		return f.fail(err)
 	}
-	folder, err := f.disk().descend(f.relative(), 0)
+	folder, err := f.disk().openFolder(f.relative())
 	if err != nil {
 		return f.fail(err)
 	}
 	defer folder.Close()
-	return f.fail(takeInventory(ctx, folder, "", visit))
+	return f.fail(inventoryFolder(ctx, folder, "", visit))
 }
 
-func takeInventory(ctx context.Context, folder *os.Root, prefix string, visit func(string, fs.FileInfo)) error {
+func inventoryFolder(ctx context.Context, folder *os.Root, prefix string, visit func(string, fs.FileInfo)) error {
 	entries, err := fs.ReadDir(folder.FS(), ".")
 	if err != nil {
 		return err
@@ -38,20 +37,8 @@ func takeInventory(ctx context.Context, folder *os.Root, prefix string, visit fu
 		if strings.HasPrefix(entry.Name(), policy.TempPrefix) {
 			continue
 		}
-		relative := policy.Join(prefix, entry.Name())
-		info, err := entry.Info()
-		if err == nil {
-			visit(relative, info)
-		}
-		// No call can name anything deeper, and each level holds a descriptor.
-		if err == nil && info.IsDir() && strings.Count(relative, "/") < policy.MaxDepth {
-			var inner *os.Root
-			if inner, err = openFolder(folder, entry.Name()); err == nil {
-				err = takeInventory(ctx, inner, relative, visit)
-				inner.Close()
-			}
-		}
-		// An entry may go while it is read, and a folder such as lost+found may be closed to the server.
+		err := inventoryEntry(ctx, folder, entry, policy.Join(prefix, entry.Name()), visit)
+		// An entry may be deleted while it is read, and a folder such as lost+found may be closed to the server.
 		if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) {
 			return err
 		}
@@ -59,20 +46,21 @@ func takeInventory(ctx context.Context, folder *os.Root, prefix string, visit fu
 	return nil
 }
 
-// Touch sets a regular file's modification time to now. It changes no content,
-// and is allowed wherever reading is: that is how a read keeps a file from expiring.
-func (f File) Touch() error {
-	folder, name, err := f.disk().parent(f.relative())
+// inventoryEntry visits one entry of folder, and all below it.
+func inventoryEntry(ctx context.Context, folder *os.Root, entry fs.DirEntry, relative string, visit func(string, fs.FileInfo)) error {
+	info, err := entry.Info()
 	if err != nil {
-		return f.fail(err)
+		return err
 	}
-	defer folder.Close()
-	info, err := folder.Lstat(name)
-	if err == nil {
-		err = notRegular(typeOf(info))
+	visit(relative, info)
+	// No call can name anything deeper, and each level holds a descriptor.
+	if !info.IsDir() || strings.Count(relative, "/") >= policy.MaxDepth {
+		return nil
 	}
-	if err == nil {
-		err = folder.Chtimes(name, time.Time{}, time.Now())
+	inner, err := openFolder(folder, entry.Name())
+	if err != nil {
+		return err
 	}
-	return f.fail(err)
+	defer inner.Close()
+	return inventoryFolder(ctx, inner, relative, visit)
 }

@@ -5,13 +5,15 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
-	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
 
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
+
+// checkEvery is how many entries of one folder are handled between two checks of the context.
+const checkEvery = 256
 
 var errTooDeep = fmt.Errorf("it goes more than %d folders deep", policy.MaxDepth)
 
@@ -30,7 +32,7 @@ func (f File) list(ctx context.Context, skip func(Entry) bool) ([]Entry, error) 
 	if err := f.path.Broken(); err != nil {
 		return nil, f.fail(err)
 	}
-	entries, err := f.entries(ctx)
+	entries, err := f.readEntries(ctx)
 	if err != nil {
 		return nil, cmp.Or(ctx.Err(), f.fail(err))
 	}
@@ -40,9 +42,13 @@ func (f File) list(ctx context.Context, skip func(Entry) bool) ([]Entry, error) 
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		if !f.path.HidesEntry(e.Name, e.Type.IsDir()) && (skip == nil || !skip(e)) {
-			kept = append(kept, e)
+		if f.path.HidesEntry(e.Name, e.Type.IsDir()) {
+			continue
 		}
+		if skip != nil && skip(e) {
+			continue
+		}
+		kept = append(kept, e)
 	}
 	if err := sortByName(ctx, kept); err != nil {
 		return nil, err
@@ -50,7 +56,7 @@ func (f File) list(ctx context.Context, skip func(Entry) bool) ([]Entry, error) 
 	return kept, nil
 }
 
-// sortByName gives up once the context has ended, since a million names take a second to sort.
+// sortByName sorts the entries. It gives up once the context has ended, since a million names take a second to sort.
 func sortByName(ctx context.Context, entries []Entry) error {
 	var err error
 	compared := 0
@@ -67,8 +73,9 @@ func sortByName(ctx context.Context, entries []Entry) error {
 	return err
 }
 
-// entries lists hidden names too. No walk goes deeper than a call could name.
-func (f File) entries(ctx context.Context) ([]Entry, error) {
+// readEntries returns all entries, denied ones too, in no order. It fails
+// for a folder whose entries are too deep for a call to name.
+func (f File) readEntries(ctx context.Context) ([]Entry, error) {
 	if len(f.relative()) >= policy.MaxPathLength {
 		return nil, syscall.ENAMETOOLONG
 	}
@@ -82,17 +89,4 @@ func (f File) entries(ctx context.Context) ([]Entry, error) {
 		return nil, errTooDeep
 	}
 	return entries, err
-}
-
-// Join returns the handle of a path below the folder, checked like any that a client sends.
-// A trailing slash says that it is a folder, or is to be one.
-func (f File) Join(relative string) (File, error) {
-	p, refusal := f.reach.resolve(policy.Join(f.Name(), relative), policy.Read)
-	if refusal != nil {
-		return File{}, refusal
-	}
-	if _, err := filepath.Localize(strings.TrimSuffix(relative, "/")); err != nil {
-		return File{}, p.Refuse("is not a plain path below " + f.Name())
-	}
-	return f.reach.File(p), nil
 }

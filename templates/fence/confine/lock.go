@@ -21,83 +21,95 @@ var (
 
 const (
 	pollInterval = time.Millisecond
-	// minPatience is the least time that a change that holds locks waits for another.
-	minPatience = 100 * time.Millisecond
+	// minLockWait is the least time that a change which holds locks waits for one more.
+	minLockWait = 100 * time.Millisecond
 )
 
-// lock waits for the lock of the site's folder, and holds it until unlock or the end of the attempt.
-func (c *change) lock(ctx context.Context, s site) error {
-	if c.locked[s.id] != nil {
+// holdsLock reports whether this attempt has locked ref's folder.
+func (c *change) holdsLock(ref entryRef) bool { return c.locked[ref.folderID] != nil }
+
+// lock waits for the lock of ref's folder, and holds it until unlock or the end of the attempt.
+// An attempt that already holds other locks waits only for a while, and then returns errBackOff.
+func (c *change) lock(ctx context.Context, ref entryRef) error {
+	if c.holdsLock(ref) {
 		return nil
 	}
-	handle, err := openHandle(s.Root)
+	// The lock gets a file of its own, since closing that file is what releases it.
+	file, err := openAsFile(ref.folder)
 	if err != nil {
 		return err
 	}
 	if len(c.locked) > 0 {
 		// The holder may be waiting for one of this change's locks. The wait is as long as the
 		// work that a new start would repeat, and random, so that only one of the two gives up.
-		patience := minPatience + time.Since(c.started)
+		wait := minLockWait + time.Since(c.started)
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, patience+rand.N(patience), errBackOff)
+		ctx, cancel = context.WithTimeoutCause(ctx, wait+rand.N(wait), errBackOff)
 		defer cancel()
 	}
-	if err := waitForLock(ctx, handle); err != nil {
-		handle.Close()
+	if err := waitForLock(ctx, file); err != nil {
+		file.Close()
 		if errors.Is(context.Cause(ctx), errBackOff) {
 			return errBackOff
 		}
 		return err
 	}
-	c.locked[s.id] = handle
+	c.locked[ref.folderID] = file
 	c.shared.held.Add(1)
 	return nil
 }
 
-// canSpareLock reports whether the change may lock another folder of a tree. Each lock takes a file
-// descriptor, so all changes share one allowance. The first few are free, so that a small tree is always locked whole.
-func (c *change) canSpareLock() bool {
-	const fewLocks = 8
-	return len(c.locked) < min(fewLocks, maxLocks()) || c.shared.held.Load() < int64(maxLocks())
-}
-
-// lockSite is lock for a site from open. The last holder may have moved or deleted the folder.
-func (c *change) lockSite(ctx context.Context, s site) error {
-	if err := c.lock(ctx, s); err != nil {
+// lockAndVerify is lock for a ref from [change.open]. It returns errStale if the folder is no
+// longer at its path, since the last holder of the lock may have moved or deleted it.
+func (c *change) lockAndVerify(ctx context.Context, ref entryRef) error {
+	if err := c.lock(ctx, ref); err != nil {
 		return err
 	}
-	if s.displaced() {
+	if ref.folderMoved() {
 		return errStale
 	}
 	return nil
 }
 
-// letOthersPass gives up the folder during long work on one file. If another
-// server writes that file meanwhile, the next attempt keeps the lock.
-func (c *change) letOthersPass(s site) {
+// mayLockMore reports whether the change may lock another folder of a tree. Each lock takes a
+// file descriptor, so all changes share one limit. A change gets its first few locks even over
+// that limit, so that a small tree is always locked whole.
+func (c *change) mayLockMore() bool {
+	const fewLocks = 8
+	if len(c.locked) < min(fewLocks, maxLocks()) {
+		return true
+	}
+	return c.shared.held.Load() < int64(maxLocks())
+}
+
+// unlockForLongWork lets other writes into the folder during long work on one file. It does so only
+// until an attempt has ended in errStale. The next one keeps the lock, so that it can finish.
+func (c *change) unlockForLongWork(ref entryRef) {
 	if c.retries == 0 {
-		c.unlock(s)
-		c.leaveFolder()
+		c.unlock(ref)
+		c.leaveFolderQueue()
 	}
 }
 
-func (c *change) unlock(s site) {
-	if handle := c.locked[s.id]; handle != nil {
-		handle.Close()
-		delete(c.locked, s.id)
+// unlock releases the lock of ref's folder, if this attempt holds it.
+func (c *change) unlock(ref entryRef) {
+	if file := c.locked[ref.folderID]; file != nil {
+		file.Close()
+		delete(c.locked, ref.folderID)
 		c.shared.held.Add(-1)
 	}
 }
 
 func (c *change) unlockAll() {
-	for _, handle := range c.locked {
-		handle.Close()
+	for _, file := range c.locked {
+		file.Close()
 	}
 	c.shared.held.Add(-int64(len(c.locked)))
 	clear(c.locked)
 }
 
-// waitForLock polls, since a blocking flock could not be cancelled. The lock lasts until the file is closed.
+// waitForLock locks the file until it is closed. It polls, since a blocking flock could not
+// be cancelled. It also returns nil, with no lock, where the file system has none.
 func waitForLock(ctx context.Context, file *os.File) error {
 	for errors.Is(tryLock(file), errLocked) {
 		if err := pause(ctx, pollInterval); err != nil {
@@ -107,6 +119,7 @@ func waitForLock(ctx context.Context, file *os.File) error {
 	return nil
 }
 
+// pause sleeps, unless the context ends first.
 func pause(ctx context.Context, length time.Duration) error {
 	select {
 	case <-time.After(length):

@@ -49,6 +49,6 @@ func plainRune(r rune) rune {
 	return r
 }
 
-// asSeen is the same for names that differ only in Unicode form, or in the
+// visibleForm returns the same text for names that differ only in Unicode form, or in the
 // narrow space that macOS puts before "PM" in the name of a screenshot.
-func asSeen(name string) string { return strings.ReplaceAll(norm.NFC.String(name), "\u202F", " ") }
+func visibleForm(name string) string { return strings.ReplaceAll(norm.NFC.String(name), "\u202F", " ") }

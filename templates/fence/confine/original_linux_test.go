@@ -12,8 +12,6 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
-
-	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
 // oneMoreUser is the ACL user::rw-, user:1234:rw-, group::---, mask::rw-, other::---.
@@ -34,7 +32,7 @@ func TestWriteKeepsAttributes(t *testing.T) {
 			}
 			w.must(err)
 			w.must(w.write(tt.file, "new"))
-			got := attribute(func(buffer []byte) (int, error) {
+			got := readAttribute(func(buffer []byte) (int, error) {
 				return unix.Getxattr(filepath.Join(w.dir, "work", tt.file), tt.kept, buffer)
 			})
 			if string(got) != tt.want {
@@ -45,30 +43,15 @@ func TestWriteKeepsAttributes(t *testing.T) {
 }
 
 func TestMoveAcrossDevicesIsLikeARename(t *testing.T) {
-	near, _, _ := RealPath(t.TempDir())
-	far, err := os.MkdirTemp("/dev/shm", "fencegen")
-	if err != nil {
-		t.Skip("no second device: ", err)
-	}
-	defer os.RemoveAll(far)
-	far, _, _ = RealPath(far)
-	w := &world{T: t, dir: near}
-	w.plant("d/run=x", "d/shared/notes=y", "d/link->run", "piped/a=a")
-	if os.Link(near+"/d/run", far+"/probe") == nil {
-		t.Skip("no second device")
-	}
+	w, far := twoDevices(t)
+	near := w.dir + "/work"
+	w.plant("work/d/run=x", "work/d/shared/notes=y", "work/d/link->run", "work/piped/a=a")
 	w.must(unix.Mkfifo(near+"/piped/fifo", 0o600))
 	for name, mode := range map[string]fs.FileMode{"d/run": 0o777, "d/shared/notes": 0o460, "d/shared": 0o770 | fs.ModeSetgid, "d": 0o751} {
 		_ = os.Chown(filepath.Join(near, name), 1234, 1234) // only root may
 		w.must(os.Chmod(filepath.Join(near, name), mode))
 		w.must(os.Chtimes(filepath.Join(near, name), time.Time{}, time.Unix(1e9, 0)))
 	}
-	roots, err := Open(&policy.Policy{Roots: []policy.Root{{Name: "near", Path: near}, {Name: "far", Path: far}}}, Host{Getenv: func(string) string { return "" }})
-	w.must(err)
-	defer roots.Close()
-	both := []string{"near", "far"}
-	w.reach = roots.Reach(&policy.Tool{Roots: both}, policy.Grant{Mode: &policy.Mode{Write: both}})
-
 	w.refuses("a FIFO cannot be copied", func() error { return w.move("piped", far+"/piped") })
 	want := w.describe(near + "/d")
 	w.must(w.move("d", far+"/d"))
@@ -88,7 +71,8 @@ func (w *world) describe(top string) map[string]string {
 	entries := map[string]string{}
 	w.must(fs.WalkDir(os.DirFS(top), ".", func(name string, entry fs.DirEntry, err error) error {
 		w.must(err)
-		if entries[name], err = os.Readlink(filepath.Join(top, name)); err == nil {
+		if target, err := os.Readlink(filepath.Join(top, name)); err == nil {
+			entries[name] = target
 			return nil
 		}
 		info, err := entry.Info()

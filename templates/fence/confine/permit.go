@@ -6,26 +6,27 @@ import (
 	"sync"
 )
 
-// A folder is sorted in memory, and a tree is checked whole before it is changed, so
-// such a call takes memory for each entry. Past manyEntries it needs one of a few
-// permits, which it keeps until it ends. Listings and trees have separate ones, so
-// that no read waits for a long copy.
+// A folder is sorted in memory, and a tree is checked whole before it is changed, so such
+// a call takes memory for each entry. Past manyEntries it needs one of a few permits, which
+// it keeps until it ends. Listings and trees have separate pools of permits, so that no read
+// waits for a long copy.
 
 const (
 	manyEntries    = 4096
-	permitsPerKind = 2
+	permitsPerPool = 2
 )
 
-// errNeedsPermit ends an attempt that must give up its locks before it waits: a call that has a permit may need them.
+// errNeedsPermit ends an attempt that needs a permit when none is free. It must give up its
+// locks before it waits, since a call that has a permit may be waiting for them.
 var errNeedsPermit = errors.New("the tree is large, and other large ones are in use")
 
-// permits holds a value for each permit that is taken.
-type permits chan struct{}
+// permitPool is a semaphore. It holds one value for each permit that is taken.
+type permitPool chan struct{}
 
-// permit is one call's use of a kind of permits. A call whose permit is nil needs none.
+// permit is one call's right to take a permit from a pool. A nil *permit stands for a call that needs none.
 type permit struct {
-	from permits
-	// mutex is held during the wait, since the readers of one walk share the permit.
+	pool permitPool
+	// mutex guards held. It stays locked during the wait, since the readers of one walk share the permit.
 	mutex sync.Mutex
 	held  bool
 }
@@ -41,7 +42,7 @@ func (p *permit) take(ctx context.Context) error {
 		return nil
 	}
 	select {
-	case p.from <- struct{}{}:
+	case p.pool <- struct{}{}:
 		p.held = true
 		return nil
 	case <-ctx.Done():
@@ -49,7 +50,7 @@ func (p *permit) take(ctx context.Context) error {
 	}
 }
 
-// tryTake reports whether the call has the permit, and does not wait for it.
+// tryTake takes the permit if one is free, and reports whether the call now has it.
 func (p *permit) tryTake() bool {
 	if p == nil {
 		return true
@@ -58,7 +59,7 @@ func (p *permit) tryTake() bool {
 	defer p.mutex.Unlock()
 	if !p.held {
 		select {
-		case p.from <- struct{}{}:
+		case p.pool <- struct{}{}:
 			p.held = true
 		default:
 		}
@@ -66,6 +67,7 @@ func (p *permit) tryTake() bool {
 	return p.held
 }
 
+// release gives the permit back, if the call has it.
 func (p *permit) release() {
 	if p == nil {
 		return
@@ -73,7 +75,7 @@ func (p *permit) release() {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	if p.held {
-		<-p.from
+		<-p.pool
 		p.held = false
 	}
 }
@@ -82,8 +84,8 @@ func (p *permit) release() {
 // many entries. The caller must call ReleasePermits when the call ends.
 func (r *Reach) WithPermits() *Reach {
 	call := *r
-	call.listingPermit = &permit{from: r.roots.listingPermits}
-	call.treePermit = &permit{from: r.roots.treePermits}
+	call.listingPermit = &permit{pool: r.roots.listingPermits}
+	call.treePermit = &permit{pool: r.roots.treePermits}
 	return &call
 }
 

@@ -47,7 +47,8 @@ func TestOnlyAFewCallsHoldAWideFolder(t *testing.T) {
 func TestALargeTreeWaitsForItsPermitWithoutItsLocks(t *testing.T) {
 	w, _ := twoDevices(t)
 	w.plantWide()
-	first, second := w.call(), w.call()
+	first := w.call()
+	second := w.call()
 	for _, call := range []*world{first, second} {
 		if err := call.at("wide").Rehearsal().Remove(w.within(amply), true); !errors.Is(err, ErrRehearsed) {
 			t.Fatal(err)
@@ -87,7 +88,8 @@ func TestChangesShareOneAllowanceOfLocks(t *testing.T) {
 		}
 		top := w.at(fmt.Sprint(tree))
 		c := &change{shared: w.reach.roots.locks, started: time.Now(), locked: map[fileID]*os.File{}}
-		_, _, err := c.seize(w.Context(), top.File, top.path, func(finding) error { return nil })
+		s := survey{source: top.File, destination: top.path, check: func(surveyedEntry) error { return nil }}
+		_, _, err := s.openAndLock(w.Context(), c)
 		w.must(err)
 		defer c.unlockAll()
 		locked += len(c.locked)

@@ -8,12 +8,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
-// findPlaces turns the policy's roots into folders of this machine, and makes those with create = true.
+// findPlaces returns the places of the policy's roots on this machine. It makes the folders of roots with create = true.
 func findPlaces(p *policy.Policy, host Host) ([]policy.Place, error) {
 	if err := checkFolderSource(p, host); err != nil {
 		return nil, err
@@ -21,7 +20,7 @@ func findPlaces(p *policy.Policy, host Host) ([]policy.Place, error) {
 	var places []policy.Place
 	for i := range p.Roots {
 		root := &p.Roots[i]
-		if root.Store != nil {
+		if !isFolderRoot(root) {
 			places = append(places, policy.Place{Root: root})
 			continue
 		}
@@ -43,7 +42,7 @@ func findPlaces(p *policy.Policy, host Host) ([]policy.Place, error) {
 	return places, nil
 }
 
-// checkFolderSource refuses a list of folders that the policy has no root to take.
+// checkFolderSource fails if folders are given as arguments or in MCP_ROOTS, and it is not clear which root they are for.
 func checkFolderSource(p *policy.Policy, host Host) error {
 	takesList := slices.ContainsFunc(p.Roots, func(r policy.Root) bool { return r.Env == policy.RootsEnv })
 	switch {
@@ -57,6 +56,8 @@ func checkFolderSource(p *policy.Policy, host Host) error {
 	return nil
 }
 
+// foldersOf returns a root's folders as the operator wrote them. The command line comes
+// before the root's environment variable, and that before the path in the policy.
 func foldersOf(root *policy.Root, host Host) []string {
 	if len(host.Folders) > 0 {
 		return host.Folders
@@ -64,12 +65,15 @@ func foldersOf(root *policy.Root, host Host) []string {
 	if root.Env == "" {
 		return []string{root.Path}
 	}
-	if listed := slices.DeleteFunc(filepath.SplitList(host.Getenv(root.Env)), func(f string) bool { return f == "" }); len(listed) > 0 {
-		return listed
+	listed := filepath.SplitList(host.Getenv(root.Env))
+	listed = slices.DeleteFunc(listed, func(folder string) bool { return folder == "" })
+	if len(listed) == 0 {
+		return []string{root.Path}
 	}
-	return []string{root.Path}
+	return listed
 }
 
+// findPlace resolves one folder of a root, and first makes it if the root has create = true.
 func findPlace(root *policy.Root, folder string, host Host) (policy.Place, error) {
 	place := policy.Place{Root: root, Alias: host.Site.Expand(folder)}
 	if folder == "" {
@@ -83,29 +87,39 @@ func findPlace(root *policy.Root, folder string, host Host) (policy.Place, error
 			return place, err
 		}
 	}
-	var err error
-	if place.Dir, _, err = RealPath(place.Alias); err != nil {
+	dir, _, err := RealPath(place.Alias)
+	if err != nil {
 		return place, err
 	}
+	place.Dir = dir
 	warnIfTooWide(place, folder, host)
 	return place, nil
 }
 
-// markMissing runs after every folder has been made, since making one root also makes a root around it.
+// markMissing marks the folders that cannot be served. It must run after every
+// folder has been made, since making one root also makes any root around it.
 func markMissing(places []policy.Place, describing bool) {
 	for i, place := range places {
-		if place.Root.Store != nil {
+		if !isFolderRoot(place.Root) {
 			continue
 		}
-		problem := unusable(place.Dir)
-		wouldBeMade := describing && problem == isMissing && slices.ContainsFunc(places, func(inner policy.Place) bool {
-			return inner.Root.Create && inner.Root.Store == nil && policy.Contains(place.Dir, inner.Dir)
-		})
-		places[i].Missing = problem != "" && !wouldBeMade
+		problem := folderProblem(place.Dir)
+		// With --describe nothing is made, but the answer must be that of a real start.
+		if describing && problem == problemMissing && wouldBeMade(place.Dir, places) {
+			continue
+		}
+		places[i].Missing = problem != ""
 	}
 }
 
-// warnIfTooWide catches a relative root, such as ".", in a server that a desktop
+// wouldBeMade reports whether dir is, or holds, the folder of a root with create = true.
+func wouldBeMade(dir string, places []policy.Place) bool {
+	return slices.ContainsFunc(places, func(inner policy.Place) bool {
+		return inner.Root.Create && isFolderRoot(inner.Root) && policy.Contains(dir, inner.Dir)
+	})
+}
+
+// warnIfTooWide warns of a relative root, such as ".", in a server that a desktop
 // client has started in the top folder or the home folder.
 func warnIfTooWide(place policy.Place, folder string, host Host) {
 	isRelative := host.Site.Expand(folder) == filepath.Join(host.Site.Dir, folder) && !filepath.IsAbs(folder)
@@ -130,57 +144,19 @@ func warnIfTooWide(place policy.Place, folder string, host Host) {
 		place.Root.Name, folder, host.Site.Dir, what, remedy)
 }
 
-// MakeFolder makes a private folder and those above it. With rehearse it makes
-// nothing, and returns the error that the attempt would most likely give.
-func MakeFolder(path string, rehearse bool) error {
-	if !rehearse {
-		return os.MkdirAll(path, 0o700)
-	}
-	existing := path
-	for filepath.Dir(existing) != existing {
-		if _, err := os.Lstat(existing); err == nil {
-			break
-		}
-		existing = filepath.Dir(existing)
-	}
-	info, err := os.Stat(existing)
-	switch {
-	case err != nil:
-		// The name exists and leads nowhere, so it is a broken link.
-		return &fs.PathError{Op: "mkdir", Path: existing, Err: syscall.EEXIST}
-	case !info.IsDir():
-		return &fs.PathError{Op: "mkdir", Path: existing, Err: syscall.ENOTDIR}
-	case existing == path:
-		return nil
-	}
-	if err := checkCanAddTo(existing); err != nil {
-		return &fs.PathError{Op: "mkdir", Path: path, Err: err}
-	}
-	return nil
-}
+// problemMissing is what folderProblem returns if nothing has the folder's name.
+const problemMissing = "does not exist"
 
-const isMissing = "does not exist"
-
-// unusable says why a folder cannot be served, or returns "".
-func unusable(dir string) string {
+// folderProblem says why a folder cannot be served, or returns "" if it can.
+func folderProblem(dir string) string {
 	// With "/." the name is opened as a folder, so a FIFO cannot block.
 	root, err := os.OpenRoot(dir + "/.")
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return isMissing
+		return problemMissing
 	case err != nil:
 		return "cannot be opened: " + withoutPaths(err).Error()
 	}
 	root.Close()
 	return ""
-}
-
-// RealPath resolves the links in as much of an absolute path as exists and may be entered.
-func RealPath(path string) (resolved string, missing bool, err error) {
-	resolved, err = filepath.EvalSymlinks(path)
-	if parent := filepath.Dir(path); parent != path && (errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.ENOTDIR)) {
-		resolved, _, err = RealPath(parent)
-		return filepath.Join(resolved, filepath.Base(path)), true, err
-	}
-	return resolved, false, err
 }

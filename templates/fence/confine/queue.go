@@ -12,8 +12,9 @@ import (
 
 // claim is a path, with all that is below it, that a change uses.
 type claim struct {
-	// prefix is the folded host path, and ends in a slash.
-	prefix   string
+	// prefix is the host path after [policy.Fold], so that two spellings of one name conflict. It ends in a slash.
+	prefix string
+	// readOnly claims do not conflict with each other.
 	readOnly bool
 }
 
@@ -24,8 +25,8 @@ func claimTree(f File) claim {
 }
 
 // claimFolder claims a folder, but nothing that it holds. It does so by claiming a name in it that no entry can have.
-func claimFolder(hostPath string) claim {
-	key := policy.Fold(filepath.ToSlash(hostPath))
+func claimFolder(dir string) claim {
+	key := policy.Fold(filepath.ToSlash(dir))
 	return claim{prefix: strings.TrimSuffix(key, "/") + "/\x00/"}
 }
 
@@ -48,6 +49,7 @@ type ticket struct {
 }
 
 // wait returns when every earlier call with a conflicting claim has ended.
+// Unless it fails, the caller must call release exactly once.
 func (q *queue) wait(ctx context.Context, claims ...claim) (release func(), err error) {
 	mine := &ticket{claims: claims, done: make(chan struct{})}
 	q.mu.Lock()

@@ -56,7 +56,8 @@ func TestSwappedLinksLeakAndChangeNothing(t *testing.T) {
 // keepSwapping makes the entry a link and back again, as fast as it can.
 func (w *world) keepSwapping(entry, target string) (stop func()) {
 	ctx, cancel := context.WithCancel(w.Context())
-	victim, spare := filepath.Join(w.dir, "work", entry), filepath.Join(w.dir, "work/spare")
+	victim := filepath.Join(w.dir, "work", entry)
+	spare := filepath.Join(w.dir, "work/spare")
 	var swapper sync.WaitGroup
 	swapper.Go(func() {
 		// Any step may lose to a write that makes the entry anew; the next round mends that.

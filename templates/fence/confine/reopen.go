@@ -13,10 +13,10 @@ import (
 
 var errLeadsElsewhere = errors.New("a link now leads its name to another place")
 
-// currentDisk returns a handle of the folder that has the place's name at this
+// currentDisk returns the disk of the folder that has the place's name at this
 // moment. A root may be renamed, or deleted and made again, while the server runs.
 //
-// The handle that a new one replaces is not closed here, since a call or an
+// The disk that a new one replaces is not closed here, since a call or an
 // abandoned handler may still use it. The garbage collector closes it after them.
 func (r *Roots) currentDisk(place *policy.Place) *disk {
 	r.mutex.Lock()
@@ -41,8 +41,8 @@ func (r *Roots) currentDisk(place *policy.Place) *disk {
 	return fresh
 }
 
-// isAt reports whether the path leads to the open folder. The handle is asked each
-// time, since a network or FUSE mount may give a deleted folder's number to a new one.
+// isAt reports whether the path leads to the open folder. It stats the open folder each time,
+// since a network or FUSE mount may give a deleted folder's inode number to a new one.
 func (d *disk) isAt(path string) bool {
 	named, err := os.Stat(path)
 	if err != nil {
@@ -52,8 +52,8 @@ func (d *disk) isAt(path string) bool {
 	return err == nil && os.SameFile(named, held)
 }
 
-// reopen opens the place's real path, and follows no link in it. How the roots
-// nest, and what they may not hold, was checked at start-up for that path alone.
+// reopen opens the host path that the place resolved to at start-up, and follows no link in it.
+// The checks of Open, such as how the roots nest, hold for that path alone.
 func reopen(place *policy.Place, create bool) (*disk, error) {
 	volume := filepath.VolumeName(place.Dir) + string(filepath.Separator)
 	top, err := openDisk(volume)
@@ -61,11 +61,12 @@ func reopen(place *policy.Place, create bool) (*disk, error) {
 		return nil, err
 	}
 	defer top.close()
-	var permission fs.FileMode
+	openElement := openFolder
 	if create {
-		permission = 0o700
+		openElement = openOrMakeFolder
 	}
-	root, err := top.descend(filepath.ToSlash(strings.TrimPrefix(place.Dir, volume)), permission)
+	relative := filepath.ToSlash(strings.TrimPrefix(place.Dir, volume))
+	root, err := top.descend(relative, openElement)
 	if errors.Is(err, errLink) {
 		return nil, errLeadsElsewhere
 	}
@@ -73,6 +74,7 @@ func reopen(place *policy.Place, create bool) (*disk, error) {
 		return nil, err
 	}
 	d := newDisk(root)
+	// The name that the operator wrote may hold links, and must still lead to this folder.
 	if _, err := os.Stat(place.Alias); err != nil {
 		return nil, errors.Join(err, d.close())
 	}
@@ -82,7 +84,8 @@ func reopen(place *policy.Place, create bool) (*disk, error) {
 	return d, nil
 }
 
-// unavailableDisk words its refusal with the name that clients know, since a mount hides the real one.
+// unavailableDisk returns a disk on which every operation is refused. The refusal
+// has the name that clients know, since a mount hides the host path.
 func unavailableDisk(place *policy.Place, cause error) *disk {
 	refusal := &policy.Refusal{
 		Reason: policy.ReasonPath,

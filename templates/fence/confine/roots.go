@@ -1,9 +1,3 @@
-// Package confine is the only door to users' files. It opens a policy's roots,
-// turns the paths of a call into handles, and does all I/O through the roots'
-// directory handles without following a link.
-//
-// Rules bind names. A hard link or a mount point that already exists inside a
-// root is an ordinary entry, wherever its content comes from.
 package confine
 
 import (
@@ -15,7 +9,7 @@ import (
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
-// Host is what the machine that starts a server has to say about its roots.
+// Host holds the settings of this machine that decide which folders the roots are.
 type Host struct {
 	Site   policy.Site
 	Getenv func(string) string
@@ -33,43 +27,39 @@ func (h Host) warn(format string, args ...any) {
 	}
 }
 
-// Roots are the open folders of a server.
+// Roots holds the open places of a server, and the locks and permits that its calls share.
 type Roots struct {
 	layout *policy.Layout
-	// places are served. missing are those that could not be opened at start-up.
-	places, missing []policy.Place
-	locks           *locks
-	describing      bool
+	// places are the folders and stores that are served.
+	places []policy.Place
+	// missing are the folders that could not be opened at start-up.
+	missing    []policy.Place
+	locks      *locks
+	describing bool
 
-	listingPermits, treePermits permits
+	listingPermits permitPool
+	treePermits    permitPool
 
+	// mutex guards disks.
 	mutex sync.Mutex
-	// disks holds the latest handle of each folder, by its name. It is nil after Close.
+	// disks holds the latest disk of each folder, by its host path. It is nil after Close.
 	disks map[string]*disk
 }
 
-// Open opens every root. One that is missing, or is no folder that can be opened, is only named, unless all are.
+// Open finds the places of the policy's roots, checks them, and opens those that are folders.
+// A folder that is missing or cannot be opened is reported to host.Warn and is not served.
+// Open fails if that leaves no place to serve.
 func Open(p *policy.Policy, host Host) (*Roots, error) {
+	if err := checkStoreKinds(p); err != nil {
+		return nil, err
+	}
 	places, err := findPlaces(p, host)
 	if err != nil {
 		return nil, err
 	}
-	r := &Roots{
-		disks:          map[string]*disk{},
-		locks:          &locks{},
-		listingPermits: make(permits, permitsPerKind),
-		treePermits:    make(permits, permitsPerKind),
-		describing:     host.Describing,
-	}
-	if r.layout, err = policy.NewLayout(host.Site.Home, places); err != nil {
+	layout, err := newLayout(host.Site, places)
+	if err != nil {
 		return nil, err
-	}
-	if host.Site.Binary != "" {
-		binary, _, err := RealPath(host.Site.Binary)
-		if err != nil {
-			return nil, err
-		}
-		r.layout.ProtectBinary(binary)
 	}
 	if err := checkPrivateFiles(p, host.Site, places); err != nil {
 		return nil, err
@@ -77,21 +67,18 @@ func Open(p *policy.Policy, host Host) (*Roots, error) {
 	if err := checkStoresDiffer(p, host); err != nil {
 		return nil, err
 	}
+	r := &Roots{
+		layout:         layout,
+		disks:          map[string]*disk{},
+		locks:          &locks{},
+		listingPermits: make(permitPool, permitsPerPool),
+		treePermits:    make(permitPool, permitsPerPool),
+		describing:     host.Describing,
+	}
 	for _, place := range places {
-		if place.Missing {
-			host.warn("root %q is not served: %s %s", place.Root.Name, place.Alias, cmp.Or(unusable(place.Alias), isMissing))
-			r.missing = append(r.missing, place)
-			continue
-		}
-		r.places = append(r.places, place)
-		if place.Root.Store != nil || host.Describing && unusable(place.Dir) == isMissing {
-			continue
-		}
-		d, err := openDisk(place.Dir)
-		if err != nil {
+		if err := r.addPlace(place, host); err != nil {
 			return nil, errors.Join(fmt.Errorf("root %q: %w", place.Root.Name, err), r.Close())
 		}
-		r.disks[place.Dir] = d
 	}
 	if len(places) > 0 && len(r.places) == 0 {
 		return nil, noFolderError(places[0].Root)
@@ -99,15 +86,59 @@ func Open(p *policy.Policy, host Host) (*Roots, error) {
 	return r, nil
 }
 
-// checkPrivateFiles allows no such file in a root, even a denied one: patterns do not bind a command that writes.
+// newLayout returns the layout of the places, in which no tool can change the server's own binary.
+func newLayout(site policy.Site, places []policy.Place) (*policy.Layout, error) {
+	layout, err := policy.NewLayout(site.Home, places)
+	if err != nil {
+		return nil, err
+	}
+	if site.Binary != "" {
+		binary, _, err := RealPath(site.Binary)
+		if err != nil {
+			return nil, err
+		}
+		layout.ProtectBinary(binary)
+	}
+	return layout, nil
+}
+
+// addPlace records the place as missing or as served, and opens it if it is a served folder.
+func (r *Roots) addPlace(place policy.Place, host Host) error {
+	if place.Missing {
+		problem := cmp.Or(folderProblem(place.Alias), problemMissing)
+		host.warn("root %q is not served: %s %s", place.Root.Name, place.Alias, problem)
+		r.missing = append(r.missing, place)
+		return nil
+	}
+	r.places = append(r.places, place)
+	if !isFolderRoot(place.Root) {
+		return nil
+	}
+	if host.Describing && folderProblem(place.Dir) == problemMissing {
+		return nil // a real start would have made the folder
+	}
+	d, err := openDisk(place.Dir)
+	if err != nil {
+		return err
+	}
+	r.disks[place.Dir] = d
+	return nil
+}
+
+// checkPrivateFiles fails if the audit log or a SQLite file is inside a root. A deny
+// pattern would not be enough, since patterns do not bind a command that writes.
 func checkPrivateFiles(p *policy.Policy, site policy.Site, places []policy.Place) error {
 	for _, file := range p.PrivateFiles() {
-		resolved, _, err := RealPath(site.Expand(file))
+		written := site.Expand(file)
+		resolved, _, err := RealPath(written)
 		if err != nil {
 			return err
 		}
 		for _, place := range places {
-			if place.Root.Store == nil && (policy.Contains(place.Dir, resolved) || policy.Contains(place.Alias, site.Expand(file))) {
+			if !isFolderRoot(place.Root) {
+				continue
+			}
+			if policy.Contains(place.Dir, resolved) || policy.Contains(place.Alias, written) {
 				return fmt.Errorf("%s is inside root %q, where tools could reach it: move it out", file, place.Root.Name)
 			}
 		}
@@ -122,7 +153,7 @@ func noFolderError(first *policy.Root) error {
 	return errors.New("no root exists: create the folder, or set create = true in the policy")
 }
 
-// Close releases the roots' handles.
+// Close closes the roots' folders. A call that starts afterwards is refused.
 func (r *Roots) Close() error {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
@@ -134,5 +165,8 @@ func (r *Roots) Close() error {
 	return errors.Join(errs...)
 }
 
-// Folders returns every folder that is served.
+// Folders returns every place that is served. That includes the stores.
 func (r *Roots) Folders() []policy.Place { return r.places }
+
+// Layout returns how the roots nest on this machine.
+func (r *Roots) Layout() *policy.Layout { return r.layout }

@@ -4,6 +4,7 @@ package confine
 
 import (
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 
@@ -79,5 +80,29 @@ func TestAMissingRootNeedsNoOneToWarn(t *testing.T) {
 	defer roots.Close()
 	if served := roots.Folders(); len(served) != 1 {
 		t.Errorf("serves %v", served)
+	}
+}
+
+func TestAStoreOfAnUnknownKindStopsTheStart(t *testing.T) {
+	for name, store := range map[string]*policy.Store{
+		"a new kind":                    {Kind: "bucket"},
+		"a new kind with a SQLite path": {Kind: "bucket", SQLitePath: "memories.db"},
+		"no kind and no settings":       {},
+	} {
+		t.Run(name, func(t *testing.T) {
+			dir := t.TempDir()
+			p := &policy.Policy{Roots: []policy.Root{
+				{Name: "work", Path: "work", Create: true},
+				{Name: "notes", Mount: "/memories", Store: store},
+			}}
+			_, err := Open(p, Host{Site: policy.Site{Dir: dir}, Getenv: func(string) string { return "" }})
+			const want = `root "notes" has a store of a kind that this server does not know`
+			if err == nil || err.Error() != want {
+				t.Errorf("got %v, want %s", err, want)
+			}
+			if made, _ := os.ReadDir(dir); len(made) > 0 {
+				t.Errorf("the failed start made %v", made)
+			}
+		})
 	}
 }

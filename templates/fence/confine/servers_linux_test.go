@@ -154,7 +154,7 @@ func asOrdinaryUser(t *testing.T, test func()) {
 	}
 }
 
-// needsProgram skips a test that needs an outside tool, except in CI.
+// needsProgram skips a test whose outside tool is missing, or fails it under FENCEGEN_TEST_STRICT=1.
 func needsProgram(t *testing.T, name string) {
 	if _, err := exec.LookPath(name); err == nil {
 		return
@@ -167,6 +167,7 @@ func needsProgram(t *testing.T, name string) {
 
 // mount runs a command that mounts something at its last argument, until the test ends.
 func (w *world) mount(argv ...string) {
+	needsProgram(w.T, argv[0])
 	if os.Geteuid() != 0 {
 		w.Skip("only root may mount")
 	}

@@ -2,21 +2,29 @@ package confine
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
-	"runtime"
 
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
-// checkStoresDiffer refuses two roots in one database, where each could be changed under the other's rules.
+// isFolderRoot reports whether the root's files are in a folder, and not in a store.
+func isFolderRoot(root *policy.Root) bool { return root.StoreKind() == policy.StoreFolder }
+
+// checkStoreKinds fails for a store of an unknown kind, since no other check at start-up could judge it.
+func checkStoreKinds(p *policy.Policy) error {
+	for i := range p.Roots {
+		root := &p.Roots[i]
+		if root.StoreKind() == policy.StoreUnknown {
+			return fmt.Errorf("root %q has a store of a kind that this server does not know", root.Name)
+		}
+	}
+	return nil
+}
+
+// checkStoresDiffer fails for two roots in one database, where each could be changed under the other's rules.
 func checkStoresDiffer(p *policy.Policy, host Host) error {
 	for i, root := range p.Roots {
 		for _, earlier := range p.Roots[:i] {
-			if root.Store == nil || earlier.Store == nil {
-				continue
-			}
-			if shared := sharedStore(earlier.Store, root.Store, host); shared != "" {
+			if shared := sharedStore(&earlier, &root, host); shared != "" {
 				return fmt.Errorf("roots %q and %q have the same %s; give each a database of its own", earlier.Name, root.Name, shared)
 			}
 		}
@@ -24,56 +32,34 @@ func checkStoresDiffer(p *policy.Policy, host Host) error {
 	return nil
 }
 
-// sharedStore names what two stores have in common, or returns "". It never
-// quotes a connection string, which may hold a password.
-func sharedStore(a, b *policy.Store, host Host) string {
-	switch {
-	case a.SQLitePath != "" && b.SQLitePath != "":
-		if sameFile(host.Site.Expand(a.SQLitePath), host.Site.Expand(b.SQLitePath)) {
-			return "SQLite file, " + a.SQLitePath
-		}
-	case a.PostgresDSNEnv != "" && b.PostgresDSNEnv != "":
-		if a.PostgresDSNEnv == b.PostgresDSNEnv {
-			return "dsn_env, " + a.PostgresDSNEnv
-		}
-		if dsn := host.Getenv(a.PostgresDSNEnv); dsn != "" && dsn == host.Getenv(b.PostgresDSNEnv) {
-			return "connection string, in " + a.PostgresDSNEnv + " and " + b.PostgresDSNEnv
-		}
+// sharedStore names the setting by which two roots have the same store, or returns "".
+// It never quotes a connection string, which may hold a password.
+func sharedStore(a, b *policy.Root, host Host) string {
+	if a.StoreKind() != b.StoreKind() {
+		return ""
+	}
+	if a.StoreKind() == policy.StoreSQLite {
+		return sharedSQLite(a.Store.SQLitePath, b.Store.SQLitePath, host.Site)
+	}
+	if a.StoreKind() == policy.StorePostgres {
+		return sharedPostgres(a.Store.PostgresDSNEnv, b.Store.PostgresDSNEnv, host.Getenv)
 	}
 	return ""
 }
 
-// sameFile reports whether two absolute paths lead to one file, which need not exist yet.
-func sameFile(a, b string) bool {
-	infoA, errA := os.Stat(a)
-	infoB, errB := os.Stat(b)
-	if errA == nil && errB == nil {
-		return os.SameFile(infoA, infoB)
+func sharedSQLite(pathA, pathB string, site policy.Site) string {
+	if sameFile(site.Expand(pathA), site.Expand(pathB)) {
+		return "SQLite file, " + pathA
 	}
-	if runtime.GOOS == "darwin" || runtime.GOOS == "windows" {
-		// The usual file systems of these ignore letter case.
-		return policy.Fold(creationPath(a)) == policy.Fold(creationPath(b))
-	}
-	return creationPath(a) == creationPath(b)
+	return ""
 }
 
-// creationPath returns where opening the path would create a file. Unlike
-// RealPath, it follows a last link whose target is missing.
-func creationPath(path string) string {
-	const mostLinks = 40
-	for range mostLinks {
-		resolved, _, err := RealPath(path)
-		if err != nil {
-			return path
-		}
-		target, err := os.Readlink(resolved)
-		if err != nil {
-			return resolved
-		}
-		path = target
-		if !filepath.IsAbs(target) {
-			path = filepath.Join(filepath.Dir(resolved), target)
-		}
+func sharedPostgres(variableA, variableB string, getenv func(string) string) string {
+	if variableA == variableB {
+		return "dsn_env, " + variableA
 	}
-	return path
+	if dsn := getenv(variableA); dsn != "" && dsn == getenv(variableB) {
+		return "connection string, in " + variableA + " and " + variableB
+	}
+	return ""
 }

@@ -1,10 +1,11 @@
-//go:build !linux && !darwin && !windows
+//go:build unix && !linux
 
 package confine
 
-import (
-	"io/fs"
-	"os"
-)
+import "errors"
 
-func timesOf(*os.Root, string, fs.FileInfo) Times { return Times{} }
+// checkNotFixed leaves it to the removal to find a mount point or a locked file.
+func checkNotFixed(entryRef) error { return nil }
+
+// renameExclusive is implemented only on Linux.
+func renameExclusive(int, string, int, string) error { return errors.ErrUnsupported }

@@ -3,7 +3,6 @@
 package confine
 
 import (
-	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -13,8 +12,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// tryLock locks the folder against other servers until it is closed. It fails
-// with errLocked if one holds it, and otherwise where there are no such locks.
+// tryLock locks the folder against other servers until it is closed. It returns errLocked
+// if another holds the lock. Any other error means that the file system has no such locks.
 func tryLock(folder *os.File) error {
 	err := unix.Flock(int(folder.Fd()), unix.LOCK_EX|unix.LOCK_NB)
 	if errors.Is(err, unix.EWOULDBLOCK) || errors.Is(err, unix.EINTR) {
@@ -23,37 +22,42 @@ func tryLock(folder *os.File) error {
 	return err
 }
 
-// mayWrite keeps a rename from replacing a file that could not be written in place.
-func mayWrite(folder *os.File, name string) error {
+// checkCanAddTo returns the error that making an entry in the folder would give.
+func checkCanAddTo(dir string) error { return unix.Access(dir, unix.W_OK|unix.X_OK) }
+
+// checkCanWrite fails if the server's user may not write the entry.
+func checkCanWrite(folder *os.File, name string) error {
 	return unix.Faccessat(int(folder.Fd()), name, unix.W_OK, 0)
 }
 
-// mayRemove says why the entry could not be removed, as far as that can be known without trying.
-func mayRemove(s site, entry fs.FileInfo) error {
-	if err := checkPinned(s); err != nil {
+// checkCanRemove says why the entry could not be removed, as far as that can be known without trying.
+func checkCanRemove(ref entryRef, entry fs.FileInfo) error {
+	if err := checkNotFixed(ref); err != nil {
 		return err
 	}
-	if err := mayWrite(s.handle, "."); err != nil {
+	if err := checkCanWrite(ref.folderFile, "."); err != nil {
 		return err
 	}
 	if os.Geteuid() == 0 || owns(entry) {
 		return nil
 	}
 	// In a sticky folder, only the owner of the entry or of the folder may remove it.
-	folder, err := s.handle.Stat()
+	folder, err := ref.folderFile.Stat()
 	if err == nil && folder.Mode()&fs.ModeSticky != 0 && !owns(folder) {
 		return unix.EPERM
 	}
 	return err
 }
 
+// owns reports whether the server's user owns the entry.
 func owns(info fs.FileInfo) bool {
 	stat, ok := info.Sys().(*syscall.Stat_t)
 	return ok && int(stat.Uid) == os.Geteuid()
 }
 
-func ownsFolder(s site) bool {
-	folder, err := s.handle.Stat()
+// ownsFolder reports whether the server's user owns the folder that holds the entry.
+func ownsFolder(ref entryRef) bool {
+	folder, err := ref.folderFile.Stat()
 	return err == nil && owns(folder)
 }
 
@@ -68,7 +72,7 @@ func idOf(info fs.FileInfo) fileID {
 // maxLocks is how many folders all changes together may keep locked. Each takes a file descriptor, and other calls need some too.
 var maxLocks = sync.OnceValue(func() int {
 	var limit unix.Rlimit
-	if unix.Getrlimit(unix.RLIMIT_NOFILE, &limit) != nil {
+	if err := unix.Getrlimit(unix.RLIMIT_NOFILE, &limit); err != nil {
 		return 128
 	}
 	return int(min(limit.Cur/8, 8192))
@@ -77,28 +81,36 @@ var maxLocks = sync.OnceValue(func() int {
 // hasEnded reports whether this machine has no process with the ID.
 func hasEnded(process int) bool { return errors.Is(unix.Kill(process, 0), unix.ESRCH) }
 
-// keepOwner does what it may: an ordinary user can keep the group at most.
-func keepOwner(chown func(user, group int) error, old fs.FileInfo) {
+// copyOwner gives a new entry the owner and group of old, as far as the server's rights allow.
+// An ordinary user can set the group at most.
+func copyOwner(chown func(user, group int) error, old fs.FileInfo) {
 	stat, ok := old.Sys().(*syscall.Stat_t)
-	if !ok || int(stat.Uid) == os.Geteuid() && int(stat.Gid) == os.Getegid() {
+	if !ok {
 		return
 	}
-	if chown(int(stat.Uid), int(stat.Gid)) != nil {
+	if int(stat.Uid) == os.Geteuid() && int(stat.Gid) == os.Getegid() {
+		return
+	}
+	if err := chown(int(stat.Uid), int(stat.Gid)); err != nil {
 		_ = chown(-1, int(stat.Gid))
 	}
 }
 
 // renameNew moves an entry to a name that must not exist.
-func renameNew(from, to site) error {
-	source := int(from.handle.Fd())
-	target := int(to.handle.Fd())
+func renameNew(from, to entryRef) error {
+	source := int(from.folderFile.Fd())
+	target := int(to.folderFile.Fd())
 	err := renameExclusive(source, from.name, target, to.name)
 	if !errors.Is(err, errors.ErrUnsupported) {
 		return err
 	}
-	_, err = to.Lstat(to.name)
+	// Here the check and the rename are two steps. The folder's lock keeps only other servers from coming in between.
+	_, err = to.lstat()
+	if err == nil {
+		return unix.EEXIST
+	}
 	if !errors.Is(err, fs.ErrNotExist) {
-		return cmp.Or[error](err, unix.EEXIST)
+		return err
 	}
 	return unix.Renameat(source, from.name, target, to.name)
 }

@@ -5,8 +5,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"syscall"
-	"time"
 
 	"golang.org/x/sys/windows"
 )
@@ -14,17 +12,20 @@ import (
 // tryLock cannot lock a folder here, so two servers on one root do not take turns.
 func tryLock(*os.File) error { return errors.ErrUnsupported }
 
-// mayWrite leaves the check to the rename, which fails on a read-only file.
-func mayWrite(*os.File, string) error { return nil }
+// checkCanAddTo assumes that an entry can be made, since only an attempt would tell.
+func checkCanAddTo(string) error { return nil }
 
-// mayRemove leaves the check to the removal.
-func mayRemove(site, fs.FileInfo) error { return nil }
+// checkCanWrite leaves the check to the rename, which fails on a read-only file.
+func checkCanWrite(*os.File, string) error { return nil }
 
-func ownsFolder(site) bool { return false }
+// checkCanRemove leaves the check to the removal.
+func checkCanRemove(entryRef, fs.FileInfo) error { return nil }
+
+func ownsFolder(entryRef) bool { return false }
 
 func idOf(fs.FileInfo) fileID { return fileID{} }
 
-// maxLocks is zero because a handle would lock nothing, and would keep its folder from being moved.
+// maxLocks is zero because an open folder would lock nothing, and would keep that folder from being moved.
 func maxLocks() int { return 0 }
 
 // hasEnded reports whether this machine has no process with the ID.
@@ -36,17 +37,17 @@ func hasEnded(process int) bool {
 	return errors.Is(err, windows.ERROR_INVALID_PARAMETER)
 }
 
-// keepOwner has nothing to do: a new file takes its folder's access list.
-func keepOwner(func(user, group int) error, fs.FileInfo) {}
+// copyOwner has nothing to do: a new file takes its folder's access list.
+func copyOwner(func(user, group int) error, fs.FileInfo) {}
 
 // renameNew moves an entry to a name that must not exist. It goes by the
 // folders' names, so unlike every other operation it can lose a race with a link.
-func renameNew(from, to site) error {
-	source, err := windows.UTF16PtrFromString(filepath.Join(from.Name(), from.name))
+func renameNew(from, to entryRef) error {
+	source, err := windows.UTF16PtrFromString(filepath.Join(from.folder.Name(), from.name))
 	if err != nil {
 		return err
 	}
-	target, err := windows.UTF16PtrFromString(filepath.Join(to.Name(), to.name))
+	target, err := windows.UTF16PtrFromString(filepath.Join(to.folder.Name(), to.name))
 	if err != nil {
 		return err
 	}
@@ -54,11 +55,3 @@ func renameNew(from, to site) error {
 }
 
 func crossesDevices(err error) bool { return errors.Is(err, windows.ERROR_NOT_SAME_DEVICE) }
-
-func timesOf(_ *os.Root, _ string, info fs.FileInfo) Times {
-	data, ok := info.Sys().(*syscall.Win32FileAttributeData)
-	if !ok {
-		return Times{}
-	}
-	return Times{Created: time.Unix(0, data.CreationTime.Nanoseconds()), Accessed: time.Unix(0, data.LastAccessTime.Nanoseconds())}
-}

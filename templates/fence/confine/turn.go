@@ -15,19 +15,20 @@ const turnPrefix = policy.TempPrefix + "-turn-"
 // root, or under per_user at the same user's part of it. Where the system has
 // no locks it runs them at once. An error from steps is returned as it is.
 //
-// Each write locks its own folder, so the turn is a lock on a file, which no
-// tool sees and which is gone afterwards.
+// A turn cannot lock the folder itself, since the writes in steps do that. It locks
+// a file in the folder, which no tool sees and which is removed afterwards.
 func (f Folder) TakeTurn(ctx context.Context, steps func() error) error {
 	if refusal := f.path.Check(policy.Write); refusal != nil {
 		return refusal
 	}
-	top, err := f.disk().descend("", 0)
+	top, err := f.disk().openFolder("")
 	if err != nil {
 		return f.fail(err)
 	}
 	defer top.Close()
+	// The top of a place has an empty path, except in a per_user root, where that is the user's name.
 	name := turnPrefix + f.relative()
-	lock, err := lockNamed(ctx, top, name)
+	lock, err := lockFile(ctx, top, name)
 	if err != nil {
 		return f.fail(err)
 	}
@@ -36,7 +37,8 @@ func (f Folder) TakeTurn(ctx context.Context, steps func() error) error {
 	return steps()
 }
 
-func lockNamed(ctx context.Context, folder *os.Root, name string) (*os.File, error) {
+// lockFile creates or opens the file with that name, and waits for its lock.
+func lockFile(ctx context.Context, folder *os.Root, name string) (*os.File, error) {
 	for {
 		file, err := folder.OpenFile(name, os.O_RDWR|os.O_CREATE|syscall.O_NONBLOCK, 0o600)
 		if err != nil {
@@ -47,7 +49,8 @@ func lockNamed(ctx context.Context, folder *os.Root, name string) (*os.File, err
 			return nil, err
 		}
 		// The last holder may have removed this file since it was opened.
-		if opened, err := file.Stat(); err == nil && bears(folder, name, opened) {
+		opened, err := file.Stat()
+		if err == nil && isSameEntry(folder, name, opened) {
 			return file, nil
 		}
 		file.Close()

@@ -15,7 +15,6 @@ import (
 )
 
 func TestServersThatCannotTakeTurnsKeepTheirFilesApart(t *testing.T) {
-	needsProgram(t, "bindfs")
 	w, _ := twoDevices(t)
 	view := w.dir + "/view"
 	w.mount("bindfs", w.dir+"/work", view)

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"hash/maphash"
-	"io/fs"
 
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
@@ -14,19 +13,20 @@ import (
 // longEdit is the size of a file above which other writes in its folder do not wait for its edit.
 const longEdit = policy.MiB
 
-// Update replaces an existing file with what edit makes of it. No other write, by this
-// or another server, comes in between. It calls edit at most once, and returns its error as it is.
+// Update replaces an existing file with what edit makes of it. No other write, by this or another
+// server, comes in between. It calls edit at most once, and returns its error as it is. If a program
+// that takes no locks changes the content meanwhile, Update fails.
 func (w Writable) Update(ctx context.Context, edit func(old []byte) ([]byte, error)) error {
 	var (
 		edited  bool
 		after   []byte
 		editErr error
-		// digest is that of the content that edit was given. A later attempt can use the result only for the same content.
+		// digest is the hash of the content that edit was given. A later attempt can use after only for the same content.
 		digest uint64
 	)
 	seed := maphash.MakeSeed()
-	err := w.rewrite(ctx, 0, func(s site, old fs.FileInfo) error {
-		before, err := load(s)
+	err := w.withTarget(ctx, failIfMissing, func(target writeTarget) error {
+		before, err := target.load()
 		if err != nil {
 			return err
 		}
@@ -38,36 +38,39 @@ func (w Writable) Update(ctx context.Context, edit func(old []byte) ([]byte, err
 			return errors.New("another program changed it during the call, so this call did not; try again")
 		}
 		if editErr != nil {
-			return nil
+			return nil // withTarget would reword the error, or take it for a reason to start again
 		}
-		return w.commitEdit(ctx, s, old, after)
+		return w.saveEdit(ctx, target, after)
 	})
 	return cmp.Or(editErr, err)
 }
 
-// Edit is Update for an edit that can be made again, if the file changes while it runs.
+// Edit is Update for an edit that can safely run more than once. If the file changes
+// meanwhile, Edit calls it again with the new content.
 func (w Writable) Edit(ctx context.Context, edit func(old []byte) ([]byte, error)) error {
 	var editErr error
-	err := w.rewrite(ctx, 0, func(s site, old fs.FileInfo) error {
-		if s.change != nil && old != nil && old.Size() > int64(longEdit) {
-			s.change.letOthersPass(s)
+	err := w.withTarget(ctx, failIfMissing, func(target writeTarget) error {
+		isLong := target.old != nil && target.old.Size() > int64(longEdit)
+		if isLong && target.change != nil {
+			target.change.unlockForLongWork(target.entryRef)
 		}
-		before, err := load(s)
+		before, err := target.load()
 		if err != nil {
 			return err
 		}
 		var after []byte
 		after, editErr = edit(before)
 		if editErr != nil {
-			return nil
+			return nil // withTarget would reword the error, or take it for a reason to start again
 		}
-		return w.commitEdit(ctx, s, old, after)
+		return w.saveEdit(ctx, target, after)
 	})
 	return cmp.Or(editErr, err)
 }
 
-func load(s site) ([]byte, error) {
-	content, err := openFile(s.Root, s.name)
+// load returns the file's present content.
+func (t writeTarget) load() ([]byte, error) {
+	content, err := openFile(t.folder, t.name)
 	if err != nil {
 		return nil, err
 	}
@@ -75,9 +78,10 @@ func load(s site) ([]byte, error) {
 	return data, cmp.Or(err, content.Close())
 }
 
-func (w Writable) commitEdit(ctx context.Context, s site, old fs.FileInfo, after []byte) error {
+// saveEdit writes the edited content, if its root allows a file of that size.
+func (w Writable) saveEdit(ctx context.Context, target writeTarget, after []byte) error {
 	if refusal := w.path.CheckSize(int64(len(after))); refusal != nil {
 		return refusal
 	}
-	return w.commit(ctx, s, old, bytes.NewReader(after))
+	return w.replaceIfUnchanged(ctx, target, bytes.NewReader(after))
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"iter"
 	"runtime"
-	"slices"
 	"sync"
 
 	"github.com/fencegen/fencegen/templates/fence/policy"
@@ -18,7 +17,7 @@ type WalkOptions struct {
 	Ignored bool
 	// Skip leaves an entry out, with all below it. It is called concurrently.
 	Skip func(Node) bool
-	// Progress is told, again and again, the growing number of entries so far.
+	// Progress is called from time to time with the number of entries so far, which grows with each call.
 	Progress func(visited int)
 }
 
@@ -27,7 +26,8 @@ type Node struct {
 	Entry
 	// Unreadable marks a folder whose entries could not be listed.
 	Unreadable bool
-	in         *listing
+	// in is the folder that holds the entry.
+	in *listing
 }
 
 // Folder returns the slash-separated path from the start of the walk to the folder that holds the node.
@@ -51,7 +51,7 @@ func (n Node) File() File {
 // Open is File().Open() without the cost of a handle.
 func (n Node) Open() (*Content, error) {
 	folder := n.in.folder
-	content, err := folder.disk().open(policy.Join(folder.relative(), n.Name))
+	content, err := folder.disk().openFile(policy.Join(folder.relative(), n.Name))
 	if err != nil {
 		return nil, n.File().fail(err)
 	}
@@ -63,182 +63,95 @@ func (n Node) Open() (*Content, error) {
 // ahead in parallel, but only so far, so memory does not grow with the tree.
 func (f File) Walk(ctx context.Context, options WalkOptions) iter.Seq2[Node, error] {
 	return func(yield func(Node, error) bool) {
-		// Readers also stop in the middle of a folder once the caller has seen enough.
-		ctx, stop := context.WithCancel(ctx)
-		w := &walker{options: options}
-		w.changed.L = &w.mu
+		// The readers also stop in the middle of a folder once the caller has seen enough.
+		ctx, cancel := context.WithCancel(ctx)
+		reader := newFolderReader(options)
 		var readers sync.WaitGroup
 		defer readers.Wait()
-		defer stop()
-		defer w.update(func() { w.stopped = true })
+		defer cancel()
+		defer reader.stop()
+		// This goroutine is one of the readers.
 		for range min(runtime.GOMAXPROCS(0), maxReaders) - 1 {
-			readers.Go(func() { w.readAhead(ctx) })
+			readers.Go(func() { reader.readAhead(ctx) })
 		}
 		top := &listing{folder: &f, depth: 1}
-		w.await(ctx, top)
+		reader.await(ctx, top)
 		if top.err != nil {
 			yield(Node{}, top.err)
 			return
 		}
-		w.emit(ctx, top, yield)
+		w := &walker{reader: reader, progress: options.Progress, yield: yield}
+		w.yieldTree(ctx, top)
 	}
 }
 
-const (
-	maxReaders = 8
-	// maxAhead is how many folders and entries may be waiting for their turn.
-	maxAhead = 1 << 14
-	// checkEvery is how many entries of one folder pass between two looks at the context.
-	checkEvery = 256
-)
-
-// listing is a folder that is read once, by whoever needs it first.
-type listing struct {
-	// parent and name say which folder this is. The rest is made of them only
-	// when it is read, since one folder may hold a million others.
-	parent   *listing
-	name     string
-	folder   *File
-	relative string
-	depth    int
-
-	// claimed and done belong to the walker's lock.
-	claimed, done bool
-	entries       []Entry
-	// folders has a listing for each entry that is a folder, unless the depth is used up.
-	folders []*listing
-	// skipped counts the entries that were read and left out.
-	skipped int
-	err     error
-}
-
+// walker yields the entries of a walk in order, on the caller's goroutine.
 type walker struct {
-	options WalkOptions
-	visited int
-	panics  Relay
-
-	mu      sync.Mutex
-	changed sync.Cond
-	// unread is a stack with the folder that is needed soonest on top.
-	unread  []*listing
-	ahead   int
-	stopped bool
+	reader   *folderReader
+	progress func(visited int)
+	yield    func(Node, error) bool
+	visited  int
 }
 
-func (w *walker) update(change func()) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	change()
-	w.changed.Broadcast()
-}
-
-func (w *walker) readAhead(ctx context.Context) {
-	for l := w.claim(nil); l != nil; l = w.claim(nil) {
-		w.read(ctx, l)
-	}
-}
-
-// await returns once the folder is read. While another goroutine is at it, this one reads further ahead.
-func (w *walker) await(ctx context.Context, needed *listing) {
-	for l := w.claim(needed); l != nil; l = w.claim(needed) {
-		w.read(ctx, l)
-	}
-	w.panics.Repeat()
-}
-
-// claim returns a folder to read, the needed one first. It returns nil once that is read, or the walk has stopped.
-func (w *walker) claim(needed *listing) *listing {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	for !w.stopped && (needed == nil || !needed.done) {
-		l := needed
-		if l == nil || l.claimed {
-			last := len(w.unread) - 1
-			if last < 0 || w.ahead > maxAhead {
-				w.changed.Wait()
-				continue
-			}
-			l, w.unread[last], w.unread = w.unread[last], nil, w.unread[:last]
-		} else if last := len(w.unread) - 1; last >= 0 && w.unread[last] == l {
-			w.unread[last], w.unread = nil, w.unread[:last]
-		}
-		if !l.claimed {
-			l.claimed = true
-			return l
-		}
-	}
-	return nil
-}
-
-func (w *walker) read(ctx context.Context, l *listing) {
-	defer w.update(func() {
-		l.done = true
-		w.ahead += 1 + len(l.entries)
-		for _, folder := range slices.Backward(l.folders) {
-			w.unread = append(w.unread, folder)
-		}
-	})
-	defer w.panics.Catch()
-	if l.parent != nil {
-		folder := l.parent.folder.child(l.name)
-		folder.path = folder.path.AsFolder()
-		l.folder = &folder
-		l.relative = policy.Join(l.parent.relative, l.name)
-	}
-	l.entries, l.err = l.folder.list(ctx, func(e Entry) bool {
-		skip := !w.options.Ignored && l.folder.path.IgnoresEntry(e.Name, e.Type.IsDir()) ||
-			w.options.Skip != nil && w.options.Skip(Node{Entry: e, in: l})
-		if skip {
-			l.skipped++
-		}
-		return skip
-	})
-	for _, e := range l.entries {
-		if e.Type.IsDir() && l.depth != w.options.Depth {
-			l.folders = append(l.folders, &listing{parent: l, name: e.Name, depth: l.depth + 1})
-		}
-	}
-}
-
-func (w *walker) emit(ctx context.Context, l *listing, yield func(Node, error) bool) bool {
-	entries, folders := l.entries, l.folders
-	l.entries, l.folders = nil, nil // nodes keep the listing alive, and must not keep its tree
-	w.update(func() { w.ahead -= 1 + len(entries) })
-	if !w.advance(ctx, l.skipped+min(len(entries), checkEvery), yield) {
+// yieldTree yields the entries of a folder that has been read, and all below them.
+// It reports whether the walk may go on.
+func (w *walker) yieldTree(ctx context.Context, l *listing) bool {
+	entries, subfolders := w.reader.take(l)
+	w.countVisited(l.skipped + min(len(entries), checkEvery))
+	if w.yieldIfEnded(ctx) {
 		return false
 	}
-	for i, e := range entries {
-		if i > 0 && i%checkEvery == 0 && !w.advance(ctx, min(len(entries)-i, checkEvery), yield) {
-			return false
-		}
-		node := Node{Entry: e, in: l}
-		var inside *listing
-		if e.Type.IsDir() && len(folders) > 0 {
-			inside = folders[0]
-			folders[0] = nil // or it would stay in memory until its last sibling is done
-			folders = folders[1:]
-			w.await(ctx, inside)
-			if inside.err != nil && !w.advance(ctx, 0, yield) {
+	for i, entry := range entries {
+		if i > 0 && i%checkEvery == 0 {
+			w.countVisited(min(len(entries)-i, checkEvery))
+			if w.yieldIfEnded(ctx) {
 				return false
 			}
-			node.Unreadable = inside.err != nil
 		}
-		if !yield(node, nil) || inside != nil && !w.emit(ctx, inside, yield) {
+		var inside *listing
+		if entry.Type.IsDir() && len(subfolders) > 0 {
+			inside = subfolders[0]
+			subfolders[0] = nil // or it would stay in memory until its last sibling is done
+			subfolders = subfolders[1:]
+		}
+		if !w.yieldEntry(ctx, Node{Entry: entry, in: l}, inside) {
 			return false
 		}
 	}
 	return true
 }
 
-// advance counts more entries, and reports whether the walk may go on.
-func (w *walker) advance(ctx context.Context, entries int, yield func(Node, error) bool) bool {
+// yieldEntry yields one node, and then its own entries if inside is not nil.
+// It reports whether the walk may go on.
+func (w *walker) yieldEntry(ctx context.Context, node Node, inside *listing) bool {
+	if inside == nil {
+		return w.yield(node, nil)
+	}
+	w.reader.await(ctx, inside)
+	if inside.err != nil {
+		// A folder that was not read because the walk has ended is not reported as unreadable.
+		if w.yieldIfEnded(ctx) {
+			return false
+		}
+		node.Unreadable = true
+	}
+	return w.yield(node, nil) && w.yieldTree(ctx, inside)
+}
+
+// countVisited counts more entries, and reports the progress.
+func (w *walker) countVisited(entries int) {
+	w.visited += entries
 	// A client may reject progress that does not grow.
-	if w.visited += entries; entries > 0 && w.options.Progress != nil {
-		w.options.Progress(w.visited)
+	if entries > 0 && w.progress != nil {
+		w.progress(w.visited)
 	}
-	if err := ctx.Err(); err != nil {
-		yield(Node{}, err)
-		return false
+}
+
+// yieldIfEnded yields the context's error if it has one, and reports whether it did.
+func (w *walker) yieldIfEnded(ctx context.Context) bool {
+	err := ctx.Err()
+	if err != nil {
+		w.yield(Node{}, err)
 	}
-	return true
+	return err != nil
 }

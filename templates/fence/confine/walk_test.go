@@ -71,7 +71,9 @@ func TestOneLargeFolderReportsProgressAndStops(t *testing.T) {
 		seen := 0
 		var ended error
 		for _, err := range w.reach.Folders()[0].Walk(ctx, WalkOptions{}) {
-			if ended, seen = err, seen+1; seen == 10 {
+			ended = err
+			seen++
+			if seen == 10 {
 				cancel()
 			}
 		}

@@ -15,26 +15,26 @@ import (
 const (
 	// grantBatch is how many entries of a folder are held in memory at once.
 	grantBatch = 512
-	// mostHeldFolders is how many subfolders of one folder are kept open, in the
-	// hope that one grant on the folder will cover them all.
-	mostHeldFolders = 32
+	// maxHeldFolders is how many subfolders of one folder are kept open and not yet granted.
+	// If the folder turns out to hide nothing, one grant on it covers them all.
+	maxHeldFolders = 32
 )
 
 // OpenForSandbox returns a descriptor of the folder that this call uses, on which
 // a sandbox can grant access. The caller closes it.
 func (f Folder) OpenForSandbox() (*os.File, error) {
-	folder, err := f.disk().descend(f.relative(), 0)
+	folder, err := f.disk().openFolder(f.relative())
 	if err != nil {
 		return nil, f.fail(err)
 	}
 	defer folder.Close()
-	handle, err := folder.Open(".")
+	file, err := folder.Open(".")
 	if err != nil {
 		return nil, f.fail(err)
 	}
-	defer handle.Close()
-	// A file that comes from an os.Root would stat every entry that it lists.
-	fd, err := unix.FcntlInt(handle.Fd(), unix.F_DUPFD_CLOEXEC, 0)
+	defer file.Close()
+	// The descriptor is copied into a new os.File, since one that comes from an os.Root stats every entry that it lists.
+	fd, err := unix.FcntlInt(file.Fd(), unix.F_DUPFD_CLOEXEC, 0)
 	if err != nil {
 		return nil, f.fail(err)
 	}
@@ -54,6 +54,8 @@ func (f Folder) GrantReadable(ctx context.Context, top *os.File, grant func(*os.
 	return f.fail(err)
 }
 
+// grantWalk finds the largest parts of a tree that hold nothing denied. A sandbox can only
+// allow a folder with all below it, so a folder that holds a denied entry is granted piece by piece.
 type grantWalk struct {
 	ctx   context.Context
 	grant func(*os.File) error
@@ -65,6 +67,7 @@ func (w grantWalk) visit(folder *os.File, path policy.Path) (whole bool, err err
 	if !path.MayHide() {
 		return true, nil
 	}
+	// held are the subfolders that hide nothing, and have not been granted yet.
 	var held []*os.File
 	defer func() { closeAll(held) }()
 	whole = true
@@ -76,27 +79,34 @@ func (w grantWalk) visit(folder *os.File, path policy.Path) (whole bool, err err
 		if !entry.IsDir() {
 			return nil
 		}
-		clean, err := w.visitChild(folder, path, entry.Name())
-		if clean == nil {
+		subfolder, err := w.visitChild(folder, path, entry.Name())
+		if subfolder == nil {
 			whole = false
 			return err
 		}
-		if len(held) == mostHeldFolders {
-			defer clean.Close()
-			return w.grant(clean)
+		if len(held) == maxHeldFolders {
+			defer subfolder.Close()
+			return w.grant(subfolder)
 		}
-		held = append(held, clean)
+		held = append(held, subfolder)
 		return nil
 	})
-	// What cannot be listed may hold anything, so none of it is granted.
-	if err != nil || !listed || path.Depth() >= policy.MaxDepth && !whole {
+	if err != nil {
 		return false, err
+	}
+	// What cannot be listed may hold anything, so no more of it is granted.
+	if !listed {
+		return false, nil
 	}
 	if whole {
 		return true, nil
 	}
-	for _, clean := range held {
-		if err := w.grant(clean); err != nil {
+	// No call can name an entry this deep, so no command may read one.
+	if path.Depth() >= policy.MaxDepth {
+		return false, nil
+	}
+	for _, subfolder := range held {
+		if err := w.grant(subfolder); err != nil {
 			return false, err
 		}
 	}
@@ -117,7 +127,8 @@ func (w grantWalk) visitChild(parent *os.File, path policy.Path, name string) (*
 	return child, nil
 }
 
-// grantFiles lists the folder a second time, so that the walk keeps no names.
+// grantFiles grants each regular file of the folder that is not denied.
+// It lists the folder a second time, so that the walk keeps no names.
 func (w grantWalk) grantFiles(folder *os.File, path policy.Path) error {
 	if _, err := folder.Seek(0, io.SeekStart); err != nil {
 		return err
@@ -141,7 +152,8 @@ func (w grantWalk) grantFiles(folder *os.File, path policy.Path) error {
 	return err
 }
 
-// eachEntry reports whether the folder could be listed to its end. Its error is the context's, or that of use.
+// eachEntry calls use for each entry, and reports whether the folder could be listed to its end.
+// Its error is the context's, or that of use.
 func (w grantWalk) eachEntry(folder *os.File, use func(fs.DirEntry) error) (listed bool, err error) {
 	for {
 		if err := w.ctx.Err(); err != nil {
@@ -159,10 +171,10 @@ func (w grantWalk) eachEntry(folder *os.File, use func(fs.DirEntry) error) (list
 	}
 }
 
-// openEntry follows no link. It returns nil and no error for an entry that has
+// openEntry opens one entry, and follows no link. It returns nil and no error for an entry that has
 // changed since it was listed, or is closed to the server: that one is not granted.
 func openEntry(folder *os.File, name string, flags int) (*os.File, error) {
-	fd, err := uninterrupted(func() (int, error) {
+	fd, err := retryInterrupted(func() (int, error) {
 		return unix.Openat(int(folder.Fd()), name, flags|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
 	})
 	switch {
