@@ -3,112 +3,119 @@ package generator
 import (
 	"fmt"
 	"reflect"
-	"strconv"
+	"slices"
 	"strings"
-	"time"
-	"unicode"
 
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
-// quote is the only way in which a policy's text becomes a Go string. Text with
-// quotes or backslashes reads better raw, where every character of it shows.
-func quote(text string) string {
-	if strings.ContainsAny(text, `"\`) && strconv.CanBackquote(text) && !strings.ContainsFunc(text, func(r rune) bool { return !strconv.IsPrint(r) }) {
-		return "`" + text + "`"
+// This file writes a policy as a Go literal. It goes by reflection, so that a new field of the model cannot be left out.
+
+// longestLine is the most bytes of items that a composite literal keeps on one line.
+const longestLine = 100
+
+// neverOnOneLine has the parts of a policy that people change separately. Git merges
+// line by line, so each gets lines of its own however short it is.
+var neverOnOneLine = []reflect.Type{
+	reflect.TypeFor[policy.Policy](),
+	reflect.TypeFor[policy.Root](),
+	reflect.TypeFor[policy.Mode](),
+	reflect.TypeFor[policy.Tool](),
+}
+
+// literalWriter writes the values of one policy.
+type literalWriter struct {
+	shared *sharedLists
+}
+
+// policyStatements returns the body of a function that returns the policy.
+func policyStatements(p *policy.Policy, lists toolLists) string {
+	w := literalWriter{shared: newSharedLists(lists)}
+	// Writing the policy finds the shared lists, which are declared above it.
+	literal := w.value(reflect.ValueOf(*p))
+	return w.shared.declarations() + "return " + literal
+}
+
+// value returns the code of a value, with its type.
+func (w literalWriter) value(value reflect.Value) string {
+	if code, ok := namedValue(value); ok {
+		return code
 	}
-	return strconv.Quote(text)
-}
-
-// comment is the only way in which a policy's text becomes a Go comment. It is one
-// line and starts with a word, so that it can be no directive or build constraint.
-func comment(text string) string {
-	words := strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || !unicode.IsPrint(r) }), " ")
-	if strings.HasPrefix(words, "+") {
-		words = strconv.Quote(words)
+	switch value.Kind() {
+	case reflect.String:
+		return quote(value.String())
+	case reflect.Bool, reflect.Int:
+		return fmt.Sprint(value.Interface())
+	case reflect.Pointer:
+		return "&" + w.value(value.Elem())
+	case reflect.Struct, reflect.Slice:
+		return value.Type().String() + w.item(value)
 	}
-	return "// " + words
+	panic("generator: no literal for " + value.Type().String())
 }
 
-// literal writes a policy as Go. It goes by reflection, so that a new field of the model cannot be left out.
-func literal(p *policy.Policy) string {
-	var code strings.Builder
-	writeValue(&code, reflect.ValueOf(*p), true)
-	return code.String()
-}
-
-// constants name the values of the model's enumerations.
-var constants = map[reflect.Type][]string{
-	reflect.TypeFor[policy.ExecGrant](): {"ExecOff", "ExecOptIn", "ExecOn"},
-	reflect.TypeFor[policy.Claim]():     {"Unstated", "No", "Yes"},
-	reflect.TypeFor[policy.Access]():    {"Read", "Write", "Relink"},
-	reflect.TypeFor[policy.Type]():      {"TypeString", "TypeInteger", "TypeNumber", "TypeBool", "TypePath", "TypeObject"},
-}
-
-func writeValue(code *strings.Builder, value reflect.Value, typed bool) {
-	switch kind := value.Kind(); {
-	case constants[value.Type()] != nil:
-		code.WriteString("policy." + constants[value.Type()][value.Uint()])
-	case value.Type() == reflect.TypeFor[policy.Size]():
-		code.WriteString(inUnits(value.Int(), unit{"policy.GiB", int64(policy.GiB)}, unit{"policy.MiB", int64(policy.MiB)}, unit{"policy.KiB", int64(policy.KiB)}))
-	case value.Type() == reflect.TypeFor[time.Duration]():
-		code.WriteString(inUnits(value.Int(), unit{"time.Hour", int64(time.Hour)}, unit{"time.Minute", int64(time.Minute)},
-			unit{"time.Second", int64(time.Second)}, unit{"time.Millisecond", int64(time.Millisecond)}, unit{"time.Nanosecond", 1}))
-	case kind == reflect.String:
-		code.WriteString(quote(value.String()))
-	case kind == reflect.Pointer:
-		code.WriteByte('&')
-		writeValue(code, value.Elem(), true)
-	case kind == reflect.Struct || kind == reflect.Slice:
-		if typed {
-			code.WriteString(value.Type().String())
-		}
-		writeComposite(code, value)
-	case kind == reflect.Bool || kind == reflect.Int:
-		fmt.Fprint(code, value.Interface())
-	default:
-		panic("generator: no literal for " + value.Type().String())
-	}
-}
-
-// writeComposite keeps what is short on one line, and gives the rest a line for each item, which diffs well.
-func writeComposite(code *strings.Builder, value reflect.Value) {
-	var items []string
-	add := func(key string, item reflect.Value) {
-		var text strings.Builder
-		text.WriteString(key)
-		writeValue(&text, item, key != "")
-		items = append(items, text.String())
-	}
-	if value.Kind() == reflect.Slice {
+// item returns the code of a value inside a slice, where a composite literal needs no type.
+func (w literalWriter) item(value reflect.Value) string {
+	var parts []string
+	switch value.Kind() {
+	case reflect.Slice:
 		for _, item := range value.Seq2() {
-			add("", item)
+			parts = append(parts, w.item(item))
 		}
-	} else {
-		for field, item := range value.Fields() {
-			if !item.IsZero() && (item.Kind() != reflect.Slice || item.Len() > 0) {
-				add(field.Name+": ", item)
+	case reflect.Struct:
+		for field, fieldValue := range value.Fields() {
+			if !isEmpty(fieldValue) {
+				parts = append(parts, field.Name+": "+w.field(value, field.Name))
 			}
 		}
+	default:
+		return w.value(value)
 	}
-	const longestLine = 100
-	if line := strings.Join(items, ", "); len(line) <= longestLine && !strings.Contains(line, "\n") {
-		code.WriteString("{" + line + "}")
-	} else {
-		code.WriteString("{\n" + strings.Join(items, ",\n") + ",\n}")
+	line := strings.Join(parts, ", ")
+	if len(line) > longestLine || strings.Contains(line, "\n") || slices.Contains(neverOnOneLine, value.Type()) {
+		return onSeveralLines(parts)
 	}
+	return "{" + line + "}"
 }
 
-type unit struct {
-	name string
-	size int64
-}
-
-func inUnits(number int64, units ...unit) string {
-	for _, u := range units {
-		if number%u.size == 0 {
-			return strconv.FormatInt(number/u.size, 10) + " * " + u.name
+// field returns the code of one field of a struct.
+func (w literalWriter) field(owner reflect.Value, name string) string {
+	value := owner.FieldByName(name)
+	list, isList := reflect.TypeAssert[[]string](value)
+	if !isList {
+		return w.value(value)
+	}
+	switch owner := owner.Interface().(type) {
+	case policy.Root:
+		// Its lists are patterns, which are added one at a time.
+		return "[]string" + textsOnSeveralLines(list)
+	case policy.Tool:
+		if variable, ok := w.shared.variableFor(owner.Name, name, list); ok {
+			return variable
 		}
 	}
-	return strconv.FormatInt(number, 10)
+	return w.value(value)
+}
+
+func isEmpty(value reflect.Value) bool {
+	return value.IsZero() || value.Kind() == reflect.Slice && value.Len() == 0
+}
+
+func textsOnSeveralLines(list []string) string {
+	quoted := make([]string, len(list))
+	for i, text := range list {
+		quoted[i] = quote(text)
+	}
+	return onSeveralLines(quoted)
+}
+
+// onSeveralLines returns the braces of a composite literal, with a line for each part.
+func onSeveralLines(parts []string) string {
+	var code strings.Builder
+	code.WriteString("{\n")
+	for _, part := range parts {
+		code.WriteString(part + ",\n")
+	}
+	code.WriteString("}")
+	return code.String()
 }

@@ -2,34 +2,12 @@ package generator
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
-	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 
 	"github.com/fencegen/fencegen/dsl"
 	"github.com/fencegen/fencegen/templates/fence/confine"
-)
-
-// Drift is how a file on the disk differs from what the policy gives.
-type Drift string
-
-// The kinds of drift.
-const (
-	// Missing files are to be created.
-	Missing Drift = "missing"
-	// Outdated files are as they were generated, from another policy or by another generator.
-	Outdated Drift = "outdated"
-	// Edited files were generated, and changed since.
-	Edited Drift = "edited"
-	// Stale files were generated, and no longer are.
-	Stale Drift = "stale"
-	// Foreign files are in the way of generated ones, and are not marked as generated.
-	Foreign Drift = "foreign"
 )
 
 // Change is one file that is to be written or removed.
@@ -67,132 +45,109 @@ func DefaultDir(policyPath string) string {
 
 // NewPlan compares the folder with what the policy gives. It changes nothing.
 func NewPlan(config *dsl.Config, dir string) (*Plan, error) {
-	p := &Plan{Config: config}
-	absolute, err := filepath.Abs(dir)
+	dir, err := outputDir(dir)
 	if err != nil {
 		return nil, err
 	}
-	if p.Dir, _, err = confine.RealPath(absolute); err != nil {
-		return nil, err
-	}
-	if info, err := os.Stat(p.Dir); err == nil && !info.IsDir() {
-		return nil, fmt.Errorf("%s is a file, and the output needs a folder", dir)
-	}
-	before, err := readManifest(p.Dir, config.Server)
+	before, err := readManifest(dir, config.Server)
 	if err != nil {
 		return nil, err
 	}
-	if p.module, err = findModule(p.Dir, config.Server); err != nil {
-		return nil, err
-	}
-	files, err := render(config, p.module.importPath)
+	module, err := findModule(dir, config.Server)
 	if err != nil {
 		return nil, err
 	}
-	after := manifest{Format: manifestFormat, Generator: Version, Server: config.Server, Module: before.Module, Files: map[string]string{}}
-	for _, name := range slices.Sorted(maps.Keys(files)) {
-		after.Files[name] = digest(files[name])
-		if err := p.compare(name, files[name], before.Files[name]); err != nil {
+	if config.ImportsRuntime {
+		if err := module.checkProvidesRuntime(); err != nil {
 			return nil, err
 		}
 	}
-	if err := errors.Join(p.findStale(before, files), p.planScaffolds(), p.planModule(files, &after)); err != nil {
+	files, err := render(config, module.importPath)
+	if err != nil {
+		return nil, err
+	}
+	compared, err := compareFolder(dir, before, files)
+	if err != nil {
+		return nil, err
+	}
+
+	p := &Plan{Config: config, Dir: dir, Changes: compared.changes(), module: module}
+	if err := p.planScaffolds(); err != nil {
+		return nil, err
+	}
+	after := newManifest(config.Server, compared.want)
+	after.Module, err = p.planModule(before.Module)
+	if err != nil {
 		return nil, err
 	}
 	// The manifest comes last, so that a run that is cut short still knows its stale files next time.
-	if encoded := after.encode(); before.Format == 0 {
-		p.Changes = append(p.Changes, Change{Path: manifestFile, Drift: Missing, content: encoded})
-	} else if !bytes.Equal(encoded, before.encode()) {
-		p.Changes = append(p.Changes, Change{Path: manifestFile, Drift: Outdated, content: encoded})
-	}
+	p.planManifest(before, after)
 	return p, nil
 }
 
-// read returns nil for a file that is not there, and no content for an entry that is no regular file.
-func (p *Plan) read(name string) ([]byte, error) {
-	info, err := os.Lstat(filepath.Join(p.Dir, name))
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return nil, nil
-	case err != nil || !info.Mode().IsRegular():
-		return []byte{}, err
-	}
-	return os.ReadFile(filepath.Join(p.Dir, name))
-}
-
-func (p *Plan) compare(name string, want []byte, recorded string) error {
-	have, err := p.read(name)
-	change := Change{Path: name, Drift: Edited, content: want}
-	switch {
-	case err != nil || bytes.Equal(toLF(have), want):
-		return err
-	case have == nil:
-		change.Drift = Missing
-	case !isGenerated(have):
-		change.Drift = Foreign
-	case digest(have) == recorded:
-		change.Drift = Outdated
-	}
-	p.Changes = append(p.Changes, change)
-	return nil
-}
-
-func (p *Plan) findStale(before manifest, files Files) error {
-	for _, name := range slices.Sorted(maps.Keys(before.Files)) {
-		if files[name] != nil {
-			continue
-		}
-		have, err := p.read(name)
-		if err != nil {
-			return err
-		}
-		if isGenerated(have) {
-			p.Changes = append(p.Changes, Change{Path: name, Drift: Stale})
-		}
-	}
-	return nil
-}
-
-// planModule writes go.mod where there is none. One that is still as it was
-// written holds nothing of the user's, so it may gain what a new tool needs.
-func (p *Plan) planModule(files Files, after *manifest) error {
-	needs, err := requirementsOf(files)
+// outputDir returns the folder's absolute path, with no links in it. The folder need not exist.
+func outputDir(dir string) (string, error) {
+	absolute, err := filepath.Abs(dir)
 	if err != nil {
-		return err
+		return "", err
 	}
-	drift := Missing
-	if p.module.file != nil {
-		lacked := needs.lackedBy(p.module.file)
-		if len(lacked) == 0 {
-			return nil
-		}
-		if drift = Outdated; p.module.dir != p.Dir || p.module.digest != after.Module {
-			p.GoGet = p.module.goGet(lacked)
-			return nil
-		}
-	}
-	sums, err := p.read("go.sum")
+	resolved, _, err := confine.RealPath(absolute)
 	if err != nil {
-		return err
+		return "", err
+	}
+	if info, err := os.Stat(resolved); err == nil && !info.IsDir() {
+		return "", fmt.Errorf("%s is a file, and the output needs a folder", dir)
+	}
+	return resolved, nil
+}
+
+func (p *Plan) planManifest(before, after manifest) {
+	encoded := after.encode()
+	switch {
+	case before.Format == 0:
+		p.Changes = append(p.Changes, Change{Path: manifestFile, Drift: Missing, content: encoded})
+	case !bytes.Equal(encoded, before.encode()):
+		p.Changes = append(p.Changes, Change{Path: manifestFile, Drift: Outdated, content: encoded})
+	}
+}
+
+// planModule sees to it that the module has what the runtime needs. It takes and returns
+// the digest of the go.mod that fencegen last wrote, which is "" if it never wrote one.
+func (p *Plan) planModule(written string) (string, error) {
+	packages, err := runtimePackages(p.Config)
+	if err != nil {
+		return "", err
+	}
+	needs, err := requirementsOf(packages)
+	if err != nil {
+		return "", err
+	}
+	if p.module.file == nil {
+		return p.writeModule(needs, Missing)
+	}
+	lacked := needs.lackedBy(p.module.file)
+	// A go.mod that is still as fencegen wrote it holds nothing of the user's, so it can be replaced.
+	isOurs := p.module.dir == p.Dir && p.module.digest == written
+	switch {
+	case len(lacked) > 0 && isOurs:
+		return p.writeModule(needs, Outdated)
+	case len(lacked) > 0:
+		p.GoGet = p.module.goGet(lacked)
+	case p.Config.ImportsRuntime:
+		p.GoGet, err = p.module.commandToProvide(packages, needs)
+	}
+	return written, err
+}
+
+// writeModule plans go.mod and go.sum, and returns the digest of go.mod.
+func (p *Plan) writeModule(needs requirements, drift Drift) (string, error) {
+	sums, err := readEntry(p.Dir, "go.sum")
+	if err != nil {
+		return "", err
 	}
 	goMod := needs.goMod(p.module.importPath)
-	after.Module = digest(goMod)
 	p.Changes = append(p.Changes,
 		Change{Path: "go.sum", Drift: drift, content: needs.goSum(sums)},
 		Change{Path: "go.mod", Drift: drift, content: goMod})
-	return nil
-}
-
-func (p *Plan) checkNoneForeign() error {
-	var foreign []string
-	for _, change := range p.Changes {
-		if change.Drift == Foreign {
-			foreign = append(foreign, change.Path)
-		}
-	}
-	if len(foreign) == 0 {
-		return nil
-	}
-	return fmt.Errorf("nothing was written, since these files in %s are in the way and not marked as generated by fencegen:\n  %s\nMove or delete them, or choose another folder with --out",
-		p.Dir, strings.Join(foreign, "\n  "))
+	return digest(goMod), nil
 }

@@ -9,56 +9,146 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/fencegen/fencegen/dsl"
 	"github.com/fencegen/fencegen/templates"
 )
 
 const (
-	// runtimeFolder is where the runtime is copied to, and runtimeHome its import path here.
+	// fencegenModule is the path of this module.
+	fencegenModule = "github.com/fencegen/fencegen"
+	// runtimeHome is the import path of the runtime in this module.
+	runtimeHome = fencegenModule + "/templates/fence"
+	// runtimeFolder is where the runtime is copied to, in the output folder.
 	runtimeFolder = "internal/fence"
-	runtimeHome   = "github.com/fencegen/fencegen/templates/fence"
 )
 
-// copyRuntime returns the packages and all that they import, without their tests, under a new import path.
-func copyRuntime(packages []string, importPath string) (Files, error) {
-	files, done := Files{}, map[string]bool{}
-	for len(packages) > 0 {
-		pkg := packages[0]
-		if packages = packages[1:]; done[pkg] {
+// runtimePath returns the import path by which generated code knows the runtime.
+func runtimePath(config *dsl.Config, importPath string) string {
+	if config.ImportsRuntime {
+		return runtimeHome
+	}
+	return path.Join(importPath, runtimeFolder)
+}
+
+// runtimePackages returns the packages of the runtime that a policy's
+// generated code imports, directly or not, by names such as "memory/sqlite".
+func runtimePackages(config *dsl.Config) ([]string, error) {
+	wirings, err := wireBuilds(config)
+	if err != nil {
+		return nil, err
+	}
+	waiting := []string{"fencetest"}
+	if len(config.Handlers) > 0 {
+		waiting = append(waiting, "handler")
+	}
+	for _, w := range wirings {
+		waiting = append(waiting, w.packages...)
+	}
+
+	var packages []string
+	for len(waiting) > 0 {
+		pkg := waiting[0]
+		waiting = waiting[1:]
+		if slices.Contains(packages, pkg) {
 			continue
 		}
-		done[pkg] = true
-		names, err := fs.Glob(templates.Runtime, "fence/"+pkg+"/*.go")
+		packages = append(packages, pkg)
+		files, err := readRuntimePackage(pkg)
 		if err != nil {
 			return nil, err
 		}
-		for _, name := range slices.DeleteFunc(names, func(name string) bool { return strings.HasSuffix(name, "_test.go") }) {
-			source, imported, err := relocate(name, importPath)
-			if err != nil {
-				return nil, err
+		for _, file := range files {
+			for _, imported := range file.imports {
+				waiting = append(waiting, imported.pkg)
 			}
-			files[path.Join(runtimeFolder, pkg, path.Base(name))], packages = generatedGo(source), append(packages, imported...)
 		}
+	}
+	return packages, nil
+}
+
+// copyRuntime adds the packages that the policy needs to the output.
+func (r *renderer) copyRuntime(config *dsl.Config) error {
+	packages, err := runtimePackages(config)
+	if err != nil {
+		return err
+	}
+	for _, pkg := range packages {
+		files, err := readRuntimePackage(pkg)
+		if err != nil {
+			return err
+		}
+		for _, file := range files {
+			r.add(Files{path.Join(runtimeFolder, pkg, file.name): generatedGo(file.importingFrom(r.Runtime))})
+		}
+	}
+	return nil
+}
+
+// runtimeFile is a Go file of the runtime.
+type runtimeFile struct {
+	name    string
+	source  []byte
+	imports []runtimeImport
+}
+
+// runtimeImport is an import of another package of the runtime.
+type runtimeImport struct {
+	pkg string
+	// start and end are the offsets of the quoted import path in the source.
+	start, end int
+}
+
+// readRuntimePackage returns a package's files for every system, without its tests.
+func readRuntimePackage(pkg string) ([]runtimeFile, error) {
+	names, err := fs.Glob(templates.Runtime, "fence/"+pkg+"/*.go")
+	if err != nil {
+		return nil, err
+	}
+	var files []runtimeFile
+	for _, name := range names {
+		if strings.HasSuffix(name, "_test.go") {
+			continue
+		}
+		file, err := readRuntimeFile(name)
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, file)
 	}
 	return files, nil
 }
 
-// relocate rewrites a file's imports of the runtime where the syntax tree has
-// them. They form a group of their own, so the file stays as gofmt left it.
-func relocate(name, importPath string) (source []byte, imported []string, err error) {
-	if source, err = templates.Runtime.ReadFile(name); err != nil {
-		return nil, nil, err
-	}
-	source = toLF(source)
-	file, err := parser.ParseFile(token.NewFileSet(), name, source, parser.ImportsOnly)
+func readRuntimeFile(name string) (runtimeFile, error) {
+	source, err := templates.Runtime.ReadFile(name)
 	if err != nil {
-		return nil, nil, err
+		return runtimeFile{}, err
 	}
-	for _, spec := range slices.Backward(file.Imports) {
-		if pkg, ok := strings.CutPrefix(strings.Trim(spec.Path.Value, `"`), runtimeHome+"/"); ok {
-			start := int(spec.Path.Pos() - file.FileStart)
-			source = slices.Replace(source, start, start+len(spec.Path.Value), []byte(strconv.Quote(importPath+"/"+pkg))...)
-			imported = append(imported, pkg)
+	file := runtimeFile{name: path.Base(name), source: toLF(source)}
+	syntax, err := parser.ParseFile(token.NewFileSet(), name, file.source, parser.ImportsOnly)
+	if err != nil {
+		return runtimeFile{}, err
+	}
+	for _, spec := range syntax.Imports {
+		importPath := strings.Trim(spec.Path.Value, `"`)
+		if pkg, ok := strings.CutPrefix(importPath, runtimeHome+"/"); ok {
+			file.imports = append(file.imports, runtimeImport{
+				pkg:   pkg,
+				start: int(spec.Path.Pos() - syntax.FileStart),
+				end:   int(spec.Path.End() - syntax.FileStart),
+			})
 		}
 	}
-	return source, imported, nil
+	return file, nil
+}
+
+// importingFrom returns the file's source with the runtime at another import path.
+// The runtime's imports form a group of their own, so the file stays as gofmt left it.
+func (f runtimeFile) importingFrom(runtime string) []byte {
+	source := slices.Clone(f.source)
+	// Going backward keeps the offsets of the earlier imports right.
+	for _, imported := range slices.Backward(f.imports) {
+		quoted := strconv.Quote(runtime + "/" + imported.pkg)
+		source = slices.Replace(source, imported.start, imported.end, []byte(quoted)...)
+	}
+	return source
 }

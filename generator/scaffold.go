@@ -53,7 +53,7 @@ func (p *Plan) scaffold(base, template string, tool goTool) error {
 	for n := 2; slices.ContainsFunc(p.Changes, func(c Change) bool { return c.Path == name }); n++ {
 		name = fmt.Sprintf("%s/%s%d.go", handlersFolder, base, n)
 	}
-	if existing, err := p.read(name); existing != nil || err != nil {
+	if existing, err := readEntry(p.Dir, name); existing != nil || err != nil {
 		return err
 	}
 	content, err := executeGo(template, tool)

@@ -25,7 +25,7 @@ func (p *Plan) LoadHandlers(ctx context.Context) ([]*packages.Package, error) {
 	}
 	for _, pkg := range loaded {
 		for path, imported := range pkg.Imports {
-			if imported.IllTyped && strings.HasPrefix(path, p.module.importPath+"/"+runtimeFolder) {
+			if imported.IllTyped && strings.HasPrefix(path, runtimePath(p.Config, p.module.importPath)) {
 				return nil, errors.New(`the handlers could not be loaded, since the runtime does not compile: run "go mod tidy", and "go mod vendor" if the module vendors`)
 			}
 		}

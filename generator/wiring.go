@@ -1,18 +1,21 @@
 package generator
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/fencegen/fencegen/dsl"
+	"github.com/fencegen/fencegen/fenceversion"
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
-// wiring is what the Go templates know of one build.
+// wiring says which code of the runtime serves one build.
 type wiring struct {
-	*renderer
-	Policy    *policy.Policy
+	Policy *policy.Policy
+	// Factories has one entry for each tool that some mode makes live.
 	Factories []factory
-	// Handlers are the tools in Go that some mode makes live.
+	// Handlers are those of the tools that are written in Go.
 	Handlers []goTool
 	// HTTP is the code of the network transport, if there is one.
 	HTTP string
@@ -21,59 +24,123 @@ type wiring struct {
 }
 
 // factory is the code of a tool's guard.Factory.
-type factory struct{ Tool, Code string }
+type factory struct {
+	Tool string
+	Code string
+}
 
-func wire(p *policy.Policy, r *renderer) wiring {
-	w := wiring{renderer: r, Policy: p, packages: []string{"guard", "serve"}}
-	for i := range p.Tools {
-		if tool := &p.Tools[i]; p.EverLive(tool) {
-			w.Factories = append(w.Factories, factory{tool.Name, w.factoryOf(tool)})
+// wireBuilds returns the wiring of each build, in their order.
+func wireBuilds(config *dsl.Config) ([]*wiring, error) {
+	var wirings []*wiring
+	for _, build := range config.Builds {
+		w, err := wire(build.Policy)
+		if err != nil {
+			return nil, err
 		}
+		wirings = append(wirings, w)
+	}
+	return wirings, nil
+}
+
+func wire(p *policy.Policy) (*wiring, error) {
+	w := &wiring{Policy: p}
+	w.need("guard", "serve")
+	for i := range p.Tools {
+		tool := &p.Tools[i]
+		if !p.EverLive(tool) {
+			continue
+		}
+		code, err := w.wireTool(tool)
+		if err != nil {
+			return nil, fmt.Errorf("tool %q: %w", tool.Name, err)
+		}
+		w.Factories = append(w.Factories, factory{Tool: tool.Name, Code: code})
 	}
 	switch {
 	case p.HTTP != nil && p.HTTP.OIDC != nil:
-		w.HTTP = w.using("remote.Serve(oidc.New)", "remote", "remote/oidc")
+		w.need("remote", "remote/oidc")
+		w.HTTP = "remote.Serve(oidc.New)"
 	case p.HTTP != nil:
-		w.HTTP = w.using("remote.Serve(nil)", "remote")
+		w.need("remote")
+		w.HTTP = "remote.Serve(nil)"
 	}
-	return w
+	return w, nil
 }
 
-func (w *wiring) using(code string, packages ...string) string {
+// need records that main imports these packages of the runtime.
+func (w *wiring) need(packages ...string) {
 	w.packages = append(w.packages, packages...)
-	return code
 }
 
-func (w *wiring) factoryOf(tool *policy.Tool) string {
-	switch {
-	case tool.Handler != nil:
-		w.Handlers = append(w.Handlers, newGoTool(*tool))
-		return w.using("own.Tool(call"+w.Handlers[len(w.Handlers)-1].Method+")", "handler")
-	case tool.IsCommand():
-		return w.using("command.New", "command")
-	case tool.Builtin != policy.MemoryBuiltin:
+// wireTool records what a tool needs, and returns the code of its factory.
+func (w *wiring) wireTool(tool *policy.Tool) (string, error) {
+	switch tool.Abilities().Kind {
+	case policy.KindFile:
 		handler := policy.FindBuiltin(tool.Builtin).Handler
 		pkg, _, _ := strings.Cut(handler, ".")
-		return w.using("guard.Plain("+handler+")", pkg)
+		w.need(pkg)
+		return "guard.Plain(" + handler + ")", nil
+	case policy.KindMemory:
+		return w.wireMemory(w.Policy.Root(tool.Roots[0]))
+	case policy.KindCommand:
+		w.need("command")
+		return "command.New", nil
+	case policy.KindHandler:
+		handler := newGoTool(*tool)
+		w.Handlers = append(w.Handlers, handler)
+		w.need("handler")
+		return "own.Tool(call" + handler.Method + ")", nil
 	}
-	switch store := w.Policy.Root(tool.Roots[0]).Store; {
-	case store == nil:
-		return w.using("memory.New(memory.OpenFolder)", "memory")
-	case store.SQLitePath != "":
-		return w.using("memory.New(sqlite.Open)", "memory", "memory/sqlite")
-	}
-	return w.using("memory.New(postgres.Open)", "memory", "memory/postgres")
+	return "", fmt.Errorf("no code serves a tool of the kind %q", tool.Kind)
 }
 
-// Imports returns those of main.
-func (w wiring) Imports() []string {
-	var imports []string
-	for _, pkg := range w.packages {
-		imports = append(imports, w.Runtime+"/"+pkg)
+func (w *wiring) wireMemory(root *policy.Root) (string, error) {
+	w.need("memory")
+	switch root.StoreKind() {
+	case policy.StoreFolder:
+		return "memory.New(memory.OpenFolder)", nil
+	case policy.StoreSQLite:
+		w.need("memory/sqlite")
+		return "memory.New(sqlite.Open)", nil
+	case policy.StorePostgres:
+		w.need("memory/postgres")
+		return "memory.New(postgres.Open)", nil
 	}
-	if len(w.Handlers) > 0 {
-		imports = append(imports, w.Import+"/"+handlersFolder)
+	return "", fmt.Errorf("no code serves the kind of store that root %q has", root.Name)
+}
+
+// commandData is what the templates of a build's main package are given.
+type commandData struct {
+	*renderer
+	*wiring
+	lists toolLists
+}
+
+// Imports returns those of main.go.
+func (d commandData) Imports() []string {
+	var imports []string
+	for _, pkg := range d.packages {
+		imports = append(imports, d.Runtime+"/"+pkg)
+	}
+	if len(d.Handlers) > 0 {
+		imports = append(imports, d.Import+"/"+handlersFolder)
+	}
+	if d.importsRuntime {
+		imports = append(imports, versionPackage)
 	}
 	slices.Sort(imports)
 	return slices.Compact(imports)
+}
+
+// VersionConstant returns the name that ties the code to the version of an imported runtime, or "" for a copy.
+func (d commandData) VersionConstant() string {
+	if !d.importsRuntime {
+		return ""
+	}
+	return versionConstant(fenceversion.Version)
+}
+
+// Rules returns the statements that make the build's policy and return it.
+func (d commandData) Rules() string {
+	return policyStatements(d.Policy, d.lists)
 }

@@ -64,7 +64,7 @@ func checkFile(pass *analysis.Pass, file *ast.File) {
 		problem := ""
 		switch node := node.(type) {
 		case *ast.ImportSpec:
-			if strings.Contains(node.Path.Value, "/internal/fence/") {
+			if isRuntime(node.Path.Value) {
 				problem = "the runtime's packages can change with any release; use the names generated into package handlers"
 			}
 		case *ast.Ident:
@@ -145,4 +145,13 @@ func Run(loaded []*packages.Package) ([]string, error) {
 		}
 	}
 	return findings, nil
+}
+
+// isRuntime reports whether a quoted import path names a private package of the runtime, copied or imported.
+func isRuntime(quoted string) bool {
+	const home = "github.com/fencegen/fencegen/templates/fence/"
+	path := strings.Trim(quoted, "\"`")
+	// In fencegen's own module, package policy is public. It does no I/O.
+	isImported := strings.HasPrefix(path, home) && path != home+"policy"
+	return isImported || strings.Contains(path, "/internal/fence/")
 }
