@@ -118,14 +118,16 @@ func (c *comparison) wasEdited(name string) bool {
 	if c.before.Generator != Version {
 		return false
 	}
-	// The file has no digest. But if another file that holds all of its
-	// inputs is current, then no change to the policy explains the difference.
-	compiledPolicy := path.Join(path.Dir(name), policyFile)
+	// The file has no digest. But if other files that hold all of its
+	// inputs are current, then no change to the policy explains the difference.
+	siblingIsCurrent := func(base string) bool { return c.isCurrent(path.Join(path.Dir(name), base)) }
 	switch path.Base(name) {
 	case mainFile, callsFile:
-		return c.isCurrent(compiledPolicy)
+		return siblingIsCurrent(policyFile)
 	case policyFile:
-		return c.isCurrent(pageFile) && c.isCurrent(path.Join(path.Dir(name), mainFile))
+		samePolicy := c.isCurrent(pageFile) && siblingIsCurrent(mainFile) && siblingIsCurrent(suiteName)
+		// Those files do not show where the policy states a list, in a tool or in a local, and this one does.
+		return samePolicy && withoutToolLists(c.have[name]) != withoutToolLists(c.want[name])
 	}
 	return false
 }

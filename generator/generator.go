@@ -19,6 +19,7 @@ const (
 	mainFile   = "main.go"
 	callsFile  = "calls.go"
 	policyFile = "policy.go"
+	suiteName  = "suite_test.go"
 )
 
 // Files are contents by slash-separated path from the output folder.
@@ -85,7 +86,7 @@ func (r *renderer) command(build *dsl.Build, data commandData) {
 			return err
 		})
 	}
-	r.work.Go(func() error { return r.suite(path.Join(folder, "suite_test.go"), build) })
+	r.work.Go(func() error { return r.suite(path.Join(folder, suiteName), build) })
 }
 
 // typesData is what the template of the handlers' types is given.

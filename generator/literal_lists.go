@@ -2,6 +2,7 @@ package generator
 
 import (
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -124,4 +125,13 @@ func (s *sharedLists) declarations() string {
 		code.WriteString("locals := map[string][]string" + onSeveralLines(locals) + "\n")
 	}
 	return code.String()
+}
+
+// toolListCode matches the declarations of the variables, and each tool's lists however they are written.
+var toolListCode = regexp.MustCompile(`(?s)var rules = .*?return policy\.Policy|(Roots|Modes): +(default\w+|locals\[.*?\]|\[\]string\{.*?\}),`)
+
+// withoutToolLists returns what is left of a compiled policy without those, and without its layout.
+func withoutToolLists(compiled []byte) string {
+	rest := toolListCode.ReplaceAllString(string(compiled), "")
+	return strings.Join(strings.Fields(rest), " ")
 }

@@ -173,15 +173,44 @@ func TestKindsOfDrift(t *testing.T) {
 	o := newOutFolder(t)
 	o.generate(notes + dev + prod)
 	o.edit("internal/fence/guard/chain.go", "package guard", "package guard // mine")
-	o.edit("cmd/notes-dev/policy.go", `"notes"`, `"mine"`)
-	o.must(os.Remove(o.path("cmd/notes-dev/main.go")))
+	o.edit("cmd/notes-dev/main.go", "package main", "package main // mine")
+	o.must(os.Remove(o.path("cmd/notes-dev/suite_test.go")))
 	o.must(os.Remove(o.path("cmd/notes-prod/main.go")))
 	before := o.snapshot()
 	o.wantDrift(notes+dev,
-		"edited internal/fence/guard/chain.go", "edited cmd/notes-dev/policy.go", "missing cmd/notes-dev/main.go",
-		"stale cmd/notes-prod/policy.go", "stale cmd/notes-prod/suite_test.go", "outdated POLICY.md", "outdated "+manifestFile)
+		"edited internal/fence/guard/chain.go", "edited cmd/notes-dev/main.go", "missing cmd/notes-dev/suite_test.go",
+		"stale cmd/notes-prod/.gitattributes", "stale cmd/notes-prod/policy.go", "stale cmd/notes-prod/suite_test.go",
+		"outdated POLICY.md", "outdated "+manifestFile)
 	o.wantSnapshot(before)
 	o.generate(notes + dev)
+}
+
+// The manifest has no digest of the compiled policy, so the other files must tell an edit from a change to the policy.
+func TestEditedCompiledPolicy(t *testing.T) {
+	t.Parallel()
+	const compiled = "cmd/notes/policy.go"
+	o := newOutFolder(t)
+	o.generate(notes)
+	o.edit(compiled, `"."`, `"/"`)
+	o.wantDrift(notes, "edited "+compiled)
+
+	o.generate(notes)
+	for _, sameMeaning := range []string{
+		strings.Replace(notes, `"read_file" {}`, `"read_file" { roots = [root.work] }`, 1),
+		strings.Replace(notes, `"read_file" {}`, `"read_file" { roots = local.all }`, 1) + "locals { all = [root.work] }\n",
+		notes,
+	} {
+		o.wantDrift(sameMeaning, "outdated "+compiled)
+		o.generate(sameMeaning)
+	}
+}
+
+func TestPolicyEditLeavesTheManifestAlone(t *testing.T) {
+	t.Parallel()
+	o := newOutFolder(t)
+	o.generate(notes)
+	o.wantDrift(notes+`tool "list_directory" {}`,
+		"outdated POLICY.md", "outdated cmd/notes/main.go", "outdated cmd/notes/policy.go", "outdated cmd/notes/suite_test.go")
 }
 
 func TestWindowsLineEndsAreNoDrift(t *testing.T) {
@@ -195,7 +224,7 @@ func TestWindowsLineEndsAreNoDrift(t *testing.T) {
 	}
 	o.wantDrift(notes + dev + prod)
 	o.wantDrift(notes+dev, "outdated POLICY.md", "outdated "+manifestFile,
-		"stale cmd/notes-prod/main.go", "stale cmd/notes-prod/policy.go", "stale cmd/notes-prod/suite_test.go")
+		"stale cmd/notes-prod/.gitattributes", "stale cmd/notes-prod/main.go", "stale cmd/notes-prod/policy.go", "stale cmd/notes-prod/suite_test.go")
 }
 
 func TestPolicyEditChangesNoRuntimeFile(t *testing.T) {

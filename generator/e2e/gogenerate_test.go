@@ -49,10 +49,10 @@ func typedQuietly(t *testing.T, dir, line string) {
 	}
 }
 
-// followAdvice runs the "go get" line that fencegen printed, where it says to.
+// followAdvice runs the "go get" or "go mod" line that fencegen printed, where it says to.
 func followAdvice(t *testing.T, printed string) {
 	t.Helper()
-	advice := regexp.MustCompile(`In (.*), run:\n  (go get .*)`).FindStringSubmatch(printed)
+	advice := regexp.MustCompile(`In (.*), run:\n  (go (?:get|mod) .*)`).FindStringSubmatch(printed)
 	if advice == nil {
 		t.Fatalf("no go get line in:\n%s", printed)
 	}

@@ -12,6 +12,9 @@ import (
 	"text/template"
 
 	_ "example.com/server/internal/fence/confine" // want `the runtime's packages`
+
+	_ "github.com/fencegen/fencegen/templates/fence/confine" // want `the runtime's packages`
+	_ "github.com/fencegen/fencegen/templates/fence/policy"
 )
 
 func files(name string) {

@@ -1,0 +1,86 @@
+package generator
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/fencegen/fencegen/dsl"
+)
+
+// largePolicy returns a policy in which every tool reaches every root: by default, or through a local.
+func largePolicy(tools, roots int) string {
+	var text strings.Builder
+	var references []string
+	text.WriteString("server \"large\" {}\n")
+	for i := range roots {
+		references = append(references, fmt.Sprintf("root.r%d", i))
+		fmt.Fprintf(&text, `root "r%[1]d" {
+  path    = "/srv/r%[1]d"
+  deny    = concat(preset.secrets, ["private%[1]d/"])
+  protect = preset.startup_files
+}
+`, i)
+	}
+	fmt.Fprintf(&text, `locals { all = [%s] }
+mode "readonly" { exec = "on" }
+mode "write" {
+  write = local.all
+  exec  = "on"
+}
+`, strings.Join(references, ", "))
+
+	bodies := []string{
+		`builtin = "read_text_file"`,
+		`builtin = "write_file"`,
+		"builtin = \"move_file\"\nroots = local.all",
+		"description = \"List.\"\nparam \"folder\" { type = path }\nexec { argv = [\"ls\", param.folder] }",
+		"description = \"Count.\"\nparam \"file\" { type = path }\nhandler {}\nannotations { read_only = true }",
+	}
+	for i := range tools {
+		fmt.Fprintf(&text, "tool \"t%d\" {\n%s\n}\n", i, bodies[i%len(bodies)])
+	}
+	return text.String()
+}
+
+// planPolicy does all that generate does before it writes, and returns the size of the files that depend on the policy.
+func planPolicy(t testing.TB, text string) int {
+	t.Helper()
+	config, err := dsl.Parse([]dsl.Source{{Name: "policy.hcl", Data: []byte(text)}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	plan, err := NewPlan(config, t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	size := 0
+	for _, change := range plan.Changes {
+		if dependsOnPolicy(change.Path) {
+			size += len(change.content)
+		}
+	}
+	return size
+}
+
+// BenchmarkGenerateGrowth compares 500 tools on 100 roots with a fifth of each.
+// A ratio of 5 is linear, and one of 25 is tools times roots.
+func BenchmarkGenerateGrowth(b *testing.B) {
+	small := largePolicy(100, 20)
+	large := largePolicy(500, 100)
+	var smallTime, largeTime time.Duration
+	var smallSize, largeSize int
+	for b.Loop() {
+		start := time.Now()
+		smallSize = planPolicy(b, small)
+		smallTime += time.Since(start)
+
+		start = time.Now()
+		largeSize = planPolicy(b, large)
+		largeTime += time.Since(start)
+	}
+	b.ReportMetric(float64(largeTime)/float64(smallTime), "time-ratio")
+	b.ReportMetric(float64(largeSize)/float64(smallSize), "size-ratio")
+	b.ReportMetric(largeTime.Seconds()/float64(b.N), "s/large")
+}

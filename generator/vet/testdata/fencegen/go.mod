@@ -1,0 +1,3 @@
+module github.com/fencegen/fencegen
+
+go 1.26

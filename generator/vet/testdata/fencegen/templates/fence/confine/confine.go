@@ -1,0 +1,2 @@
+// Package confine stands for the imported runtime's.
+package confine

@@ -1,0 +1,2 @@
+// Package policy stands for the imported runtime's.
+package policy

@@ -1,0 +1,31 @@
+package generator
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/fencegen/fencegen/dsl"
+)
+
+func TestUnknownKindsAreNotWired(t *testing.T) {
+	t.Parallel()
+	config, err := dsl.Parse([]dsl.Source{{Name: "policy.hcl", Data: []byte(notes + inSQLite)}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	p := config.Builds[0].Policy
+
+	p.Tool("read_file").Kind = "upstream"
+	w, err := wire(p)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if len(w.Factories) != 1 || w.Factories[0].Tool != "memory" {
+		t.Errorf("the factories are %v, want only that of memory", w.Factories)
+	}
+
+	p.Root("memory").Store.Kind = "s3"
+	if _, err := wire(p); err == nil || !strings.Contains(err.Error(), `the kind of store that root "memory" has`) {
+		t.Errorf("an unknown store gives %v", err)
+	}
+}
