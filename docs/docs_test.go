@@ -108,7 +108,8 @@ func TestExamplesAreCleanAndPassTheirTests(t *testing.T) {
 			t.Errorf("%s: %v", path, report)
 		}
 		formatted, err := dsl.Format(config.Sources)
-		if must(t, err); string(formatted[0].Data) != string(config.Sources[0].Data) {
+		must(t, err)
+		if string(formatted[0].Data) != string(config.Sources[0].Data) {
 			t.Errorf("%s is not formatted", path)
 		}
 		for _, build := range config.Builds {

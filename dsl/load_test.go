@@ -74,3 +74,12 @@ func TestReadSourcesNamesFilesAsTheUserDid(t *testing.T) {
 		}
 	}
 }
+
+func TestNoSourcesAreNoPolicy(t *testing.T) {
+	if _, err := Parse(nil); !errors.Is(err, ErrNoPolicy) {
+		t.Errorf("Parse: got %v, want ErrNoPolicy", err)
+	}
+	if _, err := Format(nil); !errors.Is(err, ErrNoPolicy) {
+		t.Errorf("Format: got %v, want ErrNoPolicy", err)
+	}
+}

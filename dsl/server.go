@@ -4,7 +4,7 @@ import "slices"
 
 var serverBlock = &blockType{
 	name:  "server",
-	help:  "The server as a whole. A policy has exactly one, and its label names the binary.",
+	help:  "The server as a whole. Its label names the binary.",
 	label: "name",
 }
 
