@@ -77,26 +77,40 @@ func TestWorkflowsPassActionlint(t *testing.T) {
 	})
 }
 
+var (
+	codeBlock = regexp.MustCompile("(?ms)^ *```.*?^ *```$")
+	// localLink matches a link with no scheme, and captures its file and its anchor. Either may be empty.
+	localLink   = regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`)
+	punctuation = regexp.MustCompile("[`,.:]")
+)
+
 func TestLinksLeadSomewhere(t *testing.T) {
-	texts := pages(t)
-	punctuation := regexp.MustCompile("[`,.:]")
-	for name, text := range texts {
-		for _, link := range regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`).FindAllStringSubmatch(text, -1) {
+	for name, text := range pages(t) {
+		// What looks like a link in a code block is plain text.
+		prose := codeBlock.ReplaceAllString(text, "")
+		for _, link := range localLink.FindAllStringSubmatch(prose, -1) {
+			file := link[1]
+			anchor := link[2]
 			target := name
-			if link[1] != "" {
-				target = filepath.Join(filepath.Dir(name), link[1])
+			if file != "" {
+				target = filepath.Join(filepath.Dir(name), file)
 			}
 			if _, err := os.Stat(target); err != nil {
 				t.Errorf("%s: %v", name, err)
-			} else if link[2] != "" {
-				data, _ := os.ReadFile(target)
-				slugs := strings.ReplaceAll(strings.ToLower(punctuation.ReplaceAllString(string(data), "")), " ", "-")
-				if !strings.Contains(slugs, "#-"+link[2]+"\n") {
-					t.Errorf("%s: %s has no heading %s", name, target, link[2])
-				}
+			} else if anchor != "" && !hasHeading(t, target, anchor) {
+				t.Errorf("%s: %s has no heading %s", name, target, anchor)
 			}
 		}
 	}
+}
+
+// hasHeading reports whether GitHub gives some heading of the page this anchor.
+func hasHeading(t *testing.T, page, anchor string) bool {
+	t.Helper()
+	data, err := os.ReadFile(page)
+	must(t, err)
+	plain := strings.ToLower(punctuation.ReplaceAllString(string(data), ""))
+	return strings.Contains(strings.ReplaceAll(plain, " ", "-"), "#-"+anchor+"\n")
 }
 
 func TestExamplesAreCleanAndPassTheirTests(t *testing.T) {

@@ -46,7 +46,7 @@ func TestTablesMatchTheDeclarations(t *testing.T) {
 func TestEveryFunctionAndPresetIsNamed(t *testing.T) {
 	language := dsl.Describe()
 	names := language.Functions
-	for _, preset := range language.Presets {
+	for preset := range language.Presets {
 		names = append(names, "preset."+preset)
 	}
 	page := pages(t)["language.md"]

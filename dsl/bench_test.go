@@ -6,7 +6,7 @@ import (
 	"testing"
 )
 
-// largePolicy has five tools and five tests for each root. Every other root is nested in the one before it.
+// largePolicy has five tools and five tests for each root. The roots are pairs, one nested in the other.
 // Four of the five tools name no roots, and so get all of them.
 func largePolicy(roots int) string {
 	var text strings.Builder
@@ -16,8 +16,9 @@ func largePolicy(roots int) string {
 		if i%2 == 1 {
 			folder = fmt.Sprintf("/srv/project%d/out", i-1)
 		}
-		fmt.Fprintf(&text, rootWithTools, i, folder)
-		for _, tool := range []string{"read", "write", "log", "build", "count"} {
+		innerOfPair := i/2*2 + 1
+		fmt.Fprintf(&text, rootWithTools, i, folder, innerOfPair)
+		for _, tool := range []string{"read", "shell", "log", "build", "count"} {
 			fmt.Fprintf(&text, testOfTool, tool, i)
 		}
 		references = append(references, fmt.Sprintf("root.r%d", i))
@@ -41,7 +42,7 @@ root "r%[1]d" {
   deny = preset.secrets
 }
 tool "read%[1]d" { builtin = "read_text_file" }
-tool "write%[1]d" { builtin = "write_file" }
+tool "shell%[1]d" { builtin = "run_command" }
 tool "log%[1]d" {
   description = "Show the log."
   param "path" { type = path }
@@ -53,8 +54,11 @@ tool "log%[1]d" {
 }
 tool "build%[1]d" {
   description = "Build."
-  roots       = [root.r%[1]d]
-  exec { argv = ["make"] }
+  roots       = [root.r%[3]d]
+  exec {
+    argv   = ["make"]
+    writes = [root.r%[3]d]
+  }
 }
 tool "count%[1]d" {
   description = "Count words."

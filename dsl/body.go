@@ -11,6 +11,7 @@ import (
 // body is one block while it is decoded for one build. Its attributes are read through
 // their declarations, as in rootPath.read(b). An attribute that is null counts as absent.
 type body struct {
+	// The decoder gives a block the problems of its build, and what earlier blocks have decoded.
 	*decoder
 	blockType *blockType
 	block     *hcl.Block

@@ -8,7 +8,7 @@
 //  2. Parse (document.go). The files become one document: their top-level blocks, with no expression evaluated.
 //     A syntax error ends the run here.
 //  3. Decode (decoder.go). For each environment, a decoder evaluates variables and locals in a scope (scope.go),
-//     and turns each block into its part of the policy. Each type of block has a file of its name.
+//     and turns each block into its part of the policy. Most types of block have a file of their name.
 //  4. Check one build (check_roots.go, check_tools.go). The decoder looks for blocks that contradict each other,
 //     as soon as it has decoded the blocks concerned.
 //  5. Check all builds together (check_builds.go, goname.go), and return a [Config].

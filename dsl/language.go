@@ -9,9 +9,10 @@ import (
 type Language struct {
 	// Blocks are the types of top-level blocks.
 	Blocks []Block
-	// Functions and Presets are names, in alphabetical order.
+	// Functions are names, in alphabetical order.
 	Functions []string
-	Presets   []string
+	// Presets has the patterns of each preset, by its name without "preset.".
+	Presets map[string][]string
 }
 
 // Block describes a type of block.
@@ -72,11 +73,15 @@ const (
 
 // Describe returns the language as the decoder declares it. The result is a copy, so changing it has no effect on decoding.
 func Describe() Language {
-	return Language{
+	language := Language{
 		Blocks:    policyFile.describe().Blocks,
 		Functions: slices.Sorted(maps.Keys(pureFunctions(newStandIns(nil)))),
-		Presets:   slices.Sorted(maps.Keys(presets)),
+		Presets:   map[string][]string{},
 	}
+	for name, patterns := range presets {
+		language.Presets[name] = slices.Clone(patterns)
+	}
+	return language
 }
 
 func (t *blockType) describe() Block {

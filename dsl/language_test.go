@@ -199,6 +199,7 @@ func TestEverythingHasHelpAndANameOfItsOwn(t *testing.T) {
 
 func TestChangingADescriptionDoesNotChangeTheLanguage(t *testing.T) {
 	want := fmt.Sprint(Describe())
+	clear(Describe().Presets["secrets"])
 	eachBlockType(Describe().Blocks, func(block Block) {
 		clear(block.LabelChoices)
 		for _, a := range block.Attributes {

@@ -20,7 +20,7 @@ var (
 	paramType = paramBlock.fieldType("type", typesOfParams(),
 		"One of these, or `list(…)` of one. An `object` has `param` blocks inside, and is not for commands. Required.")
 	paramDescription = paramBlock.text("description", "For the model.")
-	paramDefault     = paramBlock.json("default", ValueAny, "The value if a call leaves it out, which it then may.")
+	paramDefault     = paramBlock.json("default", ValueAny, "Lets a call leave it out, and is then its value.")
 	paramOptional    = paramBlock.flag("optional", "`true` lets a call leave it out.")
 	paramEnum        = paramBlock.jsonList("enum", `"a", "b"`, "The only values allowed.")
 	paramPattern     = paramBlock.text("pattern", "[RE2](https://pkg.go.dev/regexp/syntax) that the whole value must match.")

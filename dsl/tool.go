@@ -24,7 +24,7 @@ var (
 	toolTitle       = toolBlock.text("title", "For the user. Built-ins have their own.")
 	toolRoots       = toolBlock.references("roots", "root",
 		"The roots in reach. Without it, every root but the memory tool's. The first is the base of relative paths.")
-	toolModes     = toolBlock.references("modes", "mode", "Narrows the modes in which it is live. Never widens.")
+	toolModes     = toolBlock.references("modes", "mode", "Narrows the modes in which it is live. Never widens. Without it, any mode will do.")
 	toolRefusal   = toolBlock.text("refusal", "Replaces the mode's text.")
 	toolStub      = toolBlock.flag("stub", "`false` unlists the tool where it is not live.").withDefault(true)
 	toolEnabled   = toolBlock.flag("enabled", "`false` leaves it out of the build.").withDefault(true)
