@@ -112,9 +112,9 @@ func (t *blockType) flag(name, help string) flagAttribute {
 	return flagAttribute{attribute: t.declare(Attribute{Name: name, Help: help, Type: ValueBool, Default: "false"})}
 }
 
-func (a flagAttribute) withDefault(value bool) flagAttribute {
-	a.Default = strconv.FormatBool(value)
-	a.defaultValue = value
+func (a flagAttribute) trueByDefault() flagAttribute {
+	a.Default = "true"
+	a.defaultValue = true
 	return a
 }
 

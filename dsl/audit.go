@@ -8,7 +8,7 @@ var auditBlock = &blockType{
 }
 
 var (
-	auditEnabled = auditBlock.flag("enabled", "`false` leaves the log out of the build.").withDefault(true)
+	auditEnabled = auditBlock.flag("enabled", "`false` leaves the log out of the build.").trueByDefault()
 	auditPath    = auditBlock.text("path", "The log's file, which must lie outside every root. Without it, the log goes to stderr.")
 )
 

@@ -30,6 +30,7 @@ type blockType struct {
 // Each type of value has a Go type that embeds it, such as textAttribute, and a method of blockType
 // that declares one, such as text. A decoder gets a value from the read method of that Go type. So code
 // that reads an undeclared attribute, or reads one as another type, does not compile.
+// The untyped methods of body that read methods are built on are closed to other code by a test.
 //
 // Every read method keeps the same contract. An attribute that is absent or null gives its default,
 // or else the zero value. So does one with a wrong value, which is also reported.

@@ -29,7 +29,7 @@ var (
 		"Files or folders outside every root that it may change, such as a build cache. `~` and `$NAME` expand at start-up.")
 	execOKExit  = execBlock.exitStatuses("ok_exit", "The statuses that are no error.")
 	execOptIn   = execBlock.flag("opt_in", "`true` needs `MCP_ALLOW_EXEC=1` whatever the mode says.")
-	execSandbox = execBlock.flag("sandbox", "`false` runs it unconfined.").withDefault(true)
+	execSandbox = execBlock.flag("sandbox", "`false` runs it unconfined.").trueByDefault()
 	execTimeout = execBlock.duration("timeout", "As on the tool. Only one of the two may be set.")
 )
 

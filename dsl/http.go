@@ -17,7 +17,7 @@ var httpBlock = &blockType{
 }
 
 var (
-	httpEnabled = httpBlock.flag("enabled", "`false` leaves HTTP out of the build.").withDefault(true)
+	httpEnabled = httpBlock.flag("enabled", "`false` leaves HTTP out of the build.").trueByDefault()
 	httpListen  = httpBlock.text("listen",
 		"The host and port to listen on. Any address but loopback needs auth.").withDefault("127.0.0.1:8080")
 	httpPublicURL = httpBlock.text("public_url",
