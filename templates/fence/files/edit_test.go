@@ -56,7 +56,8 @@ func TestEdits(t *testing.T) {
 func TestEditsAtOnceAllLand(t *testing.T) {
 	var before, after string
 	for i := range 20 {
-		before, after = before+fmt.Sprintf("<%d>\n", i), after+fmt.Sprintf("[%d]\n", i)
+		before += fmt.Sprintf("<%d>\n", i)
+		after += fmt.Sprintf("[%d]\n", i)
 	}
 	dir := disk{"f": before}.create(t)
 	servers := []server{serve(t, dir, roomy), serve(t, dir, roomy)}
@@ -135,11 +136,14 @@ func checkEdit(t *testing.T, text, old, replaced string, all bool) {
 		return
 	}
 	var kept []string
-	matches, from := 0, 0
+	matches := 0
+	from := 0
 	for at := range len(text) {
 		if end := matchEnd(text, at, old); end > at {
-			if matches++; at >= from {
-				kept, from = append(kept, text[from:at]), end
+			matches++
+			if at >= from {
+				kept = append(kept, text[from:at])
+				from = end
 			}
 		}
 	}
@@ -186,7 +190,8 @@ func checkDiff(t *testing.T, before, after string) {
 		return
 	}
 	diff, _ := unifiedDiff(t.Context(), "f", []byte(before), []byte(after), maxDiff)
-	source, taken := strings.SplitAfter(readable(before), "\n"), 0
+	source := strings.SplitAfter(readable(before), "\n")
+	taken := 0
 	var patched []string
 	lines := strings.SplitAfter(diff, "\n")[4:]
 	for i, line := range lines[:len(lines)-1] {

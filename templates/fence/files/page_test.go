@@ -35,14 +35,16 @@ func pages(t *testing.T, s server, call string) []string {
 func crowded() disk {
 	d := disk{"line": strings.Repeat("日本", 2000), "lines": strings.Repeat("some words\r\n", 500), "a\"<\n[FILE] b": ""}
 	for i := range 100 {
-		d[fmt.Sprintf("file-%d", i)], d[fmt.Sprintf("d%d/e%d/f%d", i%3, i%7, i)] = "words", "words"
+		d[fmt.Sprintf("file-%d", i)] = "words"
+		d[fmt.Sprintf("d%d/e%d/f%d", i%3, i%7, i)] = "words"
 	}
 	return d
 }
 
 func TestPagesAddUpToTheWhole(t *testing.T) {
 	dir := crowded().create(t)
-	small, large := serve(t, dir, tight), serve(t, dir, policy.MiB)
+	small := serve(t, dir, tight)
+	large := serve(t, dir, policy.MiB)
 	for call, between := range map[string]string{
 		`read_file "path":"line"`: "", `read_file "path":"lines"`: "",
 		`list_directory "path":"."`: "\n", `list_directory_with_sizes "path":".","sortBy":"size"`: "\n",
@@ -53,7 +55,8 @@ func TestPagesAddUpToTheWhole(t *testing.T) {
 		for i := range parts {
 			parts[i], _, _ = strings.Cut(parts[i], "\n[Cut at")
 		}
-		if same(t, strings.Join(parts, between), large.call(call)); len(parts) < 2 {
+		same(t, strings.Join(parts, between), large.call(call))
+		if len(parts) < 2 {
 			t.Errorf("%s was not cut", call)
 		}
 	}

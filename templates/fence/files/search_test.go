@@ -37,7 +37,8 @@ func grep(name, text string, pattern *regexp.Regexp, around int) (found []string
 func TestSearchAgreesWithPlainGrep(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	pieces := []string{"ab", "AB", "k", "\u212A", "s", "\u017F", "Ж", "ж", "\xff", " filler text ", "\n", "\r\n"}
-	files, names := disk{}, []string{}
+	files := disk{}
+	names := []string{}
 	for i := range 3 * batchFiles {
 		names = append(names, fmt.Sprintf("d%d/f%02d", i/10, i))
 		files[names[i]] = randomText(random, 1, "\uFEFF") + randomText(random, 60, pieces...)
@@ -48,7 +49,8 @@ func TestSearchAgreesWithPlainGrep(t *testing.T) {
 	s := serve(t, files.create(t), 16*policy.MiB)
 	for i, pattern := range []string{"abAB", "ks", "жab", " filler text  filler text  filler text k", "^ab", "k$", "^$", "abk|Жs", "(ab){2,}s?", "s(ab)*k", `\x{FFFD}k`} {
 		for _, flags := range []string{"", "(?i)"} {
-			around, isRegexp := i%3, regexp.QuoteMeta(pattern) != pattern
+			around := i % 3
+			isRegexp := regexp.QuoteMeta(pattern) != pattern
 			var want []string
 			for _, name := range names {
 				want = append(want, grep(name, files[name], regexp.MustCompile(flags+pattern), around)...)
@@ -74,7 +76,8 @@ func TestSearchInLongLines(t *testing.T) {
 		`"last","context":2`:          "f-1-a\nf-2-start日…日[…]\nf:3:last needle",
 	} {
 		got := s.call(`search_text "path":"f","pattern":` + arguments)
-		if like(t, got, want); len(got) > 2*maxLine || strings.Contains(got, "\uFFFD") {
+		like(t, got, want)
+		if len(got) > 2*maxLine || strings.Contains(got, "\uFFFD") {
 			t.Errorf("%s: %q", arguments, got)
 		}
 	}

@@ -124,7 +124,8 @@ func TestCalls(t *testing.T) {
 				t.Parallel()
 				root := guarded(project.create(t))
 				top := root.Path
-				if root.Mount = mount; mount != "" {
+				root.Mount = mount
+				if mount != "" {
 					top = mount
 				}
 				got := serveRoots(t, confine.Host{}, roomy, root).call(strings.ReplaceAll(tt.call, "@", top))

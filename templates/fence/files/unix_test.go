@@ -68,7 +68,8 @@ func TestSpellingsOfARoot(t *testing.T) {
 }
 
 func TestAllowedFolders(t *testing.T) {
-	dir, warning := disk{"a/": "", "b/": ""}.create(t), ""
+	dir := disk{"a/": "", "b/": ""}.create(t)
+	warning := ""
 	s := serveRoots(t, confine.Host{Warn: func(text string) { warning = text }}, roomy,
 		policy.Root{Name: "work", Path: dir + "/a"}, policy.Root{Name: "lost", Path: dir + "/no"}, policy.Root{Name: "docs", Path: dir + "/b"})
 	like(t, s.call("list_allowed_directories"), "Allowed directories:\n"+dir+"/a\n"+dir+"/b (read-only)")

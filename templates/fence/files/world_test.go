@@ -106,7 +106,8 @@ func serveRoots(t testing.TB, host confine.Host, maxResult policy.Size, roots ..
 			for _, root := range roots {
 				tool.Roots = append(tool.Roots, root.Name)
 			}
-			p.Tools, factories[builtin.Name] = append(p.Tools, tool), guard.Plain(handlers[name])
+			p.Tools = append(p.Tools, tool)
+			factories[builtin.Name] = guard.Plain(handlers[name])
 		}
 	}
 	host.Getenv = func(string) string { return "" }

@@ -178,7 +178,8 @@ func TestLongViewsGoOn(t *testing.T) {
 			c.do(create(fmt.Sprintf("/memories/wanted%d%s", i, strings.Repeat("x", 200)), ""))
 		}
 		for path, want := range map[string]int{note: 300, "/memories": 20} {
-			seen, pages := 0, 0
+			seen := 0
+			pages := 0
 			for next, more := 1, true; more && pages < 50; pages++ {
 				var shown, notice string
 				shown, notice, more = strings.Cut(c.send(view(path, next, -1)).Text, "[Cut: go on with view_range [")

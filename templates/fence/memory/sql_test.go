@@ -180,7 +180,8 @@ func (p *proxy) join(near net.Conn, network, address string) {
 		near.Close()
 		return
 	}
-	p.near, p.far = append(p.near, near), append(p.far, far)
+	p.near = append(p.near, near)
+	p.far = append(p.far, far)
 	relay := func(to, from net.Conn) {
 		if _, err := io.Copy(to, from); !errors.Is(err, net.ErrClosed) {
 			to.Close()
@@ -196,7 +197,9 @@ func (p *proxy) set(up bool) {
 	for _, conn := range slices.Concat(p.near, p.far) {
 		conn.Close()
 	}
-	p.up, p.near, p.far = up, nil, nil
+	p.up = up
+	p.near = nil
+	p.far = nil
 }
 
 // silence ends the open connections without telling the servers.

@@ -106,7 +106,8 @@ func (w *world) newSchema() string {
 	if dsn == "" {
 		skipWithout(w.T, "a connection string in FENCEGEN_TEST_POSTGRES")
 	}
-	admin, schema := w.connect("pgx", dsn), "memory_test_"+strings.ToLower(rand.Text())
+	admin := w.connect("pgx", dsn)
+	schema := "memory_test_" + strings.ToLower(rand.Text())
 	_, err := admin.Exec("CREATE SCHEMA " + schema)
 	w.must(err)
 	w.Cleanup(func() {
@@ -137,15 +138,18 @@ func withSetting(dsn, name, value string) string {
 }
 
 func (w *world) tryStart(mode string, root policy.Root) (client, error) {
-	root.Name, root.Mount = "memories", "/memories"
+	root.Name = "memories"
+	root.Mount = "/memories"
 	open := memory.OpenFolder
 	switch w.kind {
 	case "folder":
 		root.Path = filepath.Join(w.dir, root.Path)
 	case "sqlite":
-		open, root.Store = sqlite.Open, &policy.Store{SQLitePath: "~/" + sqliteFile}
+		open = sqlite.Open
+		root.Store = &policy.Store{SQLitePath: "~/" + sqliteFile}
 	case "postgres":
-		open, root.Store = postgres.Open, &policy.Store{PostgresDSNEnv: "DSN"}
+		open = postgres.Open
+		root.Store = &policy.Store{PostgresDSNEnv: "DSN"}
 	}
 	if w.storeKind != "" {
 		root.Store = cmp.Or(root.Store, &policy.Store{})
@@ -160,7 +164,8 @@ func (w *world) tryStart(mode string, root policy.Root) (client, error) {
 		}},
 		Limits: policy.Limits{Concurrency: 16},
 	}
-	env, site := map[string]string{"DSN": w.dsn}, policy.Site{Home: w.dir}
+	env := map[string]string{"DSN": w.dsn}
+	site := policy.Site{Home: w.dir}
 	getenv := func(name string) string { return env[name] }
 	roots, err := confine.Open(p, confine.Host{Site: site, Getenv: getenv, Describing: w.describing})
 	if err != nil {

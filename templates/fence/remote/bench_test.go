@@ -42,10 +42,13 @@ func benchmarkCalls(b *testing.B, era string, clients int) {
 	users := make([]headers, clients)
 	for n := range users {
 		token := i.token(b, claims{"sub": strconv.Itoa(n)})
-		if users[n] = bearer(token); era == legacy {
+		users[n] = bearer(token)
+		if era == legacy {
 			users[n] = s.open(b, token)
 		}
-		users[n]["Mcp-Protocol-Version"], users[n]["Mcp-Method"], users[n]["Mcp-Name"] = era, "tools/call", "read"
+		users[n]["Mcp-Protocol-Version"] = era
+		users[n]["Mcp-Method"] = "tools/call"
+		users[n]["Mcp-Name"] = "read"
 	}
 
 	times := make([]time.Duration, b.N)

@@ -115,7 +115,8 @@ func TestDrain(t *testing.T) {
 		go func() { held <- call(session, "hold") }()
 		await(t, s.entered, "the call")
 	}
-	asked, unanswered := make(chan struct{}), make(chan string)
+	asked := make(chan struct{})
+	unanswered := make(chan string)
 	silent := s.connect(t, legacy, "", answering(func(ctx context.Context) bool {
 		close(asked)
 		select {

@@ -64,8 +64,12 @@ func newService(t testing.TB, config policy.HTTP) *service {
 	}
 	s.Tools = map[string]guard.Factory{}
 	add := func(tool policy.Tool, handler guard.Handler) {
-		tool.Roots, tool.Modes, tool.Timeout, tool.MaxResult = []string{"work"}, []string{"write"}, time.Hour, 64*policy.MiB
-		s.Policy.Tools, s.Tools[tool.Name] = append(s.Policy.Tools, tool), guard.Plain(handler)
+		tool.Roots = []string{"work"}
+		tool.Modes = []string{"write"}
+		tool.Timeout = time.Hour
+		tool.MaxResult = 64 * policy.MiB
+		s.Policy.Tools = append(s.Policy.Tools, tool)
+		s.Tools[tool.Name] = guard.Plain(handler)
 	}
 	add(policy.Tool{Name: "read", Builtin: "read_file"}, files.ReadText)
 	add(policy.Tool{Name: "write", Builtin: "write_file", Scopes: []string{"notes:write", "notes"}}, files.Write)
@@ -96,7 +100,8 @@ func (s *service) hold(ctx context.Context, _ *guard.Call) (guard.Result, error)
 func (s *service) launch(t testing.TB) error {
 	ctx, cancel := context.WithCancel(context.Background())
 	ended := make(chan error, 1)
-	s.signal, s.wait = cancel, sync.OnceValue(func() error { return <-ended })
+	s.signal = cancel
+	s.wait = sync.OnceValue(func() error { return <-ended })
 	go func() {
 		getenv := func(name string) string { return s.env[name] }
 		ended <- s.Run(ctx, serve.Host{Args: []string{"--http"}, Getenv: getenv, Stderr: &s.log})
@@ -183,7 +188,7 @@ func (s *service) send(t testing.TB, method, path string, body io.Reader, sent h
 	if err != nil {
 		t.Fatal(err)
 	}
-	return reply{response.StatusCode, response.Header, string(text)}
+	return reply{status: response.StatusCode, header: response.Header, body: string(text)}
 }
 
 func (s *service) post(t testing.TB, body string, sent headers) reply {

@@ -89,7 +89,8 @@ func TestKeysOverTime(t *testing.T) {
 		for range 50 {
 			flood.Go(func() { expect("an unknown key", otherToken, "invalid") })
 		}
-		if flood.Wait(); issuer.fetches != 2 {
+		flood.Wait()
+		if issuer.fetches != 2 {
 			t.Errorf("the keys were fetched %d times", issuer.fetches)
 		}
 
