@@ -9,12 +9,21 @@ import (
 )
 
 // The store keeps its other settings, so an opener that went by those would accept it.
-func TestNoOpenerTakesAStoreOfAnUnknownKind(t *testing.T) {
+func TestAnOpenerRefusesAStoreOfAnotherKind(t *testing.T) {
+	tests := map[string]struct {
+		kind policy.StoreKind
+		want string
+	}{
+		"folder":   {kind: policy.StorePostgres, want: "not a folder"},
+		"sqlite":   {kind: policy.StorePostgres, want: `has no store "sqlite"`},
+		"postgres": {kind: policy.StoreSQLite, want: `has no store "postgres"`},
+	}
 	onStores(t, func(w *world) {
-		w.storeKind = "tape"
+		test := tests[w.kind]
+		w.storeKind = test.kind
 		_, err := w.tryStart("write", policy.Root{})
-		if err == nil || !strings.Contains(err.Error(), "root") {
-			w.Errorf("got %v, want an error about the root", err)
+		if err == nil || !strings.Contains(err.Error(), test.want) {
+			w.Errorf("got %v, want %s", err, test.want)
 		}
 		made, err := os.ReadDir(w.dir)
 		w.must(err)

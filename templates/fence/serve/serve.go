@@ -63,9 +63,6 @@ func (s Server) Run(ctx context.Context, host Host) error {
 	if err != nil {
 		return err
 	}
-	if err := checkStoreKinds(s.Policy); err != nil {
-		return err
-	}
 	logOutput := &logWriter{out: host.Stderr}
 	log := slog.New(slog.NewTextHandler(logOutput, nil))
 	warn := func(text string) { fmt.Fprintf(logOutput, "%s: %s\n", s.Policy.Build, text) }
@@ -124,16 +121,6 @@ func (s Server) grant(getenv func(string) string) (policy.Grant, error) {
 		return grant, fmt.Errorf("%s: %w", policy.ModeEnv, err)
 	}
 	return grant, nil
-}
-
-// checkStoreKinds fails for a store of an unknown kind, even if the mode has no live tool that would open it.
-func checkStoreKinds(p *policy.Policy) error {
-	for _, root := range p.Roots {
-		if root.StoreKind() == policy.StoreUnknown {
-			return fmt.Errorf("root %q has a store of a kind that this server does not know", root.Name)
-		}
-	}
-	return nil
 }
 
 // LongestCall returns the longest time limit of a policy's tools.
