@@ -168,11 +168,7 @@ func (g *Guard) newTool(ctx context.Context, rules *policy.Tool) (*Tool, error) 
 func (t *Tool) describeAsStub() {
 	t.OutputSchema = nil
 	t.Description = policy.StubDescription(t.Refusal)
-	t.Annotations = policy.StubAnnotations()
-	// A client may remember a read-only hint and stop asking its user, so an unknown kind never gets one.
-	if t.abilities.Kind == policy.KindUnknown {
-		t.Annotations = t.abilities.Effects
-	}
+	t.Annotations = t.rules.StubAnnotations()
 }
 
 // makeHandler calls the tool's factory. If that returns a refusal, the tool becomes a stub.

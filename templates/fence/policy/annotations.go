@@ -49,14 +49,21 @@ func (t *Tool) Effects(g Grant) Annotations {
 	return can.Effects
 }
 
-// Annotations returns the hints to send under the grant. A stub does nothing,
-// so it is read-only whatever the tool claims.
+// Annotations returns the hints to send under the grant. The tool's claims count only where it is live.
 func (t *Tool) Annotations(g Grant) Annotations {
-	effects := t.Effects(g)
 	if t.Refused(g) != nil {
-		return effects
+		return t.StubAnnotations()
 	}
-	return t.Claims.applyTo(effects)
+	return t.Claims.applyTo(t.Effects(g))
+}
+
+// StubAnnotations returns the hints to send where the tool is a stub. A stub does nothing, so it is
+// read-only. A tool of an unknown kind is the exception, since a client may remember the hint and stop asking its user.
+func (t *Tool) StubAnnotations() Annotations {
+	if can := t.Abilities(); can.Kind == KindUnknown {
+		return can.Effects
+	}
+	return StubAnnotations()
 }
 
 // applyTo replaces each derived hint for which there is a claim.
@@ -70,5 +77,5 @@ func (c Claims) applyTo(effects Annotations) Annotations {
 	}
 }
 
-// StubAnnotations returns the hints of a tool that only refuses.
+// StubAnnotations returns the hints of a stub of any known kind.
 func StubAnnotations() Annotations { return noEffects }

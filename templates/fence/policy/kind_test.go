@@ -35,6 +35,9 @@ func TestAToolThatIsNotUnderstoodIsRefusedInEveryMode(t *testing.T) {
 		if can.Kind != KindUnknown || can.Effects.ReadOnly || can.Sandboxed || !can.ChangesRoots || !can.Network {
 			t.Errorf("%s does not get the worst case: %+v", name, can)
 		}
+		if allowed(tool).Annotations(grant).ReadOnly {
+			t.Errorf("%s is advertised as read-only", name)
+		}
 		if refusal := allowed(tool).Refused(grant); refusal == nil || refusal.Reason != ReasonMode {
 			t.Errorf("%s: got %v, want a refusal for the mode", name, refusal)
 		}

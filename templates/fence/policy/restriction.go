@@ -138,7 +138,7 @@ func (r *Reach) Effects() Annotations {
 // Annotations is [Tool.Annotations], less what a [Restriction] takes away.
 func (r *Reach) Annotations() Annotations {
 	if r.Refused() != nil {
-		return noEffects
+		return r.tool.StubAnnotations()
 	}
 	return r.tool.Claims.applyTo(r.Effects())
 }
