@@ -14,22 +14,37 @@ type goTool struct {
 	Tool   policy.Tool
 	Method string
 	Args   goStruct
-	// Nested are the objects inside Args. Outputs are the typed result and the objects inside it.
-	Nested, Outputs []goStruct
+	// Nested are the objects inside Args.
+	Nested []goStruct
+	// Outputs are the typed result, and then the objects inside it.
+	Outputs []goStruct
 }
 
 type goStruct struct {
-	Name, Doc string
-	Fields    []goField
+	Name string
+	// Doc is the type's comment, after its name.
+	Doc    string
+	Fields []goField
 }
 
 type goField struct {
-	Name, Type, Tag, Description string
+	Name        string
+	Type        string
+	Tag         string
+	Description string
 
 	param policy.Param
-	// convert is the function from a guard.Value to one item of the field.
+	// convert is the code of the function from a guard.Value to one item of the field.
 	convert string
 }
+
+// direction says whether a struct holds a tool's arguments or its result.
+type direction int
+
+const (
+	forArguments direction = iota
+	forResult
+)
 
 func goTools(tools []policy.Tool) []goTool {
 	converted := make([]goTool, len(tools))
@@ -40,11 +55,11 @@ func goTools(tools []policy.Tool) []goTool {
 }
 
 func newGoTool(tool policy.Tool) goTool {
-	t := goTool{Tool: tool, Method: dsl.GoName(tool.Name)}
-	args := goStructs(t.Method+dsl.ArgsSuffix, "holds the checked arguments of "+tool.Name+".", tool.Params, false)
-	t.Args, t.Nested = args[0], args[1:]
+	method := dsl.GoName(tool.Name)
+	args := goStructs(method+dsl.ArgsSuffix, "holds the checked arguments of "+tool.Name+".", tool.Params, forArguments)
+	t := goTool{Tool: tool, Method: method, Args: args[0], Nested: args[1:]}
 	if len(tool.Handler.Output) > 0 {
-		t.Outputs = goStructs(t.Method+dsl.OutputSuffix, "is the result of "+tool.Name+".", tool.Handler.Output, true)
+		t.Outputs = goStructs(method+dsl.OutputSuffix, "is the result of "+tool.Name+".", tool.Handler.Output, forResult)
 	}
 	return t
 }
@@ -61,61 +76,78 @@ func (t goTool) Returns() string {
 }
 
 // goStructs returns the struct of some parameters, and then those of the objects in it.
-func goStructs(name, doc string, params []policy.Param, output bool) []goStruct {
-	structs := []goStruct{{Name: name, Doc: doc}}
+func goStructs(name, doc string, params []policy.Param, use direction) []goStruct {
+	outer := goStruct{Name: name, Doc: doc}
+	var nested []goStruct
 	for _, param := range params {
 		field := goField{Name: dsl.GoName(param.Name), Description: param.Description, param: param}
-		if field.Type, field.convert = itemType(param); param.Type == policy.TypeObject {
-			field.Type = name + field.Name
-			field.convert = "to" + field.Type
-			structs = append(structs, goStructs(field.Type, "is "+param.Name+" in "+name+".", param.Fields, output)...)
+		var item string
+		if param.Type == policy.TypeObject {
+			item = name + field.Name
+			field.convert = "to" + item
+			nested = append(nested, goStructs(item, "is "+param.Name+" in "+name+".", param.Fields, use)...)
+		} else {
+			item, field.convert = itemType(param)
 		}
-		omit := ""
-		if dsl.MayBeAbsent(param) {
-			omit = ",omitempty"
+		field.Type = fieldType(param, item, use)
+		if use == forResult {
+			field.Tag = jsonTag(param)
 		}
-		switch {
-		case param.List && output:
-			field.Type = "List[" + field.Type + "]"
-		case param.List:
-			field.Type = "[]" + field.Type
-		case dsl.MayBeAbsent(param):
-			field.Type = "*" + field.Type
-		}
-		if output {
-			field.Tag = "`json:" + fmt.Sprintf("%q", param.Name+omit) + "`"
-		}
-		structs[0].Fields = append(structs[0].Fields, field)
+		outer.Fields = append(outer.Fields, field)
 	}
-	return structs
+	return append([]goStruct{outer}, nested...)
 }
 
+// itemType returns the Go type of one value of a parameter that is no object, and the function that converts to it.
 func itemType(param policy.Param) (goType, convert string) {
-	switch {
-	case param.Type == policy.TypeInteger:
+	switch param.Type {
+	case policy.TypeInteger:
 		return "int64", "guard.Value.Int"
-	case param.Type == policy.TypeNumber:
+	case policy.TypeNumber:
 		return "float64", "guard.Value.Float"
-	case param.Type == policy.TypeBool:
+	case policy.TypeBool:
 		return "bool", "guard.Value.Bool"
-	case param.Type != policy.TypePath:
-		return "string", "guard.Value.Text"
-	case param.Access == policy.Read:
-		return "File", "handler.FileOf"
+	case policy.TypePath:
+		if param.Access == policy.Read {
+			return "File", "handler.FileOf"
+		}
+		return "WritableFile", "handler.WritableOf"
 	}
-	return "WritableFile", "handler.WritableOf"
+	return "string", "guard.Value.Text"
 }
 
-// From returns the code of the field's value, given that of the function which finds it by name.
+// fieldType returns the Go type of a parameter, given that of one of its values.
+func fieldType(param policy.Param, item string, use direction) string {
+	switch {
+	case param.List && use == forResult:
+		return "List[" + item + "]"
+	case param.List:
+		return "[]" + item
+	case dsl.MayBeAbsent(param):
+		return "*" + item
+	}
+	return item
+}
+
+func jsonTag(param policy.Param) string {
+	value := param.Name
+	if dsl.MayBeAbsent(param) {
+		value += ",omitempty"
+	}
+	return fmt.Sprintf("`json:%q`", value)
+}
+
+// From returns the code of the field's value. The getter is the code of a function that finds a guard.Value by name.
 func (f goField) From(getter string) string {
 	value := getter + "(" + quote(f.param.Name) + ")"
-	switch method, isMethod := strings.CutPrefix(f.convert, "guard.Value"); {
+	switch {
 	case f.param.List:
 		return "handler.Each(" + value + ", " + f.convert + ")"
 	case dsl.MayBeAbsent(f.param):
 		return "handler.Optional(" + value + ", " + f.convert + ")"
-	case isMethod:
-		return value + method + "()"
+	}
+	if method, ok := strings.CutPrefix(f.convert, "guard.Value."); ok {
+		return value + "." + method + "()"
 	}
 	return f.convert + "(" + value + ")"
 }

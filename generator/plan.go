@@ -134,7 +134,7 @@ func (p *Plan) planModule(written string) (string, error) {
 	case len(lacked) > 0:
 		p.GoGet = p.module.goGet(lacked)
 	case p.Config.ImportsRuntime:
-		p.GoGet, err = p.module.commandToProvide(packages, needs)
+		p.GoGet, err = p.module.commandToVendor(packages)
 	}
 	return written, err
 }

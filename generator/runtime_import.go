@@ -75,15 +75,10 @@ func (m enclosing) fencegenVersion() (string, error) {
 	return "", fmt.Errorf("%s declares no Version", versionPackage)
 }
 
-// commandToProvide returns the command after which the module can compile these packages of the
-// imported runtime, or "" if it can already. Its go.mod must require all that they import.
-func (m enclosing) commandToProvide(runtime []string, needs requirements) (string, error) {
-	// Go lists and vendors only what is imported, and the fencegen tool does not import all of the runtime.
-	for module := range needs.modules {
-		if requiredVersion(m.file, module) == "" {
-			return m.tidyCommand(), nil
-		}
-	}
+// commandToVendor returns the command that vendors these packages of the imported runtime.
+// It returns "" if they are there already, or the module does not vendor.
+// Go vendors only the packages that are imported, so a new kind of tool can need one more.
+func (m enclosing) commandToVendor(runtime []string) (string, error) {
 	top := m.vendoringDir()
 	if top == "" {
 		return "", nil

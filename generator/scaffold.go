@@ -33,57 +33,62 @@ func (p *Plan) planScaffolds() error {
 	if err != nil {
 		return err
 	}
-	var errs []error
 	if !declared["Handlers"] && !declared["New"] {
-		errs = append(errs, p.scaffold("handlers", "new.go.tmpl", goTool{}))
-	}
-	for _, tool := range goTools(p.Config.Handlers) {
-		if !declared["Handlers."+tool.Method] {
-			// The suffix keeps a name such as run_test or build_windows from meaning something to Go.
-			name := strings.TrimLeft(strings.ToLower(strings.ReplaceAll(tool.Tool.Name, "-", "_"))+"_tool", "_")
-			errs = append(errs, p.scaffold(name, "method.go.tmpl", tool))
+		if err := p.scaffold("handlers", "new.go.tmpl", goTool{}); err != nil {
+			return err
 		}
 	}
-	return errors.Join(errs...)
+	for _, tool := range goTools(p.Config.Handlers) {
+		if declared["Handlers."+tool.Method] {
+			continue
+		}
+		if err := p.scaffold(scaffoldName(tool.Tool.Name), "method.go.tmpl", tool); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
+// scaffoldName returns the name of a tool's file, without ".go".
+func scaffoldName(tool string) string {
+	name := strings.ToLower(strings.ReplaceAll(tool, "-", "_"))
+	// Go gives a meaning to a name that starts with "_", or ends as run_test and build_windows do.
+	return strings.TrimLeft(name+"_tool", "_")
+}
+
+// scaffold plans a file in the handlers' folder, unless the folder has one of that name.
 func (p *Plan) scaffold(base, template string, tool goTool) error {
 	name := handlersFolder + "/" + base + ".go"
 	// Two tools' names can give one file name, as user_Id and user-id do.
-	for n := 2; slices.ContainsFunc(p.Changes, func(c Change) bool { return c.Path == name }); n++ {
+	for n := 2; p.changes(name); n++ {
 		name = fmt.Sprintf("%s/%s%d.go", handlersFolder, base, n)
 	}
-	if existing, err := readEntry(p.Dir, name); existing != nil || err != nil {
+	existing, err := readEntry(p.Dir, name)
+	if err != nil || existing != nil {
 		return err
 	}
 	content, err := executeGo(template, tool)
+	if err != nil {
+		return err
+	}
 	p.Changes = append(p.Changes, Change{Path: name, Drift: Missing, Scaffold: true, content: content})
-	return err
+	return nil
+}
+
+// changes reports whether the plan has a change to this file.
+func (p *Plan) changes(name string) bool {
+	return slices.ContainsFunc(p.Changes, func(c Change) bool { return c.Path == name })
 }
 
 // declarations returns the package's names, and its tools' methods as "Handlers.Method".
 // It reads syntax alone, since the package does not compile until its types are generated.
 func declarations(dir string) (map[string]bool, error) {
-	entries, err := os.ReadDir(dir)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	files, err := parseHandlers(dir)
+	if err != nil {
 		return nil, err
 	}
 	declared := map[string]bool{}
-	for _, entry := range entries {
-		name := entry.Name()
-		if entry.IsDir() || !strings.HasSuffix(name, ".go") || strings.HasSuffix(name, "_test.go") || strings.ContainsAny(name[:1], "._") || name == filepath.Base(TypesFile) {
-			continue
-		}
-		file, err := parser.ParseFile(token.NewFileSet(), filepath.Join(dir, name), nil, parser.SkipObjectResolution)
-		if err != nil {
-			return nil, fmt.Errorf("nothing was written, since it is not clear which handlers exist: %w", err)
-		}
-		if file.Name.Name != handlersFolder {
-			if built, _ := build.Default.MatchFile(dir, name); !built {
-				continue // such as a program under "go:build ignore"
-			}
-			return nil, fmt.Errorf("%s is in package %s, and the handlers' folder needs package handlers: choose another folder with --out", filepath.Join(dir, name), file.Name.Name)
-		}
+	for _, file := range files {
 		for _, name := range packageNames(file) {
 			declared[name.Name] = true
 		}
@@ -96,15 +101,55 @@ func declarations(dir string) (map[string]bool, error) {
 	return declared, nil
 }
 
-// servesTool also holds for a method of another type that takes a tool's
-// arguments: Handlers may embed that type, and a scaffold would hide its method.
-func servesTool(function *ast.FuncDecl) bool {
-	has := func(fields *ast.FieldList, typeName string) bool {
-		return slices.ContainsFunc(fields.List, func(field *ast.Field) bool {
-			return strings.TrimPrefix(types.ExprString(field.Type), "*") == typeName
-		})
+// parseHandlers returns the user's own files of package handlers, for every system.
+func parseHandlers(dir string) ([]*ast.File, error) {
+	entries, err := os.ReadDir(dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
 	}
-	return function.Recv != nil && (has(function.Recv, "Handlers") || has(function.Type.Params, function.Name.Name+dsl.ArgsSuffix))
+	var files []*ast.File
+	for _, entry := range entries {
+		if entry.IsDir() || !isUsersSource(entry.Name()) {
+			continue
+		}
+		hostPath := filepath.Join(dir, entry.Name())
+		file, err := parser.ParseFile(token.NewFileSet(), hostPath, nil, parser.SkipObjectResolution)
+		if err != nil {
+			return nil, fmt.Errorf("nothing was written, since it is not clear which handlers exist: %w", err)
+		}
+		if file.Name.Name == handlersFolder {
+			files = append(files, file)
+			continue
+		}
+		// A file of another package does no harm if Go leaves it out, as it does one under "go:build ignore".
+		if built, _ := build.Default.MatchFile(dir, entry.Name()); built {
+			return nil, fmt.Errorf("%s is in package %s, and the handlers' folder needs package handlers: choose another folder with --out", hostPath, file.Name.Name)
+		}
+	}
+	return files, nil
+}
+
+// isUsersSource reports whether a file of this name is Go code of the user's that can be part of the server.
+func isUsersSource(name string) bool {
+	isIgnoredByGo := strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_")
+	isTest := strings.HasSuffix(name, "_test.go")
+	return strings.HasSuffix(name, ".go") && !isIgnoredByGo && !isTest && name != filepath.Base(TypesFile)
+}
+
+// servesTool reports whether a function is a method that can serve the tool of its name. A method of
+// another type counts if it takes the tool's arguments: Handlers may embed that type, and a scaffold would hide it.
+func servesTool(function *ast.FuncDecl) bool {
+	if function.Recv == nil {
+		return false
+	}
+	return hasType(function.Recv, "Handlers") || hasType(function.Type.Params, function.Name.Name+dsl.ArgsSuffix)
+}
+
+// hasType reports whether one of the fields has the named type, or a pointer to it.
+func hasType(fields *ast.FieldList, name string) bool {
+	return slices.ContainsFunc(fields.List, func(field *ast.Field) bool {
+		return strings.TrimPrefix(types.ExprString(field.Type), "*") == name
+	})
 }
 
 // packageNames returns what a file declares in its package's scope.

@@ -17,9 +17,14 @@ import (
 
 // LoadHandlers type-checks the packages of the handlers' folder. They may have errors of their own.
 func (p *Plan) LoadHandlers(ctx context.Context) ([]*packages.Package, error) {
-	loaded, err := packages.Load(&packages.Config{
-		Context: ctx, Dir: p.Dir, Env: p.goEnv(), BuildFlags: []string{"-trimpath"}, Mode: packages.LoadSyntax,
-	}, "./"+handlersFolder+"/...")
+	config := packages.Config{
+		Context:    ctx,
+		Dir:        p.Dir,
+		Env:        p.goEnv(),
+		BuildFlags: []string{"-trimpath"},
+		Mode:       packages.LoadSyntax,
+	}
+	loaded, err := packages.Load(&config, "./"+handlersFolder+"/...")
 	if err != nil {
 		return nil, fmt.Errorf("the handlers could not be loaded: %w", err)
 	}
@@ -44,39 +49,66 @@ func (p *Plan) Misfits(loaded []*packages.Package) []string {
 }
 
 func (p *Plan) checkPackage(pkg *packages.Package) []string {
-	// With a name declared twice, the types say nothing sure.
+	// If a name is declared twice, the type checker's other results cannot be trusted.
 	if taken := takenNames(pkg); len(taken) > 0 {
 		return taken
 	}
-	problems, folder, scope := orphans(pkg), filepath.Join(p.Dir, handlersFolder), pkg.Types.Scope()
-	expect := func(found types.Object, need, declaration, signature string) {
-		switch {
-		case found == nil:
-			problems = append(problems, fmt.Sprintf("%s: %s, which is missing. Add:\n  %s", folder, need, declaration))
-		case shape(found.Type(), pkg.Types) != signature:
-			problems = append(problems, fmt.Sprintf("%s: %s, which has the wrong signature. Make it:\n  %s", pkg.Fset.Position(found.Pos()), need, declaration))
-		}
-	}
-	handlers, ok := scope.Lookup("Handlers").(*types.TypeName)
+	problems := orphans(pkg)
+	folder := filepath.Join(p.Dir, handlersFolder)
+	handlers, ok := pkg.Types.Scope().Lookup("Handlers").(*types.TypeName)
 	if !ok {
 		return append(problems, folder+": the type Handlers is missing. Add:\n  type Handlers struct{}")
 	}
-	canonical := func(name string) string {
-		if declared := scope.Lookup(name); declared != nil {
-			return typeName(declared.Type(), pkg.Types)
+	for _, needed := range p.neededFunctions(pkg.Types, handlers) {
+		switch {
+		case needed.found == nil:
+			problems = append(problems, fmt.Sprintf("%s: %s, which is missing. Add:\n  %s", folder, needed.why, needed.declaration))
+		case shape(needed.found.Type(), pkg.Types) != needed.shape:
+			at := pkg.Fset.Position(needed.found.Pos())
+			problems = append(problems, fmt.Sprintf("%s: %s, which has the wrong signature. Make it:\n  %s", at, needed.why, needed.declaration))
 		}
-		return name
-	}
-	expect(scope.Lookup("New"), "the server needs the function New", "func New(ctx context.Context) (*Handlers, error)",
-		"context.Context; *"+canonical("Handlers")+", error")
-	for _, tool := range goTools(p.Config.Handlers) {
-		method, _, _ := types.LookupFieldOrMethod(types.NewPointer(handlers.Type()), true, pkg.Types, tool.Method)
-		at := p.Config.Builds[0].Range("tool." + tool.Tool.Name)
-		expect(method, fmt.Sprintf("tool %q (%s:%d) needs the method %s", tool.Tool.Name, at.Filename, at.Start.Line, tool.Method),
-			fmt.Sprintf("func (h *Handlers) %s(ctx context.Context, in %s) (%s, error)", tool.Method, tool.Args.Name, tool.Returns()),
-			fmt.Sprintf("context.Context, %s; %s, error", tool.Args.Name, canonical(tool.Returns())))
 	}
 	return problems
+}
+
+// neededFunction is a function or method that generated code calls.
+type neededFunction struct {
+	// why starts the message about it.
+	why string
+	// declaration is how the user should write it.
+	declaration string
+	// shape is its signature, as the function shape writes one.
+	shape string
+	// found is what the user's package has under its name, or nil.
+	found types.Object
+}
+
+func (p *Plan) neededFunctions(pkg *types.Package, handlers *types.TypeName) []neededFunction {
+	needed := []neededFunction{{
+		why:         "the server needs the function New",
+		declaration: "func New(ctx context.Context) (*Handlers, error)",
+		shape:       "context.Context; *" + declaredTypeName(pkg, "Handlers") + ", error",
+		found:       pkg.Scope().Lookup("New"),
+	}}
+	for _, tool := range goTools(p.Config.Handlers) {
+		method, _, _ := types.LookupFieldOrMethod(types.NewPointer(handlers.Type()), true, pkg, tool.Method)
+		at := p.Config.Builds[0].Range("tool." + tool.Tool.Name)
+		needed = append(needed, neededFunction{
+			why:         fmt.Sprintf("tool %q (%s:%d) needs the method %s", tool.Tool.Name, at.Filename, at.Start.Line, tool.Method),
+			declaration: fmt.Sprintf("func (h *Handlers) %s(ctx context.Context, in %s) (%s, error)", tool.Method, tool.Args.Name, tool.Returns()),
+			shape:       fmt.Sprintf("context.Context, %s; %s, error", tool.Args.Name, declaredTypeName(pkg, tool.Returns())),
+			found:       method,
+		})
+	}
+	return needed
+}
+
+// declaredTypeName returns the typeName of a type that the package declares, perhaps as an alias.
+func declaredTypeName(pkg *types.Package, name string) string {
+	if declared := pkg.Scope().Lookup(name); declared != nil {
+		return typeName(declared.Type(), pkg)
+	}
+	return name
 }
 
 // takenNames explains each declaration of the user's that has a generated name.
@@ -131,7 +163,7 @@ func shape(function types.Type, home *types.Package) string {
 	return list(signature.Params()) + "; " + list(signature.Results())
 }
 
-// typeName is the same for a type and its aliases.
+// typeName returns a name that is the same for a type and its aliases.
 func typeName(t types.Type, home *types.Package) string {
 	if pointer, ok := types.Unalias(t).(*types.Pointer); ok {
 		return "*" + typeName(pointer.Elem(), home)

@@ -25,24 +25,34 @@ const (
 	noSystem   = "goes straight to the system, round the guard"
 )
 
-// bypasses are by package: the functions or methods, or none for all of them.
-var bypasses = map[string][]struct{ names, why string }{
+// bypassRule names some of a package's functions, methods and types, and says what is wrong with using them.
+type bypassRule struct {
+	// names are separated by spaces. With none, the rule covers every function of the package.
+	names string
+	why   string
+}
+
+// bypasses has the rules of each package, by import path.
+var bypasses = map[string][]bypassRule{
 	"os": {
-		{"Chdir Chmod Chown Chtimes CopyFS Create CreateTemp DirFS Lchown Link Lstat Mkdir MkdirAll MkdirTemp NewFile Open OpenFile " +
-			"OpenInRoot OpenRoot ReadDir ReadFile Readlink Remove RemoveAll Rename Stat Symlink Truncate WriteFile", useHandle},
-		{"StartProcess", useCommand},
+		{
+			names: "Chdir Chmod Chown Chtimes CopyFS Create CreateTemp DirFS Lchown Link Lstat Mkdir MkdirAll MkdirTemp NewFile Open OpenFile " +
+				"OpenInRoot OpenRoot ReadDir ReadFile Readlink Remove RemoveAll Rename Stat Symlink Truncate WriteFile",
+			why: useHandle,
+		},
+		{names: "StartProcess", why: useCommand},
 	},
-	"os/exec":                  {{"Command CommandContext Cmd", useCommand}},
-	"io/ioutil":                {{"ReadDir ReadFile TempDir TempFile WriteFile", useHandle}},
-	"path/filepath":            {{"EvalSymlinks Glob Walk WalkDir", useHandle}},
-	"text/template":            {{"ParseFiles ParseGlob", useHandle}},
-	"html/template":            {{"ParseFiles ParseGlob", useHandle}},
-	"archive/zip":              {{"OpenReader", useHandle}},
-	"net/http":                 {{"ServeFile Dir", useHandle}},
-	"plugin":                   {{"Open", noSystem}},
-	"syscall":                  {{"", noSystem}},
-	"golang.org/x/sys/unix":    {{"", noSystem}},
-	"golang.org/x/sys/windows": {{"", noSystem}},
+	"os/exec":                  {{names: "Command CommandContext Cmd", why: useCommand}},
+	"io/ioutil":                {{names: "ReadDir ReadFile TempDir TempFile WriteFile", why: useHandle}},
+	"path/filepath":            {{names: "EvalSymlinks Glob Walk WalkDir", why: useHandle}},
+	"text/template":            {{names: "ParseFiles ParseGlob", why: useHandle}},
+	"html/template":            {{names: "ParseFiles ParseGlob", why: useHandle}},
+	"archive/zip":              {{names: "OpenReader", why: useHandle}},
+	"net/http":                 {{names: "ServeFile Dir", why: useHandle}},
+	"plugin":                   {{names: "Open", why: noSystem}},
+	"syscall":                  {{why: noSystem}},
+	"golang.org/x/sys/unix":    {{why: noSystem}},
+	"golang.org/x/sys/windows": {{why: noSystem}},
 }
 
 var analyzer = &analysis.Analyzer{
@@ -77,7 +87,8 @@ func checkFile(pass *analysis.Pass, file *ast.File) {
 	})
 }
 
-// bypass goes by what a name refers to, so an alias, a dot import or a function value hides nothing.
+// bypass says what is wrong with using an object, or returns "". It goes by what a name
+// refers to, so an alias, a dot import or a function value hides nothing.
 func bypass(object types.Object) string {
 	if object == nil || object.Pkg() == nil {
 		return ""
@@ -85,18 +96,22 @@ func bypass(object types.Object) string {
 	function, isFunction := object.(*types.Func)
 	isMethod := isFunction && function.Signature().Recv() != nil
 	path := object.Pkg().Path()
-	// A method or a field needs a value, whose making was reported. Making a template is harmless.
-	if isMethod && !strings.HasSuffix(path, "/template") || !isMethod && object.Parent() == nil {
+	isField := !isMethod && object.Parent() == nil
+	// A method or a field is used on a value, and the call that made the value is reported.
+	// Templates are the exception: making one is harmless, and its methods read files.
+	if isField || (isMethod && !strings.HasSuffix(path, "/template")) {
 		return ""
 	}
 	for _, rule := range bypasses[path] {
-		if rule.names == "" && isFunction || slices.Contains(strings.Fields(rule.names), object.Name()) {
+		coversAll := rule.names == "" && isFunction
+		if coversAll || slices.Contains(strings.Fields(rule.names), object.Name()) {
 			return object.Pkg().Name() + "." + object.Name() + " " + rule.why
 		}
 	}
 	return ""
 }
 
+// allowedLines returns the lines that a Directive covers, and reports each one that gives no reason.
 func allowedLines(pass *analysis.Pass, file *ast.File) map[int]bool {
 	code := map[int]bool{}
 	line := func(pos token.Pos) int { return pass.Fset.Position(pos).Line }
@@ -112,6 +127,7 @@ func allowedLines(pass *analysis.Pass, file *ast.File) map[int]bool {
 			words := strings.Fields(strings.Replace(comment.Text, "// ", "//", 1))
 			switch {
 			case words[0] != Directive:
+				continue
 			case len(words) == 1:
 				pass.Reportf(comment.Pos(), "%s needs a reason after it", Directive)
 			case code[line(comment.Pos())]:
