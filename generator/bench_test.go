@@ -66,21 +66,24 @@ func planPolicy(t testing.TB, text string) int {
 
 // BenchmarkGenerateGrowth compares 500 tools on 100 roots with a fifth of each.
 // A ratio of 5 is linear, and one of 25 is tools times roots.
+// What one tool on one root costs is taken off both, so that it cannot hide any growth.
 func BenchmarkGenerateGrowth(b *testing.B) {
-	small := largePolicy(100, 20)
-	large := largePolicy(500, 100)
-	var smallTime, largeTime time.Duration
-	var smallSize, largeSize int
-	for b.Loop() {
-		start := time.Now()
-		smallSize = planPolicy(b, small)
-		smallTime += time.Since(start)
-
-		start = time.Now()
-		largeSize = planPolicy(b, large)
-		largeTime += time.Since(start)
+	type sample struct {
+		policy string
+		time   time.Duration
+		size   int
 	}
-	b.ReportMetric(float64(largeTime)/float64(smallTime), "time-ratio")
-	b.ReportMetric(float64(largeSize)/float64(smallSize), "size-ratio")
-	b.ReportMetric(largeTime.Seconds()/float64(b.N), "s/large")
+	least := &sample{policy: largePolicy(1, 1)}
+	small := &sample{policy: largePolicy(100, 20)}
+	large := &sample{policy: largePolicy(500, 100)}
+	for b.Loop() {
+		for _, s := range []*sample{least, small, large} {
+			start := time.Now()
+			s.size = planPolicy(b, s.policy)
+			s.time += time.Since(start)
+		}
+	}
+	b.ReportMetric(float64(large.time-least.time)/float64(small.time-least.time), "time-ratio")
+	b.ReportMetric(float64(large.size-least.size)/float64(small.size-least.size), "size-ratio")
+	b.ReportMetric(large.time.Seconds()/float64(b.N), "s/large")
 }

@@ -33,8 +33,9 @@ func (p *Plan) planScaffolds() error {
 	if err != nil {
 		return err
 	}
+	planned := map[string]bool{}
 	if !declared["Handlers"] && !declared["New"] {
-		if err := p.scaffold("handlers", "new.go.tmpl", goTool{}); err != nil {
+		if err := p.scaffold("handlers", "new.go.tmpl", goTool{}, planned); err != nil {
 			return err
 		}
 	}
@@ -42,7 +43,7 @@ func (p *Plan) planScaffolds() error {
 		if declared["Handlers."+tool.Method] {
 			continue
 		}
-		if err := p.scaffold(scaffoldName(tool.Tool.Name), "method.go.tmpl", tool); err != nil {
+		if err := p.scaffold(scaffoldName(tool.Tool.Name), "method.go.tmpl", tool, planned); err != nil {
 			return err
 		}
 	}
@@ -56,11 +57,11 @@ func scaffoldName(tool string) string {
 	return strings.TrimLeft(name+"_tool", "_")
 }
 
-// scaffold plans a file in the handlers' folder, unless the folder has one of that name.
-func (p *Plan) scaffold(base, template string, tool goTool) error {
+// scaffold plans a file in the handlers' folder, unless the folder has one of that name. It adds the file to planned.
+func (p *Plan) scaffold(base, template string, tool goTool, planned map[string]bool) error {
 	name := handlersFolder + "/" + base + ".go"
 	// Two tools' names can give one file name, as user_Id and user-id do.
-	for n := 2; p.changes(name); n++ {
+	for n := 2; planned[name]; n++ {
 		name = fmt.Sprintf("%s/%s%d.go", handlersFolder, base, n)
 	}
 	existing, err := readEntry(p.Dir, name)
@@ -71,13 +72,9 @@ func (p *Plan) scaffold(base, template string, tool goTool) error {
 	if err != nil {
 		return err
 	}
+	planned[name] = true
 	p.Changes = append(p.Changes, Change{Path: name, Drift: Missing, Scaffold: true, content: content})
 	return nil
-}
-
-// changes reports whether the plan has a change to this file.
-func (p *Plan) changes(name string) bool {
-	return slices.ContainsFunc(p.Changes, func(c Change) bool { return c.Path == name })
 }
 
 // declarations returns the package's names, and its tools' methods as "Handlers.Method".

@@ -22,12 +22,17 @@ import (
 
 const manifestPath = "internal/fence/manifest.json"
 
-// firstRelease unpacks what fencegen 0.1.0 shipped and wrote. testdata/v0.1.0/README.md says what that is.
-func firstRelease(t *testing.T) string {
+// unpackRelease unpacks what a release shipped and wrote. The README in its folder of testdata says what that is.
+func unpackRelease(t *testing.T, version string) string {
 	t.Helper()
 	dir := folder(t)
-	run(t, ".", "tar", "-xzf", "testdata/v0.1.0/written.tar.gz", "-C", dir)
+	run(t, ".", "tar", "-xzf", "testdata/"+version+"/written.tar.gz", "-C", dir)
 	return dir
+}
+
+func firstRelease(t *testing.T) string {
+	t.Helper()
+	return unpackRelease(t, "v0.1.0")
 }
 
 // filesBelow returns the content of each file by its path from the folder.
@@ -90,8 +95,15 @@ func upgrade(t *testing.T, dir string) {
 }
 
 func TestOldFolderIsUpgradedAndServes(t *testing.T) {
-	release := firstRelease(t)
-	dir := release + "/generated"
+	oldAudit := contentOf(t, firstRelease(t), "reports/audit.jsonl")
+	for _, version := range []string{"v0.1.0", "v0.2.0"} {
+		t.Run(version, func(t *testing.T) {
+			expectUpgradedAndServing(t, unpackRelease(t, version)+"/generated", oldAudit)
+		})
+	}
+}
+
+func expectUpgradedAndServing(t *testing.T, dir, oldAudit string) {
 	oldManifest := contentOf(t, dir, manifestPath)
 	expectOnlyOutdated(t, dir)
 	upgrade(t, dir)
@@ -110,7 +122,7 @@ func TestOldFolderIsUpgradedAndServes(t *testing.T) {
 	s.call("memory", `{"command": "create", "path": "/memories/a.md", "file_text": "Remember.\n"}`)
 	expect(t, s.call("memory", `{"command": "view", "path": "/memories/a.md"}`), "", "Remember.")
 	must(t, s.Close())
-	expectKeys(t, "the audit log", contentOf(t, release, "reports/audit.jsonl"), contentOf(t, home, "audit.jsonl"))
+	expectKeys(t, "the audit log", oldAudit, contentOf(t, home, "audit.jsonl"))
 }
 
 func TestUpgradeRemovesWhatOnlyTheOldManifestLists(t *testing.T) {
