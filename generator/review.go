@@ -36,10 +36,7 @@ type pageSection struct {
 
 // reviewPage returns the content of POLICY.md.
 func reviewPage(config *dsl.Config) ([]byte, error) {
-	presets, err := loadPresets(config)
-	if err != nil {
-		return nil, err
-	}
+	presets := referencedPresets(config)
 	var reviews []*buildReview
 	for _, build := range config.Builds {
 		review, err := newBuildReview(build, presets)

@@ -1,7 +1,6 @@
 package generator
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -19,22 +18,17 @@ type preset struct {
 	shown bool
 }
 
-// loadPresets returns the presets that the policy refers to, by name.
-func loadPresets(config *dsl.Config) ([]*preset, error) {
+// referencedPresets returns the presets that the policy refers to, by name.
+func referencedPresets(config *dsl.Config) []*preset {
+	all := dsl.Describe().Presets
 	var presets []*preset
-	for _, address := range slices.Sorted(maps.Keys(config.Referenced)) {
-		if !strings.HasPrefix(address, "preset.") {
-			continue
+	for _, name := range slices.Sorted(maps.Keys(all)) {
+		address := "preset." + name
+		if config.Referenced[address] {
+			presets = append(presets, &preset{address: address, patterns: all[name]})
 		}
-		// A resolved policy does not say where a pattern came from, so the preset is resolved on its own.
-		source := fmt.Sprintf("server \"s\" {}\nroot \"r\" {\npath = \"/r\"\nignore = %s\n}\n", address)
-		resolved, err := dsl.Parse([]dsl.Source{{Name: "preset.hcl", Data: []byte(source)}})
-		if err != nil {
-			return nil, fmt.Errorf("%s does not resolve, which is a bug in fencegen: %w", address, err)
-		}
-		presets = append(presets, &preset{address: address, patterns: resolved.Builds[0].Policy.Roots[0].Ignore})
 	}
-	return presets, nil
+	return presets
 }
 
 // patternFacts returns the patterns in order, with a preset's name in place of each whole,
