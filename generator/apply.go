@@ -61,8 +61,8 @@ func (c Change) stagedPath() string {
 	return path.Join(path.Dir(c.Path), "."+path.Base(c.Path)+".fencegen-new")
 }
 
-// stage writes the new content beside the file. For a stale file it writes
-// an empty one, to find out early whether the folder can be changed.
+// stage writes the new content beside the file. For a removal it writes
+// an empty file, to find out early whether the folder can be changed.
 func (c Change) stage(root *os.Root) error {
 	if err := root.MkdirAll(path.Dir(c.Path), 0o777); err != nil {
 		return err
@@ -81,9 +81,9 @@ func unstage(root *os.Root, changes []Change) {
 	}
 }
 
-// commit puts the staged content in the file's place, or removes a stale file.
+// commit puts the staged content in the file's place, or removes the file.
 func (c Change) commit(root *os.Root) error {
-	if c.Drift != Stale {
+	if c.content != nil {
 		return root.Rename(c.stagedPath(), c.Path)
 	}
 	if err := root.Remove(c.stagedPath()); err != nil {

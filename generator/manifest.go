@@ -10,7 +10,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"strings"
 
 	"golang.org/x/mod/semver"
 )
@@ -47,7 +46,7 @@ func newManifest(server string, files Files) manifest {
 
 // dependsOnPolicy reports whether a change to the policy can change the content of a generated file.
 func dependsOnPolicy(name string) bool {
-	return !strings.HasPrefix(name, runtimeFolder+"/") && path.Base(name) != attributesFile
+	return !inRuntimeFolder(name) && path.Base(name) != attributesFile
 }
 
 // digest hashes the text with LF line ends, since a checkout may have changed them.

@@ -17,6 +17,7 @@ type Change struct {
 	// Scaffold marks a file that is written once, and is the user's from then on.
 	Scaffold bool
 
+	// content is nil if the file is to be removed.
 	content []byte
 }
 
@@ -72,6 +73,9 @@ func NewPlan(config *dsl.Config, dir string) (*Plan, error) {
 	}
 
 	p := &Plan{Config: config, Dir: dir, Changes: compared.changes(), module: module}
+	if err := p.planPlaceholders(compared.want); err != nil {
+		return nil, err
+	}
 	if err := p.planScaffolds(); err != nil {
 		return nil, err
 	}

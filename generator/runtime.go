@@ -22,6 +22,10 @@ const (
 	runtimeFolder = "internal/fence"
 )
 
+func inRuntimeFolder(name string) bool {
+	return strings.HasPrefix(name, runtimeFolder+"/")
+}
+
 // runtimePath returns the import path by which generated code knows the runtime.
 func runtimePath(config *dsl.Config, importPath string) string {
 	if config.ImportsRuntime {

@@ -9,6 +9,7 @@ import (
 )
 
 // mergePolicy has comments that an addition takes the place of. They are far enough apart for git to merge the policy itself.
+// It has four roots because POLICY.md names up to three under each tool, so that a new one changes all those lines.
 const mergePolicy = `
 server "desk" {}
 
@@ -22,6 +23,10 @@ root "work" {
 
   # protect
 }
+
+root "cache" { path = "/srv/cache" }
+
+root "inbox" { path = "/srv/inbox" }
 
 # middle root
 

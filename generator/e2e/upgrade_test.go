@@ -155,8 +155,22 @@ func TestOldOutputInsideAModuleIsUpgraded(t *testing.T) {
 	if strings.Contains(printed, "The module lacks") {
 		followAdvice(t, printed)
 	}
+	upgraded := filesBelow(t, repo)
+	typedQuietly(t, repo, "fencegen generate mcp --check && go generate ./...")
+	if !maps.Equal(upgraded, filesBelow(t, repo)) {
+		t.Error("a second go generate changes files")
+	}
 	typed(t, repo, "fencegen build mcp --env dev")
 	expectStyleServer(t, repo)
+
+	// The release had this file, and the runtime no longer does. Go had listed it before fencegen ran.
+	retired := repo + "/mcp/internal/fence/policy/spot.go"
+	expect(t, contentOf(t, retired), "", "//go:build ignore")
+	plant(t, repo, "mcp/more.policy.hcl", `tool "list_allowed_directories" {}`)
+	typedQuietly(t, repo, "go generate ./... && fencegen generate mcp --check")
+	if _, err := os.Stat(retired); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("the next change leaves the placeholder (%v)", err)
+	}
 }
 
 func TestOldPoliciesKeepWorking(t *testing.T) {
