@@ -80,8 +80,8 @@ func TestOutputIsStableAndFormatted(t *testing.T) {
 
 func TestOnlyNeededPackagesAreCopied(t *testing.T) {
 	for example, want := range map[string]string{
-		"file-tools": "capture command command/sandbox confine fencetest files guard plaintext policy serve",
-		"memory":     "capture confine fencetest guard memory plaintext policy serve",
+		"file-tools": "capture command command/sandbox confine fencetest fencetest/cross files guard plaintext policy serve",
+		"memory":     "capture confine fencetest fencetest/cross guard memory plaintext policy serve",
 	} {
 		var packages []string
 		for name := range renderPolicy(t, "../examples/"+example) {
