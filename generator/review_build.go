@@ -62,13 +62,10 @@ func (b *buildReview) stateCells(tool string) []string {
 	return cells
 }
 
-// mostRootsNamed is the longest list of roots that is always written out.
-const mostRootsNamed = 3
-
-// rootList names roots, or returns "" for none. It shortens a long list that is in the
-// policy's order, so that the page does not grow with tools times roots.
+// rootList names roots, or returns "" for none. It shortens a list that is in the policy's order,
+// so that the page does not grow with tools times roots, and a new root does not change each tool's lines.
 func (b *buildReview) rootList(names []string) string {
-	if len(names) <= mostRootsNamed {
+	if len(names) <= 1 {
 		return codeSpans(names)
 	}
 	var others []string

@@ -82,7 +82,7 @@ tool "fetch" {
 		"- Largest file written: 1MiB, but not in the roots inside it: `vendor`",
 		"- Writes roots: none\n- Roots that it names but does not write: `vendor`",
 		"- In a root that it only reads, a command sees the names of any denied files, " +
-			"and git can print one that was ever committed:\n  - `run_command`: `work`, `vendor`\n  - `fetch`: `work`, `vendor`",
+			"and git can print one that was ever committed:\n  - `run_command`: every root\n  - `fetch`: every root",
 	}, []string{"Writes: `vendor`", "Writes roots: `vendor`", "in a root that it writes"})
 }
 

@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/tools/go/packages"
 
-	"github.com/fencegen/fencegen/fenceversion"
+	"github.com/fencegen/fencegen/templates/fenceversion"
 )
 
 // This file holds what runtime = "import" asks of the user's module.
@@ -21,7 +21,7 @@ import (
 // changes its version later, generated code names a constant that only this version declares.
 
 // versionPackage declares the version of fencegen's module, and that constant.
-const versionPackage = fencegenModule + "/fenceversion"
+const versionPackage = fencegenModule + "/templates/fenceversion"
 
 // versionConstant returns the name of the constant that only one version declares.
 func versionConstant(version string) string {

@@ -44,7 +44,7 @@ func TestVersionPackageHasTheRecordedVersion(t *testing.T) {
 	if err := json.Unmarshal(data, &recorded); err != nil {
 		t.Fatal(err)
 	}
-	golden(t, "../fenceversion/version.go", []byte(versionPackageOf(recorded.Version)))
+	golden(t, "../templates/fenceversion/version.go", []byte(versionPackageOf(recorded.Version)))
 }
 
 // moduleWithFencegen returns a module whose fencegen is a stand-in that has only this version.
@@ -52,7 +52,7 @@ func moduleWithFencegen(t *testing.T, version string) outFolder {
 	o := newOutFolder(t)
 	o.write("go.mod", "module example.com/shop\n\ngo 1.26.0\n\nrequire "+fencegenModule+" v0.0.0\n\nreplace "+fencegenModule+" => ./clone\n")
 	o.write("clone/go.mod", "module "+fencegenModule+"\n")
-	o.write("clone/fenceversion/version.go", versionPackageOf(version))
+	o.write("clone/templates/fenceversion/version.go", versionPackageOf(version))
 	return o
 }
 
@@ -73,7 +73,7 @@ func TestImportNeedsAModuleWithThisFencegen(t *testing.T) {
 	}
 	t.Run("a fencegen from before the attribute", func(t *testing.T) {
 		o := moduleWithFencegen(t, Version)
-		o.must(os.RemoveAll(o.path("clone/fenceversion")))
+		o.must(os.RemoveAll(o.path("clone/templates/fenceversion")))
 		o.wantFailure(importedNotes, "If the module's fencegen is older than this one")
 	})
 	t.Run("the same version, and a new folder", func(t *testing.T) {

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/fencegen/fencegen/dsl"
-	"github.com/fencegen/fencegen/fenceversion"
 	"github.com/fencegen/fencegen/templates/fence/policy"
+	"github.com/fencegen/fencegen/templates/fenceversion"
 )
 
 // wiring says which code of the runtime serves one build.

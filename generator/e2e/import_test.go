@@ -72,7 +72,7 @@ func TestImportedRuntime(t *testing.T) {
 
 	t.Run("does not compile against another version", func(t *testing.T) {
 		// The overlay stands for a go.mod that was changed to a later fencegen.
-		versionFile, err := filepath.Abs("../../fenceversion/version.go")
+		versionFile, err := filepath.Abs("../../templates/fenceversion/version.go")
 		must(t, err)
 		later := regexp.MustCompile(`\d+_\d+_\d+`).ReplaceAllString(contentOf(t, versionFile), "99_0_0")
 		dir := folder(t, "version.go", later)

@@ -24,10 +24,6 @@ root "work" {
   # protect
 }
 
-root "cache" { path = "/srv/cache" }
-
-root "inbox" { path = "/srv/inbox" }
-
 # middle root
 
 root "docs" {
