@@ -22,6 +22,12 @@
 // value, which is not reported again wherever it is used. A check that would be misled by such a substitute
 // first asks body.valid. A policy with any problem gives an [*Error] and no Config.
 //
+// # Values
+//
+// HCL changes the Unicode form of every string, so the parser hides the affected characters behind stand-ins
+// (standins.go). A new type of attribute must pass each string that it takes out of HCL through standIns.restore.
+// Each expression is charged to a budget before it is evaluated (budget.go), so a short policy cannot fill the memory.
+//
 // # Declarations
 //
 // Each type of block is declared once, as a blockType, and each attribute once, with its type and its help.
@@ -33,7 +39,9 @@
 //	root.Create = rootCreate.read(b)
 //
 // To add a block, declare its blockType, list it in policyFile or in the block around it, and call its decoding
-// function. After either change, "go test ./docs -update" rewrites the tables of docs/language.md.
+// function from decodeBuild. A top-level block that repeats needs a label. If other blocks refer to it, also
+// list it in newScope. After either change,
+// "go test ./docs -update" rewrites the tables of docs/language.md.
 //
 // # Addresses
 //

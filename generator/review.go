@@ -39,7 +39,7 @@ func reviewPage(config *dsl.Config) ([]byte, error) {
 	presets := referencedPresets(config)
 	var reviews []*buildReview
 	for _, build := range config.Builds {
-		review, err := newBuildReview(build, presets)
+		review, err := newBuildReview(config, build, presets)
 		if err != nil {
 			return nil, fmt.Errorf("POLICY.md: build %s: %w", build.Policy.Build, err)
 		}

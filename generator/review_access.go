@@ -29,7 +29,7 @@ type modeAccess struct {
 	changes map[string]bool
 }
 
-// accessOfTools returns the access of every tool, by name. Asking the guard about one tool takes
+// accessOfTools returns the access of every tool, by name. Asking the guard about one tool can take
 // time in the square of the number of roots, so tools that it cannot tell apart share an answer.
 func (b *buildReview) accessOfTools() map[string]*toolAccess {
 	byName := map[string]*toolAccess{}
@@ -107,8 +107,14 @@ func liveState(tool *policy.Tool, grant policy.Grant, readOnly bool) string {
 		// Outer patterns restrict each root that the tool would write.
 		return "refuses every path"
 	}
-	state := "writes"
-	if readOnly {
+	var state string
+	switch {
+	case !readOnly:
+		state = "writes"
+	case tool.Abilities().Opaque:
+		// The guard cannot see what a handler or the network does, so this rests on the policy's word.
+		state = "claims to read"
+	default:
 		state = "reads"
 	}
 	if tool.Approval {

@@ -13,23 +13,26 @@ type buildReview struct {
 	policy      *policy.Policy
 	layout      *policy.Layout
 	presets     []*preset
+	// importsRuntime is the same for all builds.
+	importsRuntime bool
 	// restrictions has, by name, the nested roots that a pattern of an outer root matches.
 	restrictions map[string]*policy.Restriction
 	// access has every tool, by name.
 	access map[string]*toolAccess
 }
 
-func newBuildReview(build *dsl.Build, presets []*preset) (*buildReview, error) {
+func newBuildReview(config *dsl.Config, build *dsl.Build, presets []*preset) (*buildReview, error) {
 	layout, err := build.Policy.Layout(dsl.Nowhere)
 	if err != nil {
 		return nil, err
 	}
 	b := &buildReview{
-		environment:  build.Environment,
-		policy:       build.Policy,
-		layout:       layout,
-		presets:      presets,
-		restrictions: map[string]*policy.Restriction{},
+		environment:    build.Environment,
+		policy:         build.Policy,
+		layout:         layout,
+		presets:        presets,
+		importsRuntime: config.ImportsRuntime,
+		restrictions:   map[string]*policy.Restriction{},
 	}
 	for _, root := range b.policy.Roots {
 		if by := layout.Restriction(root.Name, ""); by != nil {

@@ -29,7 +29,7 @@ func TestMergingBuildsLosesAndAddsNothing(t *testing.T) {
 		compared++
 		var reviews []*buildReview
 		for _, build := range config.Builds {
-			review, err := newBuildReview(build, nil)
+			review, err := newBuildReview(config, build, nil)
 			if err != nil {
 				t.Fatal(err)
 			}

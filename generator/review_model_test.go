@@ -101,7 +101,7 @@ func TestEveryFieldOfTheModelIsOnThePage(t *testing.T) {
 // Tools with one key share an answer, so a change that keeps the key must keep the answer.
 func TestAccessKeyHoldsAllThatDecidesAccess(t *testing.T) {
 	for _, build := range modelFixtures(t) {
-		review, err := newBuildReview(build, nil)
+		review, err := newBuildReview(&dsl.Config{}, build, nil)
 		if err != nil {
 			t.Fatal(err)
 		}

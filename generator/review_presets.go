@@ -31,33 +31,58 @@ func referencedPresets(config *dsl.Config) []*preset {
 	return presets
 }
 
-// patternFacts returns the patterns in order, with a preset's name in place of each whole,
-// unbroken run of its patterns. It marks those presets as shown.
+// patternFacts returns the patterns in order, with a preset's name in place of each run
+// of its patterns. It marks those presets as shown.
 func patternFacts(patterns []string, presets []*preset) factList {
 	var facts factList
 	for len(patterns) > 0 {
-		leading := leadingPreset(patterns, presets)
+		leading, omitted := leadingPreset(patterns, presets)
 		if leading == nil {
-			facts = append(facts, fact{label: markdown.Code(patterns[0])})
+			facts = append(facts, fact{label: describePattern(patterns[0])})
 			patterns = patterns[1:]
 			continue
 		}
 		leading.shown = true
-		facts = append(facts, fact{label: leading.link()})
-		patterns = patterns[len(leading.patterns):]
+		label := leading.link()
+		if len(omitted) > 0 {
+			label += " **without** " + codeSpans(omitted)
+		}
+		facts = append(facts, fact{label: label})
+		patterns = patterns[len(leading.patterns)-len(omitted):]
 	}
 	return facts
 }
 
-// leadingPreset returns the preset with which the patterns start, or nil.
-func leadingPreset(patterns []string, presets []*preset) *preset {
+func describePattern(pattern string) string {
+	if strings.HasPrefix(pattern, "!") {
+		return markdown.Code(pattern) + ", **an exception** to the patterns above"
+	}
+	return markdown.Code(pattern)
+}
+
+// leadingPreset returns the preset with most of which the patterns start, or nil.
+// omitted are the preset's patterns that they leave out.
+func leadingPreset(patterns []string, presets []*preset) (leading *preset, omitted []string) {
 	for _, p := range presets {
-		length := len(p.patterns)
-		if length > 0 && length <= len(patterns) && slices.Equal(patterns[:length], p.patterns) {
-			return p
+		omitted := p.omittedFrom(patterns)
+		if 2*len(omitted) < len(p.patterns) {
+			return p, omitted
 		}
 	}
-	return nil
+	return nil, nil
+}
+
+// omittedFrom returns the preset's patterns that are missing from the start of the list, if it is read in the preset's order.
+func (p *preset) omittedFrom(patterns []string) []string {
+	var omitted []string
+	for _, pattern := range p.patterns {
+		if len(patterns) > 0 && patterns[0] == pattern {
+			patterns = patterns[1:]
+		} else {
+			omitted = append(omitted, pattern)
+		}
+	}
+	return omitted
 }
 
 // link leads to the preset's section. It also tells the preset from a pattern that is spelled like its name.

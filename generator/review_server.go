@@ -14,6 +14,9 @@ func (b *buildReview) serverFacts() factList {
 	var facts factList
 	facts.addCode("Build", p.Build)
 	facts.addCode("Version", p.Version)
+	if b.importsRuntime {
+		facts.add("The guard's code", "**imported** from fencegen's module, so `generate --check` does not cover it")
+	}
 	facts.add("Starts in mode", markdown.Code(p.DefaultMode)+", unless `"+policy.ModeEnv+"` names another")
 	facts.addCode("Instructions", p.Instructions)
 	facts.add("Arguments that every tool accepts and drops unread", codeSpans(b.sharedIgnoredArguments()))

@@ -151,6 +151,41 @@ tool "memory" { roots = [root.notes] }`)
 	checkPageText(t, pageOf(t, config), []string{"- Stored in: **a store of an unknown kind**"}, []string{"SQLite", "Folder"})
 }
 
+func TestReviewPageSaysWhatAPolicyTakesOutOfAPreset(t *testing.T) {
+	checkReviewPage(t, `server "s" {}
+root "work" {
+  path    = "/work"
+  protect = concat([for p in preset.startup_files : p if p != ".git/"], ["last"])
+}
+tool "read_file" {}`, []string{
+		"- Protected:\n  - [`preset.startup_files`](#presetstartup_files) **without** `.git/`\n  - `last`",
+		"### `preset.startup_files`",
+	}, nil)
+}
+
+func TestReviewPageTellsAClaimToReadFromWhatTheGuardEnforces(t *testing.T) {
+	checkReviewPage(t, `server "s" {}
+mode "readonly" { exec = "on" }
+tool "offline" {
+  description = "Print the date."
+  exec { argv = ["date"] }
+}
+tool "online" {
+  description = "Fetch."
+  annotations { read_only = true }
+  exec {
+    argv    = ["curl"]
+    network = true
+  }
+}`, []string{"| `offline` | reads |", "| `online` | claims to read |"}, nil)
+}
+
+func TestReviewPageSaysThatTheRuntimeIsImported(t *testing.T) {
+	const line = "- The guard's code: **imported** from fencegen's module, so `generate --check` does not cover it"
+	checkReviewPage(t, `server "s" { runtime = "import" }`, []string{line}, nil)
+	checkReviewPage(t, `server "s" {}`, nil, []string{line})
+}
+
 func TestReviewPageSpellsOutEachPresetOnce(t *testing.T) {
 	config := parseForPage(t, `server "s" {}
 root "a" {
@@ -168,8 +203,8 @@ tool "read_file" {}`)
 	text := pageOf(t, config)
 	const link = "[`preset.secrets`](#presetsecrets)"
 	checkPageText(t, text, []string{
-		"- Denied:\n  - `first`\n  - " + link + "\n  - `!.env.example`",
-		// Neither a pattern that is spelled like a preset, nor a part of a preset, is taken for one.
+		"- Denied:\n  - `first`\n  - " + link + "\n  - `!.env.example`, **an exception** to the patterns above",
+		// Neither a pattern that is spelled like a preset, nor a small part of a preset, is taken for one.
 		"- Denied:\n  - " + link + "\n- Protected:\n  - `preset.secrets`\n  - `.env`",
 		"### `preset.secrets`",
 	}, []string{"preset.clutter", "preset.startup_files"})
@@ -219,7 +254,7 @@ root "work" {
 tool "read_file" {}
 environment "dev" {}
 environment "prod" {}`, []string{
-		"- Denied:\n  - `*.key`\n  - **[`dev`]** `!a.*`\n  - `*.pem`\n  - **[`prod`]** `!a.*`",
+		"- Denied:\n  - `*.key`\n  - **[`dev`]** `!a.*`, **an exception** to the patterns above\n  - `*.pem`\n  - **[`prod`]** `!a.*`, **an exception** to the patterns above",
 	}, nil)
 }
 

@@ -22,8 +22,10 @@
 // or a copy never overwrites, and its target appears whole or not at all. A change that
 // fails removes its temporary files, and the empty folders that it made.
 //
-// Within a server, changes to overlapping paths run in the order in which they came.
-// Servers take turns by locking the folder in which they change an entry.
+// Within a server, changes to overlapping paths run one at a time. They start in the order in
+// which they came, but one that has to start again goes to the back of the queue.
+// Servers keep out of each other's way by locking the folder in which they change an entry.
+// [Folder.TakeTurn] is a second, wider lock, for a caller whose several changes belong together.
 //
 // One call uses one folder for each place, even if another folder takes that name
 // meanwhile. The next call uses the new folder, unless a new link leads to it.
@@ -53,7 +55,8 @@
 //  5. It fills a temporary file or tree, if it has content to write.
 //  6. It renames or deletes, and syncs the folder.
 //
-// If it finds the disk changed under it, it undoes its work and starts again at step 2.
+// If it finds that another program has replaced the file or its folder, it undoes its work and starts
+// again at step 2, up to eight times. It fails if a tree that it has checked is altered.
 //
 // # What is not protected
 //
@@ -63,7 +66,7 @@
 //   - Other programs take no locks. An edit or an append checks for their writes before its
 //     rename, but one that comes between that check and the rename is lost. A folder that
 //     they move out of a root while an operation has it open is still used by that operation.
-//   - Servers do not take turns on Windows, or on a mount that does not pass locks on.
+//   - Servers cannot lock each other out on Windows, or on a mount that does not pass locks on.
 //     Each file is still written whole, but one of two simultaneous edits can be lost.
 //   - On macOS, and on a Linux file system without RENAME_NOREPLACE, a move or a copy checks
 //     that its target is free and then renames. It overwrites what another program puts there in between.

@@ -24,7 +24,7 @@ func startUp(host Host, roots ...policy.Root) string {
 		return report + "error: " + err.Error()
 	}
 	defer opened.Close()
-	for _, place := range opened.Folders() {
+	for _, place := range opened.Places() {
 		report += fmt.Sprintf("serves %s in %s\n", place.Root.Name, place.Dir)
 	}
 	return report

@@ -11,7 +11,10 @@ import (
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
-var errLeadsElsewhere = errors.New("a link now leads its name to another place")
+var (
+	errLeadsElsewhere = errors.New("a link now leads its name to another place")
+	errInStore        = errors.New("it is in a database, and has no folder")
+)
 
 // currentDisk returns the disk of the folder that has the place's name at this
 // moment. A root may be renamed, or deleted and made again, while the server runs.
@@ -19,6 +22,9 @@ var errLeadsElsewhere = errors.New("a link now leads its name to another place")
 // The disk that a new one replaces is not closed here, since a call or an
 // abandoned handler may still use it. The garbage collector closes it after them.
 func (r *Roots) currentDisk(place *policy.Place) *disk {
+	if place.Root.StoreKind() != policy.StoreFolder {
+		return unavailableDisk(place, errInStore)
+	}
 	r.mutex.Lock()
 	held := r.disks[place.Dir]
 	closed := r.disks == nil

@@ -165,8 +165,8 @@ func (r *Roots) Close() error {
 	return errors.Join(errs...)
 }
 
-// Folders returns every place that is served. That includes the stores.
-func (r *Roots) Folders() []policy.Place { return r.places }
+// Places returns every place that is served. That includes the stores.
+func (r *Roots) Places() []policy.Place { return r.places }
 
 // Layout returns how the roots nest on this machine.
 func (r *Roots) Layout() *policy.Layout { return r.layout }

@@ -47,7 +47,7 @@ func TestOpen(t *testing.T) {
 			} else {
 				defer roots.Close()
 				got += "serves "
-				for _, place := range roots.Folders() {
+				for _, place := range roots.Places() {
 					got += strings.TrimPrefix(place.Dir, dir+"/") + ","
 				}
 			}
@@ -78,8 +78,22 @@ func TestAMissingRootNeedsNoOneToWarn(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer roots.Close()
-	if served := roots.Folders(); len(served) != 1 {
+	if served := roots.Places(); len(served) != 1 {
 		t.Errorf("serves %v", served)
+	}
+}
+
+func TestARootInAStoreHasNoDisk(t *testing.T) {
+	store := &policy.Store{Kind: policy.StorePostgres, PostgresDSNEnv: "DSN"}
+	p := &policy.Policy{Roots: []policy.Root{{Name: "notes", Mount: "/memories", Store: store}}}
+	roots, err := Open(p, Host{Getenv: func(string) string { return "" }})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer roots.Close()
+	refusal := roots.currentDisk(&roots.Places()[0]).unavailable
+	if refusal == nil || !strings.Contains(refusal.Cause, "in a database") {
+		t.Errorf("got %v, want a refusal that names the database", refusal)
 	}
 }
 

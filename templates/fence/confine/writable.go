@@ -30,6 +30,7 @@ var ErrRehearsed = errors.New("the change was only rehearsed")
 // Rehearsal returns a handle that changes nothing. Each change makes its checks,
 // and returns the error of the first that fails, or else ErrRehearsed. The handles
 // derived from it rehearse too, and so does a move in which either handle does.
+// [File.Touch] counts as a read, so it is not rehearsed.
 func (w Writable) Rehearsal() Writable {
 	w.rehearsal = true
 	return w

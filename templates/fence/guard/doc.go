@@ -11,7 +11,8 @@
 //
 // A [Handler] runs only after every check below has passed. The one exception is a
 // rehearsal, which comes before the approval and changes nothing; see [Call.Rehearsal].
-// A handler gets parsed values, and a path only as a handle of package confine.
+// A handler gets parsed values, and each path as a handle of package confine. The exception
+// is [Call.Argv], which has host paths, since a program can take nothing else.
 //
 // Every call gets a [Result], also if its handler panics. The text of a panic goes to
 // the server's log, and never to the client.

@@ -184,7 +184,7 @@ func (t *Tool) makeHandler(ctx context.Context) error {
 		Tool:       t.rules,
 		Grant:      c.Grant,
 		Reach:      t.reach,
-		Roots:      c.Roots.Folders(),
+		Roots:      c.Roots.Places(),
 		Site:       c.Site,
 		Getenv:     c.Getenv,
 		Log:        log,

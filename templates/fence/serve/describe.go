@@ -16,7 +16,7 @@ import (
 func describe(out io.Writer, p *policy.Policy, grant policy.Grant, roots *confine.Roots, guarded *guard.Guard) error {
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	fmt.Fprintf(table, "%s %s\nMode: %s\n\nRoots:\n", p.Build, p.Version, grant.Mode.Name)
-	for _, place := range roots.Folders() {
+	for _, place := range roots.Places() {
 		where := cmp.Or(place.Dir, "a database")
 		if place.Root.Mount != "" {
 			where += " as " + place.Root.Mount
@@ -63,7 +63,7 @@ func restrictionOf(place policy.Place, grant policy.Grant, roots *confine.Roots)
 // warnOfRestrictions logs each place that an outer root restricts. Lint cannot find them all,
 // since links and variables can nest roots that are separate in the policy's text.
 func warnOfRestrictions(log *slog.Logger, grant policy.Grant, roots *confine.Roots) {
-	for _, place := range roots.Folders() {
+	for _, place := range roots.Places() {
 		if restriction := restrictionOf(place, grant, roots); restriction != nil {
 			log.Warn("a root is restricted by the root around it", "root", place.Root.Name, "cause", restriction.String())
 		}
