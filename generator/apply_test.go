@@ -17,7 +17,8 @@ func TestFailedRunLeavesOldOutputWhole(t *testing.T) {
 
 func TestRunAfterAKilledOne(t *testing.T) {
 	t.Parallel()
-	fresh, o := newOutFolder(t), newOutFolder(t)
+	fresh := newOutFolder(t)
+	o := newOutFolder(t)
 	fresh.generate(notes + prod)
 	o.generate(notes + dev)
 	killed := o.plan(notes + prod)
@@ -76,7 +77,8 @@ func TestUsersAttributesStay(t *testing.T) {
 
 func TestStaleFilesGoAndUsersFilesStay(t *testing.T) {
 	t.Parallel()
-	want, o := newOutFolder(t), newOutFolder(t)
+	want := newOutFolder(t)
+	o := newOutFolder(t)
 	want.generate(notes + dev)
 	o.generate(notes + dev + prod + `environment "test" {}`)
 	for name, content := range map[string]string{
@@ -95,7 +97,8 @@ func TestStaleFilesGoAndUsersFilesStay(t *testing.T) {
 func TestLinksLeadNoChangeOutOfTheFolder(t *testing.T) {
 	t.Parallel()
 	top := newOutFolder(t)
-	o, outside := top.below("out"), top.below("outside")
+	o := top.below("out")
+	outside := top.below("outside")
 	o.generate(notes + dev + prod)
 	o.must(os.Rename(o.path("cmd/notes-prod"), outside.dir))
 	o.link("cmd/notes-prod", outside.dir)

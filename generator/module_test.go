@@ -15,7 +15,9 @@ import (
 func goOutput(t *testing.T, goos string, args ...string) string {
 	t.Helper()
 	command := exec.Command("go", args...)
-	command.Dir, command.Env, command.Stderr = "..", append(os.Environ(), "GOOS="+goos, "CGO_ENABLED=0"), t.Output()
+	command.Dir = ".."
+	command.Env = append(os.Environ(), "GOOS="+goos, "CGO_ENABLED=0")
+	command.Stderr = t.Output()
 	output, err := command.Output()
 	if err != nil {
 		t.Fatal(err)
@@ -40,7 +42,8 @@ func TestModuleTable(t *testing.T) {
 				t.Fatal(err)
 			}
 			if pkg.Module.Version != "" {
-				moduleOf[pkg.ImportPath], table.Versions[pkg.Module.Path] = pkg.Module.Path, pkg.Module.Version
+				moduleOf[pkg.ImportPath] = pkg.Module.Path
+				table.Versions[pkg.Module.Path] = pkg.Module.Version
 			}
 			if name, ok := strings.CutPrefix(pkg.ImportPath, runtimeHome+"/"); ok {
 				needs := table.Packages[name]
@@ -79,10 +82,12 @@ func sumsOf(t *testing.T, table moduleTable) []byte {
 	}
 	var archive txtar.Archive
 	for _, module := range slices.Sorted(maps.Keys(table.Versions)) {
-		reached, sums := map[string]bool{}, []byte{}
+		reached := map[string]bool{}
+		sums := []byte{}
 		for queue := []string{module + "@" + table.Versions[module]}; len(queue) > 0; queue = queue[1:] {
 			if !reached[queue[0]] {
-				reached[queue[0]], queue = true, append(queue, requires[queue[0]]...)
+				reached[queue[0]] = true
+				queue = append(queue, requires[queue[0]]...)
 			}
 		}
 		for line := range strings.Lines(string(toLF(all))) {

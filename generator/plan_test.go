@@ -134,7 +134,8 @@ func (o outFolder) snapshot() map[string]string {
 		if err != nil {
 			return err
 		}
-		if entries[name] = entry.Type().String(); entry.Type().IsRegular() {
+		entries[name] = entry.Type().String()
+		if entry.Type().IsRegular() {
 			entries[name] = o.read(name)
 		}
 		return nil
@@ -152,7 +153,8 @@ func (o outFolder) wantSnapshot(want map[string]string) {
 func TestSamePolicyGivesSameBytes(t *testing.T) {
 	t.Parallel()
 	everything, err := os.ReadFile("testdata/everything.hcl")
-	first, second := newOutFolder(t), newOutFolder(t).below("some/other place")
+	first := newOutFolder(t)
+	second := newOutFolder(t).below("some/other place")
 	first.must(err)
 	first.generate(string(everything))
 	second.generate("# Moved down, and checked out on Windows.\r\n" + strings.ReplaceAll(string(toLF(everything)), "\n", "\r\n"))
@@ -161,7 +163,8 @@ func TestSamePolicyGivesSameBytes(t *testing.T) {
 
 func TestOutputDoesNotDependOnWhatWasThere(t *testing.T) {
 	t.Parallel()
-	fresh, used := newOutFolder(t), newOutFolder(t)
+	fresh := newOutFolder(t)
+	used := newOutFolder(t)
 	fresh.generate(notes)
 	used.generate(notes + `tool "list_directory" {}` + "\n" + dev + prod)
 	used.generate(notes)

@@ -149,7 +149,8 @@ func checkOutput(plan *Plan, compiled map[string]*types.Package) error {
 		checked:    map[string]*types.Package{},
 	}
 	for _, change := range plan.Changes {
-		if folder := path.Dir(change.Path); path.Ext(change.Path) == ".go" {
+		folder := path.Dir(change.Path)
+		if path.Ext(change.Path) == ".go" {
 			checker.folders[folder] = append(checker.folders[folder], change)
 		}
 	}

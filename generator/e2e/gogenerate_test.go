@@ -27,7 +27,8 @@ func typeLine(t *testing.T, dir, line string) (printed string, err error) {
 	bin, err := installedCLI()
 	must(t, err)
 	command := exec.CommandContext(t.Context(), "sh", "-ec", line)
-	command.Dir, command.Env = dir, append(os.Environ(), "PWD="+dir, "PATH="+bin+":"+os.Getenv("PATH"))
+	command.Dir = dir
+	command.Env = append(os.Environ(), "PWD="+dir, "PATH="+bin+":"+os.Getenv("PATH"))
 	output, err := command.CombinedOutput()
 	return string(output), err
 }

@@ -58,7 +58,8 @@ func (s *straggler) check(unsandboxed bool) {
 
 func (w *world) straggle(probe, fifo string, unsandboxed bool) {
 	exec := w.probe(probe, fifo)
-	exec.WritePaths, exec.Unsandboxed = []string{fifo}, unsandboxed
+	exec.WritePaths = []string{fifo}
+	exec.Unsandboxed = unsandboxed
 }
 
 func bothWays(t *testing.T, test func(t *testing.T, unsandboxed bool)) {
@@ -68,7 +69,8 @@ func bothWays(t *testing.T, test func(t *testing.T, unsandboxed bool)) {
 
 func TestNothingOutlivesTheCall(t *testing.T) {
 	bothWays(t, func(t *testing.T, unsandboxed bool) {
-		w, s := newWorld(t), newStraggler(t)
+		w := newWorld(t)
+		s := newStraggler(t)
 		w.straggle("leave", s.fifo, unsandboxed)
 		expect(t, w.call(), "Exit status 0.")
 		s.awaitStart()
@@ -78,10 +80,12 @@ func TestNothingOutlivesTheCall(t *testing.T) {
 
 func TestNothingOutlivesCancellation(t *testing.T) {
 	bothWays(t, func(t *testing.T, unsandboxed bool) {
-		w, s := newWorld(t), newStraggler(t)
+		w := newWorld(t)
+		s := newStraggler(t)
 		w.straggle("stay", s.fifo, unsandboxed)
 		ctx, cancel := context.WithCancel(t.Context())
-		tool, result := w.tool(), make(chan guard.Result)
+		tool := w.tool()
+		result := make(chan guard.Result)
 		go func() { result <- tool.Call(ctx, noArguments) }()
 		s.awaitStart()
 		cancel()

@@ -124,7 +124,9 @@ func TestGoTest(t *testing.T) {
 	goRoot := w.outside("go", "env", "GOROOT")
 	w.env["GOCACHE"] = w.outside("go", "env", "GOCACHE")
 	exec := w.declare(filepath.Join(goRoot, "bin", "go"), "test", "-count=1", ".")
-	exec.PassEnv, exec.ReadPaths, exec.WritePaths = []string{"GOCACHE"}, []string{goRoot}, []string{"$GOCACHE"}
+	exec.PassEnv = []string{"GOCACHE"}
+	exec.ReadPaths = []string{goRoot}
+	exec.WritePaths = []string{"$GOCACHE"}
 	w.rules.Timeout = 5 * time.Minute
 	exec.Env = []string{"GO_TELEMETRY_CHILD=2"}
 	got := w.call()

@@ -76,12 +76,14 @@ func TestSockets(t *testing.T) {
 	for _, network := range []string{"tcp", "udp", "unix", "unixgram", "abstract"} {
 		t.Run(network, func(t *testing.T) {
 			w := newWorld(t)
-			address, ip := "127.0.0.1:0", network == "tcp" || network == "udp"
+			address := "127.0.0.1:0"
+			ip := network == "tcp" || network == "udp"
 			if !ip {
 				address = filepath.Join(w.work, "s")
 			}
 			if network == "abstract" {
-				network, address = "unix", "@"+address
+				network = "unix"
+				address = "@" + address
 			}
 			if network == "tcp" || network == "unix" {
 				listener, err := net.Listen(network, address)

@@ -79,7 +79,8 @@ func TestRenamerIgnoresHowTextIsSplit(t *testing.T) {
 			_, err := r.Write([]byte(part))
 			must(t, err)
 		}
-		if r.flush(); kept.text(100) != want {
+		r.flush()
+		if kept.text(100) != want {
 			t.Errorf("split at %d: %q", split, kept.text(100))
 		}
 	}

@@ -32,7 +32,8 @@ func TestStubs(t *testing.T) {
 			w.policy.Roots = append(w.policy.Roots, policy.Root{Name: "inner", Path: "work/sub"})
 		},
 		`starts in root "gone"`: func(w *world) {
-			w.policy.Roots, w.rules.Roots = append(w.policy.Roots, policy.Root{Name: "gone", Path: "gone"}), []string{"gone"}
+			w.policy.Roots = append(w.policy.Roots, policy.Root{Name: "gone", Path: "gone"})
+			w.rules.Roots = []string{"gone"}
 			w.declare("true").Dir = "gone"
 		},
 		`system files inside root "system"`: func(w *world) {
@@ -52,7 +53,8 @@ func TestGrantsThatStopTheServer(t *testing.T) {
 		"~/logs": "the server's own file", "~/logs/audit": "the server's own file",
 	} {
 		w := newWorld(t)
-		w.env["TOP"], w.policy.Audit = w.top, &policy.Audit{Path: w.write("home/logs/audit", "")}
+		w.env["TOP"] = w.top
+		w.policy.Audit = &policy.Audit{Path: w.write("home/logs/audit", "")}
 		must(t, os.Symlink("work", filepath.Join(w.top, "to-work")))
 		must(t, os.Symlink("../outside", filepath.Join(w.work, "to-outside")))
 		for _, exec := range []policy.Exec{{Program: "true", ReadPaths: []string{path}}, {Program: "true", WritePaths: []string{path}}} {
@@ -68,7 +70,8 @@ func TestDeclaredPaths(t *testing.T) {
 	w := newWorld(t)
 	w.env["OUT"] = filepath.Join(w.top, "outside")
 	exec := w.declare("sh", "-c", "cp ../outside/file ../home/cache/new && cat ../home/cache/new && rm ../outside/file")
-	exec.ReadPaths, exec.WritePaths = []string{"${OUT}", "~/absent"}, []string{"~/cache"}
+	exec.ReadPaths = []string{"${OUT}", "~/absent"}
+	exec.WritePaths = []string{"~/cache"}
 	expect(t, w.call(), "Error: exit status 1.\nstdout:\nsecret\n", "Permission denied")
 	if log := w.log.String(); !strings.Contains(log, "home/absent") || !strings.Contains(log, "to read_paths or write_paths") || strings.Contains(log, "secret") {
 		t.Errorf("the log is %s", log)
@@ -96,7 +99,9 @@ func TestEnvironment(t *testing.T) {
 		w := newWorld(t)
 		w.env = map[string]string{"PATH": "/usr/bin:.:/bin", "SERVER_TOKEN": "secret", "PASSED": "a b"}
 		exec := w.declare("env")
-		exec.Env, exec.PassEnv, exec.Unsandboxed = []string{"HOME=/set", "SET=x=y"}, []string{"PASSED", "UNSET"}, unsandboxed
+		exec.Env = []string{"HOME=/set", "SET=x=y"}
+		exec.PassEnv = []string{"PASSED", "UNSET"}
+		exec.Unsandboxed = unsandboxed
 		got := slices.Sorted(strings.Lines(strings.TrimPrefix(w.call().Text, "Exit status 0.\nstdout:\n")))
 		if len(got) != 5 || strings.Join(got[:4], "") != "HOME=/set\nPASSED=a b\nPATH=/usr/bin:/bin\nSET=x=y\n" || !strings.HasPrefix(got[4], "TMPDIR=") {
 			t.Errorf("got %q", got)
@@ -107,7 +112,8 @@ func TestEnvironment(t *testing.T) {
 func TestDeclared(t *testing.T) {
 	w := newWorld(t)
 	exec := w.declare(w.write("bin/show", "#!/bin/sh\nprintf '[%s]' \"$@\" \"$PWD\"; exit 1\n"), "")
-	exec.Dir, exec.OKExit = "", []int{1}
+	exec.Dir = ""
+	exec.OKExit = []int{1}
 	w.rules.Params = []policy.Param{{Name: "text"}, {Name: "file", Type: policy.TypePath}}
 	exec.Args = append(exec.Args, policy.Arg{Words: []policy.Word{{{Param: "text"}}, {{Param: "file"}}}})
 	got := w.tool().Call(t.Context(), guard.Request{Arguments: []byte(`{"text":"$(id) *\n;","file":"notes.txt"}`)})

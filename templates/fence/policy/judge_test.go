@@ -11,7 +11,8 @@ import (
 )
 
 func nestedPolicy() *Policy {
-	all, modes := []string{"work", "vendor", "notes"}, []string{"readonly", "write"}
+	all := []string{"work", "vendor", "notes"}
+	modes := []string{"readonly", "write"}
 	return &Policy{
 		DefaultMode: "readonly",
 		Roots: []Root{
@@ -69,7 +70,8 @@ func TestJudgePaths(t *testing.T) {
 
 func TestLiveness(t *testing.T) {
 	p := nestedPolicy()
-	readonly, write := p.Mode("readonly"), p.Mode("write")
+	readonly := p.Mode("readonly")
+	write := p.Mode("write")
 	if r := p.Tool("delete").Refused(Grant{Mode: readonly}); r == nil || !strings.HasSuffix(r.Error(), "does not allow. Show a diff.") {
 		t.Errorf("delete in readonly: %v", r)
 	}
@@ -85,7 +87,8 @@ func TestLiveness(t *testing.T) {
 }
 
 func TestAmbiguousLayoutsAreErrors(t *testing.T) {
-	plain, mounted := &Root{Name: "a"}, &Root{Name: "m", Mount: "/m"}
+	plain := &Root{Name: "a"}
+	mounted := &Root{Name: "m", Mount: "/m"}
 	for want, places := range map[string][]Place{
 		"same folder": {{Root: plain, Dir: "/a"}, {Root: plain, Dir: "/a"}},
 		"mounted":     {{Root: mounted, Dir: "/a/m"}, {Root: plain, Dir: "/"}},

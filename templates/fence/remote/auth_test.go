@@ -81,7 +81,9 @@ func TestSharedToken(t *testing.T) {
 	}
 	for _, era := range eras {
 		session := s.connect(t, era, secret, nil)
-		if who, write := call(session, "who"), call(session, "write", "content", "x"); who != "{true   []}" || !strings.HasPrefix(write, "Refused (scope)") {
+		who := call(session, "who")
+		write := call(session, "write", "content", "x")
+		if who != "{true   []}" || !strings.HasPrefix(write, "Refused (scope)") {
 			t.Errorf("%s: %q, %q", era, who, write)
 		}
 	}

@@ -35,7 +35,9 @@ func TestHostAndOrigin(t *testing.T) {
 		{headers{"Origin": ""}, 403, 403},
 	} {
 		tt.sent["Authorization"] = "Bearer " + secret
-		if a, b := local.post(t, initialize, tt.sent), proxied.post(t, initialize, tt.sent); a.status != tt.local || b.status != tt.proxied {
+		a := local.post(t, initialize, tt.sent)
+		b := proxied.post(t, initialize, tt.sent)
+		if a.status != tt.local || b.status != tt.proxied {
 			t.Errorf("%v: got %d and %d", tt, a.status, b.status)
 		}
 	}
