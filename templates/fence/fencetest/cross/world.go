@@ -80,7 +80,8 @@ func NewWorld(p *policy.Policy) *World {
 		}
 		canBeListed := root.Env != "" && rootsByVariable[root.Env] == 1 && !strings.ContainsAny(place.Dir, ":;")
 		if canBeListed && outer == nil {
-			w.add(&Place{Root: place.Root, Dir: place.Dir + "-(second)", Placeholder: "<second." + root.Name + ">"})
+			second := path.Join(parent(place.Dir), "(second of "+root.Name+")")
+			w.add(&Place{Root: place.Root, Dir: second, Placeholder: "<second." + root.Name + ">"})
 		}
 	}
 	return w
