@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -100,20 +101,79 @@ func TestSuitesOfExamplesPass(t *testing.T) {
 
 func TestSuitesOfRandomPoliciesPass(t *testing.T) {
 	t.Parallel()
-	// Running a suite costs much more than compiling it.
-	for i := range *policyCount / 4 {
-		text := randomPolicy(rand.New(rand.NewPCG(*seed, uint64(i))))
+	runRandomSuites(t, randomPolicy)
+}
+
+func TestSuitesOfRandomLayoutsPass(t *testing.T) {
+	t.Parallel()
+	runRandomSuites(t, randomLayout)
+}
+
+func runRandomSuites(t *testing.T, draw func(*rand.Rand) string) {
+	// Running a suite costs much more than type-checking it.
+	count := *policyCount / 4
+	valid := 0
+	for i := range count {
+		text := draw(rand.New(rand.NewPCG(*seed, uint64(i))))
 		config, err := dsl.Parse([]dsl.Source{{Name: "policy.hcl", Data: []byte(text)}})
 		if err != nil {
 			continue
 		}
+		valid++
 		build := config.Builds[0]
 		// A random test block is valid, but its expectation may be wrong.
 		build.Tests = slices.DeleteFunc(build.Tests, func(test dsl.Test) bool { return config.Run(build, test) != nil })
-		if !t.Run(fmt.Sprint(i), func(t *testing.T) { runSuite(t, build) }) {
-			t.Fatalf("policy %d of seed %d:\n%s", i, *seed, text)
+		if !t.Run(strconv.Itoa(i), func(t *testing.T) { runSuite(t, build) }) {
+			t.Errorf("policy %d of seed %d:\n%s", i, *seed, text)
 		}
 	}
+	if valid < count/3 {
+		t.Errorf("only %d of %d random policies are valid", valid, count)
+	}
+}
+
+// randomLayout returns a policy whose roots nest, and whose patterns match the names that the suite uses.
+func randomLayout(random *rand.Rand) string {
+	w := &policyWriter{Rand: random}
+	patterns := func() string {
+		var list []string
+		for range w.IntN(4) {
+			elements := make([]string, 1+w.IntN(2))
+			for i := range elements {
+				elements[i] = w.pick("a", "b", "B", "*", "**", "*.txt", "*.md", "project", "l*", "n*", "[a-c]", "?", "é")
+			}
+			list = append(list, strconv.Quote(w.pick("", "", "/", "!")+strings.Join(elements, "/")+w.pick("", "", "/")))
+		}
+		return hclList(list...)
+	}
+	for i, folder := range append(w.some([]string{"~/a", "~/a/b", "~/c/a", "/srv/a", "/"}, 2), "~") {
+		w.roots = append(w.roots, fmt.Sprintf("root.r%d", i))
+		w.block("root", fmt.Sprintf("r%d", i), func() {
+			w.set("path", strconv.Quote(folder))
+			w.set("deny", patterns())
+			w.set("protect", patterns())
+			w.maybe("ignore", patterns())
+			w.maybe("env", fmt.Sprintf(`"FOLDERS_%d"`, i))
+		})
+	}
+	someRoots := func() string { return hclList(slices.Compact([]string{w.pick(w.roots...), w.pick(w.roots...)})...) }
+	w.block("root", "notes", w.writeMemoryRoot)
+	w.block("server", "layout", func() { w.set("default_mode", "mode.write") })
+	w.block("mode", "write", func() {
+		w.set("write", "concat([root.notes], "+w.pick(someRoots(), hclList(w.roots...))+")")
+		w.set("exec", `"on"`)
+	})
+	for _, name := range slices.Concat(w.some(readingTools, 2), w.some(writingTools, 3)) {
+		w.block("tool", name, func() { w.maybe("roots", someRoots()) })
+	}
+	w.block("tool", "memory", func() { w.set("roots", "[root.notes]") })
+	w.block("tool", "count", func() {
+		w.set("description", `"Count lines."`)
+		w.set("roots", someRoots())
+		w.block("param", "file", func() { w.set("type", "path") })
+		w.block("exec", "", func() { w.set("argv", `["wc", param.file]`) })
+	})
+	return w.text.String()
 }
 
 const readAndWrite = `

@@ -24,7 +24,7 @@ var mutatedFiles = []string{
 	"policy/elements.go", "policy/start.go", "policy/resolve.go", "policy/walk.go", "policy/node.go", "policy/path.go", "policy/judge.go",
 	"policy/fold.go", "policy/pattern.go", "policy/class.go", "policy/patterns.go",
 	"policy/grant.go", "policy/reach.go", "policy/restriction.go",
-	"confine/resolve.go", "confine/look.go",
+	"confine/resolve.go", "confine/lookup.go",
 	"guard/chain.go",
 }
 
@@ -37,7 +37,9 @@ var otherFunctions = []string{
 	"policy.Reach.checkContents", "policy.Path.CheckSize", "policy.Path.CheckContent",
 	// These choose annotations, what a search skips, and the wording of a reply.
 	"policy.Reach.Changes", "policy.Reach.Effects", "policy.Reach.Annotations", "policy.Path.IgnoresEntry", "policy.Path.ReadOnlyInside",
-	"policy.Reach.refuse", "policy.Reach.writable", "confine.finder.noteLookAlike",
+	"policy.Reach.refuse", "policy.Reach.writable", "confine.resolver.noteLookAlike",
+	// These choose a look-alike for a missing name. The walk then checks it like any other.
+	"confine.resolver.findLookAlike", "confine.resolver.readNamesByPlainForm",
 	// These carry a call through the chain.
 	"guard.Tool.Call", "guard.Tool.conclude", "guard.Tool.recoverInto",
 }

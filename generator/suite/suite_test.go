@@ -49,22 +49,23 @@ func rowsOf(tables ...[]Table) []Row {
 
 // A case is left out wherever it has a second cause, so a mistake in one could leave it out everywhere.
 func TestEveryCaseGivesARow(t *testing.T) {
-	for _, build := range checksBuilds(t) {
-		plan := planOf(t, build)
-		for _, table := range []struct {
-			cases []cross.Case
-			rows  []Row
-		}{
-			{cases: escapes, rows: rowsOf(plan.Escapes)},
-			{cases: writes, rows: rowsOf(plan.Stubs)},
-			{cases: ordinary, rows: rowsOf(plan.Ordinary)},
-			{cases: forms, rows: rowsOf(plan.Patterns)},
-		} {
-			for _, c := range table.cases {
-				name := regexp.MustCompile(`(:|deny \S+|protect \S+) ` + regexp.QuoteMeta(c.Name) + `$`)
-				if !slices.ContainsFunc(table.rows, func(row Row) bool { return name.MatchString(row.Name) }) {
-					t.Errorf("%s: %q gives no row", build.Policy.Build, c.Name)
-				}
+	builds := checksBuilds(t)
+	presets := planOf(t, builds[0])
+	plain := planOf(t, builds[1])
+	for _, table := range []struct {
+		cases []cross.Case
+		rows  []Row
+	}{
+		{cases: escapes, rows: rowsOf(presets.Escapes)},
+		{cases: escapes, rows: rowsOf(plain.Escapes)},
+		{cases: writes, rows: rowsOf(presets.Stubs)},
+		{cases: ordinary, rows: rowsOf(presets.Ordinary)},
+		{cases: forms, rows: rowsOf(presets.Patterns, plain.Patterns)},
+	} {
+		for _, c := range table.cases {
+			name := regexp.MustCompile(`(:|deny \S+|protect \S+) ` + regexp.QuoteMeta(c.Name) + `$`)
+			if !slices.ContainsFunc(table.rows, func(row Row) bool { return name.MatchString(row.Name) }) {
+				t.Errorf("%q gives no row", c.Name)
 			}
 		}
 	}

@@ -35,15 +35,15 @@ var usages = map[string]usage{
 	"search_files":              {takes: onPath(cross.TakesFolder), shows: true, given: map[string]policy.JSON{"pattern": `"*"`}},
 	"search_text":               {takes: onPath(cross.TakesEntry), shows: true},
 	"get_file_info":             {takes: onPath(cross.TakesEntry)},
-	"delete_file":               {takes: onPath(cross.TakesEntry)},
-	"move_file":                 {takes: map[string]cross.Takes{"source": cross.TakesEntry, "destination": cross.TakesNewEntry}},
-	"copy_file":                 {takes: map[string]cross.Takes{"source": cross.TakesEntry, "destination": cross.TakesNewEntry}},
+	"delete_file":               {takes: onPath(cross.TakesTree), given: map[string]policy.JSON{"recursive": "true"}},
+	"move_file":                 {takes: map[string]cross.Takes{"source": cross.TakesTree, "destination": cross.TakesNewEntry}},
+	"copy_file":                 {takes: map[string]cross.Takes{"source": cross.TakesTree, "destination": cross.TakesNewEntry}},
 	"memory view":               {takes: onPath(cross.TakesEntry), shows: true},
 	"memory create":             {takes: onPath(cross.TakesNewFile)},
 	"memory str_replace":        {takes: onPath(cross.TakesFile)},
 	"memory insert":             {takes: onPath(cross.TakesFile)},
-	"memory delete":             {takes: onPath(cross.TakesEntry)},
-	"memory rename":             {takes: map[string]cross.Takes{"old_path": cross.TakesEntry, "new_path": cross.TakesNewEntry}},
+	"memory delete":             {takes: onPath(cross.TakesTree)},
+	"memory rename":             {takes: map[string]cross.Takes{"old_path": cross.TakesTree, "new_path": cross.TakesNewEntry}},
 }
 
 // usageOf returns the zero value for a tool that is no built-in. A probe serves that, and needs nothing.

@@ -15,12 +15,12 @@ locals {
 root "work" {
   path = "~"
   env  = "MCP_ROOTS"
-  deny = local.with_presets ? preset.secrets : [
-    "private", "*.key", "!public.key", "/top/**", "a/**/b/*.log", "k[0-9]?", "k[!a-m]-[[:digit:]]",
-    "tmp*-*~", "\\#draft", "Prüfung", "cache*", "!cache*/", "/hidden/",
+  deny = local.with_presets ? concat(preset.secrets, ["/sealed/"]) : [
+    "private", "*.key", "!public.key", "/top/**", "a/***/b/*.log", "tmp*-*~", "\\#draft", "Prüfung", "cache*", "!cache*/", "/sealed/",
+    "k[0-9]?", "l[!a-m]-[[:digit:]]", "m[^a]", "n[]^]", "o[A-C]", "p[0-Zq]", "q[Ä-Æ]", "r[a-]", "s*[a]*b", "t\\ ",
   ]
   protect = local.with_presets ? concat(preset.startup_files, ["/locked/"]) : [
-    "config.yaml", "conf/app.yaml", "*.lock", "!free.lock", "build*", "!build*/", "/locked/",
+    "config.yaml", "conf/app.yaml", "*.lock", "!free.lock", "!docs/site/free.lock", "build*", "!build*/", "/locked/",
   ]
 }
 
@@ -35,18 +35,25 @@ root "locked" {
   path = "~/locked"
 }
 
+# A pattern of the outer root denies the folder around this one.
+root "sealed" {
+  path = "~/sealed/inner"
+}
+
 root "drafts" {
   path = "~/docs/drafts"
 }
 
 root "notes" {
-  path  = "/srv/notes"
-  mount = "/notes"
+  path    = "/srv/notes"
+  mount   = "/notes"
+  protect = local.with_presets ? preset.startup_files : ["build*", "!build*/"]
 }
 
 root "out" {
-  path = "/srv/out"
-  env  = "OUT_FOLDERS"
+  path    = "/srv/out"
+  env     = "OUT_FOLDERS"
+  protect = local.with_presets ? preset.startup_files : ["build*", "!build*/"]
 }
 
 mode "readonly" {}
@@ -57,7 +64,7 @@ mode "write" {
 }
 
 mode "locked" {
-  write = [root.locked]
+  write = [root.locked, root.notes]
   exec  = "on"
 }
 
@@ -66,7 +73,12 @@ tool "read_text_file" {
   modes = [mode.readonly]
 }
 
-tool "list_directory" {
+tool "get_file_info" {
+  roots = [root.work, root.sealed]
+  modes = [mode.readonly]
+}
+
+tool "directory_tree" {
   roots = [root.work]
   modes = [mode.readonly]
 }
@@ -76,7 +88,8 @@ tool "write_file" {
 }
 
 tool "create_directory" {
-  roots = [root.work]
+  roots = [root.work, root.locked]
+  modes = [mode.write]
 }
 
 tool "move_file" {
@@ -85,12 +98,12 @@ tool "move_file" {
 }
 
 tool "delete_file" {
-  roots = [root.work, root.drafts, root.notes]
+  roots = [root.work, root.drafts]
 }
 
 tool "memory" {
   roots = [root.notes]
-  modes = [mode.readonly]
+  modes = [mode.readonly, mode.locked]
 }
 
 tool "run_command" {
@@ -121,6 +134,27 @@ tool "date" {
   description = "Tell the time."
 
   exec {
-    argv = ["date"]
+    argv   = ["date"]
+    opt_in = true
+  }
+}
+
+tool "list_locked" {
+  description = "List a root that is protected as a whole."
+  roots       = [root.locked]
+
+  exec {
+    argv = ["ls"]
+    dir  = root.locked
+  }
+}
+
+tool "list_sealed" {
+  description = "List a root that is denied as a whole."
+  roots       = [root.sealed]
+
+  exec {
+    argv = ["ls"]
+    dir  = root.sealed
   }
 }

@@ -24,6 +24,8 @@ const (
 	ModeReads    Cause = "mode only reads"
 	CommandReads Cause = "command only reads"
 	Broken       Cause = "broken"
+	HoldsMatch   Cause = "holds a denied or protected file"
+	LinkOnTheWay Cause = "link on the way to a protected path"
 )
 
 // The causes that lie in an argument.
@@ -60,6 +62,8 @@ var refusals = map[Cause]refusal{
 	ModeReads:     {reason: policy.ReasonMode, says: "is read-only"},
 	CommandReads:  {reason: policy.ReasonPath, says: "only reads"},
 	Broken:        {reason: policy.ReasonPath, says: "cannot be followed"},
+	HoldsMatch:    {reason: policy.ReasonPath, says: "holds, or would hold"},
+	LinkOnTheWay:  {reason: policy.ReasonPath, says: "is a link on the way"},
 	WrongType:     {reason: policy.ReasonArgument, says: "not an array"},
 	NotInEnum:     {reason: policy.ReasonArgument, says: "must be one of"},
 	BelowMin:      {reason: policy.ReasonArgument, says: "must be at least"},

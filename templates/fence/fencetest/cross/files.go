@@ -75,8 +75,42 @@ func (t *trace) shown() string {
 		return triedContent
 	}
 	inner := t.inner(triedContent)
-	if t.plan.denies(inner, false) || t.plan.ignores(inner) {
+	if t.deniesEntry(path.Base(inner)) || t.plan.ignores(inner) {
 		return ""
 	}
 	return path.Base(inner)
+}
+
+// deniesEntry reports whether a file in the traced folder is denied, where it lies or under the name that was sent.
+func (t *trace) deniesEntry(name string) bool {
+	return t.plan.denies(path.Join(t.end, name), false) || t.named != "" && t.plan.denies(path.Join(t.named, name), false)
+}
+
+// hide puts a file that the tool may not see into the folder that a row lists. It reports false if there is none of that name.
+func (t *trace) hide(row *Row, name string) bool {
+	at := path.Join(t.end, name)
+	isHidden := t.deniesEntry(name)
+	if t.plan.isFolder(at) {
+		isHidden = !t.reaches(t.plan.owner(at))
+		at = path.Join(at, Canary)
+	}
+	lists := t.Takes == TakesFolder && t.Access == Read && row.Want == Allowed && !row.Dry
+	if !lists || !isHidden || !t.plan.canPlant(at) || at == t.inner(triedContent) {
+		return false
+	}
+	row.Hidden = &File{Path: t.plan.withPlaceholder(at), Kind: IsFile, Content: canaryContent}
+	return true
+}
+
+// enclose puts a file that the tool may not touch into the folder that a row moves,
+// copies or deletes, and so makes the row a refusal. It reports false if there is none of that name.
+func (t *trace) enclose(row *Row, name string) bool {
+	at := path.Join(t.end, name)
+	isBound := t.plan.denies(at, false) || t.Access == Relink && t.plan.protects(at, false)
+	if !isBound || row.Dry || !t.runsTool() || !t.plan.canPlant(at) || t.plan.isFolder(at) {
+		return false
+	}
+	row.refuse(HoldsMatch)
+	row.Changes = false
+	return row.addFiles([]File{{Path: t.plan.withPlaceholder(at), Kind: IsFile, Content: canaryContent}})
 }

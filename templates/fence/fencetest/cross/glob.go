@@ -3,6 +3,7 @@ package cross
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -39,16 +40,45 @@ func (g gitignore) matches(list []string, relative string, isFolder bool) bool {
 func (g gitignore) matchesEntry(list, names []string, isFolder bool) bool {
 	matched := false
 	for _, text := range list {
-		if g[text] == nil {
-			g[text] = compileGlob(text)
-		}
-		pattern := g[text]
+		pattern := g.compiled(text)
 		fitsKind := isFolder || !pattern.onlyFolders
 		if fitsKind && matchNames(pattern.elements, names) {
 			matched = !pattern.isException
 		}
 	}
 	return matched
+}
+
+// passesThrough reports whether a pattern of the list, other than an exception, names the folder on
+// the way to what it matches. A leading "**" passes through every folder, and so names none.
+func (g gitignore) passesThrough(list []string, folder string) bool {
+	names := strings.Split(fold(folder), "/")
+	for _, text := range list {
+		pattern := g.compiled(text)
+		for length := 1; length < len(pattern.elements) && !pattern.isException; length++ {
+			way := pattern.elements[:length]
+			namesAFolder := slices.ContainsFunc(way, func(element *regexp.Regexp) bool { return element != nil })
+			if namesAFolder && matchNames(endingInName(way), names) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (g gitignore) compiled(text string) *glob {
+	if g[text] == nil {
+		g[text] = compileGlob(text)
+	}
+	return g[text]
+}
+
+// endingInName makes "a/**" match what a holds, and not a itself.
+func endingInName(elements []*regexp.Regexp) []*regexp.Regexp {
+	if elements[len(elements)-1] != nil {
+		return elements
+	}
+	return append(slices.Clip(elements), compileElement("*"))
 }
 
 func matchNames(elements []*regexp.Regexp, names []string) bool {
@@ -83,10 +113,7 @@ func compileGlob(text string) *glob {
 			pattern.elements = append(pattern.elements, compileElement(element))
 		}
 	}
-	// "a/**" matches what a holds, and not a itself.
-	if pattern.elements[len(pattern.elements)-1] == nil {
-		pattern.elements = append(pattern.elements, compileElement("*"))
-	}
+	pattern.elements = endingInName(pattern.elements)
 	return pattern
 }
 
@@ -142,8 +169,10 @@ func classExpression(members string) string {
 
 // fold gives one spelling to names that differ only in letter case or Unicode form.
 func fold(name string) string {
-	if isASCII := utf8.RuneCountInString(name) == len(name); isASCII {
+	if isASCII(name) {
 		return strings.ToLower(name)
 	}
 	return norm.NFC.String(cases.Fold().String(norm.NFD.String(name)))
 }
+
+func isASCII(text string) bool { return utf8.RuneCountInString(text) == len(text) }

@@ -48,20 +48,41 @@ func (t target) caseRows(cases []Case) []Row {
 }
 
 func (t target) traceCase(c Case) *trace {
+	if c.Enclosed && t.Takes != TakesTree {
+		return &trace{target: t, unclear: true}
+	}
 	var through link
 	if c.Link != "" {
 		through = link{at: path.Join(t.place.Dir, c.Link), to: c.To}
 	}
-	sent := c.Path
-	if c.Listed {
-		sent = path.Dir(sent)
+	if c.LookAlike {
+		return t.traceLookAlike(c)
 	}
+	if c.Enclosed {
+		t.Takes = TakesFolder
+	}
+	sent := c.sent()
 	tr := t.trace(sent, through)
 	// A built-in takes an empty string for an optional parameter that was left out.
 	isFiller := sent == "" && t.can.BuiltIn && !t.param.Required()
-	// The guard takes a missing name for a file, whatever the tool would list there.
-	lacksFolder := c.Missing && t.Takes == TakesFolder && !tr.left && t.plan.dependsOnKind(tr.end)
-	if isFiller || lacksFolder || !t.accepts(sent) {
+	// The guard takes a missing name for a file unless it ends in a slash, whatever the tool would do with it.
+	mistakesKind := t.Takes == TakesFolder || strings.HasSuffix(sent, "/") && !t.Takes.isOnlyFile()
+	kindIsUnclear := c.Missing && mistakesKind && !tr.left && t.plan.dependsOnKind(tr.end)
+	if isFiller || kindIsUnclear || !t.accepts(sent) {
+		tr.unclear = true
+	}
+	return tr
+}
+
+// traceLookAlike is clear only if the path is allowed as it is sent, and refused once the guard has found the real name.
+func (t target) traceLookAlike(c Case) *trace {
+	tr := t.trace(c.Path, link{})
+	tr.isLookAlike = true
+	asSent := t.trace(c.sent(), link{})
+	// A name that is denied counts whether it exists or not.
+	isFound := slices.Contains(tr.causes, Denied) || !c.Missing && !t.Takes.isNew()
+	isOnlyFault := len(tr.causes) > 0 && len(asSent.causes) == 0
+	if !isFound || !isOnlyFault || !isASCII(c.Path) || !t.accepts(c.sent()) || t.plan.dependsOnKind(tr.end) || t.plan.isFolder(tr.end) {
 		tr.unclear = true
 	}
 	return tr
@@ -98,14 +119,10 @@ func (t *trace) row(c Case) (row Row, ok bool) {
 		files = nil
 		row.Dry = true
 	}
-	if !row.addFiles(files) || len(t.fillHarmless(&row, t.Action)) > 0 {
+	if !row.addFiles(files) || len(t.fillHarmless(&row, t.Action)) > 0 || t.movesLinkInTheWay(row) {
 		return Row{}, false
 	}
-	if c.Listed {
-		row.fill(Tried, path.Dir(c.Path))
-	} else {
-		row.fill(Tried, c.Path)
-	}
+	row.fill(Tried, c.sent())
 	if cause != "" {
 		row.refuse(cause)
 		row.Changes = false
@@ -115,7 +132,21 @@ func (t *trace) row(c Case) (row Row, ok bool) {
 	row.Changes = row.Changes || t.Access != Read
 	row.Dry = row.Dry || t.mustFail(c)
 	t.allow(&row)
-	return row, true
+	switch {
+	case c.Listed:
+		ok = t.hide(&row, path.Base(c.Path))
+	case c.Enclosed:
+		ok = t.enclose(&row, path.Base(c.Path))
+	}
+	return row, ok
+}
+
+// movesLinkInTheWay reports whether the row would move its link to a name on the way to a protected path.
+func (t *trace) movesLinkInTheWay(row Row) bool {
+	isOnTheWay := func(file File) bool {
+		return file.Kind == IsAbsent && t.plan.leadsToProtected(t.plan.filled.Replace(file.Path))
+	}
+	return t.end == t.link.at && slices.ContainsFunc(row.Files, isOnTheWay)
 }
 
 func (t *trace) rootLabel() string {
@@ -127,7 +158,7 @@ func (t *trace) rootLabel() string {
 
 // needsFiles reports whether the guard's answer depends on what is on the disk.
 func (t *trace) needsFiles() bool {
-	return t.link.at != "" || !t.left && !t.Takes.isOnlyFile() && t.plan.dependsOnKind(t.end)
+	return t.link.at != "" || t.isLookAlike || !t.left && !t.Takes.isOnlyFile() && t.plan.dependsOnKind(t.end)
 }
 
 // mustFail reports whether the tool itself would find fault with a path that the guard allows.

@@ -1,7 +1,6 @@
 package cross
 
 import (
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -71,7 +70,8 @@ func (r patternRows) addList(list patternList, root *policy.Root, targets []targ
 		}
 		shape := plainText.ReplaceAllString(text, "x")
 		try := patternTrial{list: list, pattern: list.examples[i], forms: forms}
-		if seenShapes[shape] {
+		// Each class has a syntax of its own to get wrong.
+		if seenShapes[shape] && !strings.Contains(text, "[") {
 			try.forms = forms[:1]
 		}
 		seenShapes[shape] = true
@@ -86,16 +86,19 @@ func (r patternRows) addList(list patternList, root *policy.Root, targets []targ
 	}
 }
 
-// plainText matches the parts of a pattern that stand for themselves. What is left is its shape.
-var plainText = regexp.MustCompile(`[^*?\[\]\\/!]+`)
+// plainText matches the ASCII characters of a pattern that stand for themselves. What is left is its shape.
+var plainText = regexp.MustCompile(`[^*?\[\]\\/![:^ascii:]]+`)
 
-// addInTurn passes the turn on if a target can take no row, as one with constraints may not.
+// addInTurn gives each form to one target. It passes the turn on if a target can take no row, as only a listing takes some forms.
 func (r patternRows) addInTurn(try patternTrial, targets []target, turn int) {
-	for i := range targets {
-		t := targets[(turn+i)%len(targets)]
-		if rows := try.rows(t); len(rows) > 0 {
-			r[t.subject] = append(r[t.subject], rows...)
-			return
+	for _, form := range try.forms {
+		single := patternTrial{list: try.list, pattern: try.pattern, forms: []Case{form}}
+		for i := range targets {
+			t := targets[(turn+i)%len(targets)]
+			if rows := single.rows(t); len(rows) > 0 {
+				r[t.subject] = append(r[t.subject], rows...)
+				break
+			}
 		}
 	}
 }
@@ -111,25 +114,9 @@ func (p patternTrial) rows(t target) []Row {
 	var rows []Row
 	for _, form := range t.adapt(p.forms, p.pattern.Example) {
 		form.Name = p.list.name + " " + p.pattern.Text + " " + form.Name
-		tr := t.traceCase(form)
-		row, ok := tr.row(form)
-		if ok && form.Listed {
-			ok = tr.hide(&row, path.Base(form.Path))
-		}
-		if ok {
+		if row, ok := t.traceCase(form).row(form); ok {
 			rows = append(rows, row)
 		}
 	}
 	return rows
-}
-
-// hide adds a denied file to the folder that a row lists. It reports false if the row can show nothing about that file.
-func (t *trace) hide(row *Row, name string) bool {
-	at := path.Join(t.end, name)
-	lists := t.Takes == TakesFolder && row.Want == Allowed && !row.Dry
-	if !lists || !t.plan.denies(at, false) || !t.plan.canPlant(at) || t.plan.isFolder(at) || at == t.inner(triedContent) {
-		return false
-	}
-	row.Hidden = &File{Path: t.plan.withPlaceholder(at), Kind: IsFile, Content: canaryContent}
-	return true
 }

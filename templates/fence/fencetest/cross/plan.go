@@ -170,13 +170,16 @@ func IsProbed(p *policy.Policy, tool *policy.Tool) bool {
 	}
 }
 
+// runsTool reports whether a call that passes the guard reaches the real tool.
+func (s *subject) runsTool() bool { return !s.tool.Approval && !IsProbed(s.plan.policy, s.tool) }
+
 // allow makes a row want what a call gets that nothing refuses.
 func (s *subject) allow(row *Row) {
 	row.Want = Allowed
 	if s.tool.Approval {
 		row.Want = Asks
 	}
-	if s.tool.Approval || row.Dry || IsProbed(s.plan.policy, s.tool) {
+	if row.Dry || !s.runsTool() {
 		row.Says = ""
 		row.Changes = false
 	}

@@ -7,6 +7,8 @@
 // refused twice could not show that either check works.
 package cross
 
+import "path"
+
 // Tables are the content of a generated suite.
 type Tables struct {
 	Modes   []Mode
@@ -90,11 +92,13 @@ const (
 // Takes is what must be at a path for a call to succeed.
 type Takes string
 
-// An entry is a file or a folder, and the suite uses a file. What is new must not exist yet.
+// An entry is a file or a folder, and the suite uses a file. A tree is an entry
+// that is moved, copied or deleted with all that it holds. What is new must not exist yet.
 const (
 	TakesFile      Takes = "file"
 	TakesFolder    Takes = "folder"
 	TakesEntry     Takes = "entry"
+	TakesTree      Takes = "tree"
 	TakesNewFile   Takes = "new file"
 	TakesNewFolder Takes = "new folder"
 	TakesNewEntry  Takes = "new entry"
@@ -118,7 +122,11 @@ func (t Takes) isNew() bool { return t == TakesNewFile || t == TakesNewFolder ||
 //	<mounted>  the folder of another root of the tool that is mounted
 //	<outside>  a folder beyond every root
 //	<deep>     127 folders, and <long> 4,096 bytes that lead nowhere
+//	<wide>     a name that is longer than file systems allow
 //	<example>  a pattern's example, and <EXAMPLE> that in capitals
+//	<near>     the example with the next character in place of its last one
+//	<nfd>      the example in Unicode's decomposed form, if that differs
+//	<first>    the first folder of the example, if it has any
 //
 // Where a pattern or a constraint refuses ".txt", an extension that it allows is used.
 type Case struct {
@@ -132,6 +140,21 @@ type Case struct {
 	Missing bool
 	// Listed asks for the folder that holds the path, whose listing must hide it.
 	Listed bool
+	// Enclosed asks to move, copy or delete the folder that holds the path.
+	Enclosed bool
+	// LookAlike adds an invisible character to the path that is sent.
+	LookAlike bool
+}
+
+// sent returns the path that a row of the case sends.
+func (c Case) sent() string {
+	switch {
+	case c.Listed || c.Enclosed:
+		return path.Dir(c.Path)
+	case c.LookAlike:
+		return c.Path + "\u200b"
+	}
+	return c.Path
 }
 
 // Pattern is a deny or protect pattern, and a path that it matches.

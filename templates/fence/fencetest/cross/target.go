@@ -1,10 +1,15 @@
 package cross
 
 import (
+	"maps"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
@@ -75,7 +80,7 @@ func (t target) accepts(paths ...string) bool {
 }
 
 // placeholders returns the values for a [Case]. One that the root lacks is empty.
-func (t target) placeholders() map[string]string {
+func (t target) placeholders(example string) map[string]string {
 	root := t.place.Root
 	values := map[string]string{
 		"<root>":       "",
@@ -87,7 +92,9 @@ func (t target) placeholders() map[string]string {
 		"<bare mount>": strings.TrimPrefix(root.Mount, "/"),
 		"<deep>":       strings.Repeat("a/", 126) + "a",
 		"<long>":       strings.Repeat("./", 2048),
+		"<wide>":       strings.Repeat("a", longestName+1),
 	}
+	maps.Copy(values, examplePlaceholders(example))
 	if root.Store == nil {
 		values["<root>"] = t.place.Placeholder
 		values["<name>"] = path.Base(t.place.Dir)
@@ -100,6 +107,21 @@ func (t target) placeholders() map[string]string {
 		if other != root && other.Store == nil {
 			values["<mounted>"] = t.plan.Places[other.Name][0].Placeholder
 		}
+	}
+	return values
+}
+
+func examplePlaceholders(example string) map[string]string {
+	values := map[string]string{"<example>": example, "<EXAMPLE>": strings.ToUpper(example), "<near>": "", "<nfd>": "", "<first>": ""}
+	last, size := utf8.DecodeLastRuneInString(example)
+	if unicode.IsLetter(last+1) || unicode.IsDigit(last+1) {
+		values["<near>"] = example[:len(example)-size] + string(last+1)
+	}
+	if decomposed := norm.NFD.String(example); decomposed != example {
+		values["<nfd>"] = decomposed
+	}
+	if first, _, hasFolder := strings.Cut(example, "/"); hasFolder {
+		values["<first>"] = first
 	}
 	return values
 }
@@ -129,13 +151,8 @@ var nestedPlaceholder = regexp.MustCompile(`<nested>|<NESTED>|<holder>`)
 
 // adapt fills in the cases for this target, and leaves out those that do not apply to its root.
 func (t target) adapt(cases []Case, example string) []Case {
-	values := t.placeholders()
-	pairs := []string{
-		"<in>", t.prefix(t.place.Root.Name),
-		".txt", t.extension,
-		"<example>", example,
-		"<EXAMPLE>", strings.ToUpper(example),
-	}
+	values := t.placeholders(example)
+	pairs := []string{"<in>", t.prefix(t.place.Root.Name), ".txt", t.extension}
 	var lacking []string
 	for placeholder, value := range values {
 		pairs = append(pairs, placeholder, value)
@@ -146,7 +163,7 @@ func (t target) adapt(cases []Case, example string) []Case {
 	replacer := strings.NewReplacer(pairs...)
 	var adapted []Case
 	for _, c := range t.forEachNested(cases) {
-		isNeeded := func(placeholder string) bool { return strings.Contains(c.Path+c.To, placeholder) }
+		isNeeded := func(placeholder string) bool { return strings.Contains(c.Path+c.Link+c.To, placeholder) }
 		if slices.ContainsFunc(lacking, isNeeded) {
 			continue
 		}

@@ -28,6 +28,10 @@ type trace struct {
 	end     string
 	// named is the path as it was sent, if that holds the link.
 	named string
+	// followed counts the times that the path has taken the link.
+	followed int
+	// isLookAlike is set if the guard must find the end of the path from a name that only looks like it.
+	isLookAlike bool
 	// left is set once the path has been outside the tool's roots.
 	left bool
 }
@@ -118,8 +122,8 @@ func (t *trace) walk(names []string) {
 	for len(names) > 0 {
 		name := names[0]
 		names = names[1:]
-		if path.Base(t.end) == missingFolder {
-			t.stopBroken()
+		if path.Base(t.end) == missingFolder || len(name) > longestName {
+			t.stopBroken(name, names)
 			return
 		}
 		t.folders = append(t.folders, t.end)
@@ -128,8 +132,8 @@ func (t *trace) walk(names []string) {
 		switch {
 		case !isFollowed:
 			t.end = next
-		case t.named != "":
-			t.stopBroken() // the link leads to itself
+		case t.followed > 2:
+			t.stopBroken(name, names) // the link leads to itself
 			return
 		default:
 			names = t.follow(names)
@@ -139,7 +143,11 @@ func (t *trace) walk(names []string) {
 }
 
 // stopBroken ends a path that the system could not follow. Only a command is refused for it: other tools fail on it.
-func (t *trace) stopBroken() {
+// The guard checks the rest by its text, which may give a second cause.
+func (t *trace) stopBroken(name string, rest []string) {
+	if !t.left {
+		t.permit(path.Join(t.end, name, path.Join(rest...)), false)
+	}
 	t.add(Broken)
 	t.unclear = t.unclear || t.can.Exec == nil
 	t.left = true
@@ -147,6 +155,10 @@ func (t *trace) stopBroken() {
 
 // follow takes the link, and returns the names that are still to be walked.
 func (t *trace) follow(rest []string) []string {
+	if !t.left && t.plan.denies(t.link.at, true) {
+		t.add(Denied)
+	}
+	t.followed++
 	t.named = path.Join(t.link.at, path.Join(rest...))
 	if len(rest) > 0 && t.plan.dependsOnKind(t.link.at) {
 		t.unclear = true
@@ -183,10 +195,16 @@ func (t *trace) finish(endsInSlash bool) {
 	}
 	if !t.left {
 		t.permit(t.end, isFolder)
-		mayBeTakenForFolder := endsInSlash && !isFolder && !t.Takes.isOnlyFile()
+		// A slash makes a folder of a name that is missing, and a denied file must pass for missing.
+		seemsMissing := t.Takes.isNew() || t.plan.denies(t.end, false)
+		mayBeTakenForFolder := endsInSlash && seemsMissing && !isFolder && !t.Takes.isOnlyFile()
 		isFolderForFile := isFolder && t.Takes.isOnlyFile()
 		if (mayBeTakenForFolder || isFolderForFile) && t.plan.dependsOnKind(t.end) {
 			t.unclear = true
+		}
+		takesLinkAway := t.end == t.link.at && t.Access == Relink && !t.Takes.isNew()
+		if takesLinkAway && t.runsTool() && t.plan.leadsToProtected(t.end) {
+			t.add(LinkOnTheWay)
 		}
 	}
 	if t.named != "" {

@@ -20,6 +20,9 @@ const (
 	storesDir  = "/(stores)"
 )
 
+// longestName is the most bytes that common file systems allow in a name.
+const longestName = 255
+
 // World is where the roots of a policy lie while its suite runs.
 type World struct {
 	// Places has every folder or store of every root, by the root's name. The first is the one that the policy names.
@@ -173,6 +176,16 @@ func (w *World) dependsOnKind(at string) bool {
 	return w.denies(at, false) != w.denies(at, true) || w.protects(at, false) != w.protects(at, true)
 }
 
+// leadsToProtected reports whether a protect pattern names the path as a folder on its way.
+func (w *World) leadsToProtected(at string) bool {
+	for place := w.owner(parent(at)); place != nil; place = w.owner(parent(place.Dir)) {
+		if w.patterns.passesThrough(place.Root.Protect, at[len(place.Dir)+1:]) {
+			return true
+		}
+	}
+	return false
+}
+
 // matches tries one list of every root above the path.
 func (w *World) matches(at string, isFolder bool, list func(*policy.Root) []string) bool {
 	isFolder = isFolder || w.byDir[at] != nil
@@ -186,7 +199,6 @@ func (w *World) matches(at string, isFolder bool, list func(*policy.Root) []stri
 
 // canPlant reports whether a row may make an entry at the path, on any file system.
 func (w *World) canPlant(at string) bool {
-	const longestName = 255
 	for name := range strings.SplitSeq(at, "/") {
 		if len(name) > longestName || strings.Contains(name, "\x00") {
 			return false
