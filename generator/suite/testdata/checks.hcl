@@ -53,6 +53,7 @@ root "notes" {
 root "out" {
   path    = "/srv/out"
   env     = "OUT_FOLDERS"
+  deny    = local.with_presets ? preset.secrets : ["cache*", "!cache*/"]
   protect = local.with_presets ? preset.startup_files : ["build*", "!build*/"]
 }
 

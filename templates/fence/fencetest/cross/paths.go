@@ -56,7 +56,7 @@ func (t target) traceCase(c Case) *trace {
 		through = link{at: path.Join(t.place.Dir, c.Link), to: c.To}
 	}
 	if c.LookAlike {
-		return t.traceLookAlike(c)
+		return t.traceLookAlike(c, through)
 	}
 	if c.Enclosed {
 		t.Takes = TakesFolder
@@ -75,12 +75,12 @@ func (t target) traceCase(c Case) *trace {
 }
 
 // traceLookAlike is clear only if the path is allowed as it is sent, and refused once the guard has found the real name.
-func (t target) traceLookAlike(c Case) *trace {
-	tr := t.trace(c.Path, link{})
+func (t target) traceLookAlike(c Case, through link) *trace {
+	tr := t.trace(c.Path, through)
 	tr.isLookAlike = true
 	asSent := t.trace(c.sent(), link{})
 	// A name that is denied counts whether it exists or not.
-	isFound := slices.Contains(tr.causes, Denied) || !c.Missing && !t.Takes.isNew()
+	isFound := slices.Contains(tr.causes, Denied) || c.Link != "" || !c.Missing && !t.Takes.isNew()
 	isOnlyFault := len(tr.causes) > 0 && len(asSent.causes) == 0
 	if !isFound || !isOnlyFault || !isASCII(c.Path) || !t.accepts(c.sent()) || t.plan.dependsOnKind(tr.end) || t.plan.isFolder(tr.end) {
 		tr.unclear = true

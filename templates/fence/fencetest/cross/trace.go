@@ -135,6 +135,9 @@ func (t *trace) walk(names []string) {
 		case t.followed > 2:
 			t.stopBroken(name, names) // the link leads to itself
 			return
+		case len(names) > 0 && t.plan.denies(next, false) && !t.plan.denies(next, true):
+			t.stopBroken(name, names) // only a folder may have this name, so the link passes for missing
+			return
 		default:
 			names = t.follow(names)
 		}
