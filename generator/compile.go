@@ -21,31 +21,56 @@ var ErrSuiteFailed = errors.New("the generated suite failed")
 
 // RunSuite runs a build's generated tests on this machine, whatever GOOS says, and counts the rows that pass.
 func (p *Plan) RunSuite(ctx context.Context, build *dsl.Build) (rows int, err error) {
-	test := p.goCommand(ctx, "test", "-trimpath", "-json", "-count=1", "./"+commandFolder(build))
+	// The rows grow with tools times roots, so a large policy may need more than Go's ten minutes.
+	test := p.goCommand(ctx, "test", "-trimpath", "-json", "-count=1", "-timeout=0", "./"+commandFolder(build))
 	test.Env = append(test.Env, "GOOS="+runtime.GOOS, "GOARCH="+runtime.GOARCH)
-	var report strings.Builder
-	test.Stderr = &report
+	var stderr strings.Builder
+	test.Stderr = &stderr
 	events, err := test.Output()
-	said, failed := map[string]string{}, false
+	result := readTestEvents(events)
+	report := stderr.String() + result.failures
+	switch {
+	case result.hasFailedTest:
+		return result.passedRows, fmt.Errorf("%w:\n%s", ErrSuiteFailed, strings.TrimSpace(report))
+	case err != nil:
+		return result.passedRows, goError(err, report)
+	}
+	return result.passedRows, nil
+}
+
+// suiteResult is what "go test -json" reported.
+type suiteResult struct {
+	passedRows int
+	// hasFailedTest is false if only the package failed, as when it does not compile.
+	hasFailedTest bool
+	// failures is the output of all that failed.
+	failures string
+}
+
+func readTestEvents(events []byte) suiteResult {
+	var result suiteResult
+	var failures strings.Builder
+	// outputs are keyed by the name of the test, which is empty for the package.
+	outputs := map[string]string{}
 	for line := range bytes.Lines(events) {
 		var event struct{ Action, Test, Output string }
-		switch _ = json.Unmarshal(line, &event); {
-		case event.Action == "pass" && strings.Contains(event.Test, "/"):
-			rows++
+		if err := json.Unmarshal(line, &event); err != nil {
+			continue
+		}
+		isRow := strings.Contains(event.Test, "/")
+		switch {
+		case event.Action == "pass" && isRow:
+			result.passedRows++
+			delete(outputs, event.Test)
 		case event.Action == "fail":
-			report.WriteString(said[event.Test])
-			failed = failed || event.Test != ""
+			failures.WriteString(outputs[event.Test])
+			result.hasFailedTest = result.hasFailedTest || event.Test != ""
 		case !strings.HasPrefix(event.Output, "=== "):
-			said[event.Test] += event.Output
+			outputs[event.Test] += event.Output
 		}
 	}
-	switch {
-	case failed:
-		return rows, fmt.Errorf("%w:\n%s", ErrSuiteFailed, strings.TrimSpace(report.String()))
-	case err != nil:
-		return rows, goError(err, report.String())
-	}
-	return rows, nil
+	result.failures = failures.String()
+	return result
 }
 
 // Compile writes a build's binary below bin, and returns its path.
@@ -55,7 +80,8 @@ func (p *Plan) Compile(ctx context.Context, build *dsl.Build) (string, error) {
 		return "", goError(err, "")
 	}
 	binary := filepath.Join(p.Dir, "bin", build.Policy.Build+strings.TrimSpace(string(suffix)))
-	if output, err := p.goCommand(ctx, "build", "-trimpath", "-o", binary, "./"+commandFolder(build)).CombinedOutput(); err != nil {
+	output, err := p.goCommand(ctx, "build", "-trimpath", "-o", binary, "./"+commandFolder(build)).CombinedOutput()
+	if err != nil {
 		return "", goError(err, string(output))
 	}
 	return binary, nil
@@ -70,7 +96,8 @@ func goError(err error, output string) error {
 
 func (p *Plan) goCommand(ctx context.Context, args ...string) *exec.Cmd {
 	command := exec.CommandContext(ctx, "go", args...)
-	command.Dir, command.Env = p.Dir, p.goEnv()
+	command.Dir = p.Dir
+	command.Env = p.goEnv()
 	return command
 }
 

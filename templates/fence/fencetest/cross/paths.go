@@ -103,7 +103,8 @@ func (t *trace) onlyCause() (cause Cause, ok bool) {
 // cause, or if its outcome depends on files that cannot be set up.
 func (t *trace) row(c Case) (row Row, ok bool) {
 	cause, ok := t.onlyCause()
-	if !ok {
+	// A row about what a folder holds shows nothing if the folder itself is refused.
+	if !ok || cause != "" && (c.Listed || c.Enclosed) {
 		return Row{}, false
 	}
 	row = Row{Name: label(t.Action, t.Param, t.rootLabel(), c.Name), Args: t.Args}
