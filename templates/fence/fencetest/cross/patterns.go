@@ -54,11 +54,16 @@ type patternRows map[*subject][]Row
 // in every form. For the other patterns the targets take turns, and only the first pattern of each
 // shape is sent in every form. So the rows grow with patterns plus targets, not with their product.
 func (r patternRows) addList(list patternList, root *policy.Root, targets []target, forms []Case) {
-	var readers, writers []target
+	// Each of the three meets other checks, so each gets every pattern.
+	var readers, writers, removers []target
 	for _, t := range targets {
-		if t.Access == Read {
+		switch {
+		case t.Access == Read:
 			readers = append(readers, t)
-		} else if t.whyUnwritable(root.Name) == "" {
+		case t.whyUnwritable(root.Name) != "":
+		case t.Takes == TakesTree:
+			removers = append(removers, t)
+		default:
 			writers = append(writers, t)
 		}
 	}
@@ -76,13 +81,14 @@ func (r patternRows) addList(list patternList, root *policy.Root, targets []targ
 		}
 		seenShapes[shape] = true
 		if turn == 0 || strings.HasPrefix(text, "!") {
-			for _, t := range slices.Concat(readers, writers) {
+			for _, t := range slices.Concat(readers, writers, removers) {
 				r[t.subject] = append(r[t.subject], try.rows(t)...)
 			}
 			continue
 		}
 		r.addInTurn(try, readers, turn)
 		r.addInTurn(try, writers, turn)
+		r.addInTurn(try, removers, turn)
 	}
 }
 
