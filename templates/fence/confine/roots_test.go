@@ -120,3 +120,14 @@ func TestAStoreOfAnUnknownKindStopsTheStart(t *testing.T) {
 		})
 	}
 }
+
+// The resolver knows that "d" is a folder in one place. That says nothing about "d" in the other.
+func TestALinkIntoAnotherPlaceIsResolvedThere(t *testing.T) {
+	w := &world{T: t}
+	w.dir, _, _ = RealPath(t.TempDir())
+	w.plant("work/d/link->$/other/d/file", "other/d->real", "other/real/file=content")
+	w.reach = w.serve(true, "other")
+	if got, err := w.read("d/link"); got != "content" {
+		t.Errorf("got %q, %v", got, err)
+	}
+}

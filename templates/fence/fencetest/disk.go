@@ -15,6 +15,7 @@ import (
 
 	"github.com/fencegen/fencegen/templates/fence/confine"
 	"github.com/fencegen/fencegen/templates/fence/fencetest/cross"
+	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
 // disk is the temporary folder. Between rows it holds only the roots' empty folders,
@@ -43,7 +44,7 @@ func newDisk(t *testing.T, world *cross.World) *disk {
 			if place.Root.PerUser {
 				paths[place.Placeholder] = filepath.Join(paths[place.Placeholder], confine.LocalUser)
 			}
-			if place.Root.Store == nil {
+			if place.Root.StoreKind() == policy.StoreFolder {
 				d.folders = append(d.folders, paths[place.Placeholder])
 			}
 		}

@@ -61,7 +61,7 @@ func newServers(t *testing.T, server serve.Server, disk *disk, keepSizeLimits bo
 func (s *servers) moveRoots(disk *disk) {
 	for i := range s.server.Policy.Roots {
 		root := &s.server.Policy.Roots[i]
-		if root.Store != nil {
+		if root.StoreKind() != policy.StoreFolder {
 			// The probe serves the tool, so this database is never opened.
 			root.Store = &policy.Store{Kind: policy.StoreSQLite, SQLitePath: disk.hostPath(cross.Temp + "/" + root.Name + ".db")}
 			continue

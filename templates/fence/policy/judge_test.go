@@ -182,3 +182,19 @@ func TestDotDotStaysInOneRootAndIsOnlyForBuiltins(t *testing.T) {
 		}
 	}
 }
+
+// The sandbox grants a folder whole unless it may hide something.
+func TestAFolderWithNoDenyPatternMayHideANestedRoot(t *testing.T) {
+	p := &Policy{Roots: []Root{{Name: "work", Path: "/work"}, {Name: "inner", Path: "/work/lib/inner"}}}
+	layout, err := p.Layout(Nowhere)
+	if err != nil {
+		t.Fatal(err)
+	}
+	top := layout.Reach(&Tool{Roots: []string{"work"}}, Grant{Mode: &Mode{}}).Roots()[0]
+	if !top.MayHide() || !top.Child("lib").MayHide() {
+		t.Error("a folder around a root that is out of reach hides nothing")
+	}
+	if top.Child("src").MayHide() {
+		t.Error("a folder with no rule and no nested root may hide something")
+	}
+}

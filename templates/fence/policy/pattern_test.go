@@ -29,7 +29,8 @@ func TestPatternsMatch(t *testing.T) {
 		{"[!A-z]", "{ 0", "a Z _"},
 		{"[]a] x[!]] y[a-]", "] a xa y-", "b x] yb"},
 		{"[[:digit:][:upper:]]", "7 a Q", "_ é"},
-		{"[À-Þ] x[Α-Ω]", "é É × xσ xς", "÷ xa"},
+		{"[À-Þ] x[Α-Ω]", "é É × xσ xς", "÷ xa ж \u03bc"},
+		{"[[:a]", "[ : a", "b ]"},
 		{"a/***/b", "a/b a/x/b a/x/y/b", "a/x"},
 		{"secret", "\u017fecret", "secre"},
 	} {

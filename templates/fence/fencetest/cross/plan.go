@@ -164,7 +164,7 @@ func IsProbed(p *policy.Policy, tool *policy.Tool) bool {
 	case policy.KindFile:
 		return false
 	case policy.KindMemory:
-		return p.Root(tool.Roots[0]).Store != nil
+		return p.Root(tool.Roots[0]).StoreKind() != policy.StoreFolder
 	default:
 		return true
 	}

@@ -95,7 +95,7 @@ func (t target) placeholders(example string) map[string]string {
 		"<wide>":       strings.Repeat("a", longestName+1),
 	}
 	maps.Copy(values, examplePlaceholders(example))
-	if root.Store == nil {
+	if root.StoreKind() == policy.StoreFolder {
 		values["<root>"] = t.place.Placeholder
 		values["<name>"] = path.Base(t.place.Dir)
 		values["<alias>"] = "<alias>" + strings.TrimPrefix(t.place.Dir, Top)
@@ -104,7 +104,7 @@ func (t target) placeholders(example string) map[string]string {
 		values["<second>"] = path.Base(places[1].Dir)
 	}
 	for _, other := range t.mounted {
-		if other != root && other.Store == nil {
+		if other != root && other.StoreKind() == policy.StoreFolder {
 			values["<mounted>"] = t.plan.Places[other.Name][0].Placeholder
 		}
 	}

@@ -75,7 +75,7 @@ func NewWorld(p *policy.Policy) *World {
 		if outer != nil {
 			outer.nested = append(outer.nested, place)
 		}
-		if root.Mount != "" || root.Store != nil {
+		if root.Mount != "" || root.StoreKind() != policy.StoreFolder {
 			continue
 		}
 		if w.Binary == "" {
@@ -91,7 +91,7 @@ func NewWorld(p *policy.Policy) *World {
 }
 
 func dirOf(root *policy.Root) string {
-	if root.Store != nil {
+	if root.StoreKind() != policy.StoreFolder {
 		return storesDir + "/" + root.Name
 	}
 	dir := policy.Nowhere.Expand(root.Path)
