@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/fencegen/fencegen/dsl"
+	"github.com/fencegen/fencegen/templates/fenceversion"
 )
 
 const importedNotes = `
@@ -72,12 +73,12 @@ func TestImportNeedsAModuleWithThisFencegen(t *testing.T) {
 		})
 	}
 	t.Run("a fencegen from before the attribute", func(t *testing.T) {
-		o := moduleWithFencegen(t, Version)
+		o := moduleWithFencegen(t, fenceversion.Version)
 		o.must(os.RemoveAll(o.path("clone/templates/fenceversion")))
 		o.wantFailure(importedNotes, "If the module's fencegen is older than this one")
 	})
 	t.Run("the same version, and a new folder", func(t *testing.T) {
-		plan := moduleWithFencegen(t, Version).below("a/b").generate(importedNotes)
+		plan := moduleWithFencegen(t, fenceversion.Version).below("a/b").generate(importedNotes)
 		if !strings.Contains(plan.GoGet, "github.com/modelcontextprotocol/go-sdk@") {
 			t.Errorf("the module lacks the SDK, and is to run %q", plan.GoGet)
 		}
@@ -89,9 +90,9 @@ func TestSwitchingTheRuntimeLeavesNothingBehind(t *testing.T) {
 	policies := []string{notes + inGo("count"), importedNotes + inGo("count")}
 	for i, from := range policies {
 		to := policies[1-i]
-		fresh := moduleWithFencegen(t, Version)
+		fresh := moduleWithFencegen(t, fenceversion.Version)
 		fresh.generate(to)
-		switched := moduleWithFencegen(t, Version)
+		switched := moduleWithFencegen(t, fenceversion.Version)
 		switched.generate(from)
 		for _, change := range switched.generate(to).Changes {
 			if change.Drift == Edited {
@@ -114,7 +115,7 @@ func TestImportedRuntimeKeepsTheOutputSmall(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	plan, err := NewPlan(config, moduleWithFencegen(t, Version).dir)
+	plan, err := NewPlan(config, moduleWithFencegen(t, fenceversion.Version).dir)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -95,6 +95,9 @@ func templateFiles(t *testing.T) Files {
 			return err
 		case path.Base(name) == "testdata":
 			return fs.SkipDir
+		case name == "fenceversion":
+			// It holds only the version, which would otherwise rise again each time that it was recorded.
+			return fs.SkipDir
 		case entry.IsDir() || strings.HasSuffix(name, "_test.go") || strings.HasPrefix(entry.Name(), "."):
 			return nil
 		}
