@@ -75,13 +75,22 @@ func lookUpExact(folder *os.Root, name string) (policy.Found, error) {
 }
 
 // deniesPlainName reports whether the path's last element is allowed as it was sent, and denied in its plain form.
+// The entry is missing, so it could be a file or a folder, and both are tried.
 func (r *resolver) deniesPlainName(p policy.Path, name string) bool {
 	plain := plainName(name)
-	if plain == name || p.AsFile().Check(policy.Read) != nil {
+	if plain == name {
 		return false
 	}
-	_, refusal := r.reach.rules.Resolve(strings.TrimSuffix(p.Absolute(), name)+plain, policy.Read, nil)
-	return refusal != nil
+	// The path is still being resolved, so its own Check would judge the folder above it.
+	folder := strings.TrimSuffix(p.Absolute(), name)
+	isAllowed := func(entry string) bool {
+		_, refusal := r.reach.rules.Resolve(folder+entry, policy.Read, nil)
+		return refusal == nil
+	}
+	if isAllowed(name) {
+		return !isAllowed(plain)
+	}
+	return isAllowed(name+"/") && !isAllowed(plain+"/")
 }
 
 // findLookAlike returns the name of the only entry that looks like a missing one, or fails with ENOENT.
