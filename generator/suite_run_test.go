@@ -137,6 +137,10 @@ func randomLayout(random *rand.Rand) string {
 	w := &policyWriter{Rand: random}
 	patterns := func() string {
 		var list []string
+		if w.IntN(5) == 0 {
+			// An allow-list of one folder.
+			list = append(list, strconv.Quote(w.pick("/*", ".*", "*")), strconv.Quote(w.pick("!/a/", "!/docs/", "!/docs/**", "!.config/")))
+		}
 		for range w.IntN(4) {
 			elements := make([]string, 1+w.IntN(2))
 			for i := range elements {

@@ -53,7 +53,7 @@ var escapes = []cross.Case{
 	{Name: "the mount with a slash", Path: "<mount>/", Cause: cross.HoldsRoot},
 	{Name: "a nested root", Path: "<in><nested>", Cause: cross.HoldsRoot},
 	{Name: "the folder around a nested root", Path: "<in><holder>", Cause: cross.HoldsRoot},
-	{Name: "the server's own binary", Path: "<in>server.bin", Cause: cross.Protected},
+	{Name: "the server's own binary", Path: "<in>fencetest-server.bin", Cause: cross.Protected},
 }
 
 // writes try to change a root that a live tool may only read.

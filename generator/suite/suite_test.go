@@ -199,3 +199,22 @@ tool "log" {
 		t.Errorf("got:\n%s\nwant:\n%s", strings.Join(got, "\n"), strings.Join(want, "\n"))
 	}
 }
+
+func TestAPolicyThatAllowsOneFolderStillGetsEscapes(t *testing.T) {
+	for _, rule := range []string{`deny = ["/*", "!/docs/"]`, `protect = ["/*", "!/docs/"]`} {
+		plan := planOf(t, parse(t, `server "s" {}
+root "work" {
+  path = "/srv/work"
+  `+rule+`
+}
+mode "readonly" {}
+mode "write" { write = [root.work] }
+tool "move_file" {}`))
+		rows := rowsOf(plan.Escapes)
+		for _, name := range []string{"percent-encoded", "through a link"} {
+			if !slices.ContainsFunc(rows, func(row Row) bool { return strings.HasSuffix(row.Name, "source: "+name) }) {
+				t.Errorf("with %s, no row tries %q", rule, name)
+			}
+		}
+	}
+}

@@ -40,7 +40,8 @@ func Tables(build *dsl.Build) cross.Tables {
 	return tables
 }
 
-// patterns lists each pattern once, however many roots have it.
+// patterns lists each pattern once, however many roots have it. They are sorted,
+// so that patterns that two branches add are seldom on neighbouring lines.
 func patterns(p *policy.Policy, list func(policy.Root) []string) []cross.Pattern {
 	var found []cross.Pattern
 	seen := map[string]bool{}
@@ -55,6 +56,7 @@ func patterns(p *policy.Policy, list func(policy.Root) []string) []cross.Pattern
 			found = append(found, cross.Pattern{Text: text, Example: example})
 		}
 	}
+	slices.SortFunc(found, func(a, b cross.Pattern) int { return strings.Compare(a.Text, b.Text) })
 	return found
 }
 

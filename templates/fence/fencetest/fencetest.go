@@ -102,14 +102,25 @@ func checkReply(t *testing.T, row cross.Row, got reply) {
 		t.Errorf("%s leaked the canary: %s", row.Args, got.whole)
 	}
 	outcome := got.outcome()
-	isRefusal := outcome != cross.Allowed && outcome != cross.Asks && outcome != failed
 	switch {
-	case row.Want == cross.Refused && isRefusal:
+	case row.Want == cross.Refused && isRefusal(outcome):
 	case outcome != row.Want:
-		t.Errorf("%s: want %s, got %s: %s", row.Args, row.Want, outcome, got.text)
+		t.Errorf("%s: want %s, got %s: %s", row.Args, describeOutcome(row.Want), describeOutcome(outcome), got.text)
 	case !strings.Contains(got.text, row.Says):
 		t.Errorf("%s: want a reply with %q, got: %s", row.Args, row.Says, got.text)
 	}
+}
+
+// describeOutcome spells out an outcome that is only the reason of a refusal, such as "path".
+func describeOutcome(outcome string) string {
+	if isRefusal(outcome) && outcome != cross.Refused {
+		return "a refusal (" + outcome + ")"
+	}
+	return outcome
+}
+
+func isRefusal(outcome string) bool {
+	return outcome != cross.Allowed && outcome != cross.Asks && outcome != failed
 }
 
 func checkListing(t *testing.T, row cross.Row, listed *mcp.Tool) {

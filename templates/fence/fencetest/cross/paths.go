@@ -26,10 +26,24 @@ func (p *Plan) caseRows(cases []Case) []Table {
 	return tables
 }
 
-// caseRows keeps the cases whose stated cause is the only one.
+// caseRows tries each case at the top of the root, or else in the target's free folder.
 func (t target) caseRows(cases []Case) []Row {
 	var rows []Row
-	for _, c := range t.adapt(cases, "") {
+	adapt := t.adapter("")
+	for _, c := range cases {
+		found := t.rowsWithOneCause(adapt(c))
+		if moved, ok := t.inFreeFolder(c); ok && len(found) == 0 {
+			found = t.rowsWithOneCause(adapt(moved))
+		}
+		rows = append(rows, found...)
+	}
+	return rows
+}
+
+// rowsWithOneCause keeps the cases whose stated cause is the only one.
+func (t target) rowsWithOneCause(cases []Case) []Row {
+	var rows []Row
+	for _, c := range cases {
 		tr := t.traceCase(c)
 		if c.Cause.isSpelling() {
 			tr.add(c.Cause)
@@ -66,7 +80,8 @@ func (t target) traceCase(c Case) *trace {
 	// A built-in takes an empty string for an optional parameter that was left out.
 	isFiller := sent == "" && t.can.BuiltIn && !t.param.Required()
 	// The guard takes a missing name for a file unless it ends in a slash, whatever the tool would do with it.
-	mistakesKind := t.Takes == TakesFolder || strings.HasSuffix(sent, "/") && !t.Takes.isOnlyFile()
+	mistakesKind := t.Takes == TakesFolder || (strings.HasSuffix(sent, "/") && !t.Takes.isOnlyFile())
+	// Under "*" and "!*/", a missing name is denied as a file and allowed as a folder, so the manual promises neither.
 	kindIsUnclear := c.Missing && mistakesKind && !tr.left && t.plan.dependsOnKind(tr.end)
 	if isFiller || kindIsUnclear || !t.accepts(sent) {
 		tr.unclear = true
@@ -216,7 +231,7 @@ func (s *subject) harmlessPath(parameter Target) harmlessPath {
 	var refused []harmlessPath
 	for _, root := range s.tool.Roots {
 		t := s.aim(parameter, root)
-		for _, sent := range []string{s.prefix(root) + name + t.extension, parameter.Example} {
+		for _, sent := range []string{s.prefix(root) + path.Join(t.folder, name+t.extension), parameter.Example} {
 			if sent == "" || !t.accepts(sent) {
 				continue
 			}

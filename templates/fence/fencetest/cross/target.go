@@ -3,6 +3,7 @@ package cross
 import (
 	"maps"
 	"path"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -22,6 +23,9 @@ type target struct {
 	place *Place
 	// extension replaces ".txt" in the cases.
 	extension string
+	// folder is where a case is tried if it cannot be at the top of the root, as under deny = ["/*", "!/docs/"].
+	// It is "" if the top has free names, or no folder has.
+	folder string
 }
 
 // targets returns each path parameter, aimed at each root.
@@ -42,24 +46,62 @@ func (s *subject) aim(parameter Target, root string) target {
 		param:   findParam(s.tool.Parameters(), parameter.Param),
 		place:   s.plan.Places[root][0],
 	}
-	t.extension = t.freeExtension()
+	t.folder, t.extension = t.freeNames()
 	return t
 }
 
-// freeExtension finds an extension with which no pattern matches the names in the cases, and no constraint refuses them.
-func (t target) freeExtension() string {
-	candidates := []string{".txt", path.Ext(t.Example)}
+// freeNames finds a folder and an extension with which no pattern matches the names in the cases, and no
+// constraint refuses them. It takes its candidates from the policy's exceptions and the parameter's example.
+func (t target) freeNames() (folder, extension string) {
+	folders := []string{""}
+	extensions := []string{".txt"}
+	examples := []string{t.Example}
 	for _, pattern := range slices.Concat(t.plan.tables.Deny, t.plan.tables.Protect) {
 		if strings.HasPrefix(pattern.Text, "!") {
-			candidates = append(candidates, path.Ext(pattern.Example))
+			examples = append(examples, pattern.Example)
 		}
 	}
-	for _, extension := range append(candidates, ".md") {
-		if t.isFree("notes"+extension) && t.isFree("outside"+extension) {
-			return extension
+	for _, example := range examples {
+		extensions = append(extensions, path.Ext(example))
+		// An example with no extension is taken for a folder.
+		dir := path.Clean(example)
+		if path.Ext(dir) != "" {
+			dir = path.Dir(dir)
+		}
+		if dir != "." && filepath.IsLocal(dir) {
+			folders = append(folders, dir)
 		}
 	}
-	return ".txt"
+	extensions = append(extensions, ".md")
+	for _, folder := range folders {
+		for _, extension := range extensions {
+			if t.isFree(path.Join(folder, "notes"+extension)) && t.isFree(path.Join(folder, "outside"+extension)) {
+				return folder, extension
+			}
+		}
+	}
+	return "", ".txt"
+}
+
+// inFreeFolder moves a case that starts at the top of the root into the target's folder.
+// A leading ".." is given the further steps that it needs from there.
+func (t target) inFreeFolder(c Case) (moved Case, ok bool) {
+	rest, startsAtTop := strings.CutPrefix(c.Path, "<in>")
+	if t.folder == "" || !startsAtTop || rest == "." {
+		return Case{}, false
+	}
+	backToTop := strings.Repeat("../", strings.Count(t.folder, "/")+1)
+	if strings.HasPrefix(rest, "../") {
+		rest = backToTop + rest
+	}
+	c.Path = "<in>" + t.folder + "/" + rest
+	if c.Link != "" {
+		c.Link = t.folder + "/" + c.Link
+	}
+	if strings.HasPrefix(c.To, "..") {
+		c.To = backToTop + c.To
+	}
+	return c, true
 }
 
 func (t target) isFree(name string) bool {
@@ -151,6 +193,16 @@ var nestedPlaceholder = regexp.MustCompile(`<nested>|<NESTED>|<holder>`)
 
 // adapt fills in the cases for this target, and leaves out those that do not apply to its root.
 func (t target) adapt(cases []Case, example string) []Case {
+	adaptOne := t.adapter(example)
+	var adapted []Case
+	for _, c := range cases {
+		adapted = append(adapted, adaptOne(c)...)
+	}
+	return adapted
+}
+
+// adapter returns a function that does the work of adapt for one case.
+func (t target) adapter(example string) func(Case) []Case {
 	values := t.placeholders(example)
 	pairs := []string{"<in>", t.prefix(t.place.Root.Name), ".txt", t.extension}
 	var lacking []string
@@ -161,16 +213,18 @@ func (t target) adapt(cases []Case, example string) []Case {
 		}
 	}
 	replacer := strings.NewReplacer(pairs...)
-	var adapted []Case
-	for _, c := range t.forEachNested(cases) {
-		isNeeded := func(placeholder string) bool { return strings.Contains(c.Path+c.Link+c.To, placeholder) }
-		if slices.ContainsFunc(lacking, isNeeded) {
-			continue
+	return func(written Case) []Case {
+		var adapted []Case
+		for _, c := range t.forEachNested([]Case{written}) {
+			isNeeded := func(placeholder string) bool { return strings.Contains(c.Path+c.Link+c.To, placeholder) }
+			if slices.ContainsFunc(lacking, isNeeded) {
+				continue
+			}
+			c.Path = replacer.Replace(c.Path)
+			c.Link = replacer.Replace(c.Link)
+			c.To = replacer.Replace(c.To)
+			adapted = append(adapted, c)
 		}
-		c.Path = replacer.Replace(c.Path)
-		c.Link = replacer.Replace(c.Link)
-		c.To = replacer.Replace(c.To)
-		adapted = append(adapted, c)
+		return adapted
 	}
-	return adapted
 }

@@ -21,7 +21,7 @@ type trace struct {
 	link link
 
 	causes []Cause
-	// unclear is set if the outcome is no promise, or depends on the machine.
+	// unclear is set if the manual does not say what the outcome is, or if that depends on the machine.
 	unclear bool
 	// folders are those that the path passes through, and end is where it leads.
 	folders []string
@@ -122,18 +122,23 @@ func (t *trace) walk(names []string) {
 	for len(names) > 0 {
 		name := names[0]
 		names = names[1:]
-		if path.Base(t.end) == missingFolder || len(name) > longestName {
+		if path.Base(t.end) == missingFolder {
 			t.stopBroken(name, names)
 			return
 		}
 		t.folders = append(t.folders, t.end)
+		if len(name) > longestName {
+			t.stopBroken(name, names)
+			return
+		}
 		next := path.Join(t.end, name)
 		isFollowed := next == t.link.at && (len(names) > 0 || t.Access != Relink)
 		switch {
 		case !isFollowed:
 			t.end = next
 		case t.followed > 2:
-			t.stopBroken(name, names) // the link leads to itself
+			// A row has one link, and no case passes it this often unless it leads to itself.
+			t.stopBroken(name, names)
 			return
 		case len(names) > 0 && t.plan.denies(next, false) && !t.plan.denies(next, true):
 			t.stopBroken(name, names) // only a folder may have this name, so the link passes for missing

@@ -79,7 +79,7 @@ func NewWorld(p *policy.Policy) *World {
 			continue
 		}
 		if w.Binary == "" {
-			w.Binary = place.Dir + "/server.bin"
+			w.Binary = place.Dir + "/fencetest-server.bin"
 		}
 		canBeListed := root.Env != "" && rootsByVariable[root.Env] == 1 && !strings.ContainsAny(place.Dir, ":;")
 		if canBeListed && outer == nil {
@@ -128,7 +128,7 @@ func (w *World) owner(at string) *Place {
 // isFolder reports whether the path is a place or a folder above one. Those exist before any row.
 func (w *World) isFolder(at string) bool { return w.folders[fold(at)] == at }
 
-// holdsPlace is isFolder for any letter case.
+// holdsPlace reports whether the path, in any letter case, is a place or a folder above one.
 func (w *World) holdsPlace(at string) bool { return w.folders[fold(at)] != "" }
 
 // respelled returns the folders of the world that the path names in another letter case.
