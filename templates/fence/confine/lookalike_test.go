@@ -156,13 +156,14 @@ func TestALookAlikeOfADeniedNameTellsNothingUnderFolderExceptions(t *testing.T) 
 	}{
 		"the folder above is freed by an exception": {deny: []string{".*", "!.config/", "**/.config/cloud"}, sent: ".config/cloud\u200b"},
 		"the name is allowed only for a folder":     {deny: []string{"*", "!*/", "!*.md", "cloud"}, sent: ".config/cloud\u200b/a.md"},
+		"the plain name is denied only for a file":  {deny: []string{"key", "!*/"}, sent: ".config/key\u200b"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			bothPaths(t, func(w *world) {
 				w.plant("work/.config/other.md=")
 				w.serveRoot(test.deny, nil)
 				_, whenMissing := w.read(test.sent)
-				w.plant("work/.config/cloud/a.md=secret")
+				w.plant("work/.config/cloud/a.md=secret", "work/.config/key=secret")
 				_, whenPresent := w.read(test.sent)
 				if whenPresent == nil || fmt.Sprint(whenMissing) != whenPresent.Error() {
 					w.Errorf("missing: %v\npresent: %v", whenMissing, whenPresent)
