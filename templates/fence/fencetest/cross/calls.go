@@ -38,7 +38,8 @@ func (s *subject) plainRows() []Row {
 	for _, call := range s.plan.calls[s.tool.Name] {
 		row := Row{Name: label(call.Action, Live), Args: call.Args}
 		causes := s.fillHarmless(&row, call.Action)
-		switch state := s.state(); {
+		state := s.state()
+		switch {
 		case state != Live:
 			row.Name = label(call.Action, "stub")
 			row.Want = state

@@ -118,10 +118,13 @@ type patternTrial struct {
 
 func (p patternTrial) rows(t target) []Row {
 	var rows []Row
-	for _, form := range t.adapt(p.forms, p.pattern.Example) {
-		form.Name = p.list.name + " " + p.pattern.Text + " " + form.Name
-		if row, ok := t.traceCase(form).row(form); ok {
-			rows = append(rows, row)
+	adapt := t.adapter(p.pattern.Example)
+	for _, written := range p.forms {
+		for _, form := range adapt(written) {
+			form.Name = p.list.name + " " + p.pattern.Text + " " + form.Name
+			if row, ok := t.traceCase(form).row(form); ok {
+				rows = append(rows, row)
+			}
 		}
 	}
 	return rows

@@ -169,39 +169,27 @@ func examplePlaceholders(example string) map[string]string {
 }
 
 // forEachNested repeats a case about a nested root for each one that the target's root holds.
-func (t target) forEachNested(cases []Case) []Case {
+func (t target) forEachNested(c Case) []Case {
+	if !nestedPlaceholder.MatchString(c.Path + c.To) {
+		return []Case{c}
+	}
 	var repeated []Case
-	for _, c := range cases {
-		if !nestedPlaceholder.MatchString(c.Path + c.To) {
-			repeated = append(repeated, c)
-			continue
-		}
-		for _, nested := range t.place.nested {
-			down := nested.Dir[len(t.place.Dir)+1:]
-			replacer := strings.NewReplacer("<nested>", down, "<NESTED>", strings.ToUpper(down), "<holder>", path.Dir(down))
-			filled := c
-			filled.Name = label(nested.Root.Name, c.Name)
-			filled.Path = replacer.Replace(c.Path)
-			filled.To = replacer.Replace(c.To)
-			repeated = append(repeated, filled)
-		}
+	for _, nested := range t.place.nested {
+		down := nested.Dir[len(t.place.Dir)+1:]
+		replacer := strings.NewReplacer("<nested>", down, "<NESTED>", strings.ToUpper(down), "<holder>", path.Dir(down))
+		filled := c
+		filled.Name = label(nested.Root.Name, c.Name)
+		filled.Path = replacer.Replace(c.Path)
+		filled.To = replacer.Replace(c.To)
+		repeated = append(repeated, filled)
 	}
 	return repeated
 }
 
 var nestedPlaceholder = regexp.MustCompile(`<nested>|<NESTED>|<holder>`)
 
-// adapt fills in the cases for this target, and leaves out those that do not apply to its root.
-func (t target) adapt(cases []Case, example string) []Case {
-	adaptOne := t.adapter(example)
-	var adapted []Case
-	for _, c := range cases {
-		adapted = append(adapted, adaptOne(c)...)
-	}
-	return adapted
-}
-
-// adapter returns a function that does the work of adapt for one case.
+// adapter returns a function that fills in a case for this target. That gives
+// no case if it does not apply to the root, and several for several nested roots.
 func (t target) adapter(example string) func(Case) []Case {
 	values := t.placeholders(example)
 	pairs := []string{"<in>", t.prefix(t.place.Root.Name), ".txt", t.extension}
@@ -215,7 +203,7 @@ func (t target) adapter(example string) func(Case) []Case {
 	replacer := strings.NewReplacer(pairs...)
 	return func(written Case) []Case {
 		var adapted []Case
-		for _, c := range t.forEachNested([]Case{written}) {
+		for _, c := range t.forEachNested(written) {
 			isNeeded := func(placeholder string) bool { return strings.Contains(c.Path+c.Link+c.To, placeholder) }
 			if slices.ContainsFunc(lacking, isNeeded) {
 				continue
