@@ -22,7 +22,7 @@ var (
 // The disk that a new one replaces is not closed here, since a call or an
 // abandoned handler may still use it. The garbage collector closes it after them.
 func (r *Roots) currentDisk(place *policy.Place) *disk {
-	if place.Root.StoreKind() != policy.StoreFolder {
+	if !isFolderRoot(place.Root) {
 		return unavailableDisk(place, errInStore)
 	}
 	r.mutex.Lock()
