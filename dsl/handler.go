@@ -48,5 +48,5 @@ func decodeOutput(b *body) policy.Param {
 	return p
 }
 
-// MayBeAbsent reports whether a handler can be called with no value for the parameter.
+// MayBeAbsent reports whether a tool can be called with no value for the parameter.
 func MayBeAbsent(p policy.Param) bool { return p.Optional && p.Default == "" }

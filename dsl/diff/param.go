@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fencegen/fencegen/dsl"
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
@@ -56,8 +57,7 @@ func (c *comparison) compareParams(parent paramRef, old, now []policy.Param) {
 			continue
 		}
 		ref := parent.field(param.Name)
-		couldBeAbsent := param.Optional && param.Default == ""
-		if couldBeAbsent {
+		if dsl.MayBeAbsent(param) {
 			c.narrower(ref.address(), "%s is removed", ref)
 		} else {
 			c.wider(ref.address(), "%s is removed, so calls now run with no value for it", ref).withExample(ref.omitted())

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fencegen/fencegen/dsl"
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
@@ -52,9 +53,8 @@ func (t *liveTool) omittableParam(arg policy.Arg) string {
 			continue
 		}
 		p := t.param(piece.Param)
-		canBeAbsent := p.Optional && p.Default == ""
 		defaultsToEmptyList := p.Default == "[]"
-		if canBeAbsent || defaultsToEmptyList {
+		if dsl.MayBeAbsent(p) || defaultsToEmptyList {
 			return p.Name
 		}
 	}
