@@ -97,17 +97,18 @@ func goError(err error, output string) error {
 func (p *Plan) goCommand(ctx context.Context, args ...string) *exec.Cmd {
 	command := exec.CommandContext(ctx, "go", args...)
 	command.Dir = p.Dir
-	command.Env = p.goEnv()
+	command.Env = p.module.goEnv(p.Dir)
 	return command
 }
 
-// goEnv turns cgo off unless the user has chosen, and leaves a workspace that the module is no part of.
-func (p *Plan) goEnv() []string {
-	env := slices.Concat([]string{"CGO_ENABLED=0"}, os.Environ(), []string{"PWD=" + p.Dir})
+// goEnv returns the environment for running Go in dir. It turns cgo off
+// unless the user has chosen, and leaves a workspace that the module is no part of.
+func (m enclosing) goEnv(dir string) []string {
+	env := slices.Concat([]string{"CGO_ENABLED=0"}, os.Environ(), []string{"PWD=" + dir})
 	list := exec.Command("go", "list", "-m", "-f", "{{.Dir}}")
-	list.Dir = p.Dir
+	list.Dir = dir
 	members, err := list.Output()
-	if err == nil && !slices.ContainsFunc(strings.Split(string(members), "\n"), p.module.isAt) {
+	if err == nil && !slices.ContainsFunc(strings.Split(string(members), "\n"), m.isAt) {
 		env = append(env, "GOWORK=off")
 	}
 	return env

@@ -58,8 +58,7 @@ func (m enclosing) checkProvidesRuntime() error {
 // not say, since a replace line, a workspace or a vendor folder can each give another.
 func (m enclosing) fencegenVersion() (string, error) {
 	// The output folder may not exist yet, so Go runs at the top of the module.
-	atTop := Plan{Dir: m.dir, module: m}
-	config := packages.Config{Dir: m.dir, Env: atTop.goEnv(), Mode: packages.NeedTypes}
+	config := packages.Config{Dir: m.dir, Env: m.goEnv(m.dir), Mode: packages.NeedTypes}
 	loaded, err := packages.Load(&config, versionPackage)
 	if err != nil {
 		return "", err

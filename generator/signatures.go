@@ -20,7 +20,7 @@ func (p *Plan) LoadHandlers(ctx context.Context) ([]*packages.Package, error) {
 	config := packages.Config{
 		Context:    ctx,
 		Dir:        p.Dir,
-		Env:        p.goEnv(),
+		Env:        p.module.goEnv(p.Dir),
 		BuildFlags: []string{"-trimpath"},
 		Mode:       packages.LoadSyntax,
 	}
