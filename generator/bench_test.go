@@ -5,8 +5,6 @@ import (
 	"strings"
 	"testing"
 	"time"
-
-	"github.com/fencegen/fencegen/dsl"
 )
 
 // largePolicy returns a policy in which every tool reaches every root: by default, or through a local.
@@ -47,11 +45,7 @@ mode "write" {
 // planPolicy does all that generate does before it writes, and returns the size of the files that depend on the policy.
 func planPolicy(t testing.TB, text string) int {
 	t.Helper()
-	config, err := dsl.Parse([]dsl.Source{{Name: "policy.hcl", Data: []byte(text)}})
-	if err != nil {
-		t.Fatal(err)
-	}
-	plan, err := NewPlan(config, t.TempDir())
+	plan, err := NewPlan(parsePolicy(t, text), t.TempDir())
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -30,6 +30,15 @@ tool "memory" { roots = [root.memory] }
 `
 )
 
+func parsePolicy(t testing.TB, text string) *dsl.Config {
+	t.Helper()
+	config, err := dsl.Parse([]dsl.Source{{Name: "policy.hcl", Data: []byte(text)}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return config
+}
+
 // outFolder is an output folder under test.
 type outFolder struct {
 	*testing.T
@@ -51,9 +60,7 @@ func (o outFolder) must(err error) {
 
 func (o outFolder) tryPlan(policy string) (*Plan, error) {
 	o.Helper()
-	config, err := dsl.Parse([]dsl.Source{{Name: "policy.hcl", Data: []byte(policy)}})
-	o.must(err)
-	return NewPlan(config, o.dir)
+	return NewPlan(parsePolicy(o.T, policy), o.dir)
 }
 
 func (o outFolder) plan(policy string) *Plan {

@@ -65,7 +65,7 @@ func TestPagesMergeWhenOneBranchAddsAToolAndAnotherAPattern(t *testing.T) {
 		t.Skip("needs git")
 	}
 	page := func(rules, firstTool, lastTool string) string {
-		return pageOf(t, parseForPage(t, fmt.Sprintf(mergedPolicy, rules, firstTool, lastTool)))
+		return pageOf(t, parsePolicy(t, fmt.Sprintf(mergedPolicy, rules, firstTool, lastTool)))
 	}
 	for patternName, rules := range addedPatterns {
 		for toolName, tool := range addedTools {

@@ -55,13 +55,13 @@ func modelFixtures(t *testing.T) []*dsl.Build {
 	if err != nil {
 		t.Fatal(err)
 	}
-	rest := parseForPage(t, restOfTheModel).Builds[0]
+	rest := parsePolicy(t, restOfTheModel).Builds[0]
 	// Only the built-in's settings have WritesGranted. The shell gets an altered copy, which a test may change.
 	shell := rest.Policy.Tool("run_command")
 	settings := *shell.Abilities().Exec
 	settings.Network = true
 	shell.Exec = &settings
-	return append(parseForPage(t, string(everything)).Builds, rest)
+	return append(parsePolicy(t, string(everything)).Builds, rest)
 }
 
 // Each value that a fixture sets is changed in turn, wherever it occurs, and the page must change with it.

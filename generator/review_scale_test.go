@@ -45,8 +45,8 @@ mode "write" {
 }
 
 func TestPageGrowsWithToolsPlusRoots(t *testing.T) {
-	small := len(pageOf(t, parseForPage(t, policyOfSize(10))))
-	large := len(pageOf(t, parseForPage(t, policyOfSize(100))))
+	small := len(pageOf(t, parsePolicy(t, policyOfSize(10))))
+	large := len(pageOf(t, parsePolicy(t, policyOfSize(100))))
 	t.Logf("50 tools on 10 roots take %d bytes, and 500 on 100 take %d", small, large)
 	if large > 10*small {
 		t.Error("ten times the policy gives more than ten times the page")
@@ -56,7 +56,7 @@ func TestPageGrowsWithToolsPlusRoots(t *testing.T) {
 func BenchmarkReviewPage(b *testing.B) {
 	for _, roots := range []int{10, 100} {
 		b.Run(fmt.Sprintf("tools=%d,roots=%d", 5*roots, roots), func(b *testing.B) {
-			config := parseForPage(b, policyOfSize(roots))
+			config := parsePolicy(b, policyOfSize(roots))
 			for b.Loop() {
 				pageOf(b, config)
 			}

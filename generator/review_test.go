@@ -8,15 +8,6 @@ import (
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
-func parseForPage(t testing.TB, source string) *dsl.Config {
-	t.Helper()
-	config, err := dsl.Parse([]dsl.Source{{Name: "policy.hcl", Data: []byte(source)}})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return config
-}
-
 func pageOf(t testing.TB, config *dsl.Config) string {
 	t.Helper()
 	text, err := reviewPage(config)
@@ -29,7 +20,7 @@ func pageOf(t testing.TB, config *dsl.Config) string {
 // checkReviewPage looks for whole lines of a policy's POLICY.md, and for text that must be nowhere in it.
 func checkReviewPage(t *testing.T, source string, lines, absent []string) {
 	t.Helper()
-	checkPageText(t, pageOf(t, parseForPage(t, source)), lines, absent)
+	checkPageText(t, pageOf(t, parsePolicy(t, source)), lines, absent)
 }
 
 func checkPageText(t *testing.T, text string, lines, absent []string) {
@@ -119,7 +110,7 @@ tool "read_file" {}`, []string{"- Arguments that every tool accepts and drops un
 }
 
 func TestReviewPageShowsAToolOfAnUnknownKindAsRefused(t *testing.T) {
-	config := parseForPage(t, `server "s" {}
+	config := parsePolicy(t, `server "s" {}
 root "work" { path = "/work" }
 mode "readonly" { exec = "on" }
 mode "write" {
@@ -141,7 +132,7 @@ tool "read_file" {}`)
 }
 
 func TestReviewPageDoesNotGuessTheKindOfAStore(t *testing.T) {
-	config := parseForPage(t, `server "s" {}
+	config := parsePolicy(t, `server "s" {}
 root "notes" {
   path  = "/notes"
   mount = "/memories"
@@ -187,7 +178,7 @@ func TestReviewPageSaysThatTheRuntimeIsImported(t *testing.T) {
 }
 
 func TestReviewPageSpellsOutEachPresetOnce(t *testing.T) {
-	config := parseForPage(t, `server "s" {}
+	config := parsePolicy(t, `server "s" {}
 root "a" {
   path = "/a"
   deny = concat(["first"], preset.secrets, ["!.env.example"])
@@ -219,7 +210,7 @@ tool "read_file" {}`)
 }
 
 func TestReviewPageShowsEnvironmentsSideBySide(t *testing.T) {
-	text := pageOf(t, parseForPage(t, `server "s" {}
+	text := pageOf(t, parsePolicy(t, `server "s" {}
 root "work" {
   path = "/work"
   deny = environment.name == "prod" ? ["*.key", "*.log", "tmp/"] : ["*.key", "tmp/"]

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/fencegen/fencegen/dsl"
 	"github.com/fencegen/fencegen/templates/fenceversion"
 )
 
@@ -111,11 +110,7 @@ func TestImportedRuntimeKeepsTheOutputSmall(t *testing.T) {
 	}
 	const server = `server "file-tools" {`
 	text := strings.Replace(string(example), server, server+"\n  runtime = \"import\"", 1)
-	config, err := dsl.Parse([]dsl.Source{{Name: "policy.hcl", Data: []byte(text)}})
-	if err != nil {
-		t.Fatal(err)
-	}
-	plan, err := NewPlan(config, moduleWithFencegen(t, fenceversion.Version).dir)
+	plan, err := NewPlan(parsePolicy(t, text), moduleWithFencegen(t, fenceversion.Version).dir)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -3,7 +3,6 @@ package generator
 import (
 	"bytes"
 	"fmt"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -73,21 +72,13 @@ tool "count" {
 		"first protect": {after: `protect = ["*.key"]`},
 		"another":       {before: `deny = ["a"]`, after: `deny = ["a", "a-much-longer-name"]`},
 	} {
-		suiteOf := func(rules, more string) []byte {
+		suiteOf := func(rules, more string) string {
 			text := strings.Replace(readAndWrite, `{ path = "/srv/work" }`, "{\npath = \"/srv/work\"\n"+rules+"\n}", 1)
-			return renderSuite(t, parseBuild(t, text+more))
+			return string(renderSuite(t, parseBuild(t, text+more)))
 		}
-		dir := t.TempDir()
-		for file, content := range (Files{"base": suiteOf(rules.before, ""), "tool": suiteOf(rules.before, tool), "pattern": suiteOf(rules.after, "")}) {
-			if err := os.WriteFile(filepath.Join(dir, file), content, 0o600); err != nil {
-				t.Fatal(err)
-			}
-		}
-		merge := exec.CommandContext(t.Context(), "git", "merge-file", "--stdout", "tool", "base", "pattern")
-		merge.Dir = dir
-		merged, err := merge.Output()
-		if err != nil || !bytes.Equal(merged, suiteOf(rules.after, tool)) {
-			t.Errorf("%s: the merge is not the suite of both changes (%v):\n%s", name, err, merged)
+		merged := mergeInGit(t, suiteOf(rules.before, ""), suiteOf(rules.before, tool), suiteOf(rules.after, ""))
+		if merged != suiteOf(rules.after, tool) {
+			t.Errorf("%s: the merge is not the suite of both changes:\n%s", name, merged)
 		}
 	}
 }
@@ -128,10 +119,7 @@ func BenchmarkRunSuite(b *testing.B) {
 
 func compileSuite(b *testing.B, text string) string {
 	b.Helper()
-	config, err := dsl.Parse([]dsl.Source{{Name: "policy.hcl", Data: []byte(text)}})
-	if err != nil {
-		b.Fatal(err)
-	}
+	config := parsePolicy(b, text)
 	plan, err := NewPlan(config, b.TempDir())
 	if err != nil {
 		b.Fatal(err)

@@ -194,11 +194,7 @@ tool "write_file" {}
 
 func parseBuild(t testing.TB, text string) *dsl.Build {
 	t.Helper()
-	config, err := dsl.Parse([]dsl.Source{{Name: "policy.hcl", Data: []byte(text)}})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return config.Builds[0]
+	return parsePolicy(t, text).Builds[0]
 }
 
 func TestSuiteWantsAStubOfAnUnknownKind(t *testing.T) {

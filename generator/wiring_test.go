@@ -3,17 +3,11 @@ package generator
 import (
 	"strings"
 	"testing"
-
-	"github.com/fencegen/fencegen/dsl"
 )
 
 func TestUnknownKindsAreNotWired(t *testing.T) {
 	t.Parallel()
-	config, err := dsl.Parse([]dsl.Source{{Name: "policy.hcl", Data: []byte(notes + inSQLite)}})
-	if err != nil {
-		t.Fatal(err)
-	}
-	p := config.Builds[0].Policy
+	p := parseBuild(t, notes+inSQLite).Policy
 
 	p.Tool("read_file").Kind = "upstream"
 	w, err := wire(p)
