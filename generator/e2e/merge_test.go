@@ -9,7 +9,6 @@ import (
 )
 
 // mergePolicy has comments that an addition takes the place of. They are far enough apart for git to merge the policy itself.
-// It has four roots because POLICY.md names up to three under each tool, so that a new one changes all those lines.
 const mergePolicy = `
 server "desk" {}
 
