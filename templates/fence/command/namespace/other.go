@@ -1,0 +1,27 @@
+package namespace
+
+import (
+	"context"
+	"errors"
+	"os"
+	"runtime"
+)
+
+// Sandbox exists only on Linux.
+type Sandbox struct{}
+
+// Start fails, since there are no namespaces.
+func Start(_, _ *os.File, _ bool) (*Sandbox, error) { return nil, needsLinux() }
+
+// Run fails, since there are no namespaces.
+func (*Sandbox) Run(context.Context, Spec) (Outcome, error) { return Outcome{}, needsLinux() }
+
+// Close does nothing.
+func (*Sandbox) Close() {}
+
+// UnixSockets reports false, since no command can run.
+func UnixSockets(bool) bool { return false }
+
+func needsLinux() error {
+	return &SetupError{Step: "making namespaces", Root: -1, Err: errors.New("it needs Linux, and this is " + runtime.GOOS)}
+}
