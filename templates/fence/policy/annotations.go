@@ -42,8 +42,9 @@ func (t *Tool) Effects(g Grant) Annotations {
 		return noEffects
 	}
 	can := t.Abilities()
-	// The memory tool stays live in a mode that writes none of its roots, and can then only read.
-	if !can.Opaque && !slices.ContainsFunc(t.Roots, g.Writes) {
+	// The memory tool, and a command with scratch, stay live in a mode in which they write none of their roots.
+	writes := func(root string) bool { return t.Writes(g, root) }
+	if !can.Opaque && !slices.ContainsFunc(t.Roots, writes) {
 		return noEffects
 	}
 	return can.Effects

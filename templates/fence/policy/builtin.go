@@ -41,7 +41,11 @@ const ActionParam = "command"
 // Builtins returns every built-in tool.
 func Builtins() []Builtin { return slices.Clone(builtins) }
 
-var builtins = append(ofKind(KindFile, fileBuiltins), shellBuiltin, memoryBuiltin)
+var builtins = slices.Concat(
+	ofKind(KindFile, fileBuiltins),
+	[]Builtin{shellBuiltin, memoryBuiltin},
+	ofKind(KindHistory, historyBuiltins),
+)
 
 func ofKind(kind Kind, declared []Builtin) []Builtin {
 	marked := slices.Clone(declared)

@@ -16,7 +16,12 @@ type Exec struct {
 	// WritesGranted replaces Dir and Writes. The command may change each of its
 	// tool's roots that the mode writes, needs at least one, and starts in the first.
 	WritesGranted bool
-	Network       bool
+	// Scratch names the roots whose changes are thrown away, in each mode in which the command
+	// does not write them. It stands in for a grant to write, and needs a named sandbox.
+	Scratch []string
+	// Network gives it the machine's network. Otherwise it reaches only Hosts, which need a named sandbox.
+	Network bool
+	Hosts   []string
 	// Env holds NAME=value, sorted. PassEnv names variables taken from the server's own.
 	Env, PassEnv []string
 	// ReadPaths and WritePaths lie outside every root. "~" and $NAME expand at start-up.
@@ -25,6 +30,8 @@ type Exec struct {
 	// OptIn needs MCP_ALLOW_EXEC=1 whatever the mode says.
 	OptIn       bool
 	Unsandboxed bool
+	// Sandbox is nil unless the command runs in a named sandbox.
+	Sandbox *Sandbox
 }
 
 // Arg is a run of argv elements that are all passed or all dropped. They are

@@ -63,12 +63,13 @@ func (t *Tool) hasNeededWrites(can Abilities, g Grant) bool {
 	if !can.ChangesRoots {
 		return true
 	}
+	mayWrite := func(root string) bool { return g.Writes(root) || t.Discards(g, root) }
 	if can.Exec != nil && !can.Exec.WritesGranted {
-		isReadOnly := func(root string) bool { return !g.Writes(root) }
+		isReadOnly := func(root string) bool { return !mayWrite(root) }
 		return !slices.ContainsFunc(can.Exec.Writes, isReadOnly)
 	}
 	canAlsoRead := slices.ContainsFunc(t.Actions(), func(a Action) bool { return a.Access == Read })
-	return canAlsoRead || slices.ContainsFunc(t.Roots, g.Writes)
+	return canAlsoRead || slices.ContainsFunc(t.Roots, mayWrite)
 }
 
 // Writes reports whether the tool may change the named root under the grant.

@@ -14,6 +14,8 @@ const (
 	KindFile Kind = "file"
 	// KindMemory is the memory tool.
 	KindMemory Kind = "memory"
+	// KindHistory is a built-in that lists or undoes earlier changes.
+	KindHistory Kind = "history"
 	// KindCommand starts a program. It is either a built-in or has an exec block.
 	KindCommand Kind = "command"
 	// KindHandler is a Go function that the operator writes.
@@ -34,6 +36,11 @@ type Abilities struct {
 	RunsCode bool
 	// Sandboxed is whether the tool starts a program, and does so in the sandbox.
 	Sandboxed bool
+	// Staged is whether that sandbox is a named one, which stages the program's changes to a root.
+	Staged bool
+	// AlwaysStaged is whether it is also kept from writing a root where its named sandbox cannot be had.
+	// Only then do deny and protect bind it in the roots that it writes, on every machine.
+	AlwaysStaged bool
 	// Network is whether the tool can reach other machines.
 	Network bool
 	// ChangesRoots is whether the guard ever lets the tool change one of its roots.
@@ -52,7 +59,7 @@ func (t *Tool) Abilities() Abilities {
 	builtin := FindBuiltin(t.Builtin)
 	isBuiltin := builtin != nil && builtin.Kind == kind
 	switch {
-	case kind == KindFile && isBuiltin, kind == KindMemory && isBuiltin:
+	case kind == KindFile && isBuiltin, kind == KindMemory && isBuiltin, kind == KindHistory && isBuiltin:
 		return Abilities{Kind: kind, BuiltIn: true, ChangesRoots: !builtin.Effects.ReadOnly, Effects: builtin.Effects}
 	case kind == KindCommand && isBuiltin:
 		can := t.commandAbilities(cmp.Or(t.Exec, builtin.Exec))
@@ -85,9 +92,11 @@ func (t *Tool) commandAbilities(exec *Exec) Abilities {
 		Exec:         exec,
 		RunsCode:     true,
 		Sandboxed:    !exec.Unsandboxed,
-		Network:      exec.Network || exec.Unsandboxed,
+		Network:      exec.Network || len(exec.Hosts) > 0 || exec.Unsandboxed,
 		ChangesRoots: exec.WritesGranted || len(exec.Writes) > 0,
 	}
+	can.Staged = can.Sandboxed && exec.Sandbox != nil
+	can.AlwaysStaged = can.Staged && (exec.Sandbox.Fallback == FallbackRefuse || exec.Sandbox.Fallback == FallbackReadOnly)
 	can.Opaque = can.Network || len(exec.WritePaths) > 0
 	can.Effects = t.derivedEffects(can)
 	return can

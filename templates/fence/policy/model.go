@@ -52,6 +52,8 @@ type Root struct {
 	Ignore []string
 	// MaxFileSize is the largest file that a tool may write. Zero sets no limit.
 	MaxFileSize Size
+	// History is nil unless changes to the root can be undone.
+	History *History
 
 	// The rest is for the root of the memory tool. Zero values set no limit.
 	Quota         Size
@@ -91,6 +93,7 @@ type Tool struct {
 	// Builtin names the built-in that the tool is, if it is one.
 	Builtin string
 	// Exec and Handler are the tool's exec and handler blocks, if it has them.
+	// For a built-in, Exec is the built-in's own with the block's settings added.
 	Exec    *Exec
 	Handler *Handler
 	// Params are those of a command or a handler.
@@ -111,7 +114,9 @@ type Tool struct {
 	Claims    Claims
 	// Approval has the user confirm each call.
 	Approval bool
-	Rate     Rate
+	// ApprovesChanges runs a staged command first, and has the user confirm what it changed.
+	ApprovesChanges bool
+	Rate            Rate
 	// Scopes are the OAuth scopes that a remote caller needs, all of them.
 	Scopes []string
 	// IgnoreArguments are keys that a client adds to every call. They are dropped unread.

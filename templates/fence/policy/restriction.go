@@ -64,8 +64,8 @@ func (r *Reach) Changes(root string) bool {
 		if isWritable(place) {
 			return true
 		}
-		// The sandbox grants a folder whole, so a command that writes an outer root writes all inside it.
-		if isCommand && slices.ContainsFunc(place.top.enclosing, isWritable) {
+		// The basic sandbox grants a folder whole, so a command that writes an outer root writes all inside it.
+		if isCommand && !r.can.AlwaysStaged && slices.ContainsFunc(place.top.enclosing, isWritable) {
 			return true
 		}
 	}
@@ -99,17 +99,21 @@ func (r *Reach) Refused() *Refusal {
 }
 
 // unusableStart names the root in which a live command would start, if it cannot. Otherwise it
-// returns "". A command needs to read its Dir, or with WritesGranted to write some root.
+// returns "". A command needs to read its Dir, or with WritesGranted to write some root or have it as scratch.
 func (r *Reach) unusableStart() string {
 	exec := r.can.Exec
 	var root string
 	for _, place := range r.layout.places {
 		var isCandidate, isUsable bool
 		by := place.restriction()
-		if exec.WritesGranted {
+		switch {
+		case exec.WritesGranted && r.tool.Discards(r.grant, place.Root.Name):
+			isCandidate = true
+			isUsable = by == nil || !by.Denied
+		case exec.WritesGranted:
 			isCandidate = r.tool.Writes(r.grant, place.Root.Name)
 			isUsable = by == nil
-		} else {
+		default:
 			isCandidate = place.Root.Name == exec.Dir
 			isUsable = by == nil || !by.Denied
 		}
