@@ -37,9 +37,15 @@ var (
 	kindNames = map[policy.Kind]string{
 		policy.KindFile:    "KindFile",
 		policy.KindMemory:  "KindMemory",
+		policy.KindHistory: "KindHistory",
 		policy.KindCommand: "KindCommand",
 		policy.KindHandler: "KindHandler",
 		policy.KindUnknown: "KindUnknown",
+	}
+	fallbackNames = map[policy.Fallback]string{
+		policy.FallbackRefuse:   "FallbackRefuse",
+		policy.FallbackReadOnly: "FallbackReadOnly",
+		policy.FallbackBasic:    "FallbackBasic",
 	}
 	storeKindNames = map[policy.StoreKind]string{
 		policy.StoreFolder:   "StoreFolder",
@@ -84,6 +90,8 @@ func namedValue(value reflect.Value) (string, bool) {
 		return constantIn(typeNames, value)
 	case policy.Kind:
 		return constantIn(kindNames, value)
+	case policy.Fallback:
+		return constantIn(fallbackNames, value)
 	case policy.StoreKind:
 		return constantIn(storeKindNames, value)
 	case policy.Size:
