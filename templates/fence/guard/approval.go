@@ -42,6 +42,9 @@ type Answer struct {
 // pass only with a yes to that question. Both requests have had their paths resolved. The
 // question shows where the paths lead, so a link that has changed in between voids the answer.
 func (t *Tool) checkApproval(ctx context.Context, call *Call) error {
+	if t.rules.ApprovesChanges {
+		return t.checkAnswerAboutChanges(call)
+	}
 	if !t.rules.Approval {
 		return nil
 	}
@@ -49,18 +52,18 @@ func (t *Tool) checkApproval(ctx context.Context, call *Call) error {
 	text := call.questionText()
 	switch {
 	case !call.request.CanAsk:
-		return refuseApproval(t.Name+" needs the user's approval, and this client cannot ask for it", "Tell the user what you wanted to do.")
+		return t.refuseUnasked()
 	case len(text) > int(maxQuestion):
 		return refuseApproval("the arguments are too long to show to the user", "Do the work in smaller calls.")
 	case call.request.Answer == nil:
 		if err := t.predictRefusal(ctx, call); err != nil {
 			return err
 		}
-		return &Question{Text: text, Nonce: t.guard.questions.open(user, text)}
+		return &Question{Text: text, Nonce: t.guard.questions.open(user, text, nil)}
 	case call.answered == nil || !call.answered.matches(user, text):
-		return refuseApproval("the answer is not for this call, or is used up or too late", "Call again without an answer, to ask anew.")
+		return refuseStrayAnswer()
 	case !call.request.Answer.Approved:
-		return refuseApproval("the user did not approve the call", "Do not retry or look for another way: ask the user what they want.")
+		return refuseDeclined("call")
 	}
 	return nil
 }
@@ -87,7 +90,19 @@ func (t *Tool) predictRefusal(ctx context.Context, call *Call) error {
 	return asError(refusal)
 }
 
-func refuseApproval(cause, next string) error {
+func (t *Tool) refuseUnasked() *policy.Refusal {
+	return refuseApproval(t.Name+" needs the user's approval, and this client cannot ask for it", "Tell the user what you wanted to do.")
+}
+
+func refuseStrayAnswer() *policy.Refusal {
+	return refuseApproval("the answer is not for this call, or is used up or too late", "Call again without an answer, to ask anew.")
+}
+
+func refuseDeclined(subject string) *policy.Refusal {
+	return refuseApproval("the user did not approve the "+subject, "Do not retry or look for another way: ask the user what they want.")
+}
+
+func refuseApproval(cause, next string) *policy.Refusal {
 	return &policy.Refusal{Reason: policy.ReasonApproval, Cause: cause, Next: next}
 }
 
@@ -95,12 +110,16 @@ func refuseApproval(cause, next string) error {
 // Each string is quoted, so that none can pose as a part of the question.
 func (c *Call) questionText() string {
 	heading := fmt.Sprintf("Allow %s?", c.tool.Name)
-	if exec := c.tool.abilities.Exec; exec != nil {
-		argv := append([]string{exec.Program}, c.expandArgv(confine.File.Absolute)...)
-		return fmt.Sprintf("%s\nIt runs %q", heading, argv)
+	if c.tool.abilities.Exec != nil {
+		return fmt.Sprintf("%s\nIt runs %q", heading, c.shownArgv())
 	}
 	lines := c.appendFields([]string{heading}, c.admitted.Fields)
 	return strings.Join(lines, "\n")
+}
+
+// shownArgv returns a command's program and arguments, with each path as a client may see it.
+func (c *Call) shownArgv() []string {
+	return append([]string{c.tool.abilities.Exec.Program}, c.expandArgv(confine.File.Absolute)...)
 }
 
 // appendFields appends the lines of an object's fields. They are sorted, since

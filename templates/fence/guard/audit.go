@@ -51,7 +51,9 @@ type auditRecord struct {
 	MorePaths int           `json:"more_paths,omitempty"`
 	Verdict   verdict       `json:"verdict"`
 	Reason    policy.Reason `json:"reason,omitempty"`
-	Duration  float64       `json:"duration_ms"`
+	// Change is the id of the history's entry that the call made.
+	Change   string  `json:"change,omitempty"`
+	Duration float64 `json:"duration_ms"`
 }
 
 // auditedCall is what the lines of one call share. It is nil if there is no log.
@@ -62,6 +64,7 @@ type auditedCall struct {
 	caller  Caller
 	// arguments is atomic because a call can be abandoned, and logged, while its checks still run.
 	arguments atomic.Pointer[policy.Arguments]
+	change    atomic.Pointer[string]
 }
 
 // newCall numbers a call. It returns nil if there is no log.
@@ -99,6 +102,9 @@ func (t *Tool) mayChange(call *Call) bool {
 	if t.readOnly {
 		return false
 	}
+	if call.waiting != nil {
+		return call.request.Answer.Approved
+	}
 	// The arguments do not show what a program or the operator's handler does.
 	if t.abilities.RunsCode {
 		return true
@@ -127,6 +133,8 @@ func verdictOf(result Result, err error) (verdict, policy.Reason) {
 	switch {
 	case refused:
 		return verdictRefused, refusal.Reason
+	case result.Refused != "":
+		return verdictRefused, result.Refused
 	case result.Question != nil:
 		return verdictAsked, ""
 	case err != nil || result.IsError:
@@ -157,6 +165,9 @@ func (g *Guard) record(call *auditedCall, verdict verdict, reason policy.Reason)
 		Duration: float64(time.Since(call.started).Microseconds()) / 1000,
 	}
 	record.Paths, record.MorePaths = pathsThatFit(call.arguments.Load())
+	if change := call.change.Load(); change != nil {
+		record.Change = *change
+	}
 	line, err := encodeVisibly(record)
 	if err == nil {
 		err = g.audit.write(append(line, '\n'))

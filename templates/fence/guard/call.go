@@ -29,6 +29,8 @@ type Call struct {
 	audited *auditedCall
 	// answered is the question that the request's answer belongs to, if it was open.
 	answered *openQuestion
+	// waiting are the changes that the answer is about. checkApproval sets them, once it has found the answer to fit.
+	waiting Changes
 	// reserved is the working memory that the call holds.
 	reserved     share
 	lastProgress time.Time
@@ -41,6 +43,13 @@ func (c *Call) valueOf(value *policy.Value) Value { return Value{call: c, value:
 
 // Folders returns the tool's folders.
 func (c *Call) Folders() []confine.Folder { return c.reach.Folders() }
+
+// NoteChange tells the audit log the id of the history's entry that the call has made.
+func (c *Call) NoteChange(id string) {
+	if c.audited != nil {
+		c.audited.change.Store(&id)
+	}
+}
 
 // LookAlikes returns the names on disk that were used in place of similar ones in the call's paths.
 func (c *Call) LookAlikes() []string { return c.reach.LookAlikes() }

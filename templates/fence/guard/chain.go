@@ -59,6 +59,7 @@ func (t *Tool) Call(ctx context.Context, request Request) Result {
 	case t.guard.slots <- struct{}{}:
 		defer func() { <-t.guard.slots }()
 	case <-ctx.Done():
+		call.answered.discard()
 		return t.conclude(call, Result{}, ctx.Err())
 	}
 	return t.runInTime(ctx, call)
@@ -67,6 +68,7 @@ func (t *Tool) Call(ctx context.Context, request Request) Result {
 // run makes the checks and then calls the handler.
 func (t *Tool) run(ctx context.Context, call *Call) (result Result, err error) {
 	defer t.recoverInto(&err)
+	defer call.answered.discard()
 	for _, check := range checks {
 		if err := check(t, ctx, call); err != nil {
 			return Result{}, err
@@ -75,6 +77,9 @@ func (t *Tool) run(ctx context.Context, call *Call) (result Result, err error) {
 	// The client may have been told that the call failed while a check was stuck.
 	if err := ctx.Err(); err != nil {
 		return Result{}, err
+	}
+	if call.waiting != nil {
+		return t.settleChanges(ctx, call)
 	}
 	return t.handler(ctx, call)
 }

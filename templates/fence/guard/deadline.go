@@ -25,6 +25,7 @@ func (t *Tool) runInTime(ctx context.Context, call *Call) Result {
 	limited, cancel := context.WithTimeout(ctx, t.rules.Timeout)
 	defer cancel()
 	if err := t.acquireRunning(limited); err != nil {
+		call.answered.discard()
 		return t.conclude(call, Result{}, err)
 	}
 	finished := make(chan outcome, 1)

@@ -34,6 +34,10 @@
 //
 // Then the handler runs, its result is capped, and the outcome is logged.
 //
+// A tool that has its changes approved passes step 4 without an answer, and its handler ends
+// in [Call.AskAbout]. The call that brings the answer passes every check but the rate again,
+// and applies those [Changes] in place of running the handler.
+//
 // # What is not protected
 //
 //   - The guard does not authenticate. It believes the [Caller] that it is given.
@@ -77,6 +81,7 @@
 //	chain.go      Tool.Call, the list of checks, and the checks of grant and arguments
 //	caller.go     who calls, and the check of scopes
 //	approval.go   the check of approval, and the text of a question
+//	changes.go    the approval of what a command has staged
 //	questions.go  the questions that await an answer
 //	rate.go       the check of the rate
 //	audit.go      the check that a call is logged, and what a line holds

@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -39,6 +40,18 @@ type Setup struct {
 	Log    *slog.Logger
 	// Describing is set for --describe. No call will come, and the factory must change nothing.
 	Describing bool
+	// Report tells of something that this machine lacks. It is nil unless the guard calls the factory.
+	Report func(Shortfall)
+}
+
+// Shortfall is something that the policy asks for and this machine lacks. It makes a tool a stub, or lets it do less.
+type Shortfall struct {
+	// Cause says what failed, and what a live tool does instead. It is a clause with no full stop.
+	Cause string
+	// Remedy tells the operator what to do. It may have several lines.
+	Remedy string
+	// Description, unless it is empty, replaces that of a live tool.
+	Description string
 }
 
 // Config is a policy, and what the server was started with.
@@ -81,6 +94,8 @@ type Tool struct {
 	Annotations  policy.Annotations
 	// Refusal is nil if the tool is live.
 	Refusal *policy.Refusal
+	// Shortfall is nil unless the tool's factory has reported one.
+	Shortfall *Shortfall
 
 	guard *Guard
 	// rules is the tool as the policy declares it.
@@ -136,7 +151,7 @@ func (g *Guard) newTool(ctx context.Context, rules *policy.Tool) (*Tool, error) 
 	t := &Tool{
 		Name:         rules.Name,
 		Title:        rules.Heading(),
-		Description:  rules.Summary(),
+		Description:  rules.SummaryUnder(c.Grant),
 		InputSchema:  rules.InputSchema(),
 		OutputSchema: rules.OutputSchema(),
 		Annotations:  inLayout.Annotations(),
@@ -189,6 +204,7 @@ func (t *Tool) makeHandler(ctx context.Context) error {
 		Getenv:     c.Getenv,
 		Log:        log,
 		Describing: c.Describing,
+		Report:     t.noteShortfall,
 	})
 	if refusal, refused := errors.AsType[*policy.Refusal](err); refused {
 		log.Warn("the tool is disabled", "cause", refusal.Cause)
@@ -197,6 +213,11 @@ func (t *Tool) makeHandler(ctx context.Context) error {
 	}
 	t.handler = handler
 	return err
+}
+
+func (t *Tool) noteShortfall(shortfall Shortfall) {
+	t.Shortfall = &shortfall
+	t.Description = cmp.Or(shortfall.Description, t.Description)
 }
 
 // mount returns the mount of the tool's first root, or "" if that has none or the tool is a command.

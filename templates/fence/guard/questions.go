@@ -3,21 +3,33 @@ package guard
 import (
 	"crypto/rand"
 	"crypto/sha256"
-	"maps"
 	"slices"
 	"sync"
 	"time"
 )
 
-// maxOpenQuestions bounds the open questions of one user.
-const maxOpenQuestions = 256
+const (
+	// maxOpenQuestions bounds the open questions of one user.
+	maxOpenQuestions = 256
+	// maxWaitingChanges bounds those among them that are about changes, which take room on the disk.
+	maxWaitingChanges = 16
+)
 
 // openQuestion is a question that awaits its answer.
 type openQuestion struct {
 	user string
-	// digest is the hash of the question's text, which shows the whole call.
+	// digest is the hash of a text that shows the whole call.
 	digest  [sha256.Size]byte
 	expires time.Time
+	// changes is nil unless the question is about what a command has staged.
+	changes Changes
+}
+
+// discard releases the changes, if there are any. Whoever takes the question out of the open ones calls it once.
+func (q *openQuestion) discard() {
+	if q != nil && q.changes != nil {
+		q.changes.Discard()
+	}
 }
 
 // matches reports whether the question was put to this user, with this text.
@@ -31,39 +43,61 @@ type openQuestions struct {
 	byNonce map[string]*openQuestion
 }
 
-// open records a question, and returns the nonce that must come back with its answer.
-func (q *openQuestions) open(user, text string) (nonce string) {
-	question := &openQuestion{user: user, digest: sha256.Sum256([]byte(text)), expires: time.Now().Add(AnswerTime)}
+// open records a question, and returns the nonce that must come back with its answer. changes may be nil.
+func (q *openQuestions) open(user, text string, changes Changes) (nonce string) {
+	question := &openQuestion{user: user, digest: sha256.Sum256([]byte(text)), expires: time.Now().Add(AnswerTime), changes: changes}
 	nonce = rand.Text()
+	if changes != nil {
+		// Changes must not stay on the disk until the next question happens to be asked.
+		time.AfterFunc(AnswerTime, func() { q.close(nonce).discard() })
+	}
 
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if q.byNonce == nil {
 		q.byNonce = map[string]*openQuestion{}
 	}
-	q.makeRoom(user)
+	q.dropExpired()
+	q.makeRoom(maxOpenQuestions, func(other *openQuestion) bool { return other.user == user })
+	if changes != nil {
+		q.makeRoom(maxWaitingChanges, func(other *openQuestion) bool { return other.user == user && other.changes != nil })
+	}
 	q.byNonce[nonce] = question
 	return nonce
 }
 
-// makeRoom drops the expired questions, and then the user's oldest if the user is at the limit.
-// It does not refuse the new question, since a client need not say that it has dropped an
-// old one. The caller holds q.mu.
-func (q *openQuestions) makeRoom(user string) {
+// dropExpired drops the questions that can no longer be answered. The caller holds q.mu.
+func (q *openQuestions) dropExpired() {
 	now := time.Now()
-	maps.DeleteFunc(q.byNonce, func(_ string, question *openQuestion) bool { return now.After(question.expires) })
+	for nonce, question := range q.byNonce {
+		if now.After(question.expires) {
+			q.drop(nonce)
+		}
+	}
+}
 
+// makeRoom drops the oldest of the questions that count, if they are at the limit. It does not refuse
+// the new question, since a client need not say that it has dropped an old one. The caller holds q.mu.
+func (q *openQuestions) makeRoom(limit int, counts func(*openQuestion) bool) {
 	var nonces []string
 	for nonce, question := range q.byNonce {
-		if question.user == user {
+		if counts(question) {
 			nonces = append(nonces, nonce)
 		}
 	}
-	if len(nonces) < maxOpenQuestions {
+	if len(nonces) < limit {
 		return
 	}
 	byExpiry := func(a, b string) int { return q.byNonce[a].expires.Compare(q.byNonce[b].expires) }
-	delete(q.byNonce, slices.MinFunc(nonces, byExpiry))
+	q.drop(slices.MinFunc(nonces, byExpiry))
+}
+
+// drop forgets a question. The caller holds q.mu, so the changes are discarded on another goroutine.
+func (q *openQuestions) drop(nonce string) {
+	if question := q.byNonce[nonce]; question.changes != nil {
+		go question.discard()
+	}
+	delete(q.byNonce, nonce)
 }
 
 // close uses up a nonce. It returns nil if no open question has it, or if the answer is too late.
@@ -71,9 +105,13 @@ func (q *openQuestions) close(nonce string) *openQuestion {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	question := q.byNonce[nonce]
-	delete(q.byNonce, nonce)
-	if question == nil || time.Now().After(question.expires) {
+	if question == nil {
 		return nil
 	}
+	if time.Now().After(question.expires) {
+		q.drop(nonce)
+		return nil
+	}
+	delete(q.byNonce, nonce)
 	return question
 }

@@ -70,6 +70,10 @@ func (r *recentCalls) forgetIdleUsers(now time.Time, period time.Duration) {
 
 // checkRate counts the call against its user's rate, if the tool has one.
 func (t *Tool) checkRate(_ context.Context, call *Call) error {
+	// The answer about a command's changes is no call of its own. The run was counted.
+	if call.waiting != nil {
+		return nil
+	}
 	if t.rules.Rate.Calls == 0 {
 		return nil
 	}

@@ -15,6 +15,8 @@ const MaxWhole = 5 * policy.MiB
 type Result struct {
 	Text    string
 	IsError bool
+	// Refused is the reason, if Text is a refusal that is followed by a command's output.
+	Refused policy.Reason
 	Media   *Media
 	// Structured marks Text as the JSON of a typed result.
 	Structured bool

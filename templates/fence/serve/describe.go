@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"slices"
 	"text/tabwriter"
 
 	"github.com/fencegen/fencegen/templates/fence/confine"
@@ -36,15 +37,48 @@ func describe(out io.Writer, p *policy.Policy, grant policy.Grant, roots *confin
 	}
 	fmt.Fprint(table, "\nTools:\n")
 	for _, tool := range guarded.Tools() {
-		state := "live"
-		if tool.Refusal != nil {
-			state = "stub: " + tool.Refusal.Cause
-		} else if p.Tool(tool.Name).Approval {
-			state = "live, with approval"
-		}
-		fmt.Fprintf(table, "  %s\t%s\n", tool.Name, state)
+		fmt.Fprintf(table, "  %s\t%s\n", tool.Name, stateOf(tool, p.Tool(tool.Name)))
 	}
-	return table.Flush()
+	if err := table.Flush(); err != nil {
+		return err
+	}
+	return printRemedies(out, guarded.Tools())
+}
+
+// stateOf says whether a tool is live, and how.
+func stateOf(tool *guard.Tool, rules *policy.Tool) string {
+	if tool.Refusal != nil {
+		return "stub: " + tool.Refusal.Cause
+	}
+	state := "live"
+	switch {
+	case rules.Approval:
+		state += ", with approval"
+	case rules.ApprovesChanges:
+		state += ", with approval of its changes"
+	}
+	switch can := rules.Abilities(); {
+	case tool.Shortfall != nil:
+		state += ": " + tool.Shortfall.Cause
+	case can.Staged:
+		state += fmt.Sprintf(", in sandbox %q", can.Exec.Sandbox.Name)
+	}
+	return state
+}
+
+// printRemedies prints once each remedy for what this machine lacks.
+func printRemedies(out io.Writer, tools []*guard.Tool) error {
+	var printed []string
+	for _, tool := range tools {
+		if tool.Shortfall == nil || tool.Shortfall.Remedy == "" || slices.Contains(printed, tool.Shortfall.Remedy) {
+			continue
+		}
+		printed = append(printed, tool.Shortfall.Remedy)
+		if _, err := fmt.Fprintf(out, "\nRemedy:\n%s\n", tool.Shortfall.Remedy); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // restrictionOf returns the rule of an outer root that removes some of the access that the mode grants to a place, or nil.
