@@ -133,6 +133,9 @@ func typeOf(a dsl.Attribute) string {
 	if a.List {
 		text = "list of " + text
 	}
+	if a.Alternative != "" {
+		text += " or " + a.Alternative
+	}
 	if a.Min != "" {
 		text += fmt.Sprintf(", %s to %s", strings.Trim(a.Min, `"`), strings.Trim(a.Max, `"`))
 	}

@@ -67,7 +67,7 @@ func (d *decoder) checkClaims(t *declaredTool) {
 	if claims.Idempotent == policy.Yes && can.BuiltIn && !can.Effects.Idempotent {
 		reportFalse(annotationIdempotent, "can have a further effect when it is repeated")
 	}
-	if claims.OpenWorld == policy.No && can.Exec != nil && can.Exec.Network {
+	if claims.OpenWorld == policy.No && can.Exec != nil && (can.Exec.Network || len(can.Exec.Hosts) > 0) {
 		reportFalse(annotationOpenWorld, "has the network")
 	}
 }

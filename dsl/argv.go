@@ -19,6 +19,9 @@ func (t *blockType) argv(name, help string) argvAttribute {
 // commandLine matches a bare name with more text after a space, as in "git status". A path with a space does not match.
 var commandLine = regexp.MustCompile(`^[\w.-]+ `)
 
+// written reports whether the block has an argv, without evaluating it.
+func (a argvAttribute) written(b *body) bool { return b.syntax(a) != nil }
+
 // read compiles the argv of the tool at an address, which has the given parameters.
 func (a argvAttribute) read(b *body, toolAddress string, params []policy.Param) (program string, args []policy.Arg) {
 	written := b.syntax(a)

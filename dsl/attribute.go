@@ -125,6 +125,9 @@ func (a flagAttribute) read(b *body) bool {
 	return a.defaultValue
 }
 
+// stated returns the attribute's bool, and whether the block gives it one.
+func (a flagAttribute) stated(b *body) (value, ok bool) { return b.boolValue(a) }
+
 // boolValue returns the attribute's bool, and whether it has one. It is for the read methods of attributes.
 func (b *body) boolValue(a anyAttribute) (value, ok bool) {
 	converted, ok := b.convertedValue(a, cty.Bool, "true or false")

@@ -40,9 +40,14 @@ func (b *body) listValue(a anyAttribute, example string) []cty.Value {
 	if !isPresent(value) {
 		return nil
 	}
-	if t := value.Type(); !t.IsListType() && !t.IsTupleType() && !t.IsSetType() {
+	if !isList(value) {
 		b.reportInvalid(a, "It must be a list, as in [%s].", example)
 		return nil
 	}
 	return value.AsValueSlice()
+}
+
+func isList(value cty.Value) bool {
+	t := value.Type()
+	return t.IsListType() || t.IsTupleType() || t.IsSetType()
 }

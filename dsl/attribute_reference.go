@@ -65,10 +65,14 @@ func (b *body) referredName(a *attribute, value cty.Value, at hcl.Range) string 
 			return target.name
 		}
 	}
-	example := "example"
-	if !value.IsNull() && value.Type() == cty.String && plainName.MatchString(value.AsString()) {
-		example = value.AsString()
-	}
-	b.problems.add(at, "Invalid "+a.Name, "It takes a reference, without quotes, as in %s.%s.", a.RefersTo, example)
+	b.problems.add(at, "Invalid "+a.Name, "It takes a reference, without quotes, as in %s.%s.", a.RefersTo, exampleLabel(value))
 	return ""
+}
+
+// exampleLabel returns the label to show in advice about a value that should have been a reference.
+func exampleLabel(value cty.Value) string {
+	if !value.IsNull() && value.Type() == cty.String && plainName.MatchString(value.AsString()) {
+		return value.AsString()
+	}
+	return "example"
 }

@@ -57,12 +57,7 @@ func (doc *document) checkLiveness(decoders []*decoder) {
 func howToMakeLive(t *policy.Tool) string {
 	can := t.Abilities()
 	var needs []string
-	if can.ChangesRoots {
-		// A command that names its writes needs them all. Any other tool needs just one of its roots.
-		roots := t.Roots[:1]
-		if can.Exec != nil && !can.Exec.WritesGranted {
-			roots = can.Exec.Writes
-		}
+	if roots := rootsToGrant(t); len(roots) > 0 {
 		needs = append(needs, "write = [root."+strings.Join(roots, ", root.")+"]")
 	}
 	if can.Exec != nil {
@@ -72,6 +67,22 @@ func howToMakeLive(t *policy.Tool) string {
 		return "Name a mode in its modes"
 	}
 	return "Give one of its modes " + strings.Join(needs, " and ")
+}
+
+// rootsToGrant returns roots that a mode could write to make the tool live. Scratch needs no such grant.
+func rootsToGrant(t *policy.Tool) []string {
+	can := t.Abilities()
+	switch {
+	case !can.ChangesRoots:
+		return nil
+	case can.Exec != nil && !can.Exec.WritesGranted:
+		// A command that names its writes needs them all. Any other tool needs just one of its roots.
+		isScratch := func(root string) bool { return slices.Contains(can.Exec.Scratch, root) }
+		return slices.DeleteFunc(slices.Clone(can.Exec.Writes), isScratch)
+	case can.Exec != nil && len(can.Exec.Scratch) > 0:
+		return nil
+	}
+	return t.Roots[:1]
 }
 
 // checkRuntime reports a runtime that differs between environments.

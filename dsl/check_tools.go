@@ -22,6 +22,10 @@ func (d *decoder) checkTool(t *declaredTool, memoryRoots map[string]*policy.Root
 		d.checkExecRoots(t, can.Exec)
 		d.checkOwnValues(t)
 	}
+	if can.Kind == policy.KindHistory {
+		d.checkHasHistory(t)
+	}
+	d.checkApprovalOfChanges(t)
 	d.checkClaims(t)
 	d.checkOpaqueTool(t)
 	return len(d.problems) == problemsBefore
@@ -82,6 +86,9 @@ func (d *decoder) checkExecRoots(t *declaredTool, exec *policy.Exec) {
 	}
 	for _, root := range exec.Writes {
 		requireRoot(execWrites, root)
+	}
+	for _, root := range exec.Scratch {
+		requireRoot(execScratch, root)
 	}
 	for _, param := range t.Params {
 		if param.Writes() && len(exec.Writes) == 0 {
@@ -173,6 +180,7 @@ func (d *decoder) checkIgnoredArguments() {
 
 // checkNestedWrites reports the first sandboxed command that may write a root, but not a root nested in it.
 // Landlock grants a folder with all that is inside, so the server would always make that command a stub.
+// That does not hold for a command that is always staged, since each of its changes is judged.
 func (d *decoder) checkNestedWrites() {
 	if len(d.problems) > 0 {
 		return
@@ -180,7 +188,7 @@ func (d *decoder) checkNestedWrites() {
 	var commands []*policy.Tool
 	for i := range d.policy.Tools {
 		tool := &d.policy.Tools[i]
-		if can := tool.Abilities(); can.Sandboxed && can.ChangesRoots {
+		if can := tool.Abilities(); can.Sandboxed && !can.AlwaysStaged && can.ChangesRoots {
 			commands = append(commands, tool)
 		}
 	}

@@ -5,7 +5,7 @@ import "github.com/hashicorp/hcl/v2"
 // policyFile declares the top level of a file.
 var policyFile = &blockType{
 	blocks: []*blockType{
-		serverBlock, rootBlock, modeBlock, toolBlock, testBlock,
+		serverBlock, rootBlock, sandboxBlock, modeBlock, toolBlock, testBlock,
 		variableBlock, environmentBlock, localsBlock,
 		limitsBlock, auditBlock, httpBlock,
 	},

@@ -21,6 +21,7 @@ type decoder struct {
 	toolDefaults toolDefaults
 	roots        []declaredRoot
 	privateFiles []privateFile
+	sandboxes    map[string]*declaredSandbox
 	// modesValid is whether no mode has a mistake, so that it can be told where a tool is live.
 	modesValid bool
 	// tools has the disabled tools too.
@@ -83,6 +84,7 @@ func (doc *document) decodeBuild(environmentSyntax *hcl.Block) *decoder {
 	d.decodeHTTP()
 	d.decodeRoots()
 	d.checkPrivateFiles()
+	d.decodeSandboxes()
 	d.decodeModes()
 	d.decodeServer(environment)
 	d.decodeTools()
@@ -93,10 +95,10 @@ func (doc *document) decodeBuild(environmentSyntax *hcl.Block) *decoder {
 	return d
 }
 
-// checkDuplicates reports the unknown attributes of duplicate roots, modes, tools and tests, which are not decoded.
+// checkDuplicates reports the unknown attributes of duplicate roots, sandboxes, modes, tools and tests, which are not decoded.
 func (d *decoder) checkDuplicates() {
 	for _, block := range d.doc.duplicates {
-		for _, t := range []*blockType{rootBlock, modeBlock, toolBlock, testBlock} {
+		for _, t := range []*blockType{rootBlock, sandboxBlock, modeBlock, toolBlock, testBlock} {
 			if t.name == block.Type {
 				_, diagnostics := block.Body.Content(t.schema())
 				d.problems.addHCL(diagnostics, block.DefRange)

@@ -43,6 +43,8 @@ type Attribute struct {
 	// Type is the type of the value, or of each item if List is set.
 	Type ValueType
 	List bool
+	// Alternative is Markdown that names what the attribute takes besides a value of its Type, such as "list of hosts".
+	Alternative string
 	// RefersTo is the type of block that a [ValueReference] names, such as "root".
 	RefersTo string
 	// Choices, if there are any, are the only strings or type names allowed.

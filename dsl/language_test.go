@@ -24,6 +24,8 @@ var hosts = map[string][]string{
 	"server":      {`server "s" {;%s;}`},
 	"root":        {`server "s" {};root "a" {;%s;}`},
 	"store":       {`server "s" {};root "a" {;store "sqlite" {;%s;};}`},
+	"history":     {`server "s" {};root "a" {;history {;%s;};}`},
+	"sandbox":     {`server "s" {};sandbox "a" {;%s;}`},
 	"mode":        {`server "s" {};mode "readonly" {;%s;}`},
 	"tool":        {`server "s" {};tool "read_file" {;%s;}`},
 	"annotations": {`server "s" {};tool "read_file" {;annotations {;%s;};}`},
@@ -113,6 +115,18 @@ http {
 root "work" {
   path = "/work"
   <root>
+  history {
+    <history>
+  }
+}
+sandbox "dev" {
+  <sandbox>
+}
+tool "run_command" {
+  exec {
+    sandbox = sandbox.dev
+    scratch = [root.work]
+  }
 }
 mode "readonly" {
   <mode>

@@ -14,7 +14,7 @@ var rootBlock = &blockType{
 	help:    "A folder that tools may use.",
 	label:   "name",
 	repeats: true,
-	blocks:  []*blockType{storeBlock},
+	blocks:  []*blockType{historyBlock, storeBlock},
 }
 
 var (
@@ -81,6 +81,9 @@ func decodeRoot(b *body) policy.Root {
 		ExpireAfter:   rootExpireAfter.read(b),
 		RejectSecrets: rootRejectSecrets.read(b),
 		PerUser:       rootPerUser.read(b),
+	}
+	if history := b.openChild(historyBlock); history != nil {
+		root.History = decodeHistory(history)
 	}
 	if store := b.openChild(storeBlock); store != nil {
 		root.Store = decodeStore(store)

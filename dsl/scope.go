@@ -13,6 +13,7 @@ import (
 // namespaces has the words that can start a reference, as "var" starts var.checkout, and what messages call their members.
 var namespaces = map[string]string{
 	"root":        "root",
+	"sandbox":     "sandbox",
 	"mode":        "mode",
 	"tool":        "tool",
 	"environment": "environment",
@@ -46,7 +47,7 @@ func newScope(doc *document, environment string, problems *problems) *scope {
 		budget:        &budget{left: maxWeight},
 	}
 	s.functions = s.budget.meter(pureFunctions(doc.standIns))
-	for _, t := range []*blockType{rootBlock, modeBlock, toolBlock, environmentBlock} {
+	for _, t := range []*blockType{rootBlock, sandboxBlock, modeBlock, toolBlock, environmentBlock} {
 		references := map[string]cty.Value{}
 		for _, block := range doc.blocksOf(t) {
 			references[block.Labels[0]] = referenceTo(t, block.Labels[0])
@@ -155,10 +156,10 @@ func (s *scope) lookUp(namespace, name string, at hcl.Range) cty.Value {
 
 // adviceForBareWord guesses whether a word such as work lacks its namespace or its quotes.
 func (s *scope) adviceForBareWord(word string) string {
-	for _, namespace := range []string{"root", "mode", "tool", "environment", "preset", "var"} {
+	for _, namespace := range []string{"root", "mode", "tool", "environment", "preset", "var", "sandbox"} {
 		if _, found := s.values[namespace][word]; found {
 			return "Did you mean " + namespace + "." + word + "?"
 		}
 	}
-	return "Put text in double quotes. A reference starts with root., mode., tool., environment., var., local. or preset."
+	return "Put text in double quotes. A reference starts with root., sandbox., mode., tool., environment., var., local. or preset."
 }

@@ -24,11 +24,12 @@ var (
 	toolTitle       = toolBlock.text("title", "For the user. Built-ins have their own.")
 	toolRoots       = toolBlock.references("roots", "root",
 		"The roots in reach. Without it, every root but the memory tool's. The first is the base of relative paths.")
-	toolModes     = toolBlock.references("modes", "mode", "Narrows the modes in which it is live. Never widens. Without it, any mode will do.")
-	toolRefusal   = toolBlock.text("refusal", "Replaces the mode's text.")
-	toolStub      = toolBlock.flag("stub", "`false` unlists the tool where it is not live.").trueByDefault()
-	toolEnabled   = toolBlock.flag("enabled", "`false` leaves it out of the build.").trueByDefault()
-	toolApproval  = toolBlock.flag("approval", "`true` [asks the user](server.md#approval) before each call.")
+	toolModes    = toolBlock.references("modes", "mode", "Narrows the modes in which it is live. Never widens. Without it, any mode will do.")
+	toolRefusal  = toolBlock.text("refusal", "Replaces the mode's text.")
+	toolStub     = toolBlock.flag("stub", "`false` unlists the tool where it is not live.").trueByDefault()
+	toolEnabled  = toolBlock.flag("enabled", "`false` leaves it out of the build.").trueByDefault()
+	toolApproval = toolBlock.approval("approval",
+		"`true` [asks the user](server.md#approval) before each call. `\"changes\"` runs a command first, and [asks about its changes](language.md#approving-changes).")
 	toolRate      = toolBlock.rate("rate", "Calls for each caller in a period, as in `\"30/1m\"`. Each running server counts its own.")
 	toolScopes    = toolBlock.texts("scopes", `"files:write"`, "OAuth scopes that a [remote caller](deployment.md) needs. On stdio none is checked.")
 	toolTimeout   = toolBlock.duration("timeout", "Replaces that of `limits`.")
@@ -86,6 +87,7 @@ func (d *decoder) decodeTools() {
 		}
 	}
 	d.checkMemoryAttributes(memoryRoots)
+	d.checkHistoryRoots(memoryRoots)
 	d.checkIgnoredArguments()
 }
 
@@ -104,6 +106,7 @@ func (d *decoder) memoryRoots() map[string]*policy.Root {
 }
 
 func decodeTool(b *body) policy.Tool {
+	approval := toolApproval.read(b)
 	t := policy.Tool{
 		Name:            b.label(),
 		Title:           toolTitle.read(b),
@@ -115,7 +118,8 @@ func decodeTool(b *body) policy.Tool {
 		Timeout:         cmp.Or(toolTimeout.read(b), b.toolDefaults.timeout),
 		MaxResult:       cmp.Or(toolMaxResult.read(b), b.toolDefaults.maxResult),
 		Claims:          decodeClaims(b),
-		Approval:        toolApproval.read(b),
+		Approval:        approval == approveCall,
+		ApprovesChanges: approval == approveChanges,
 		Rate:            toolRate.read(b),
 		Scopes:          toolScopes.readChecked(b, oauthScopeProblem),
 		IgnoreArguments: b.toolDefaults.ignoreArguments,
@@ -148,7 +152,13 @@ func decodeKind(b *body, t *policy.Tool) {
 		decodeBuiltin(b, t)
 		return
 	}
-	b.forbid("A tool with an exec or handler block is no built-in.", toolBuiltin)
+	namesBuiltin := b.has(toolBuiltin) || policy.FindBuiltin(t.Name) != nil
+	if handler == nil && namesBuiltin && !execArgv.written(exec) {
+		decodeBuiltin(b, t)
+		configureBuiltin(b, exec, t)
+		return
+	}
+	b.forbid("A tool with an argv or a handler block is no built-in.", toolBuiltin)
 	b.require(toolDescription, `"What the tool does, for the model."`)
 	switch {
 	case exec != nil && handler != nil:
@@ -157,16 +167,36 @@ func decodeKind(b *body, t *policy.Tool) {
 		t.Kind = policy.KindCommand
 		t.Params = decodeParams(b, t.Kind)
 		t.Exec = decodeExec(exec, b.address, t.Params)
-		if b.has(toolTimeout) {
-			exec.forbid("The tool already has a timeout.", execTimeout)
-		}
-		t.Timeout = cmp.Or(execTimeout.read(exec), t.Timeout)
-		b.dependOn(exec)
+		finishExec(b, exec, t)
 	default:
 		t.Kind = policy.KindHandler
 		t.Params = decodeParams(b, t.Kind)
 		t.Handler = decodeHandler(handler)
 	}
+}
+
+// configureBuiltin decodes the exec block of a built-in.
+func configureBuiltin(b, exec *body, t *policy.Tool) {
+	builtin := policy.FindBuiltin(t.Builtin)
+	switch {
+	case builtin == nil:
+		// The name has been reported.
+	case builtin.Exec == nil:
+		b.problems.add(exec.block.DefRange, `Unusable block "exec"`,
+			"The built-in %s starts no program. Remove the block, or give it an argv to make the tool a command of your own.", builtin.Name)
+	default:
+		t.Exec = decodeBuiltinExec(exec, builtin)
+		finishExec(b, exec, t)
+	}
+}
+
+// finishExec gives the tool the timeout of its exec block, and makes it invalid if that block is.
+func finishExec(b, exec *body, t *policy.Tool) {
+	if b.has(toolTimeout) {
+		exec.forbid("The tool already has a timeout.", execTimeout)
+	}
+	t.Timeout = cmp.Or(execTimeout.read(exec), t.Timeout)
+	b.dependOn(exec)
 }
 
 // decodeBuiltin finds the built-in that the builtin attribute names, or else the tool's label.
@@ -185,7 +215,7 @@ func decodeBuiltin(b *body, t *policy.Tool) {
 		t.Kind = builtin.Kind
 		for _, param := range b.blocksOf(paramBlock) {
 			b.problems.add(param.DefRange, "Parameter on a built-in",
-				"%s has parameters of its own. Remove this, or add an exec or handler block.", t.Builtin)
+				"%s has parameters of its own. Remove this, or add a handler block or an exec block with an argv.", t.Builtin)
 		}
 	case alreadyReported:
 		b.failed = true
