@@ -1,0 +1,94 @@
+package confine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"sync/atomic"
+
+	"github.com/fencegen/fencegen/templates/fence/policy"
+)
+
+// StashFolder holds the stashes of a place that is not on the state folder's mount. It lies at the place's top.
+const StashFolder = policy.TempPrefix + "-state"
+
+// Stash is a folder on a place's own mount, where entries wait to enter the place or are kept after they left it.
+type Stash struct {
+	Root *os.Root
+	// Dir is its host path, which holds no link.
+	Dir string
+	// InRoot is set if it lies in a StashFolder. Its content is then trusted only after a check of its digest.
+	InRoot bool
+
+	// named counts the results of NewName.
+	named atomic.Int64
+}
+
+// NewName returns an unused name at the top of the stash, for something that is to be kept.
+func (s *Stash) NewName() string { return "kept-" + strconv.FormatInt(s.named.Add(1), 10) }
+
+// Describe returns what an [Action] stores of an entry at the top of the stash, which used to be at was.
+func (s *Stash) Describe(ctx context.Context, name string, was File) (Kept, error) {
+	found, err := inspection{file: was, withDigest: s.InRoot}.run(ctx, entryRef{folder: s.Root, name: name})
+	if err == nil && found.info == nil {
+		err = fs.ErrNotExist
+	}
+	if err != nil {
+		return Kept{}, was.fail(err)
+	}
+	return Kept{At: Location{Place: s.Dir, Path: name}, Bytes: found.bytes, Digest: found.digest}, nil
+}
+
+// SharesMountWith reports whether entries can be renamed between the place and another open folder.
+func (f Folder) SharesMountWith(other *os.Root) (bool, error) {
+	d := f.disk()
+	if d.unavailable != nil {
+		return false, d.unavailable
+	}
+	shared, err := onOneMount(d.root, other)
+	return shared, f.fail(err)
+}
+
+// OpenStashFolder opens the place's StashFolder, and makes it if it is missing. The caller closes it.
+func (f Folder) OpenStashFolder() (*os.Root, error) {
+	if refusal := f.path.Check(policy.Read); refusal != nil {
+		return nil, refusal
+	}
+	folder, err := f.disk().descend(StashFolder, openOrMakeFolder)
+	if errors.Is(err, errLink) {
+		err = errors.New("it is a link; ask the user to remove it")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%q cannot be used: %w", policy.Join(f.Name(), StashFolder), withoutPaths(err))
+	}
+	return folder, nil
+}
+
+// OpenSubfolder opens one entry of parent, which must be a folder and not a link to one.
+func OpenSubfolder(parent *os.Root, name string) (*os.Root, error) { return openFolder(parent, name) }
+
+// OpenStash opens the stash at dir. It follows no link at the stash's name or at that of the folder
+// which holds it. The caller closes its Root.
+func OpenStash(dir string) (*Stash, error) {
+	holder := filepath.Dir(dir)
+	// With "/." the name is opened as a folder, so a FIFO cannot block.
+	top, err := os.OpenRoot(filepath.Dir(holder) + "/.")
+	if err != nil {
+		return nil, err
+	}
+	defer top.Close()
+	parent, err := openFolder(top, filepath.Base(holder))
+	if err != nil {
+		return nil, err
+	}
+	defer parent.Close()
+	root, err := openFolder(parent, filepath.Base(dir))
+	if err != nil {
+		return nil, err
+	}
+	return &Stash{Root: root, Dir: dir, InRoot: filepath.Base(holder) == StashFolder}, nil
+}

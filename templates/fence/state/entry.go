@@ -1,0 +1,281 @@
+package state
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/fencegen/fencegen/templates/fence/confine"
+)
+
+// Origin says who made a change.
+type Origin struct {
+	// Server is the build's name.
+	Server string `json:"server"`
+	// User is the caller's user name, or "" for the operator.
+	User string `json:"user"`
+	// Caller is a name to show.
+	Caller string `json:"caller"`
+	Tool   string `json:"tool"`
+}
+
+// Entry is one call's changes, with what is needed to undo them.
+type Entry struct {
+	ID     string
+	Time   time.Time
+	Origin Origin
+	// Place is the Dir of the place that it is filed under: the first with history that it changed.
+	Place string
+	// Actions are in the order in which they were made.
+	Actions []confine.Action
+	// Bytes is the size of the files that it keeps. An entry that is undone keeps none.
+	Bytes int64
+	// Undoes is the ID of the entry that this one undid, and UndoneBy that of the one that undid it.
+	Undoes   string
+	UndoneBy string
+	// Problem is set for a file that cannot be read, such as ErrNewerFormat.
+	// The entry then has only its ID, its Place, and the Time of the file.
+	Problem error
+}
+
+// ErrNoEntry is the error of an ID that no entry of this server's places has.
+var ErrNoEntry = errors.New("there is no such entry in the history")
+
+// entriesOf returns the folder, from the state folder, in which a place's entries are filed.
+func entriesOf(place string) string { return filepath.Join(entriesFolder, shortHash(place)) }
+
+// Entries returns the entries that are filed under this server's places, whoever made them, newest first.
+func (s *State) Entries() ([]Entry, error) {
+	var all []Entry
+	for _, place := range s.places {
+		entries, err := s.entriesIn(place.Dir)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, entries...)
+	}
+	slices.SortFunc(all, func(a, b Entry) int { return cmp.Or(b.Time.Compare(a.Time), cmp.Compare(a.ID, b.ID)) })
+	return all, nil
+}
+
+// entriesIn returns the entries of one place, in no order.
+func (s *State) entriesIn(place string) ([]Entry, error) {
+	names, err := s.namesIn(entriesOf(place))
+	if err != nil {
+		return nil, fmt.Errorf("the history cannot be read: %w", withoutPaths(err))
+	}
+	var entries []Entry
+	undoneBy := map[string]string{}
+	for _, id := range names {
+		entry, found := s.readEntry(place, id)
+		if !found {
+			continue
+		}
+		entries = append(entries, entry)
+		undoneBy[entry.Undoes] = id
+	}
+	// An undo is filed beside the entry that it undoes. Its commit is thus all that marks that entry as undone.
+	for i := range entries {
+		entries[i].UndoneBy = undoneBy[entries[i].ID]
+		if entries[i].UndoneBy != "" {
+			entries[i].Bytes = 0
+		}
+	}
+	return entries, nil
+}
+
+// readEntry reads one file, and so cannot tell UndoneBy.
+func (s *State) readEntry(place, id string) (entry Entry, found bool) {
+	if !isID(id) {
+		return Entry{}, false
+	}
+	file := filepath.Join(s.dir, entriesOf(place), id)
+	data, err := os.ReadFile(file)
+	if errors.Is(err, fs.ErrNotExist) {
+		return Entry{}, false
+	}
+	entry = Entry{ID: id, Place: place}
+	var c contents
+	if err == nil {
+		c, err = parse(data)
+	}
+	if err == nil && (len(c.rounds) == 0 || c.size != int64(len(data))) {
+		err = errDamaged
+	}
+	if err != nil {
+		entry.Problem = withoutPaths(err)
+		if info, err := os.Stat(file); err == nil {
+			entry.Time = info.ModTime()
+		}
+		return entry, true
+	}
+	entry.Time = c.Time
+	entry.Origin = c.Origin
+	entry.Undoes = c.Undoes
+	entry.Actions = slices.Concat(c.rounds...)
+	for _, action := range entry.Actions {
+		entry.Bytes += action.Kept.Bytes
+	}
+	return entry, true
+}
+
+// findEntry is readEntry for any of this server's places.
+func (s *State) findEntry(id string) (Entry, error) {
+	for _, place := range s.places {
+		if entry, found := s.readEntry(place.Dir, id); found {
+			return entry, nil
+		}
+	}
+	return Entry{}, ErrNoEntry
+}
+
+// Entry returns the entry with that ID, or ErrNoEntry.
+func (s *State) Entry(id string) (Entry, error) {
+	found, err := s.findEntry(id)
+	if err != nil {
+		return Entry{}, err
+	}
+	entries, err := s.entriesIn(found.Place)
+	if err != nil {
+		return Entry{}, err
+	}
+	i := slices.IndexFunc(entries, func(e Entry) bool { return e.ID == id })
+	if i < 0 {
+		return Entry{}, ErrNoEntry
+	}
+	return entries[i], nil
+}
+
+// placeWithHistory returns the first place with history that the actions change, or "".
+func (s *State) placeWithHistory(actions []confine.Action) string {
+	for _, action := range actions {
+		for _, dir := range []string{action.At.Place, action.To.Place} {
+			place := s.placeAt(dir)
+			if place != nil && place.Root.History != nil {
+				return dir
+			}
+		}
+	}
+	return ""
+}
+
+// writeEntry makes an entry of actions that have been made without a journal, and files it under the place.
+// Close then leaves what they keep. It syncs nothing, so a power cut can lose the entry.
+func (t *Transaction) writeEntry(place string, actions []confine.Action) error {
+	first, err := encodeLine(t.header())
+	if err != nil {
+		return err
+	}
+	second, err := encodeLine(fileRecord{Actions: actions})
+	if err != nil {
+		return err
+	}
+	if err := t.state.writeEntryFile(place, t.id, append(first, second...)); err != nil {
+		return fmt.Errorf("the history entry could not be written: %w", withoutPaths(err))
+	}
+	t.keep(actions)
+	return nil
+}
+
+// writeEntryFile writes the file in one call. A reader that comes between its creation and that call finds it damaged.
+func (s *State) writeEntryFile(place, id string, data []byte) error {
+	folder, err := s.openFolder(entriesOf(place))
+	if err != nil {
+		return err
+	}
+	defer folder.Close()
+	file, err := folder.OpenFile(id, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(data)
+	err = cmp.Or(err, file.Close())
+	if err != nil {
+		_ = folder.Remove(id) // if it stays, it is pruned like any damaged entry
+	}
+	return err
+}
+
+// ErrInUse is the error of removing or undoing an entry that is being undone.
+var ErrInUse = errors.New("the entry is being undone, or its undo was interrupted and has not been reversed yet")
+
+// lockEntry keeps others from undoing or removing the entry until the file is closed.
+func (s *State) lockEntry(entry Entry) (*os.File, error) {
+	folder, err := s.openFolder(entriesOf(entry.Place))
+	if err != nil {
+		return nil, withoutPaths(err)
+	}
+	defer folder.Close()
+	file, err := folder.OpenFile(entry.ID, os.O_RDWR, 0)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, ErrNoEntry
+	}
+	if err != nil {
+		return nil, withoutPaths(err)
+	}
+	switch {
+	case errors.Is(tryLock(file), errLocked), s.hasJournalOfUndo(entry.ID):
+		err = ErrInUse
+	case !hasName(folder, entry.ID, file):
+		err = ErrNoEntry
+	default:
+		return file, nil
+	}
+	file.Close()
+	return nil, err
+}
+
+// hasJournalOfUndo reports whether an undo of the entry is unfinished. Its reversal will need the entry's stashes.
+func (s *State) hasJournalOfUndo(id string) bool {
+	names, _ := s.namesIn(journalsFolder)
+	return slices.ContainsFunc(names, func(name string) bool {
+		h, err := readHeader(filepath.Join(s.dir, journalsFolder, name))
+		return err == nil && h.Undoes == id
+	})
+}
+
+// Remove deletes an entry and what it keeps. It fails with ErrNoEntry, ErrInUse or ErrNewerFormat.
+func (s *State) Remove(id string) error {
+	entry, err := s.findEntry(id)
+	if err != nil {
+		return err
+	}
+	if errors.Is(entry.Problem, ErrNewerFormat) {
+		return entry.Problem
+	}
+	lock, err := s.lockEntry(entry)
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+	// The entry goes first. If the server is killed after that, a sweep removes the stashes.
+	if err := os.Remove(filepath.Join(s.dir, entriesOf(entry.Place), id)); err != nil {
+		return withoutPaths(err)
+	}
+	var errs []error
+	for dir := range keptNames(entry.Actions) {
+		errs = append(errs, removeStashAt(dir))
+	}
+	return withoutPaths(errors.Join(errs...))
+}
+
+// keptNames returns the names that the actions keep, by the Dir of their stash.
+func keptNames(actions []confine.Action) map[string]map[string]bool {
+	names := map[string]map[string]bool{}
+	for _, action := range actions {
+		at := action.Kept.At
+		if at.Place == "" {
+			continue
+		}
+		if names[at.Place] == nil {
+			names[at.Place] = map[string]bool{}
+		}
+		names[at.Place][at.Path] = true
+	}
+	return names
+}

@@ -1,0 +1,34 @@
+package state
+
+import (
+	"errors"
+	"os"
+	"time"
+)
+
+// A journal or a stash is locked while its owner lives. The system releases the lock of a process that dies.
+
+var errLocked = errors.New("locked by another process")
+
+// abandonedAfter is the age at which a journal or a stash counts as dead where it cannot be locked.
+const abandonedAfter = 24 * time.Hour
+
+// takeOver locks a journal or a stash, and reports whether its owner is dead.
+func takeOver(file *os.File) bool {
+	err := tryLock(file)
+	if err == nil || errors.Is(err, errLocked) {
+		return err == nil
+	}
+	info, err := file.Stat()
+	return err == nil && time.Since(info.ModTime()) > abandonedAfter
+}
+
+// hasName reports whether the open file still has that name. The last holder of its lock may have removed it.
+func hasName(folder *os.Root, name string, file *os.File) bool {
+	opened, err := file.Stat()
+	if err != nil {
+		return false
+	}
+	named, err := folder.Lstat(name)
+	return err == nil && os.SameFile(opened, named)
+}

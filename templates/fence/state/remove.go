@@ -1,0 +1,87 @@
+package state
+
+import (
+	"cmp"
+	"crypto/rand"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+
+	"github.com/fencegen/fencegen/templates/fence/confine"
+)
+
+// os.RemoveAll is of no use for a stash. A command can leave folders that nobody may
+// list, and more levels of them than a process may have files open.
+
+// maxOpenDepth is how many levels of a tree a removal keeps open.
+const maxOpenDepth = 32
+
+// removal empties a stash. It enters no link.
+type removal struct {
+	top *os.Root
+	// lifted are the names under which deep folders have been moved to the top, to be removed from there.
+	lifted []string
+}
+
+// removeContent removes all in the folder but the kept names. It goes on after an error, and returns the first.
+func removeContent(top *os.Root, kept map[string]bool) error {
+	names, err := someNames(top, 0)
+	r := removal{top: top}
+	for _, name := range names {
+		if !kept[name] {
+			err = cmp.Or(err, r.remove(top, name, name, 1))
+		}
+	}
+	for len(r.lifted) > 0 {
+		name := r.lifted[0]
+		r.lifted = r.lifted[1:]
+		err = cmp.Or(err, r.remove(top, name, name, 1))
+	}
+	return err
+}
+
+// remove removes an entry of parent, whose path from the top is path.
+func (r *removal) remove(parent *os.Root, name, path string, depth int) error {
+	removeErr := ignoreMissing(parent.Remove(name))
+	if removeErr == nil {
+		return nil
+	}
+	info, err := parent.Lstat(name)
+	if err != nil || !info.IsDir() {
+		return removeErr
+	}
+	const allRights fs.FileMode = 0o700
+	if info.Mode()&allRights != allRights {
+		_ = parent.Chmod(name, allRights) // if it matters, the next step fails too
+	}
+	if depth > maxOpenDepth {
+		lifted := "deep-" + rand.Text()
+		r.lifted = append(r.lifted, lifted)
+		return r.top.Rename(path, lifted)
+	}
+	folder, err := confine.OpenSubfolder(parent, name)
+	if err != nil {
+		return ignoreMissing(err)
+	}
+	names, err := someNames(folder, 0)
+	for _, inner := range names {
+		err = cmp.Or(err, r.remove(folder, inner, path+"/"+inner, depth+1))
+	}
+	folder.Close()
+	return ignoreMissing(cmp.Or(err, parent.Remove(name)))
+}
+
+// someNames returns up to limit names in the folder, or all of them if limit is 0.
+func someNames(folder *os.Root, limit int) ([]string, error) {
+	file, err := folder.Open(".")
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	names, err := file.Readdirnames(limit)
+	if errors.Is(err, io.EOF) {
+		return nil, nil
+	}
+	return names, err
+}

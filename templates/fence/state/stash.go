@@ -1,0 +1,249 @@
+package state
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/fencegen/fencegen/templates/fence/confine"
+	"github.com/fencegen/fencegen/templates/fence/policy"
+)
+
+// StashFolder holds the stashes of a place that is not on the state folder's mount. It lies at the place's top.
+const StashFolder = confine.StashFolder
+
+// Stash is a folder on a place's own mount, where entries wait to enter the place or are kept after they left it.
+type Stash = confine.Stash
+
+// A StashFolder has this file, so that git does not see it.
+const (
+	ignoreFile = ".gitignore"
+	ignoreAll  = "*\n"
+)
+
+// heldStash is a stash that this process has open.
+type heldStash struct {
+	*Stash
+	// holder is the folder that holds it.
+	holder *os.Root
+	// lock is the stash's folder. While it is locked, no sweep removes the stash.
+	lock *os.File
+}
+
+// newStashName names the transaction and the state folder, so that a sweep can tell whether the stash is needed.
+func (s *State) newStashName(id string) string { return id + "-" + s.tag + "-" + rand.Text() }
+
+// ownerOfStash returns the ID in a stash's name, or false if the stash is not of this state folder.
+func (s *State) ownerOfStash(name string) (string, bool) {
+	id, rest, _ := strings.Cut(name, "-")
+	return id, isID(id) && strings.HasPrefix(rest, s.tag+"-")
+}
+
+// makeStash makes and locks a stash for the place.
+func (s *State) makeStash(f confine.Folder, id string) (*heldStash, error) {
+	// Another server can remove an empty StashFolder, or a stash that is not locked yet.
+	const attempts = 16
+	var err error
+	for range attempts {
+		var held *heldStash
+		held, err = s.tryMakeStash(f, id)
+		if err == nil {
+			return held, nil
+		}
+		if !errors.Is(err, fs.ErrNotExist) {
+			break
+		}
+	}
+	if refusal, ok := errors.AsType[*policy.Refusal](err); ok {
+		return nil, refusal
+	}
+	return nil, fmt.Errorf("no folder could be made to hold the changes to %q: %w", f.Name(), withoutPaths(err))
+}
+
+func (s *State) tryMakeStash(f confine.Folder, id string) (*heldStash, error) {
+	name := s.newStashName(id)
+	stashes, err := s.openFolder(stashesFolder)
+	if err != nil {
+		return nil, err
+	}
+	shared, err := f.SharesMountWith(stashes)
+	if err == nil && shared {
+		return makeStashIn(stashes, filepath.Join(s.dir, stashesFolder, name))
+	}
+	stashes.Close()
+	if err != nil {
+		return nil, err
+	}
+
+	holder, err := f.OpenStashFolder()
+	if err != nil {
+		return nil, err
+	}
+	dir := filepath.Join(f.Location().Place, StashFolder, name)
+	held, err := makeStashInRoot(holder, dir)
+	if err != nil {
+		removeIfEmpty(filepath.Dir(dir))
+	}
+	return held, err
+}
+
+// makeStashInRoot is makeStashIn for a StashFolder.
+func makeStashInRoot(holder *os.Root, dir string) (*heldStash, error) {
+	unlock := lockBriefly(holder)
+	defer unlock()
+	if err := hideFromGit(holder); err != nil {
+		holder.Close()
+		return nil, err
+	}
+	return makeStashIn(holder, dir)
+}
+
+// makeStashIn makes the stash at dir, whose parent is holder. It takes over holder, and closes it on an error.
+func makeStashIn(holder *os.Root, dir string) (*heldStash, error) {
+	name := filepath.Base(dir)
+	if err := holder.Mkdir(name, 0o700); err != nil {
+		holder.Close()
+		return nil, err
+	}
+	held, err := holdStash(holder, dir)
+	if err != nil {
+		return nil, err
+	}
+	if errors.Is(tryLock(held.lock), errLocked) || !hasName(holder, name, held.lock) {
+		held.release()
+		return nil, fs.ErrNotExist
+	}
+	return held, nil
+}
+
+// holdStash opens the stash at dir, and does not lock it yet. It takes over holder, and closes it on an error.
+func holdStash(holder *os.Root, dir string) (*heldStash, error) {
+	root, err := confine.OpenSubfolder(holder, filepath.Base(dir))
+	if err != nil {
+		holder.Close()
+		return nil, err
+	}
+	lock, err := root.Open(".")
+	if err != nil {
+		root.Close()
+		holder.Close()
+		return nil, err
+	}
+	inRoot := filepath.Base(filepath.Dir(dir)) == StashFolder
+	return &heldStash{Stash: &Stash{Root: root, Dir: dir, InRoot: inRoot}, holder: holder, lock: lock}, nil
+}
+
+// hideFromGit gives a StashFolder its ignore file. It replaces anything else that has the name, and follows no link.
+func hideFromGit(holder *os.Root) error {
+	info, err := holder.Lstat(ignoreFile)
+	if err == nil && info.Mode().IsRegular() && info.Size() == int64(len(ignoreAll)) {
+		text, err := holder.ReadFile(ignoreFile)
+		if err == nil && string(text) == ignoreAll {
+			return nil
+		}
+	}
+	if err := holder.RemoveAll(ignoreFile); err != nil {
+		return err
+	}
+	file, err := holder.OpenFile(ignoreFile, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	_, err = file.WriteString(ignoreAll)
+	return err
+}
+
+func (h *heldStash) release() {
+	h.lock.Close()
+	h.Root.Close()
+	h.holder.Close()
+}
+
+// clear removes all but the kept names. With none, it removes the stash too.
+func (h *heldStash) clear(kept map[string]bool) error {
+	if err := removeContent(h.Root, kept); err != nil {
+		return err
+	}
+	if len(kept) > 0 {
+		return nil
+	}
+	err := h.holder.Remove(filepath.Base(h.Dir))
+	if h.InRoot {
+		removeIfEmpty(filepath.Dir(h.Dir))
+	}
+	return ignoreMissing(err)
+}
+
+// openHolder opens the folder that holds stashes, and follows no link at its name.
+func openHolder(dir string) (*os.Root, error) {
+	// With "/." the name is opened as a folder, so a FIFO cannot block.
+	top, err := os.OpenRoot(filepath.Dir(dir) + "/.")
+	if err != nil {
+		return nil, err
+	}
+	defer top.Close()
+	return confine.OpenSubfolder(top, filepath.Base(dir))
+}
+
+// holdStashAt is holdStash by the host path alone.
+func holdStashAt(dir string) (*heldStash, error) {
+	holder, err := openHolder(filepath.Dir(dir))
+	if err != nil {
+		return nil, err
+	}
+	return holdStash(holder, dir)
+}
+
+// removeStashAt removes a stash, which may be gone already.
+func removeStashAt(dir string) error {
+	held, err := holdStashAt(dir)
+	if err != nil {
+		return ignoreMissing(err)
+	}
+	defer held.release()
+	return held.clear(nil)
+}
+
+// removeIfEmpty removes a StashFolder that holds no stash. The next stash to go tries again, so it ignores errors.
+func removeIfEmpty(dir string) {
+	holder, err := openHolder(dir)
+	if err != nil {
+		return
+	}
+	defer holder.Close()
+	unlock := lockBriefly(holder)
+	defer unlock()
+	names, err := someNames(holder, 2)
+	if err != nil || len(names) > 1 || (len(names) == 1 && names[0] != ignoreFile) {
+		return
+	}
+	_ = holder.Remove(ignoreFile)
+	_ = os.Remove(dir)
+}
+
+// lockBriefly locks a StashFolder, so that it does not lose its ignore file while it gains a stash.
+// Others hold that lock for a few system calls, so after a second it goes ahead without.
+func lockBriefly(holder *os.Root) (unlock func()) {
+	file, err := holder.Open(".")
+	if err != nil {
+		return func() {}
+	}
+	deadline := time.Now().Add(time.Second)
+	for errors.Is(tryLock(file), errLocked) && time.Now().Before(deadline) {
+		time.Sleep(time.Millisecond)
+	}
+	return func() { file.Close() }
+}
+
+func ignoreMissing(err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
+}
