@@ -2,6 +2,7 @@ package generator
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/fencegen/fencegen/dsl"
@@ -24,8 +25,11 @@ type page struct {
 	Modes       []pageSection
 	Roots       []pageSection
 	Tools       []pageSection
-	Gaps        []string
-	Presets     []pageSection
+	// HasSandbox and HasHistory add the sections that explain a named sandbox and a history.
+	HasSandbox bool
+	HasHistory bool
+	Gaps       []string
+	Presets    []pageSection
 }
 
 // pageSection is a heading and the lines below it.
@@ -66,6 +70,8 @@ func reviewPage(config *dsl.Config) ([]byte, error) {
 		Modes:       pageSections(modes),
 		Roots:       pageSections(roots),
 		Tools:       pageSections(tools),
+		HasSandbox:  slices.ContainsFunc(reviews, (*buildReview).hasStagedCommand),
+		HasHistory:  slices.ContainsFunc(reviews, func(b *buildReview) bool { return len(b.hasHistory) > 0 }),
 		Gaps:        listLines(gaps, ""),
 		Presets:     presetSections(presets),
 	})

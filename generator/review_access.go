@@ -27,6 +27,8 @@ type modeAccess struct {
 	readOnly bool
 	// changes holds the roots that the tool can change.
 	changes map[string]bool
+	// discards holds the roots that are scratch.
+	discards map[string]bool
 }
 
 // accessOfTools returns the access of every tool, by name. Asking the guard about one tool can take
@@ -53,9 +55,9 @@ func accessKey(tool *policy.Tool) string {
 		exec = *can.Exec
 	}
 	return fmt.Sprintln(
-		can.Kind, can.ChangesRoots, can.Opaque, can.Sandboxed, can.Effects,
-		exec.Dir, exec.Writes, exec.WritesGranted, exec.OptIn,
-		tool.Builtin, tool.Modes, tool.Unlisted, tool.Approval, strings.Join(tool.Roots, " "),
+		can.Kind, can.ChangesRoots, can.Opaque, can.Sandboxed, can.Staged, can.AlwaysStaged, can.Effects,
+		exec.Dir, exec.Writes, exec.WritesGranted, exec.Scratch, exec.OptIn,
+		tool.Builtin, tool.Modes, tool.Unlisted, tool.Approval, tool.ApprovesChanges, strings.Join(tool.Roots, " "),
 	)
 }
 
@@ -90,26 +92,35 @@ func accessInMode(layout *policy.Layout, mode *policy.Mode, tool *policy.Tool) m
 		}
 		return modeAccess{state: "stub"}
 	}
-	access := modeAccess{live: true, readOnly: reach.Effects().ReadOnly, changes: map[string]bool{}}
-	access.state = liveState(tool, grant, access.readOnly)
+	access := modeAccess{live: true, readOnly: reach.Effects().ReadOnly, changes: map[string]bool{}, discards: map[string]bool{}}
 	for _, root := range tool.Roots {
 		if reach.Changes(root) {
 			access.changes[root] = true
 		}
+		if tool.Discards(grant, root) && !isDenied(layout, root) {
+			access.discards[root] = true
+		}
 	}
+	access.state = liveState(tool, grant, access)
 	return access
 }
 
-// liveState says what a live tool does. readOnly takes the patterns of outer roots into account.
-func liveState(tool *policy.Tool, grant policy.Grant, readOnly bool) string {
+// isDenied reports whether a pattern of an outer root puts the root out of reach.
+func isDenied(layout *policy.Layout, root string) bool {
+	by := layout.Restriction(root, "")
+	return by != nil && by.Denied
+}
+
+// liveState says what a live tool does. Its access takes the patterns of outer roots into account.
+func liveState(tool *policy.Tool, grant policy.Grant, access modeAccess) string {
 	isWritingBuiltin := !tool.Abilities().RunsCode && !tool.Effects(grant).ReadOnly
-	if isWritingBuiltin && readOnly {
+	if isWritingBuiltin && access.readOnly {
 		// Outer patterns restrict each root that the tool would write.
 		return "refuses every path"
 	}
 	var state string
 	switch {
-	case !readOnly:
+	case !access.readOnly:
 		state = "writes"
 	case tool.Abilities().Opaque:
 		// The guard cannot see what a handler or the network does, so this rests on the policy's word.
@@ -117,8 +128,14 @@ func liveState(tool *policy.Tool, grant policy.Grant, readOnly bool) string {
 	default:
 		state = "reads"
 	}
+	if len(access.discards) > 0 {
+		state += ", with scratch"
+	}
 	if tool.Approval {
 		state += ", if approved"
+	}
+	if tool.ApprovesChanges && len(access.changes) > 0 {
+		state += ", if its changes are approved"
 	}
 	if tool.Refused(policy.Grant{Mode: grant.Mode}) != nil {
 		state += ", with " + policy.AllowExecEnv + "=1"

@@ -17,6 +17,8 @@ type buildReview struct {
 	importsRuntime bool
 	// restrictions has, by name, the nested roots that a pattern of an outer root matches.
 	restrictions map[string]*policy.Restriction
+	// hasHistory holds the names of the roots that keep a history.
+	hasHistory map[string]bool
 	// access has every tool, by name.
 	access map[string]*toolAccess
 }
@@ -33,8 +35,12 @@ func newBuildReview(config *dsl.Config, build *dsl.Build, presets []*preset) (*b
 		presets:        presets,
 		importsRuntime: config.ImportsRuntime,
 		restrictions:   map[string]*policy.Restriction{},
+		hasHistory:     map[string]bool{},
 	}
 	for _, root := range b.policy.Roots {
+		if root.History != nil {
+			b.hasHistory[root.Name] = true
+		}
 		if by := layout.Restriction(root.Name, ""); by != nil {
 			b.restrictions[root.Name] = by
 		}

@@ -16,6 +16,13 @@ type guardGaps struct {
 	writeRoots   factList
 	seeNames     factList
 	network      factList
+	notUndone    factList
+	// The rest are those of commands in a named sandbox.
+	stagedNames  factList
+	stagedWrites factList
+	limits       factList
+	hosts        factList
+	fallBack     factList
 }
 
 // gapFacts says what the live tools can do that the guard does not see.
@@ -28,7 +35,7 @@ func (b *buildReview) gapFacts() factList {
 		}
 	}
 	var facts factList
-	if slices.ContainsFunc(b.policy.Tools, func(tool policy.Tool) bool { return tool.Approval }) {
+	if slices.ContainsFunc(b.policy.Tools, func(tool policy.Tool) bool { return tool.Approval || tool.ApprovesChanges }) {
 		facts = append(facts, fact{label: "An approval is the client's answer. The server cannot tell whether a person gave it."})
 	}
 	facts.addList("A handler is Go code in the server's own process. "+
@@ -42,6 +49,20 @@ func (b *buildReview) gapFacts() factList {
 	facts.addList("In a root that it only reads, a command sees the names of any denied files, "+
 		"and git can print one that was ever committed", "", gaps.seeNames)
 	facts.addList("A command that has the network can send anywhere whatever it can read", "", gaps.network)
+	facts.addList("A command that has a list of hosts can send them whatever it can read, "+
+		"and through them reach any site that they relay to or share a server with", "", gaps.hosts)
+	facts.addList("In a named sandbox a command sees the names, sizes and times of any denied files. Git can print one "+
+		"that was ever committed, and one that something else makes during the call may be readable", "", gaps.stagedNames)
+	facts.addList("A command's changes are judged by name and size, not by content, so it can change code that is run later. "+
+		"Another process can see them half applied", "", gaps.stagedWrites)
+	facts.addList("The limits of a named sandbox are checked at intervals, so a command can overshoot them. "+
+		"Only time limits its use of the processor", "", gaps.limits)
+	facts.addList("Without namespaces a command runs in the basic sandbox, where only time limits it, "+
+		"and where it can learn whether any path on the machine exists", "", gaps.fallBack)
+	facts.addList("The history does not hold what a command writes outside a named sandbox, so that cannot be undone", "", gaps.notUndone)
+	if len(b.hasHistory) > 0 {
+		facts = append(facts, fact{label: "A file that was deleted or replaced stays on the disk for as long as the history keeps it."})
+	}
 	// These two never change, so they keep the lines about tools apart from the presets below.
 	return append(facts,
 		fact{label: "Whatever a tool may read reaches the model, and from there the client's other tools."},
@@ -61,17 +82,51 @@ func (b *buildReview) findGaps(tool *policy.Tool, gaps *guardGaps) {
 		return
 	case !can.Sandboxed:
 		gaps.unsandboxed = append(gaps.unsandboxed, named)
+		gaps.notUndone.add(named.label, b.rootList(b.withHistory(b.access[tool.Name].changed)))
 		return
 	}
-	access := b.access[tool.Name]
-	gaps.writeRoots.add(named.label, b.rootList(access.changed))
 	gaps.writeOutside.add(named.label, codeSpans(can.Exec.WritePaths))
-	// A root is listed even if it denies nothing, so that its first pattern changes no line about a tool.
-	gaps.seeNames.add(named.label, b.rootList(access.onlyRead))
-	if can.ChangesRoots {
-		gaps.changeTimes = append(gaps.changeTimes, named)
-	}
-	if can.Network {
+	if can.Exec.Network {
 		gaps.network = append(gaps.network, named)
+	}
+	if can.Staged {
+		b.findStagedGaps(tool, gaps)
+	} else {
+		// A root is listed even if it denies nothing, so that its first pattern changes no line about a tool.
+		gaps.seeNames.add(named.label, b.rootList(b.access[tool.Name].onlyRead))
+	}
+	if !can.AlwaysStaged {
+		b.findUnstagedGaps(tool, gaps)
+	}
+}
+
+// findUnstagedGaps adds the gaps of a command that may write a root in the basic sandbox.
+func (b *buildReview) findUnstagedGaps(tool *policy.Tool, gaps *guardGaps) {
+	can := tool.Abilities()
+	label := markdown.Code(tool.Name)
+	if can.Staged {
+		label += ", without namespaces"
+	}
+	changed := b.access[tool.Name].changed
+	gaps.writeRoots.add(label, b.rootList(changed))
+	gaps.notUndone.add(label, b.rootList(b.withHistory(changed)))
+	if can.ChangesRoots {
+		gaps.changeTimes = append(gaps.changeTimes, fact{label: label})
+	}
+}
+
+// findStagedGaps adds the gaps of a command in a named sandbox.
+func (b *buildReview) findStagedGaps(tool *policy.Tool, gaps *guardGaps) {
+	named := fact{label: markdown.Code(tool.Name)}
+	access := b.access[tool.Name]
+	gaps.stagedNames = append(gaps.stagedNames, named)
+	gaps.stagedWrites.add(named.label, b.rootList(access.changed))
+	gaps.limits = append(gaps.limits, named)
+	if exec := tool.Abilities().Exec; len(exec.Hosts) > 0 && !exec.Network {
+		gaps.hosts = append(gaps.hosts, named)
+	}
+	fallsBack := func(mode modeAccess) bool { return mode.live && !isStubWithoutNamespaces(tool, mode) }
+	if slices.ContainsFunc(access.modes, fallsBack) {
+		gaps.fallBack = append(gaps.fallBack, named)
 	}
 }

@@ -102,6 +102,13 @@ func rootLimitFacts(root *policy.Root, inner string) factList {
 	if root.ExpireAfter != 0 {
 		facts.add("Unused files are removed", "after "+policy.FormatDuration(root.ExpireAfter)+", by a server whose mode writes this root")
 	}
+	if root.History != nil {
+		kept := fmt.Sprintf("kept for %s, up to %s in all", policy.FormatDuration(root.History.Keep), root.History.MaxSize)
+		if inner != "" {
+			kept += ", but not for the roots inside it: " + inner
+		}
+		facts.add("[History](#history)", kept)
+	}
 	if root.RejectSecrets {
 		facts.add("Secrets", "text that looks like a private key or a well-known token is refused. Other secrets pass")
 	}

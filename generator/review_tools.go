@@ -19,7 +19,7 @@ func (b *buildReview) toolFacts() factList {
 		tool := &b.policy.Tools[i]
 		var facts factList
 		facts.addCode("Title", tool.Title)
-		facts.addCode("Description", tool.Summary())
+		facts = append(facts, b.descriptionFacts(tool)...)
 		facts.addCode("Built-in", tool.Builtin)
 		facts.add("Roots", cmp.Or(b.rootList(tool.Roots), "none"))
 		facts = append(facts, b.kindFacts(tool)...)
@@ -39,6 +39,8 @@ func (b *buildReview) kindFacts(tool *policy.Tool) factList {
 	switch can.Kind {
 	case policy.KindFile, policy.KindMemory:
 		// The manual describes the parameters of these built-ins.
+	case policy.KindHistory:
+		facts = b.historyToolFacts(tool)
 	case policy.KindCommand:
 		facts = b.commandFacts(tool, can.Exec)
 		facts.addList("Parameters", "", paramFacts("", tool.Parameters()))
@@ -68,9 +70,12 @@ func (b *buildReview) commandFacts(tool *policy.Tool, exec *policy.Exec) factLis
 		variables = append(variables, fact{label: markdown.Code(name) + ", from the server's own"})
 	}
 	facts.addList("Environment", ownVariables(exec), variables)
-	if exec.Unsandboxed {
+	switch {
+	case exec.Unsandboxed:
 		facts.add("Sandbox", "**none**")
-	} else {
+	case exec.Sandbox != nil:
+		facts = append(facts, b.namedSandboxFacts(tool, exec)...)
+	default:
 		facts = append(facts, sandboxFacts(exec)...)
 	}
 	if exec.OptIn {
@@ -86,6 +91,8 @@ func (b *buildReview) commandFacts(tool *policy.Tool, exec *policy.Exec) factLis
 
 func describeStart(exec *policy.Exec) string {
 	switch {
+	case exec.WritesGranted && len(exec.Scratch) > 0:
+		return "the first root that it writes or has as scratch"
 	case exec.WritesGranted:
 		return "the first root that it writes"
 	case exec.Dir != "":
@@ -151,6 +158,9 @@ func (b *buildReview) conditionFacts(tool *policy.Tool) factList {
 	}
 	if tool.Approval {
 		facts.add("Approval", "the user approves each call")
+	}
+	if tool.ApprovesChanges {
+		facts.add("Approval", "the command runs first, and the user approves what it changed. A call that changes nothing does not ask")
 	}
 	if tool.Rate.Calls != 0 {
 		period := policy.FormatDuration(tool.Rate.Per)

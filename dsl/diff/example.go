@@ -94,9 +94,12 @@ func (c *comparison) findExample(h hint) *Example {
 
 // isNewlyAllowed reports whether the old policy refuses the call, and the new one allows it without asking.
 func (c *comparison) isNewlyAllowed(e *Example) bool {
-	allowedNow := !c.now.refuses(e) && !c.now.tools[e.Tool].Approval
+	allowedNow := !c.now.refuses(e) && !asks(c.now.tools[e.Tool])
 	return allowedNow && c.old.refuses(e)
 }
+
+// asks reports whether a call to the tool may wait for the user's answer.
+func asks(tool *policy.Tool) bool { return tool.Approval || tool.ApprovesChanges }
 
 // refuses asks the guard about the call. It also reports true if the tool or the mode is absent.
 func (s side) refuses(e *Example) bool {
@@ -122,7 +125,7 @@ func (c *comparison) toolsToTry(h hint) []*policy.Tool {
 	}
 	tools = slices.DeleteFunc(tools, func(t *policy.Tool) bool {
 		// A call that asks is not yet allowed.
-		return t.Approval || h.onlyCommands && !t.IsCommand()
+		return asks(t) || h.onlyCommands && !t.IsCommand()
 	})
 	rank := func(t *policy.Tool) int {
 		const newToolPenalty = 10

@@ -16,10 +16,10 @@ func (c *comparison) compareExec(tool *policy.Tool, old, now *policy.Exec) {
 	}
 	c.compareStartFolder(at, subject, old.Dir, now.Dir)
 	c.compareWrites(tool, old, now)
-	c.compareVariables(at, subject, old, now)
+	c.compareVariables(tool, old, now)
 	c.compareRight(at+".opt_in", subject, !old.OptIn, !now.OptIn,
 		"no longer has an opt-in of its own", "now needs "+policy.AllowExecEnv+"=1", hint{tool: tool})
-	c.compareSandbox(at, subject, old, now)
+	c.compareSandbox(tool, old, now)
 	if !sameSet(old.OKExit, now.OKExit) {
 		c.wording(at+".ok_exit", "%s now reports the exit statuses %v as success", subject, now.OKExit)
 	}
@@ -65,16 +65,18 @@ func (c *comparison) compareWrites(tool *policy.Tool, old, now *policy.Exec) {
 
 // compareVariables reports every change as wider, since a variable may restrict a program as well as
 // enable it. It shows only names, since a value may be a secret.
-func (c *comparison) compareVariables(at, subject string, old, now *policy.Exec) {
+func (c *comparison) compareVariables(tool *policy.Tool, old, now *policy.Exec) {
+	at, subject := c.findSetting(tool, "env")
 	changed := slices.Concat(without(now.Env, old.Env), without(old.Env, now.Env))
 	if len(changed) > 0 {
-		c.wider(at+".env", "%s runs with another value, or none, for %s", subject, quotedList(unique(texts(changed, variableName))))
+		c.wider(at, "%s runs with another value, or none, for %s", subject, quotedList(unique(texts(changed, variableName))))
 	}
+	at, subject = c.findSetting(tool, "pass_env")
 	if gained := without(now.PassEnv, old.PassEnv); len(gained) > 0 {
-		c.wider(at+".pass_env", "%s now gets the server's %s", subject, quotedList(gained))
+		c.wider(at, "%s now gets the server's %s", subject, quotedList(gained))
 	}
 	if lost := without(old.PassEnv, now.PassEnv); len(lost) > 0 {
-		c.wider(at+".pass_env", "%s no longer gets the server's %s, which may have held it back", subject, quotedList(lost))
+		c.wider(at, "%s no longer gets the server's %s, which may have held it back", subject, quotedList(lost))
 	}
 }
 
@@ -83,23 +85,26 @@ func variableName(assignment string) string {
 	return name
 }
 
-func (c *comparison) compareSandbox(at, subject string, old, now *policy.Exec) {
-	c.compareRight(at+".sandbox", subject, old.Unsandboxed, now.Unsandboxed,
+func (c *comparison) compareSandbox(tool *policy.Tool, old, now *policy.Exec) {
+	c.compareRight("tool."+tool.Name+".exec.sandbox", "tool "+tool.Name, old.Unsandboxed, now.Unsandboxed,
 		"now runs with no sandbox, so it reaches every file and the network", "now runs in the sandbox")
 	if old.Unsandboxed || now.Unsandboxed {
 		// One side has all of the rights below.
 		return
 	}
-	c.compareRight(at+".network", subject, old.Network, now.Network, "can now use the network", "can no longer use the network")
+	c.compareSandboxes(tool, old.Sandbox, now.Sandbox)
+	c.compareNetwork(tool, old, now)
 
 	onlyWritableBefore := notGranted(old.WritePaths, now.WritePaths)
 	onlyWritableNow := notGranted(now.WritePaths, old.WritePaths)
-	c.compareRights(at+".write_paths", subject, onlyWritableBefore, onlyWritableNow, "can now write", "can no longer write all of")
+	at, subject := c.findSetting(tool, "write_paths")
+	c.compareRights(at, subject, onlyWritableBefore, onlyWritableNow, "can now write", "can no longer write all of")
 
 	// What a command may write, it may also read.
 	onlyReadableBefore := notGranted(old.ReadPaths, slices.Concat(now.ReadPaths, now.WritePaths))
 	onlyReadableNow := notGranted(now.ReadPaths, slices.Concat(old.ReadPaths, old.WritePaths))
-	c.compareRights(at+".read_paths", subject, onlyReadableBefore, onlyReadableNow, "can now read", "can no longer read all of")
+	at, subject = c.findSetting(tool, "read_paths")
+	c.compareRights(at, subject, onlyReadableBefore, onlyReadableNow, "can now read", "can no longer read all of")
 }
 
 // notGranted returns the paths that are neither among the granted ones nor inside one of them.

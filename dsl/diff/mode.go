@@ -75,7 +75,7 @@ func (c *comparison) addWrittenRoot(mode *policy.Mode, root string, earlier []st
 	case restriction == nil:
 		c.wider(at, "mode %s can now write root %s", mode.Name, root).
 			withExample(hint{mode: mode, root: c.now.Root(root), onlyWrites: true}, hint{mode: mode})
-	case c.now.anyToolChanges(mode, root) || c.now.enablesCode(mode, earlier):
+	case c.now.anyToolChanges(mode, root) || c.now.enablesTool(mode, earlier):
 		c.wider(at, "mode %s now names root %s, and so lets a tool do more, although %s", mode.Name, root, restriction).
 			withExample(hint{mode: mode})
 	default:
@@ -93,6 +93,9 @@ func (c *comparison) compareDefaultModes(old, now *policy.Mode) {
 		oldTool := c.old.tools[tool.Name]
 		if oldTool == nil {
 			continue
+		}
+		if runs := c.newlyRuns(oldTool, tool, old, now); runs.withNamespaces || runs.withoutNamespaces {
+			allowsMore = true
 		}
 		for _, allowExec := range []bool{false, true} {
 			liveBefore := mayBeLive(oldTool, policy.Grant{Mode: old, AllowExec: allowExec})

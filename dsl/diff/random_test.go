@@ -52,6 +52,7 @@ func (g *genes) policy() *policy.Policy {
 			Name: name + suffix, Path: pick(g, name+".path", randomFolders...), Mount: pick(g, name+".mount", "", "", "", "", "", "", "", "/w/"+name),
 			Deny: g.patterns(name + ".deny"), Protect: g.patterns(name + ".protect"),
 			MaxFileSize: pick[policy.Size](g, name+".size", 0, 0, 2, 30), RejectSecrets: pick(g, name+".secrets", false, true),
+			History: pick(g, name+".history", nil, nil, &policy.History{Keep: 1, MaxSize: 1}, &policy.History{Keep: 2, MaxSize: 1}, &policy.History{Keep: 1, MaxSize: 2}),
 		})
 	}
 	someRoots := func(name string, among []string) []string {
@@ -65,7 +66,7 @@ func (g *genes) policy() *policy.Policy {
 	for _, name := range some(g, "tool", []string{"t", "u", "v"}) {
 		t := policy.Tool{
 			Name: name, Roots: someRoots(name+".roots", roots), Modes: some(g, name+".modes", modes), Approval: pick(g, name+".approval", false, false, false, true),
-			Builtin: pick(g, name+".kind", "read_file", "write_file", "move_file", "inspect_workspace", "create_directory", "memory", "run_command", "", "", "", ""),
+			Builtin: pick(g, name+".kind", "read_file", "write_file", "move_file", "inspect_workspace", "create_directory", "memory", "run_command", "run_command", "undo_change", "", "", "", ""),
 		}
 		if pick(g, name+".reversed", false, true) {
 			slices.Reverse(t.Roots)
@@ -83,9 +84,31 @@ func (g *genes) policy() *policy.Policy {
 				t.Handler = &policy.Handler{}
 			}
 		}
+		if t.IsCommand() && pick(g, name+".staged", true, true, false) {
+			g.stage(&t, someRoots(name+".scratch", t.Roots))
+		}
 		p.Tools = append(p.Tools, t)
 	}
 	return p
+}
+
+// stage moves a command into a named sandbox.
+func (g *genes) stage(t *policy.Tool, scratch []string) {
+	exec := *t.Abilities().Exec
+	exec.Scratch = scratch
+	exec.Sandbox = &policy.Sandbox{
+		Name:      pick(g, t.Name+".sandbox", "a", "b"),
+		Memory:    pick[policy.Size](g, t.Name+".memory", 1, 2),
+		Processes: pick(g, t.Name+".processes", 1, 2),
+		Disk:      pick[policy.Size](g, t.Name+".disk", 1, 2),
+		Fallback:  pick(g, t.Name+".fallback", policy.FallbackRefuse, policy.FallbackReadOnly, policy.FallbackReadOnly, policy.FallbackBasic),
+	}
+	exec.Network = pick(g, t.Name+".network", false, false, false, true)
+	if !exec.Network {
+		exec.Hosts = pick(g, t.Name+".hosts", nil, []string{"a.example.com"}, []string{"*.example.com"}, []string{"a.example.com:443", "example.com:22"})
+	}
+	t.Exec = &exec
+	t.ApprovesChanges = !t.Approval && pick(g, t.Name+".changes", false, false, true)
 }
 
 func (g *genes) param(tool, name string) policy.Param {

@@ -107,6 +107,9 @@ func (c *comparison) writesNoMore(old, now *policy.Tool, from, to *policy.Root) 
 	if !keepsLimit(from.MaxFileSize, to.MaxFileSize) {
 		return false
 	}
+	if !keepsHistory(from.History, to.History) {
+		return false
+	}
 	if from.RejectSecrets && !to.RejectSecrets {
 		return false
 	}

@@ -35,13 +35,15 @@ func (s side) anyToolChanges(mode *policy.Mode, root string) bool {
 	})
 }
 
-// enablesCode reports whether a command or a handler is live in the mode, and would not be if the mode wrote
-// only the earlier roots. A file tool does not count, since it refuses every path in a restricted root.
-func (s side) enablesCode(mode *policy.Mode, earlier []string) bool {
+// enablesTool reports whether a command, a handler or a history tool is live in the mode, and would not be if the
+// mode wrote only the earlier roots. A file tool does not count, since it refuses every path in a restricted root.
+func (s side) enablesTool(mode *policy.Mode, earlier []string) bool {
 	now := policy.Grant{Mode: mode, AllowExec: true}
 	before := policy.Grant{Mode: &policy.Mode{Name: mode.Name, Write: earlier, Exec: mode.Exec}, AllowExec: true}
 	return slices.ContainsFunc(s.Tools, func(tool policy.Tool) bool {
-		return tool.Abilities().RunsCode && isLive(&tool, now) && !isLive(&tool, before)
+		can := tool.Abilities()
+		counts := can.RunsCode || can.Kind == policy.KindHistory
+		return counts && isLive(&tool, now) && !isLive(&tool, before)
 	})
 }
 

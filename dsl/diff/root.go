@@ -88,6 +88,7 @@ func (c *comparison) compareRoot(old, now *policy.Root) {
 	compareLimit(c, at+".expire_after", "the life of a file in "+subject, old.ExpireAfter, now.ExpireAfter, policy.FormatDuration)
 	c.compareRight(at+".reject_secrets", subject, !old.RejectSecrets, !now.RejectSecrets,
 		"no longer rejects secrets", "now rejects secrets", hint{root: now, content: fakeAccessKey})
+	c.compareHistory(now, old.History, now.History)
 	c.compareRight(at+".per_user", subject, !old.PerUser, !now.PerUser, "is now shared by all users", "is now separate for each user")
 }
 

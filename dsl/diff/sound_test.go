@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"cmp"
 	"encoding/json"
 	"flag"
 	"fmt"
@@ -94,7 +95,7 @@ func unsound(pairs int, compare func(before, after *dsl.Config) *Report) (proble
 		tally[outcome(report)]++
 		problem = falseExample(before, after, report)
 		if problem == "" && report.Verdict != Wider {
-			if call := widenedCall(random, old, now); call != "" {
+			if call := cmp.Or(widenedCall(random, old, now), gainedPower(old, now)); call != "" {
 				problem = fmt.Sprintf("the verdict is %s, but this gets further: %s", report.Verdict, call)
 			}
 		}
@@ -121,7 +122,13 @@ func TestRandomPairsAreJudgedSoundly(t *testing.T) {
 
 func TestRandomPairsCatchAMissingRule(t *testing.T) {
 	t.Parallel()
-	for _, rule := range []string{"denies", "protects", "relative paths", "falls under", "default mode", "no longer asks", "is now live", "takes more", "can now write"} {
+	rules := []string{
+		"denies", "protects", "relative paths", "falls under", "default mode", "no longer asks", "is now live", "takes more", "can now write",
+		"runs in the basic sandbox, which", "gets its own loopback", "the memory of", "the number of processes", "the disk space", "where namespaces cannot be had,",
+		"can now reach", "can now use the network", "as scratch", "is no longer a stub", "confirm what it changed", "no longer be undone", "the life of the history",
+		"the size of the history", "earlier changes",
+	}
+	for _, rule := range rules {
 		problem, _ := unsound(10_000, func(before, after *dsl.Config) *Report {
 			report := Compare(before, after)
 			if !slices.ContainsFunc(report.Changes, func(c Change) bool { return c.Kind == Wider && !strings.Contains(c.Summary, rule) }) {

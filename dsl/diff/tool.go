@@ -29,7 +29,7 @@ func (c *comparison) compareTools() {
 // That includes a kind that the model has gained, until it is listed here.
 func isUnknown(tool *policy.Tool) bool {
 	switch tool.Abilities().Kind {
-	case policy.KindFile, policy.KindMemory, policy.KindCommand, policy.KindHandler:
+	case policy.KindFile, policy.KindMemory, policy.KindHistory, policy.KindCommand, policy.KindHandler:
 		return false
 	default:
 		return true
@@ -57,6 +57,9 @@ func (s side) describeTool(tool *policy.Tool) string {
 	if tool.Approval {
 		text += ", and asks first"
 	}
+	if tool.ApprovesChanges {
+		text += ", and asks before its changes are applied"
+	}
 	return text
 }
 
@@ -79,9 +82,14 @@ func describeCommand(can policy.Abilities) string {
 		// The reader did not write this argv, and learns more from what it is for.
 		text = "a shell"
 	}
+	if can.Staged {
+		text += ", in sandbox " + can.Exec.Sandbox.Name
+	}
 	switch {
 	case !can.Sandboxed:
 		return text + ", with no sandbox"
+	case can.Network && !can.Exec.Network:
+		return text + ", with the hosts " + quotedList(can.Exec.Hosts)
 	case can.Network:
 		return text + ", with the network"
 	}
@@ -120,7 +128,11 @@ func (c *comparison) compareTool(old, now *policy.Tool) {
 	}
 	c.compareReach(old, now)
 	c.compareLiveness(old, now)
+	c.compareStubs(old, now)
 	c.compareRight(at+".approval", subject, !old.Approval, !now.Approval, "no longer asks the user first", "now asks the user first")
+	// Neither question stands in for the other: one comes before the program runs, and the other shows what it changed.
+	c.compareRight(at+".approval", subject, !old.ApprovesChanges, !now.ApprovesChanges,
+		"no longer has the user confirm what it changed", "now has the user confirm what it changed")
 	// A scope is a condition and not a right, so the two lists change places.
 	c.compareRights(at+".scopes", subject, now.Scopes, old.Scopes, "no longer needs the scope", "now needs the scope")
 	c.compareRates(at+".rate", subject, old.Rate, now.Rate)
@@ -168,6 +180,7 @@ func (c *comparison) compareImplementation(old, now *policy.Tool) {
 	c.compareParams(paramRef{tool: now}, old.Params, now.Params)
 	if can.Exec != nil {
 		c.compareExec(now, old.Abilities().Exec, can.Exec)
+		c.compareScratch(old, now)
 	}
 	c.compareClaims(old, now)
 	if can.Kind == policy.KindHandler {

@@ -1,0 +1,119 @@
+package diff
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/fencegen/fencegen/dsl"
+	"github.com/fencegen/fencegen/templates/fence/policy"
+)
+
+// The guard's verdict on a call does not show what a command can do once it runs, or what can be undone.
+// This file spells those out from the manual, as amounts of which more is wider. It shares no code with the comparison.
+
+// powers has an amount for each thing that a tool can do. What is absent, it cannot do.
+type powers map[string]int64
+
+// unbounded is more than any limit of a random policy.
+const unbounded = 100
+
+// gainedPower names something that a tool can do more of than before, on a machine with namespaces or on one without.
+func gainedPower(old, now *policy.Policy) string {
+	for _, tool := range now.Tools {
+		for _, mode := range []string{"", "m", "n", "o"} {
+			for _, namespaces := range []bool{true, false} {
+				before := powersOf(old, tool.Name, mode, namespaces)
+				after := powersOf(now, tool.Name, mode, namespaces)
+				for _, power := range slices.Sorted(maps.Keys(after)) {
+					if after[power] > before[power] {
+						return fmt.Sprintf("%s %s in mode %q, namespaces %t", tool.Name, power, mode, namespaces)
+					}
+				}
+			}
+		}
+	}
+	return ""
+}
+
+func powersOf(p *policy.Policy, name, mode string, namespaces bool) powers {
+	tool := p.Tool(name)
+	grant, err := p.Grant(mode, true)
+	if tool == nil || err != nil {
+		return nil
+	}
+	layout, _ := p.Layout(dsl.Nowhere)
+	reach := layout.Reach(tool, grant)
+	if reach.Refused() != nil {
+		return nil
+	}
+	can := powers{}
+	if tool.IsCommand() {
+		can = commandPowers(p, tool, grant, reach, namespaces)
+		if can == nil {
+			return nil
+		}
+	}
+	for _, name := range tool.Roots {
+		root := p.Root(name)
+		var history policy.History
+		if root.History != nil {
+			history = *root.History
+		}
+		switch {
+		case tool.Builtin == policy.UndoChangeBuiltin:
+			can["undoes old changes in "+root.Path] = int64(history.Keep)
+			can["undoes large changes in "+root.Path] = int64(history.MaxSize)
+		case reach.Changes(name):
+			can["outlasts the history of "+root.Path] = unbounded - int64(history.Keep)
+			can["overflows the history of "+root.Path] = unbounded - int64(history.MaxSize)
+		}
+	}
+	return can
+}
+
+// commandPowers returns nil if the fallback makes the command a stub.
+func commandPowers(p *policy.Policy, tool *policy.Tool, grant policy.Grant, reach *policy.Reach, namespaces bool) powers {
+	exec := tool.Abilities().Exec
+	if exec.Sandbox != nil && !namespaces {
+		writes := slices.ContainsFunc(tool.Roots, reach.Changes)
+		if exec.Sandbox.Fallback == policy.FallbackRefuse || exec.Sandbox.Fallback == policy.FallbackReadOnly && writes {
+			return nil
+		}
+	}
+	isNamed := exec.Sandbox != nil && namespaces
+	can := powers{"uses memory": unbounded, "starts processes": unbounded, "fills the disk": unbounded}
+	if isNamed {
+		can = powers{
+			"uses memory":      int64(exec.Sandbox.Memory),
+			"starts processes": int64(exec.Sandbox.Processes),
+			"fills the disk":   int64(exec.Sandbox.Disk),
+			"reads /proc":      1,
+		}
+	}
+	for _, name := range []string{"a.example.com", "b.example.com", "example.com", "example.org"} {
+		for _, port := range []uint16{22, 80, 443} {
+			allows := func(entry string) bool {
+				host, _ := policy.ParseHost(entry)
+				return host.Allows(name, port)
+			}
+			if exec.Network || isNamed && slices.ContainsFunc(exec.Hosts, allows) {
+				can[fmt.Sprintf("reaches %s:%d", name, port)] = 1
+			}
+		}
+	}
+	for _, root := range tool.Roots {
+		path := p.Root(root).Path
+		changes := reach.Changes(root)
+		if changes || isNamed && tool.Discards(grant, root) {
+			can["writes, if only for the call, "+path] = 1
+		}
+		if changes && !tool.ApprovesChanges {
+			can["changes, unconfirmed, "+path] = 1
+		}
+		if changes && !isNamed {
+			can["ignores the patterns of "+path] = 1
+		}
+	}
+	return can
+}
