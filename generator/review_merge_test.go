@@ -15,6 +15,7 @@ root "work" {
   path = "/work"
   %s
 }
+sandbox "box" {}
 mode "readonly" { exec = "on" }
 mode "write" {
   write = [root.work]
@@ -50,6 +51,12 @@ var addedTools = map[string]string{
   exec {
     argv    = ["curl"]
     network = true
+  }
+}`,
+	"a shell in a named sandbox": `tool "run_command" {
+  exec {
+    sandbox = sandbox.box
+    scratch = [root.work]
   }
 }`,
 	"a handler": `tool "check" {

@@ -20,7 +20,11 @@ var fieldsOffThePage = map[string]string{
 // restOfTheModel sets the fields that testdata/everything.hcl leaves out.
 const restOfTheModel = `
 server "rest" { ignore_arguments = ["toolCallId"] }
-root "work" { path = "/work" }
+root "work" {
+  path = "/work"
+  history {}
+}
+sandbox "dev" {}
 root "notes" {
   mount = "/memories"
   store "postgres" { dsn_env = "DATABASE_URL" }
@@ -41,6 +45,26 @@ tool "status" {
   exec {
     argv    = ["git", "status"]
     sandbox = false
+  }
+}
+tool "undo_change" {}
+tool "format" {
+  description = "Format."
+  approval    = "changes"
+  exec {
+    argv    = ["gofmt", "-w", "."]
+    sandbox = sandbox.dev
+    writes  = [root.work]
+    scratch = [root.work]
+  }
+}
+tool "fetch" {
+  description = "Fetch."
+  annotations { read_only = true }
+  exec {
+    argv    = ["curl"]
+    sandbox = sandbox.dev
+    network = ["example.com", "*.example.org"]
   }
 }
 http {
