@@ -1,0 +1,282 @@
+package confine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/fencegen/fencegen/templates/fence/policy"
+)
+
+// maxScanners bounds the goroutines of one scan.
+const maxScanners = 8
+
+// Scan lists the whole place, for a sandbox that shows it to a command. mounted are the host paths of the
+// places that the sandbox mounts. The scan does not enter one of those, and hides any other nested place.
+func (f Folder) Scan(ctx context.Context, mounted []string) (*Scan, error) {
+	d := f.disk()
+	if d.unavailable != nil {
+		return nil, d.unavailable
+	}
+	if d.fast == nil {
+		return nil, f.fail(errors.ErrUnsupported)
+	}
+	s := &scanner{
+		disk:    d.fast,
+		mounted: mounted,
+		workers: make(chan struct{}, min(runtime.GOMAXPROCS(0), maxScanners)),
+		scan:    &Scan{top: f, started: time.Now(), folders: map[string]*scannedFolder{}},
+	}
+	isProtected := !f.Writable
+	s.descend(ctx, "", f.path, isProtected)
+	s.running.Wait()
+	if s.err == nil {
+		s.err = s.describeHidden()
+	}
+	if s.err != nil {
+		return nil, f.fail(s.err)
+	}
+	return s.scan, nil
+}
+
+// scanner is a scan under way.
+type scanner struct {
+	disk    *fastDisk
+	mounted []string
+	// workers is a semaphore for the goroutines.
+	workers chan struct{}
+	running sync.WaitGroup
+
+	// mutex guards the rest.
+	mutex  sync.Mutex
+	scan   *Scan
+	hidden []string
+	err    error
+}
+
+// visit lists a folder and all below it. No protected entries are sought in a folder that is itself protected.
+func (s *scanner) visit(ctx context.Context, relative string, rules policy.Path, isProtected bool) {
+	folder, err := s.list(ctx, relative)
+	if err != nil {
+		s.failedToList(relative, err)
+		return
+	}
+	shown := folder.entries[:0]
+	for _, entry := range folder.entries {
+		if s.visitEntry(ctx, relative, rules, entry, isProtected) {
+			shown = append(shown, entry)
+		}
+	}
+	folder.entries = shown
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.scan.folders[relative] = folder
+}
+
+// visitEntry sorts one entry of a folder, and reports whether the command will see it as it is.
+func (s *scanner) visitEntry(ctx context.Context, parent string, rules policy.Path, entry Entry, isProtected bool) (shown bool) {
+	isFolder := entry.Type.IsDir()
+	if rules.Depth() >= policy.MaxDepth || rules.HidesEntry(entry.Name, isFolder) {
+		if strings.HasPrefix(entry.Name, policy.TempPrefix) {
+			s.add(&s.scan.Temporary, parent, entry.Name)
+		} else {
+			s.add(&s.hidden, parent, entry.Name)
+		}
+		return false
+	}
+	var child policy.Path
+	if isFolder {
+		child = rules.Child(entry.Name).AsFolder()
+	}
+	if isFolder && child.Place() != rules.Place() {
+		if !slices.Contains(s.mounted, child.Place().Dir) {
+			s.add(&s.hidden, parent, entry.Name)
+		}
+		return false
+	}
+	if !isProtected && rules.ProtectsEntry(entry.Name, isFolder) {
+		isProtected = true
+		s.add(&s.scan.Protected, parent, entry.Name)
+	}
+	if isFolder {
+		s.descend(ctx, policy.Join(parent, entry.Name), child, isProtected)
+	}
+	return true
+}
+
+// descend visits a subfolder, on another goroutine if one is free.
+func (s *scanner) descend(ctx context.Context, relative string, rules policy.Path, isProtected bool) {
+	select {
+	case s.workers <- struct{}{}:
+		s.running.Go(func() {
+			defer func() { <-s.workers }()
+			s.visit(ctx, relative, rules, isProtected)
+		})
+	default:
+		s.visit(ctx, relative, rules, isProtected)
+	}
+}
+
+func (s *scanner) add(list *[]string, parent, name string) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	*list = append(*list, policy.Join(parent, name))
+}
+
+func (s *scanner) list(ctx context.Context, relative string) (*scannedFolder, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	fd, err := s.disk.openat(policy.Join(s.scan.top.relative(), relative), unix.O_RDONLY|unix.O_DIRECTORY)
+	if err != nil {
+		return nil, err
+	}
+	defer unix.Close(fd)
+	var stat unix.Stat_t
+	if err := unix.Fstat(fd, &stat); err != nil {
+		return nil, err
+	}
+	folder := &scannedFolder{
+		id:   fileID{device: uint64(stat.Dev), inode: stat.Ino}, //nolint:unconvert // the type of Dev differs between processors
+		mode: folderModeOf(stat.Mode),
+	}
+	buffer := direntBuffers.Get().(*direntBuffer)
+	defer direntBuffers.Put(buffer)
+	for {
+		n, err := retryInterrupted(func() (int, error) { return unix.Getdents(fd, buffer[:]) })
+		if n <= 0 {
+			return folder, err
+		}
+		folder.entries, err = appendDirents(folder.entries, buffer[:n])
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return nil, err
+		}
+	}
+}
+
+func folderModeOf(mode uint32) fs.FileMode {
+	converted := fs.FileMode(mode) & fs.ModePerm
+	if mode&unix.S_ISGID != 0 {
+		converted |= fs.ModeSetgid
+	}
+	if mode&unix.S_ISVTX != 0 {
+		converted |= fs.ModeSticky
+	}
+	return converted
+}
+
+// unlistable are the errors of a folder that is closed to the server, too deep to name, or has been replaced.
+var unlistable = []error{unix.EACCES, unix.ENAMETOOLONG, unix.ENOENT, unix.ENOTDIR, errLink}
+
+// failedToList hides a folder that cannot be listed: it may hold anything, and a command
+// could change its mode and look. Any other error, or one at the top, fails the scan.
+func (s *scanner) failedToList(relative string, err error) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if relative != "" && slices.Contains(unlistable, err) {
+		s.hidden = append(s.hidden, relative)
+		return
+	}
+	s.err = cmp.Or(s.err, err)
+}
+
+// describeHidden fills in Scan.Hidden. It drops an entry that has gone, and
+// hides the whole folder in place of an entry that cannot be looked at.
+func (s *scanner) describeHidden() error {
+	top := s.scan.top
+	found := map[string]fs.FileInfo{}
+	for _, relative := range s.hidden {
+		info, err := top.disk().lstat(path.Join(top.relative(), relative))
+		for errors.Is(err, fs.ErrPermission) && parentOf(relative) != "" {
+			relative = parentOf(relative)
+			info, err = top.disk().lstat(path.Join(top.relative(), relative))
+		}
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		if err != nil {
+			return err
+		}
+		found[relative] = info
+	}
+	isInsideHidden := func(relative string) bool {
+		for folder := parentOf(relative); folder != ""; folder = parentOf(folder) {
+			if found[folder] != nil {
+				return true
+			}
+		}
+		return false
+	}
+	for relative, info := range found {
+		if !isInsideHidden(relative) {
+			s.scan.Hidden = append(s.scan.Hidden, HiddenEntry{Path: relative, Info: info})
+		}
+	}
+	s.scan.Temporary = slices.DeleteFunc(s.scan.Temporary, isInsideHidden)
+	s.scan.Protected = slices.DeleteFunc(s.scan.Protected, func(relative string) bool {
+		return found[relative] != nil || isInsideHidden(relative)
+	})
+	slices.SortFunc(s.scan.Hidden, func(a, b HiddenEntry) int { return strings.Compare(a.Path, b.Path) })
+	slices.Sort(s.scan.Protected)
+	return nil
+}
+
+// AwaitClock returns once a change to a file is sure to be stamped later than the start of the scan.
+// The command must not start before. Files get their times from a clock that lags by up to one tick.
+func (s *Scan) AwaitClock() {
+	// This is two of the longest ticks. It ends the wait if the clock has been set back.
+	const longestWait = 20 * time.Millisecond
+	for time.Since(s.started) < longestWait {
+		var now unix.Timespec
+		err := unix.ClockGettime(unix.CLOCK_REALTIME_COARSE, &now)
+		if err != nil || now.Nano() >= s.started.UnixNano() {
+			return
+		}
+		time.Sleep(200 * time.Microsecond)
+	}
+}
+
+// HasAttributesOf reports whether a file of the scan now has the same extended attributes as
+// another file. Only those that a command can set count, which include access lists.
+func (s *Scan) HasAttributesOf(relative string, other *os.File) bool {
+	file, err := s.file(relative)
+	if err != nil {
+		return false
+	}
+	fd, err := file.disk().fast.openat(file.relative(), unix.O_RDONLY|unix.O_NONBLOCK|unix.O_NOCTTY)
+	if err != nil {
+		return false
+	}
+	defer unix.Close(fd)
+	defer runtime.KeepAlive(other)
+	return maps.Equal(settableAttributes(fd), settableAttributes(int(other.Fd())))
+}
+
+func settableAttributes(fd int) map[string]string {
+	attributes := map[string]string{}
+	names := readAttribute(func(buffer []byte) (int, error) { return unix.Flistxattr(fd, buffer) })
+	for name := range strings.SplitSeq(string(names), "\x00") {
+		if strings.HasPrefix(name, "user.") || strings.HasPrefix(name, "system.") {
+			value := readAttribute(func(buffer []byte) (int, error) { return unix.Fgetxattr(fd, name, buffer) })
+			attributes[name] = string(value)
+		}
+	}
+	return attributes
+}
+
+// changeTime returns when the entry's content, mode or name last changed. No program can set it.
+func changeTime(info fs.FileInfo) time.Time {
+	return time.Unix(info.Sys().(*syscall.Stat_t).Ctim.Unix())
+}
