@@ -1,0 +1,18 @@
+//go:build !linux
+
+package stage
+
+import (
+	"errors"
+	"io/fs"
+)
+
+// Only Linux has overlays. Elsewhere the first of these functions that is called fails.
+
+func copyOwner(string, fs.FileInfo) error  { return errors.ErrUnsupported }
+func isOpaque(string) (bool, error)        { return false, errors.ErrUnsupported }
+func removeOverlayAttributes(string) error { return errors.ErrUnsupported }
+
+func isWhiteout(fs.FileInfo) bool         { return false }
+func haveSameOwner(_, _ fs.FileInfo) bool { return false }
+func linkCount(fs.FileInfo) int           { return 1 }
