@@ -1,11 +1,13 @@
 // Package command runs the programs of run_command and of tools with an exec block.
 //
 // The guard checks a call's arguments, but cannot see what a program does with them.
-// So each program runs in a sandbox, in which the kernel keeps it to its roots.
+// So each program runs in a sandbox, in which the kernel keeps it to its roots. This
+// package has the basic sandbox, and all that package named shares with it.
 package command
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -17,28 +19,21 @@ import (
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
-// New makes the handler of a command, whether it is a built-in or has an exec block.
+// New makes the handler of a command that runs in the basic sandbox or in none, whether
+// it is a built-in or has an exec block. One in a named sandbox needs package named.
 func New(_ context.Context, setup guard.Setup) (guard.Handler, error) {
-	exec := *setup.Tool.Abilities().Exec
-	if exec.WritesGranted {
-		folders := setup.Reach.Folders()
-		first := slices.IndexFunc(folders, func(f confine.Folder) bool { return f.Writable })
-		if first < 0 {
-			return nil, disabled(setup, "needs a folder that it may write, and none exists")
-		}
-		exec.Dir = folders[first].Root.Name
+	if setup.Tool.Abilities().Staged {
+		return nil, errors.New("it asks for a named sandbox, which this handler does not give")
 	}
-	c, err := prepare(setup, &exec)
+	c, err := Prepare(setup)
 	if err != nil {
 		return nil, err
 	}
-	return func(ctx context.Context, call *guard.Call) (guard.Result, error) {
-		return c.run(ctx, call, c.withLiteralPaths(call))
-	}, nil
+	return c.Run, nil
 }
 
-// command holds what is the same for all calls of one tool. It is worked out at start-up.
-type command struct {
+// Command holds what is the same for all calls of one tool. It is worked out at start-up.
+type Command struct {
 	setup   guard.Setup
 	exec    *policy.Exec
 	program program
@@ -49,13 +44,19 @@ type command struct {
 	declared declaredPaths
 	// system is what else the sandbox lets the command read: the system's paths and the program.
 	system []string
+	// search are the folders of the command's PATH.
+	search []string
 	// hiddenPath are the folders of the server's PATH that the sandbox does not grant.
 	hiddenPath []string
 }
 
-// prepare finds the program and the paths to grant, and checks that they cannot undo a root's rules.
-func prepare(setup guard.Setup, exec *policy.Exec) (*command, error) {
-	c := &command{setup: setup, exec: exec, roots: diskRoots(setup)}
+// Prepare finds the program and the paths to grant, and checks that they cannot undo a root's rules.
+func Prepare(setup guard.Setup) (*Command, error) {
+	exec, err := withStartFolder(setup)
+	if err != nil {
+		return nil, err
+	}
+	c := &Command{setup: setup, exec: exec, roots: diskRoots(setup)}
 	private, err := privateFiles(setup)
 	if err != nil {
 		return nil, err
@@ -73,7 +74,7 @@ func prepare(setup guard.Setup, exec *policy.Exec) (*command, error) {
 		return nil, err
 	}
 	if !exec.Unsandboxed {
-		system := systemPaths(exec.Network, c.roots)
+		system := systemPaths(setup.Tool.Abilities().Network, c.roots)
 		// PATH keeps only granted folders. A shell would otherwise stop its search at a program that it cannot run.
 		search, c.hiddenPath = splitGranted(search, system, c.declared.read)
 		system, err = excludeRootsAndPrivateFiles(setup, system, private)
@@ -82,8 +83,28 @@ func prepare(setup guard.Setup, exec *policy.Exec) (*command, error) {
 		}
 		c.system = slices.Concat(system, []string{c.program.file})
 	}
+	c.search = search
 	c.env = environment(exec, search, setup.Getenv)
 	return c, nil
+}
+
+// withStartFolder returns the tool's settings. A command that may write any of its
+// roots starts in the first one that it does write, or else in the first that is scratch.
+func withStartFolder(setup guard.Setup) (*policy.Exec, error) {
+	exec := *setup.Tool.Abilities().Exec
+	if !exec.WritesGranted {
+		return &exec, nil
+	}
+	folders := setup.Reach.Folders()
+	first := slices.IndexFunc(folders, func(f confine.Folder) bool { return f.Writable })
+	if first < 0 {
+		first = slices.IndexFunc(folders, func(f confine.Folder) bool { return slices.Contains(exec.Scratch, f.Root.Name) })
+	}
+	if first < 0 {
+		return nil, disabled(setup, "needs a folder that it may write, and none exists")
+	}
+	exec.Dir = folders[first].Root.Name
+	return &exec, nil
 }
 
 // environment returns the variables that every call of the command gets, as NAME=value.
@@ -98,7 +119,7 @@ func environment(exec *policy.Exec, search []string, getenv func(string) string)
 }
 
 // checkFolders makes sure that the command has a folder to start in, and that the sandbox can keep it to its roots.
-func (c *command) checkFolders() error {
+func (c *Command) checkFolders() error {
 	folders := c.setup.Reach.Folders()
 	if c.exec.Dir != "" && c.startFolder(folders) == "" {
 		return disabled(c.setup, "starts in root %q, which is missing or out of its reach", c.exec.Dir)
@@ -108,6 +129,10 @@ func (c *command) checkFolders() error {
 	}
 	if err := sandbox.Available(); err != nil {
 		return disabled(c.setup, "has no sandbox to run in: %v", err)
+	}
+	// A named sandbox mounts each root by itself.
+	if c.exec.Sandbox != nil {
+		return nil
 	}
 	for _, folder := range folders {
 		inside := folder.ReadOnlyInside()
@@ -119,7 +144,7 @@ func (c *command) checkFolders() error {
 }
 
 // startFolder returns the host path of the root in which the command starts, or "" if it starts in none.
-func (c *command) startFolder(folders []confine.Folder) string {
+func (c *Command) startFolder(folders []confine.Folder) string {
 	for _, folder := range folders {
 		if folder.Root.Name == c.exec.Dir {
 			return folder.HostPath()
@@ -130,10 +155,10 @@ func (c *command) startFolder(folders []confine.Folder) string {
 
 // usableFolders returns the folders to grant for one call. It leaves out a root that has been
 // deleted, since the command may be the one that makes it again. Any other unusable root stops the call.
-func (c *command) usableFolders(call *guard.Call) ([]confine.Folder, error) {
+func (c *Command) usableFolders(folders []confine.Folder) ([]confine.Folder, error) {
 	var usable []confine.Folder
-	start := c.startFolder(call.Folders())
-	for _, folder := range call.Folders() {
+	start := c.startFolder(folders)
+	for _, folder := range folders {
 		refusal, gone := folder.Unavailable()
 		switch {
 		case refusal == nil:

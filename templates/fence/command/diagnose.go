@@ -26,21 +26,16 @@ const (
 // finished is a sandboxed command that has run. The kernel does not tell the
 // server what it refused, so the causes of a failure are inferred from the output.
 type finished struct {
-	*command
+	*Command
 	folders []confine.Folder
 	dir     string
 	temp    scratch
 }
 
 // causes returns the limits that the command probably met. state is nil if it was stopped.
-func (f finished) causes(state *os.ProcessState, out output, failed bool) []cause {
-	// A pipeline may succeed although one of its programs failed, so stderr is always read.
-	text := out.stderr.text(min(out.stderr.limit, diagnosedBytes))
-	if failed {
-		text += "\n" + out.stdout.text(min(out.stdout.limit, diagnosedBytes))
-	}
-	var causes []cause
-	lines := strings.Split(text, "\n")
+func (f finished) causes(state *os.ProcessState, out Output, failed bool) []Cause {
+	var causes []Cause
+	lines := out.ErrorLines(failed)
 	examined := 0
 	for i, line := range lines {
 		if examined == maxDiagnosed {
@@ -51,12 +46,13 @@ func (f finished) causes(state *os.ProcessState, out output, failed bool) []caus
 		if isError {
 			examined++
 		}
-		if found != (cause{}) {
+		if found != (Cause{}) {
 			causes = append(causes, found)
 		}
 	}
 	if state != nil && failed {
-		causes = append(causes, causesOfStatus(state, strings.TrimSpace(text) == "")...)
+		silent := strings.TrimSpace(strings.Join(lines, "")) == ""
+		causes = append(causes, causesOfStatus(state, silent)...)
 	}
 	if slices.Contains(causes, fileOutside) && f.grantHasBecomeLink() {
 		causes[slices.Index(causes, fileOutside)] = grantIsLink
@@ -64,27 +60,27 @@ func (f finished) causes(state *os.ProcessState, out output, failed bool) []caus
 	return causes
 }
 
-func causesOfStatus(state *os.ProcessState, silent bool) []cause {
+func causesOfStatus(state *os.ProcessState, silent bool) []Cause {
 	status, _ := state.Sys().(syscall.WaitStatus)
 	switch {
 	case status.Signaled() && status.Signal() == syscall.SIGTERM:
-		return []cause{oneProcessGroup}
+		return []Cause{oneProcessGroup}
 	case status.Signaled() && status.Signal().String() == "bad system call":
-		return []cause{otherArchitecture}
+		return []Cause{otherArchitecture}
 	case silent && state.ExitCode() == npmDeniedStatus:
-		return []cause{someFile}
+		return []Cause{someFile}
 	}
 	return nil
 }
 
 // causeOfLine reports whether the line is an error of a kind that the sandbox can
 // give. The cause is zero if the sandbox cannot have given this one.
-func (f finished) causeOfLine(line string, before []string) (found cause, isError bool) {
+func (f finished) causeOfLine(line string, before []string) (found Cause, isError bool) {
 	lower := strings.ToLower(line)
 	switch {
 	case containsAny(lower, "permission denied", "eacces", "accessdeniedexception"):
 		if strings.Contains(lower, "(publickey") {
-			return cause{}, true // this is how an SSH server turns down a key
+			return Cause{}, true // this is how an SSH server turns down a key
 		}
 		if containsAny(line+strings.Join(before, ""), "SemLock", "mounted file systems") {
 			return fileOfKernel, true
@@ -105,13 +101,13 @@ func (f finished) causeOfLine(line string, before []string) (found cause, isErro
 		"unknownhostexception", "couldn't connect to server", "could not connect to server"):
 		return noNetwork, true
 	case strings.HasSuffix(lower, "not found"):
-		return f.causeOfMissingProgram(line), true
+		return f.CauseOfMissingProgram(line), true
 	}
-	return cause{}, false
+	return Cause{}, false
 }
 
 // causeOfRefusedCall tells by the words around it which call got EPERM.
-func (f finished) causeOfRefusedCall(lower string) cause {
+func (f finished) causeOfRefusedCall(lower string) Cause {
 	switch {
 	case containsAny(lower, "setsid", "setpgid", "process group", "kill", "fork/exec", "spawn", "_execute_child"):
 		return oneProcessGroup
@@ -124,7 +120,7 @@ func (f finished) causeOfRefusedCall(lower string) cause {
 		return noNetwork
 	case containsAny(lower, "chmod", "chown", "chtimes", "utime", "permissions", "change mode", "ownership", " times"):
 		if writesAny(f.folders) {
-			return cause{} // the file is another user's
+			return Cause{} // the file is another user's
 		}
 		return noMetadata
 	}
@@ -147,7 +143,7 @@ var (
 )
 
 // causeOfDenial judges the file that a "permission denied" names.
-func (f finished) causeOfDenial(line string) cause {
+func (f finished) causeOfDenial(line string) Cause {
 	for _, pattern := range deniedPath() {
 		match := pattern.FindStringSubmatch(line)
 		if match == nil || strings.HasSuffix(match[1], "EACCES") {
@@ -163,25 +159,12 @@ func (f finished) causeOfDenial(line string) cause {
 				continue
 			}
 		}
-		return f.causeOfPath(f.hostPath(path))
+		return f.causeOfPath(f.HostPath(path))
 	}
 	return someFile
 }
 
-// hostPath undoes the renaming of a mount's folder in the output.
-func (f finished) hostPath(path string) string {
-	for _, place := range f.roots {
-		if place.Root.Mount == "" {
-			continue
-		}
-		if rest, ok := strings.CutPrefix(path+"/", place.Root.Mount+"/"); ok {
-			return filepath.Join(place.Dir, rest)
-		}
-	}
-	return filepath.Clean(path)
-}
-
-func (f finished) causeOfPath(path string) cause {
+func (f finished) causeOfPath(path string) Cause {
 	if anyContains([]string{"/proc", "/sys", "/dev"}, path) && rootAround(f.roots, path) == nil {
 		return fileOfKernel
 	}
@@ -192,7 +175,7 @@ func (f finished) causeOfPath(path string) cause {
 		// The sandbox grants this path, so the file's own mode is the cause. That is the
 		// sandbox's doing only if it kept the command from changing the mode, as a linker must.
 		if writesAny(f.folders) {
-			return cause{}
+			return Cause{}
 		}
 		return noMetadata
 	}
@@ -203,7 +186,7 @@ func (f finished) causeOfPath(path string) cause {
 			continue
 		}
 		if folder.Writable {
-			return cause{}
+			return Cause{}
 		}
 		readable = readable || canRead(folder, relative)
 	}
@@ -226,18 +209,19 @@ func canRead(folder confine.Folder, relative string) bool {
 	return err == nil
 }
 
-// causeOfMissingProgram looks for the program in the part of the server's PATH that the command does not get.
-func (f finished) causeOfMissingProgram(line string) cause {
+// CauseOfMissingProgram takes a line that ends in "not found". It looks for the
+// program in the part of the server's PATH that the command does not get.
+func (c *Command) CauseOfMissingProgram(line string) Cause {
 	match := missingProgram().FindStringSubmatch(line)
 	if match == nil {
-		return cause{}
+		return Cause{}
 	}
-	for _, folder := range f.hiddenPath {
-		if _, err := exec.LookPath(filepath.Join(folder, match[1])); err == nil && rootAround(f.roots, folder) == nil {
+	for _, folder := range c.hiddenPath {
+		if _, err := exec.LookPath(filepath.Join(folder, match[1])); err == nil && rootAround(c.roots, folder) == nil {
 			return programNotGranted
 		}
 	}
-	return cause{}
+	return Cause{}
 }
 
 func (f finished) grantHasBecomeLink() bool {

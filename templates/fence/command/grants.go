@@ -19,10 +19,12 @@ import (
 type declaredPaths struct {
 	read  []string
 	write []string
+	// spelled are both, as they were before their links were resolved.
+	spelled []string
 }
 
 // allow fills the ruleset. That is done for each call, since what a root denies changes with its files.
-func (c *command) allow(ctx context.Context, ruleset *sandbox.Ruleset, folders []confine.Folder, temp scratch) error {
+func (c *Command) allow(ctx context.Context, ruleset *sandbox.Ruleset, folders []confine.Folder, temp scratch) error {
 	if err := c.checkRootsStayOutside(); err != nil {
 		return err
 	}
@@ -66,7 +68,7 @@ func allowFolder(ctx context.Context, ruleset *sandbox.Ruleset, folder confine.F
 
 // checkRootsStayOutside repeats the check for overlap before each grant. A granted
 // path is never followed through a link, so only a root can have moved into one.
-func (c *command) checkRootsStayOutside() error {
+func (c *Command) checkRootsStayOutside() error {
 	for _, place := range c.roots {
 		current, missing, err := confine.RealPath(place.Alias)
 		if err != nil || missing || current == place.Dir {
@@ -89,7 +91,7 @@ func (c *command) checkRootsStayOutside() error {
 func overlap(a, b string) bool { return policy.Contains(a, b) || policy.Contains(b, a) }
 
 // remakeWritePaths creates each of the write_paths again if it has been deleted. The command could not, since it may not write the parent.
-func (c *command) remakeWritePaths() {
+func (c *Command) remakeWritePaths() {
 	for _, path := range c.declared.write {
 		current, missing, _ := confine.RealPath(path)
 		if !missing || current != path {
@@ -124,6 +126,10 @@ func resolveDeclaredPaths(setup guard.Setup, exec *policy.Exec, private []string
 		}
 		paths.write = append(paths.write, path)
 	}
+	for _, declared := range slices.Concat(exec.ReadPaths, exec.WritePaths) {
+		spelled, _ := expand(setup, declared) // each has been expanded above
+		paths.spelled = append(paths.spelled, spelled)
+	}
 	return paths, nil
 }
 
@@ -145,7 +151,7 @@ func resolveDeclared(setup guard.Setup, declared string, private []string) (path
 		}
 	}
 	for _, file := range private {
-		if policy.Contains(path, file) {
+		if overlap(path, file) {
 			return "", false, fmt.Errorf("%q holds the server's own file %s: move that out, or grant less", declared, file)
 		}
 	}
@@ -167,10 +173,14 @@ func expand(setup guard.Setup, declared string) (path string, err error) {
 	return setup.Site.Expand(path), err
 }
 
-// privateFiles returns the host paths of the server's own files, such as its audit log.
+// privateFiles returns the host paths of the server's own files, such as its audit log and its state folder.
 func privateFiles(setup guard.Setup) ([]string, error) {
+	written := setup.Policy.PrivateFiles()
+	if state := policy.StateFolder(setup.Site, setup.Getenv); state != "" && setup.Policy.UsesState() {
+		written = append(written, state)
+	}
 	var files []string
-	for _, file := range setup.Policy.PrivateFiles() {
+	for _, file := range written {
 		resolved, _, err := confine.RealPath(setup.Site.Expand(file))
 		if err != nil {
 			return nil, err

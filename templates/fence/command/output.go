@@ -11,8 +11,8 @@ import (
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
-// output gathers what a command prints, in bounded memory.
-type output struct {
+// Output gathers what a command prints, in bounded memory.
+type Output struct {
 	stdout *stream
 	stderr *stream
 }
@@ -27,16 +27,17 @@ type stream struct {
 	excerpt
 }
 
-func newOutput(limit int, roots []policy.Place) (output, error) {
-	stdout, err := newStream(limit, roots)
+// NewOutput makes the pipes for one call, whose reply has at most limit bytes. The caller must call Finish.
+func (c *Command) NewOutput(limit int) (Output, error) {
+	stdout, err := newStream(limit, c.roots)
 	if err != nil {
-		return output{}, err
+		return Output{}, err
 	}
-	stderr, err := newStream(limit, roots)
+	stderr, err := newStream(limit, c.roots)
 	if err != nil {
-		return output{}, errors.Join(err, stdout.writer.Close())
+		return Output{}, errors.Join(err, stdout.writer.Close())
 	}
-	return output{stdout: stdout, stderr: stderr}, nil
+	return Output{stdout: stdout, stderr: stderr}, nil
 }
 
 func newStream(limit int, roots []policy.Place) (*stream, error) {
@@ -50,15 +51,18 @@ func newStream(limit int, roots []policy.Place) (*stream, error) {
 		defer reader.Close()
 		// Names are replaced before the cut, which could otherwise leave half of a host path.
 		names := newRenamer(&s.excerpt, roots)
-		_, _ = io.Copy(names, reader) // It fails only when finish has closed the pipe.
+		_, _ = io.Copy(names, reader) // It fails only when Finish has closed the pipe.
 		names.flush()
 	}()
 	return s, nil
 }
 
-// finish reads what is left in the pipes. It waits until giveUp is closed, or for one second
+// Writers returns the ends of the pipes that the program gets.
+func (o Output) Writers() (stdout, stderr *os.File) { return o.stdout.writer, o.stderr.writer }
+
+// Finish reads what is left in the pipes. It waits until giveUp is closed, or for one second
 // at most, because an unsandboxed process that has left the group can keep a pipe open.
-func (o output) finish(giveUp <-chan struct{}) {
+func (o Output) Finish(giveUp <-chan struct{}) {
 	o.stdout.writer.Close()
 	o.stderr.writer.Close()
 	for _, s := range []*stream{o.stdout, o.stderr} {
@@ -72,11 +76,21 @@ func (o output) finish(giveUp <-chan struct{}) {
 	}
 }
 
-// reply returns the status and both streams in at most limit bytes. Each stream gets
-// half of the room, and also whatever the other one does not need.
-func (o output) reply(status string, limit int) string {
+// ErrorLines returns the lines in which to look for errors that the sandbox may have caused.
+// A pipeline may succeed although one of its programs failed, so stderr is always among them.
+func (o Output) ErrorLines(failed bool) []string {
+	text := o.stderr.text(min(o.stderr.limit, diagnosedBytes))
+	if failed {
+		text += "\n" + o.stdout.text(min(o.stdout.limit, diagnosedBytes))
+	}
+	return strings.Split(text, "\n")
+}
+
+// Reply returns the status, both streams and the notes in at most limit bytes. Each note starts with a line break.
+// Each stream gets half of the room that is left, and also whatever the other one does not need.
+func (o Output) Reply(status, notes string, limit int) string {
 	const stdoutHeading, stderrHeading = "\nstdout:\n", "\nstderr:\n"
-	room := max(limit-len(status)-len(stdoutHeading)-len(stderrHeading), 0)
+	room := max(limit-len(status)-len(notes)-len(stdoutHeading)-len(stderrHeading), 0)
 	reservedForStdout := int(min(o.stdout.total, int64(room/2)))
 	stderr := o.stderr.text(room - reservedForStdout)
 	stdout := o.stdout.text(room - len(stderr))
@@ -87,6 +101,9 @@ func (o output) reply(status string, limit int) string {
 	}
 	if stderr != "" {
 		reply = strings.TrimSuffix(reply, "\n") + stderrHeading + stderr
+	}
+	if notes != "" {
+		reply = strings.TrimSuffix(reply, "\n") + notes
 	}
 	return reply
 }

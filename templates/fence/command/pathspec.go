@@ -28,7 +28,7 @@ var (
 // withLiteralPaths returns a declared command's arguments, such that git takes a path
 // like app/[id].tsx for the one file that the guard checked. A call whose paths hold
 // no wildcard is left as it is.
-func (c *command) withLiteralPaths(call *guard.Call) invocation {
+func (c *Command) withLiteralPaths(call *guard.Call) invocation {
 	args := call.Argv()
 	files := c.filesWithWildcards(call)
 	switch {
@@ -43,7 +43,7 @@ func (c *command) withLiteralPaths(call *guard.Call) invocation {
 	return invocation{args: args, env: []string{literalPathspecs}}
 }
 
-func (c *command) filesWithWildcards(call *guard.Call) []confine.File {
+func (c *Command) filesWithWildcards(call *guard.Call) []confine.File {
 	var files []confine.File
 	for _, param := range c.setup.Tool.Parameters() {
 		value := call.Arg(param.Name)
@@ -64,7 +64,7 @@ func (c *command) filesWithWildcards(call *guard.Call) []confine.File {
 }
 
 // argvHasPattern reports whether the policy's own text, such as a line for sh, may hold a pattern for git.
-func (c *command) argvHasPattern() bool {
+func (c *Command) argvHasPattern() bool {
 	for _, arg := range c.exec.Args {
 		for _, piece := range slices.Concat(arg.Words...) {
 			if containsAny(piece.Text, "*", ":!", ":^", ":(") {

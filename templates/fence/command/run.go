@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"slices"
-	"strings"
 	"syscall"
 	"time"
 
@@ -31,27 +30,33 @@ type invocation struct {
 	env []string
 }
 
-// run serves one call: it starts the program, waits for it and builds the reply.
-func (c *command) run(ctx context.Context, call *guard.Call, in invocation) (guard.Result, error) {
-	folders, err := c.usableFolders(call)
+// WindDown returns a channel that is closed once ctx has ended and windDown has passed. The caller must call stop.
+func WindDown(ctx context.Context) (giveUp <-chan struct{}, stop func() bool) {
+	passed := make(chan struct{})
+	stop = context.AfterFunc(ctx, func() {
+		time.AfterFunc(windDown, func() { close(passed) })
+	})
+	return passed, stop
+}
+
+// Run serves one call in the basic sandbox, or in none: it starts the program, waits for it and builds the reply.
+func (c *Command) Run(ctx context.Context, call *guard.Call) (guard.Result, error) {
+	in := c.withLiteralPaths(call)
+	folders, err := c.usableFolders(call.Folders())
 	if err != nil {
 		return guard.Result{}, err
 	}
-	// giveUp is closed once the call has been stopped and windDown has passed.
-	giveUp := make(chan struct{})
-	stopWindDown := context.AfterFunc(ctx, func() {
-		time.AfterFunc(windDown, func() { close(giveUp) })
-	})
+	giveUp, stopWindDown := WindDown(ctx)
 	defer stopWindDown()
 
 	temp, err := newScratch()
 	if err != nil {
-		return guard.Result{}, c.notStarted(err)
+		return guard.Result{}, c.NotStarted(err)
 	}
 	defer c.discard(temp, giveUp)
-	out, err := newOutput(call.MaxResult, c.roots)
+	out, err := c.NewOutput(call.MaxResult)
 	if err != nil {
-		return guard.Result{}, c.notStarted(err)
+		return guard.Result{}, c.NotStarted(err)
 	}
 	cmd := &exec.Cmd{
 		Path:   c.program.file,
@@ -63,39 +68,33 @@ func (c *command) run(ctx context.Context, call *guard.Call, in invocation) (gua
 	}
 	killGroup, err := c.start(ctx, cmd, folders, temp)
 	if err != nil {
-		out.finish(giveUp)
-		return guard.Result{}, c.notStarted(cmp.Or(ctx.Err(), err))
+		out.Finish(giveUp)
+		return guard.Result{}, c.NotStarted(cmp.Or(ctx.Err(), err))
 	}
 	state, err := wait(ctx, cmd, killGroup, giveUp)
-	out.finish(giveUp)
+	out.Finish(giveUp)
 
 	var status string
 	failed := true
 	switch {
-	case errors.Is(err, context.DeadlineExceeded):
-		status = fmt.Sprintf("Error: the command was stopped at its time limit of %s.", c.setup.Tool.Timeout)
-	case errors.Is(err, context.Canceled):
-		status = "Error: the command was cancelled."
+	case errors.Is(err, context.DeadlineExceeded), errors.Is(err, context.Canceled):
+		status = c.DescribeStop(err)
 	case err != nil:
 		return guard.Result{}, err
 	default:
 		status, failed = c.describe(state)
 	}
-	var causes []cause
+	var causes []Cause
 	if !c.exec.Unsandboxed {
-		ran := finished{command: c, folders: folders, dir: cmd.Dir, temp: temp}
+		ran := finished{Command: c, folders: folders, dir: cmd.Dir, temp: temp}
 		causes = ran.causes(state, out, failed)
 	}
-	notes := c.report(causes, call.MaxResult/4)
-	text := out.reply(status, call.MaxResult-len(notes))
-	if notes != "" {
-		text = strings.TrimSuffix(text, "\n") + notes
-	}
-	return guard.Result{Text: text, IsError: failed}, nil
+	notes := c.Report(causes, call.MaxResult/4)
+	return guard.Result{Text: out.Reply(status, notes, call.MaxResult), IsError: failed}, nil
 }
 
 // start starts the program, in the sandbox unless the policy turns that off. The caller must call killGroup once.
-func (c *command) start(ctx context.Context, cmd *exec.Cmd, folders []confine.Folder, temp scratch) (killGroup func(), err error) {
+func (c *Command) start(ctx context.Context, cmd *exec.Cmd, folders []confine.Folder, temp scratch) (killGroup func(), err error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
@@ -148,7 +147,7 @@ func wait(ctx context.Context, cmd *exec.Cmd, killGroup func(), giveUp <-chan st
 }
 
 // discard removes the private folder. If that takes until giveUp is closed, the rest is done after the reply.
-func (c *command) discard(temp scratch, giveUp <-chan struct{}) {
+func (c *Command) discard(temp scratch, giveUp <-chan struct{}) {
 	removed := make(chan struct{})
 	go func() {
 		defer close(removed)
@@ -162,19 +161,31 @@ func (c *command) discard(temp scratch, giveUp <-chan struct{}) {
 	}
 }
 
-func (c *command) describe(state *os.ProcessState) (status string, failed bool) {
-	code := state.ExitCode()
-	switch {
-	case !state.Exited():
+func (c *Command) describe(state *os.ProcessState) (status string, failed bool) {
+	if !state.Exited() {
 		return fmt.Sprintf("Error: the command was ended (%s).", state), true
-	case slices.Contains(c.exec.OKExit, code), code == 0 && len(c.exec.OKExit) == 0:
+	}
+	return c.DescribeExit(state.ExitCode())
+}
+
+// DescribeExit returns the first line of the reply for a program that exited, and whether its status is a failure.
+func (c *Command) DescribeExit(code int) (status string, failed bool) {
+	if slices.Contains(c.exec.OKExit, code) || code == 0 && len(c.exec.OKExit) == 0 {
 		return fmt.Sprintf("Exit status %d.", code), false
 	}
 	return fmt.Sprintf("Error: exit status %d.", code), true
 }
 
-// notStarted returns the error for the model. Host paths go only to the log.
-func (c *command) notStarted(err error) error {
+// DescribeStop returns the first line of the reply for a call whose context ended with err.
+func (c *Command) DescribeStop(err error) string {
+	if errors.Is(err, context.DeadlineExceeded) {
+		return fmt.Sprintf("Error: the command was stopped at its time limit of %s.", c.setup.Tool.Timeout)
+	}
+	return "Error: the command was cancelled."
+}
+
+// NotStarted returns the error for the model. Host paths go only to the log.
+func (c *Command) NotStarted(err error) error {
 	if errors.Is(err, syscall.E2BIG) {
 		return errors.New("the command is longer than the system allows; put long text in a file")
 	}
@@ -189,9 +200,11 @@ func (c *command) notStarted(err error) error {
 		err = withPath.Err
 	}
 	// The launcher's error arrives as text.
-	var causes []cause
-	if !c.exec.Unsandboxed && err.Error() == syscall.EACCES.Error() {
+	var causes []Cause
+	// In a named sandbox, what is not granted does not exist.
+	isDenied := !c.exec.Unsandboxed && err.Error() == syscall.EACCES.Error()
+	if isDenied || c.exec.Sandbox != nil && errors.Is(err, syscall.ENOENT) {
 		causes = append(causes, interpreterNotGranted)
 	}
-	return fmt.Errorf("the command could not start: %w%s", err, c.report(causes, int(c.setup.Tool.MaxResult)/4))
+	return fmt.Errorf("the command could not start: %w%s", err, c.Report(causes, int(c.setup.Tool.MaxResult)/4))
 }

@@ -42,7 +42,8 @@ var (
 	networkFiles = sync.OnceValue(func() []systemFile { return findSystemFiles(true) })
 )
 
-func findSystemFiles(network bool) []systemFile {
+// wantedSystemPaths returns the system's paths as programs spell them. Some may be missing.
+func wantedSystemPaths(network bool) []string {
 	wanted := policy.SystemPaths(network)
 	for _, settings := range runtimeSettings {
 		for _, pattern := range settings.folders {
@@ -54,8 +55,12 @@ func findSystemFiles(network bool) []systemFile {
 			}
 		}
 	}
+	return wanted
+}
+
+func findSystemFiles(network bool) []systemFile {
 	var files []systemFile
-	for _, path := range wanted {
+	for _, path := range wantedSystemPaths(network) {
 		resolved, err := filepath.EvalSymlinks(path)
 		covers := func(kept systemFile) bool { return strings.HasPrefix(resolved+"/", kept.path+"/") }
 		if err == nil && !slices.ContainsFunc(files, covers) {
