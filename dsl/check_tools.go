@@ -232,7 +232,8 @@ func (d *decoder) checkWritesNested(tool *policy.Tool, outer string, nested []st
 		for _, inner := range nested {
 			if !tool.Writes(grant, inner) {
 				d.problems.add(d.build.Range("tool."+tool.Name+".exec.writes"), "The sandbox cannot confine tool "+quoted(tool.Name),
-					"In mode %s it writes root %q, and so would write root %q inside that. Grant it both, or leave that mode out of its modes.",
+					"In mode %s it writes root %q, and so would write root %q inside that. Grant it both, leave that mode out of its modes, "+
+						`or run it in a named sandbox with no fallback = "basic".`,
 					grant.Mode.Name, outer, inner)
 				return false
 			}

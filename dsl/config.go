@@ -38,6 +38,8 @@ type Build struct {
 	Tests       []Test
 	// ranges has where each address is written. All builds of a policy share it.
 	ranges map[string]hcl.Range
+	// sandboxes has the sandbox blocks, by name.
+	sandboxes map[string]*declaredSandbox
 	// defaultModeRange is where the environment replaces the server's default_mode, if it does.
 	defaultModeRange hcl.Range
 }

@@ -21,7 +21,6 @@ type decoder struct {
 	toolDefaults toolDefaults
 	roots        []declaredRoot
 	privateFiles []privateFile
-	sandboxes    map[string]*declaredSandbox
 	// modesValid is whether no mode has a mistake, so that it can be told where a tool is live.
 	modesValid bool
 	// tools has the disabled tools too.

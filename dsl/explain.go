@@ -3,6 +3,7 @@ package dsl
 import (
 	"bytes"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -51,6 +52,7 @@ func (c *Config) Explain(build *Build, site policy.Site, call Test) (*Explanatio
 	if err != nil {
 		return nil, err
 	}
+	reach := layout.Reach(tool, grant)
 	admitted, refusal := layout.Judge(tool, grant, []byte(call.Args))
 
 	e := &Explanation{Refusal: refusal}
@@ -65,6 +67,10 @@ func (c *Config) Explain(build *Build, site policy.Site, call Test) (*Explanatio
 		e.Verdict = Asks
 		rule = "tool." + tool.Name + ".approval"
 		e.add("Step", "approval: the call runs only if the user says yes")
+	case tool.ApprovesChanges && slices.ContainsFunc(tool.Roots, reach.Changes):
+		e.Verdict = Asks
+		rule = "tool." + tool.Name + ".approval"
+		e.add("Step", "approval: the command runs, and any changes are applied only if the user says yes")
 	default:
 		e.Verdict = Allowed
 		rule = "tool." + tool.Name
@@ -74,10 +80,11 @@ func (c *Config) Explain(build *Build, site policy.Site, call Test) (*Explanatio
 	at := build.Range(rule)
 	e.add("Policy", fileAndLine(at)+": "+c.sourceLine(at))
 	if refusal != nil {
-		e.addRefusal(tool, layout.Reach(tool, grant), admitted)
+		e.addRefusal(tool, reach, admitted)
 	} else {
-		e.addEffects(tool, admitted)
+		e.addEffects(tool, grant, admitted)
 		e.addUnguarded(tool, grant, layout)
+		e.addHistory(build.Policy, tool, reach, admitted)
 	}
 	return e, nil
 }
@@ -108,14 +115,19 @@ func (e *Explanation) addRefusal(tool *policy.Tool, reach *policy.Reach, call *p
 }
 
 // addEffects says what a call that is not refused would read, write and run.
-func (e *Explanation) addEffects(tool *policy.Tool, call *policy.Call) {
+func (e *Explanation) addEffects(tool *policy.Tool, grant policy.Grant, call *policy.Call) {
 	absolute := func(path *policy.Value) string { return call.Resolved[path].Absolute() }
 	for _, path := range call.Paths {
 		verb := "Writes"
 		if path.Access == policy.Read {
 			verb = "Reads"
 		}
-		e.add(verb, fmt.Sprintf("%q, in root %s", absolute(path), call.Resolved[path].Place().Root.Name))
+		root := call.Resolved[path].Place().Root.Name
+		text := fmt.Sprintf("%q, in root %s", absolute(path), root)
+		if path.Access != policy.Read && tool.Discards(grant, root) {
+			text += ", which is scratch"
+		}
+		e.add(verb, text)
 	}
 	// A built-in command runs the line that the call gives, so its argv would say nothing new.
 	if can := tool.Abilities(); can.Exec != nil && !can.BuiltIn {
@@ -133,33 +145,14 @@ func (e *Explanation) addUnguarded(tool *policy.Tool, grant policy.Grant, layout
 	switch {
 	case can.Kind == policy.KindHandler:
 		e.add("Note", "the handler is Go code: its arguments are guarded, and what it does is not")
+	case can.Kind == policy.KindHistory && can.ChangesRoots:
+		e.add("Note", "the paths of the change are checked when it is undone")
+	case can.Staged:
+		e.addNamedSandbox(tool, grant, layout)
 	case can.Sandboxed:
-		e.addSandbox(tool, grant, layout)
+		e.addBasicSandbox(tool, grant, layout)
 	case can.RunsCode:
 		e.add("Sandbox", "none: the program can do whatever the server's user can")
-	}
-}
-
-// addSandbox says what the sandbox lets a command do, apart from reading its roots.
-func (e *Explanation) addSandbox(tool *policy.Tool, grant policy.Grant, layout *policy.Layout) {
-	reach := layout.Reach(tool, grant)
-	for _, root := range tool.Roots {
-		restriction := layout.Restriction(root, "")
-		switch {
-		case reach.Changes(root):
-			e.add("Sandbox", fmt.Sprintf("lets it change all of root %s, where no pattern binds it", root))
-		case restriction != nil && restriction.Denied:
-			e.add("Sandbox", fmt.Sprintf("keeps it out of root %s, since %s", root, restriction))
-		case restriction != nil && tool.Writes(grant, root):
-			e.add("Sandbox", fmt.Sprintf("lets it only read root %s, since %s", root, restriction))
-		}
-	}
-	exec := tool.Abilities().Exec
-	if len(exec.WritePaths) > 0 {
-		e.add("Sandbox", fmt.Sprintf("lets it change %q", exec.WritePaths))
-	}
-	if exec.Network {
-		e.add("Sandbox", "lets it use the network")
 	}
 }
 

@@ -26,7 +26,7 @@ var (
 	rootDeny        = rootBlock.texts("deny", `".env"`, "Patterns that cannot be read, written, listed or found.")
 	rootProtect     = rootBlock.texts("protect", `".git/"`, "Patterns that can be read, but not created, changed, moved or deleted.")
 	rootIgnore      = rootBlock.texts("ignore", `"node_modules/"`, "Patterns left out of trees and searches, but readable by name. No boundary.")
-	rootMaxFileSize = rootBlock.size("max_file_size", 1, largestSize, "The largest file that a tool may write. It does not bind a command.")
+	rootMaxFileSize = rootBlock.size("max_file_size", 1, largestSize, "The largest file that a tool may write. It binds a command only in a named sandbox.")
 
 	rootQuota         = rootBlock.size("quota", 1, largestSize, "For the [memory tool](memory.md#limits): the most that all files may hold.")
 	rootExpireAfter   = rootBlock.duration("expire_after", "For the memory tool: removes files neither viewed nor written for that long.")

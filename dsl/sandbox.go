@@ -1,6 +1,8 @@
 package dsl
 
 import (
+	"slices"
+
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 
@@ -53,7 +55,7 @@ type declaredSandbox struct {
 }
 
 func (d *decoder) decodeSandboxes() {
-	d.sandboxes = map[string]*declaredSandbox{}
+	d.build.sandboxes = map[string]*declaredSandbox{}
 	for _, block := range d.doc.blocksOf(sandboxBlock) {
 		b := d.openLabeled(sandboxBlock, block)
 		sandbox := &declaredSandbox{
@@ -67,8 +69,24 @@ func (d *decoder) decodeSandboxes() {
 			grants: sandboxGrants.read(b),
 		}
 		sandbox.valid = b.valid()
-		d.sandboxes[sandbox.Name] = sandbox
+		d.build.sandboxes[sandbox.Name] = sandbox
 	}
+}
+
+// GrantAddress returns the address of the attribute that grants a command one of its paths.
+// The attribute is "read_paths" or "write_paths", in the command's exec block or in its named sandbox.
+func (b *Build) GrantAddress(t *policy.Tool, attribute, path string) string {
+	if can := t.Abilities(); can.Staged && b.sandboxes[can.Exec.Sandbox.Name] != nil {
+		sandbox := b.sandboxes[can.Exec.Sandbox.Name]
+		paths := sandbox.grants.readPaths
+		if attribute == sandboxWritePaths.Name {
+			paths = sandbox.grants.writePaths
+		}
+		if slices.Contains(paths, path) {
+			return "sandbox." + sandbox.Name + "." + attribute
+		}
+	}
+	return "tool." + t.Name + ".exec." + attribute
 }
 
 // sandboxChoice is the sandbox that an exec block asks for. The zero value is the basic one.
@@ -100,7 +118,7 @@ func (a sandboxAttribute) read(b *body) sandboxChoice {
 	if value.Type() == referenceType {
 		target := value.EncapsulatedValue().(*reference)
 		if target.blockType == sandboxBlock.name {
-			return sandboxChoice{named: b.sandboxes[target.name]}
+			return sandboxChoice{named: b.build.sandboxes[target.name]}
 		}
 	}
 	b.reportInvalid(a, "It must be true or false, or a reference without quotes, as in sandbox.%s.", exampleLabel(value))

@@ -109,6 +109,10 @@ func (in installation) hints() []string {
 				root.Name, root.Store.PostgresDSNEnv))
 		}
 	}
+	if in.policy.UsesState() {
+		hints = append(hints, fmt.Sprintf(`If your shell sets %s, add it to the entry's "env" too, or the server will keep its state where your shell does not look.`,
+			policy.StateEnv))
+	}
 	return append(hints, "Run it with --describe to see what it would serve.")
 }
 

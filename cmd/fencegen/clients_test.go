@@ -62,3 +62,13 @@ func TestEntriesNeverNameTheWholeHomeFolder(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyAServerWithStateGetsAHintAboutItsFolder(t *testing.T) {
+	for _, history := range []*policy.History{nil, {}} {
+		p := &policy.Policy{Roots: []policy.Root{{Name: "work", Path: "/work", History: history}}}
+		hints := strings.Join(installation{policy: p}.hints(), "\n")
+		if strings.Contains(hints, policy.StateEnv) != (history != nil) {
+			t.Errorf("with the history %v, got:\n%s", history, hints)
+		}
+	}
+}

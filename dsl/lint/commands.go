@@ -15,7 +15,7 @@ func checkUnboundCommand(b *build, t *liveTool) {
 			continue
 		}
 		if b.probe.canChange(t, name) {
-			b.report(address, "Tool %q is a command that writes root %q, so deny and protect do not bind it there.", t.Name, name)
+			b.report(address, "Tool %q is a command that writes root %q%s, so deny and protect do not bind it there.", t.Name, name, t.whenUnstaged())
 		} else {
 			b.keepAllowFor(address)
 		}
@@ -28,7 +28,7 @@ func checkSizeLimits(b *build, t *liveTool) {
 		root := b.Policy.Root(name)
 		if root.MaxFileSize > 0 && b.probe.canChange(t, name) && !b.hasPatterns(root) {
 			b.report("tool."+t.Name+".exec.writes",
-				"Tool %q is a command that writes root %q, so the max_file_size of %s does not bind it.", t.Name, name, root.MaxFileSize)
+				"Tool %q is a command that writes root %q%s, so the max_file_size of %s does not bind it.", t.Name, name, t.whenUnstaged(), root.MaxFileSize)
 		}
 	}
 }
@@ -77,13 +77,14 @@ func pointsInto(text string, names []string) bool {
 	return len(pattern.Segments) > len(names)
 }
 
-// checkGitHistory skips a root that the command writes, since unbound-command reports that.
+// checkGitHistory skips a root that the command may write unstaged, since unbound-command reports that.
 func checkGitHistory(b *build, t *liveTool) {
 	const historyFile = ".git/objects/pack/pack-0.pack"
 	var roots []string
 	for _, name := range t.Roots {
 		deniesFiles := len(b.Policy.Root(name).Deny) > 0
-		if deniesFiles && !t.isGrantedWrite(name) && b.probe.permits(name, historyFile, policy.Read) {
+		isUnbound := t.mayRunUnstaged() && t.isGrantedWrite(name)
+		if deniesFiles && !isUnbound && b.probe.permits(name, historyFile, policy.Read) {
 			roots = append(roots, name)
 		}
 	}
@@ -102,10 +103,19 @@ func checkSandbox(b *build, t *liveTool) {
 	}
 }
 
+// checkCommandPaths reports the first broad path of each list, in the exec block and in its sandbox.
 func checkCommandPaths(b *build, t *liveTool) {
+	reported := map[string]bool{}
 	check := func(attribute string, paths []string) {
-		if i := slices.IndexFunc(paths, isBroad); i >= 0 {
-			b.report("tool."+t.Name+".exec."+attribute, "Tool %q is granted %q, which is or holds a home folder.", t.Name, paths[i])
+		for _, granted := range paths {
+			if !isBroad(granted) {
+				continue
+			}
+			address := b.GrantAddress(t.Tool, attribute, granted)
+			if !reported[address] {
+				b.report(address, "Tool %q is granted %q, which is or holds a home folder.", t.Name, granted)
+				reported[address] = true
+			}
 		}
 	}
 	check("read_paths", t.can.Exec.ReadPaths)

@@ -26,8 +26,7 @@ var (
 
 // checkDescription checks only a description that the policy gives, and trusts a built-in's own.
 func checkDescription(b *build, t *liveTool) {
-	isDestructive := slices.ContainsFunc(t.grants, func(g policy.Grant) bool { return t.claimedEffects(g).Destructive })
-	if !isDestructive || t.Description == "" || warnsOfLoss(t.Description) {
+	if !t.isDestructive() || t.Description == "" || warnsOfLoss(t.Description) {
 		return
 	}
 	address := "tool." + t.Name + ".description"

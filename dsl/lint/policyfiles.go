@@ -31,8 +31,8 @@ func checkPolicyInRoots(b *build, probe prober, files []string) {
 		address := "root." + root.Name + ".protect"
 		isUnprotected := probe.permits(root.Name, relative, policy.Write)
 		for _, t := range b.tools {
-			// Patterns do not bind a command in a root that it writes.
-			if !t.isGrantedWrite(root.Name) || !isUnprotected && !t.isCommand() {
+			// Patterns do not bind a command in a root that it writes unstaged.
+			if !t.isGrantedWrite(root.Name) || !isUnprotected && !t.mayRunUnstaged() {
 				continue
 			}
 			if !probe.canChange(t, root.Name) {
@@ -58,8 +58,8 @@ func checkPolicyInWritePaths(b *build, locate func(string) string, files []strin
 		if !t.isCommand() {
 			continue
 		}
-		address := "tool." + t.Name + ".exec.write_paths"
 		for _, granted := range t.can.Exec.WritePaths {
+			address := b.GrantAddress(t.Tool, "write_paths", granted)
 			dir := locate(granted)
 			if slices.ContainsFunc(files, func(file string) bool { return policy.Contains(dir, file) }) {
 				b.report(address, "Tool %q can write %q, and so change the policy.", t.Name, granted)

@@ -74,6 +74,16 @@ func described(description string) string {
 	return work + writeMode + block(`tool "write_file"`, "description = "+description)
 }
 
+// sandboxed has a sandbox with these attributes, and a run_command in it. The mark goes on its exec block.
+func sandboxed(attributes, exec, mark string) string {
+	return block(`sandbox "dev"`, attributes) + "tool \"run_command\" {\n" + block("exec"+mark, "sandbox = sandbox.dev; "+exec) + "}\n"
+}
+
+const (
+	basicFallback = `fallback = "basic"`
+	recorded      = `path = "~/work"; history {}`
+)
+
 var writesOut = block(`root "out"`, `path = "~/work/out"`) + "mode \"readonly\" {}\n" + block(`mode "build"`, `write = [root.out]; exec = "on"`)
 
 var cases = map[string][]string{
@@ -108,6 +118,11 @@ var cases = map[string][]string{
 		root(mounted) + writeMode + memory,
 	},
 	"policy-writable": {
+		root(`path = "."; protect = ["*.hcl"]`) + writeMode + sandboxed("", "", ""),
+		root(`path = "."; protect = ["*.hcl"]`+fires) + writeMode + sandboxed(basicFallback, "", ""),
+		block(`root "work"`+fires, `path = "."`) + writeMode + sandboxed("", "", ""),
+		root(`path = "."`) + execMode + sandboxed("", "scratch = [root.work]", ""),
+		execMode + block(`sandbox "dev"`, `write_paths = ["~/project"]`+fires) + command(readOnly, `argv = ["make"]; sandbox = sandbox.dev`),
 		block(`root "work"`+fires, `path = "."`) + writer,
 		block(`root "work"`+fires, `path = "~/project"; mount = "/w"`) + writer,
 		root(`path = ".."; protect = ["policy.hcl"]`+fires) + writer,
@@ -120,6 +135,10 @@ var cases = map[string][]string{
 		work + writer,
 	},
 	"unbound-command": {
+		denying(`[".env"]`) + writeMode + sandboxed("", "", ""),
+		denying(`[".env"]`) + writeMode + sandboxed(`fallback = "refuse"`, "", ""),
+		denying(`[".env"]`) + writeMode + sandboxed(basicFallback, "", fires),
+		denying(`[".env"]`) + execMode + sandboxed(basicFallback, "scratch = [root.work]", ""),
 		root(`path = "~/work"; deny = [".env"]`) + writeMode + `tool "run_command" {}` + fires,
 		root(`path = "~/work"; protect = [".git/"]`) + writeMode + command("", `argv = ["make"]; writes = [root.work]`+fires),
 		root(`path = "~/work"; deny = ["/out/token"]`) + writesOut + command("", `argv = ["make"]; writes = [root.out]`+fires),
@@ -129,7 +148,21 @@ var cases = map[string][]string{
 		root(`path = "~/work"; deny = [".env"]`) + writeMode + command("", `argv = ["ls"]`),
 		work + shell,
 	},
+	"unrecorded-command": {
+		root(recorded) + writeMode + `tool "run_command" {}` + fires,
+		root(recorded) + writeMode + sandboxed(basicFallback, "", fires),
+		root(recorded) + writeMode + command("modes = [mode.write]\nannotations { read_only = false }\n", `argv = ["make"]; sandbox = false; writes = [root.work]`+fires),
+		root(recorded) + writeMode + sandboxed("", "", ""),
+		root(recorded) + writer + command("", `argv = ["ls"]`),
+		root(recorded) + writesOut + command("", `argv = ["make"]; writes = [root.out]`),
+		work + shell,
+	},
 	"command-reads-git": {
+		denying(`[".env"]`) + writeMode + sandboxed("", "", fires),
+		denying(`[".env"]`) + execMode + sandboxed("", "scratch = [root.work]", fires),
+		denying(`[".env", ".git/"]`) + writeMode + sandboxed("", "", ""),
+		denying(`[".env"]`) + writeMode + sandboxed(basicFallback, "", ""),
+		denying(`[".env"]`) + shell,
 		root(`path = "~/work"; deny = [".env"]; protect = [".git/"]`) + execMode + "tool \"c\" {\ndescription = \"Log.\"\n" + block("exec"+fires, `argv = ["git", "log"]`) + "}",
 		root(`path = "~/work"; deny = [".env", ".git"]`) + execMode + command("", `argv = ["rg", "x"]`),
 		root(`path = "~/work"; deny = [".env"]`) + execMode + command("roots = []\n", `argv = ["date"]`),
@@ -140,6 +173,8 @@ var cases = map[string][]string{
 		execMode + command("", `argv = ["date"]; sandbox = true`),
 	},
 	"broad-command-path": {
+		execMode + block(`sandbox "dev"`, `read_paths = ["~"]`+fires) + command("", `argv = ["date"]; sandbox = sandbox.dev; read_paths = ["/opt"]`),
+		execMode + block(`sandbox "dev"`, `read_paths = ["~"]`+fires) + command("", `argv = ["date"]; sandbox = sandbox.dev; read_paths = ["/"]`+fires),
 		execMode + command("", `argv = ["date"]; read_paths = ["~"]`+fires),
 		execMode + command(readOnly, `argv = ["date"]; write_paths = ["$HOME/"]`+fires),
 		execMode + command("", `argv = ["date"]; read_paths = ["~/.gitconfig", "$GOMODCACHE"]`),
@@ -164,6 +199,8 @@ var cases = map[string][]string{
 		withParam(`type = integer`, `["sh", "-c", "seq ${param.x}"]`),
 	},
 	"param-in-url": {
+		execMode + block(`sandbox "dev"`, `network = ["example.com"]`) +
+			command(block(`param "url"`+fires, text)+readOnly, `argv = ["git", "ls-remote", param.url]; sandbox = sandbox.dev`),
 		fetch(`param "x"`+fires, text, `["http", "https://example.com/${param.x}"]`),
 		fetch(`param "x"`+fires, text, `["curl", "-s", param.x]`),
 		fetch(`param "x"`+fires, `type = string; pattern = "https://.*"; example = "https://a"`, `["curl", param.x]`),
@@ -213,6 +250,12 @@ var cases = map[string][]string{
 		root(mounted) + writeMode + memory,
 		"mode \"readonly\" { exec = \"opt_in\" }\nmode \"on\" { exec = \"on\" }\n" + command("", `argv = ["date"]`),
 	},
+	"unused-sandbox": {
+		`sandbox "dev" {}` + fires + "\n" + work + shell,
+		work + writeMode + sandboxed("", "", ""),
+		execMode + "sandbox \"dev\" {}\nenvironment \"a\" {}\nenvironment \"b\" {}\n" +
+			command("", `argv = ["date"]; sandbox = environment.name == "a" ? sandbox.dev : null`),
+	},
 	"unused-variable": {
 		`variable "v" { default = "a" }` + fires,
 		block("locals", `a = 1`+fires),
@@ -227,6 +270,9 @@ var cases = map[string][]string{
 		nested(`protect = ["out/a.txt"]`, "") + `tool "write_file" {}`,
 	},
 	"readonly-mode-writes": {
+		work + execMode + sandboxed("", "scratch = [root.work]", ""),
+		work + execMode + block(`sandbox "dev"`, `network = ["example.com"]`) +
+			command("modes = [mode.readonly]"+fires+"\nannotations { read_only = false }\n", `argv = ["make"]; sandbox = sandbox.dev`),
 		mailer(`modes = [mode.readonly]`+fires, "false"),
 		execMode + command("modes = [mode.readonly]"+fires+"\nannotations { read_only = false }\n", `argv = ["curl", "-d", "a", "example.com"]; network = true`),
 		work + "mode \"readonly\" {}\nmode \"Read-Only\" { write = [root.work] }\n" + `tool "write_file" {}` + fires,
@@ -235,9 +281,21 @@ var cases = map[string][]string{
 		root(mounted) + writeMode + memory,
 	},
 	"unbound-size-limit": {
+		root(`path = "~/work"; max_file_size = "1MiB"`) + writeMode + sandboxed("", "", ""),
+		root(`path = "~/work"; max_file_size = "1MiB"`) + writeMode + sandboxed(basicFallback, "", fires),
 		root(`path = "~/work"; max_file_size = "1MiB"`) + writeMode + command("", `argv = ["make"]; writes = [root.work]`+fires),
 		root(`path = "~/work"; max_file_size = "1MiB"`) + writer + command("", `argv = ["make"]`),
 		work + shell,
+	},
+	"no-history": {
+		block(`root "work"`+fires, `path = "~/work"`) + writer,
+		block(`root "work"`+fires, `path = "~/work"`) + writeMode + sandboxed("", "", ""),
+		root(recorded) + writer,
+		work + writeMode + reader,
+		work + writeMode + `tool "create_directory" {}`,
+		work + shell + `tool "write_file" {}`,
+		work + block(`root "other"`, `path = "~/other"; history {}`) + writeMode + `tool "undo_change" {}`,
+		root(mounted) + writeMode + memory,
 	},
 	"path-pattern-detour": {
 		work + withParam(`type = path; example = "docs/a.md"; pattern = "docs/.*"`+fires, `["cat", param.x]`),

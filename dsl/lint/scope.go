@@ -47,6 +47,11 @@ func eachSandboxedCommand(check func(*build, *liveTool)) func(*review) {
 	return eachToolIf(func(t *liveTool) bool { return t.can.Sandboxed }, check)
 }
 
+// eachBasicCommand checks the commands that can write a root in the basic sandbox, which grants that root whole.
+func eachBasicCommand(check func(*build, *liveTool)) func(*review) {
+	return eachToolIf(func(t *liveTool) bool { return t.can.Sandboxed && t.mayRunUnstaged() }, check)
+}
+
 // eachArgv checks the commands whose argv the policy wrote. That of a built-in is not the author's to mend.
 func eachArgv(check func(*build, *liveTool)) func(*review) {
 	return eachToolIf(func(t *liveTool) bool { return t.can.Kind == policy.KindCommand && !t.can.BuiltIn }, check)

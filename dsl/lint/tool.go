@@ -1,6 +1,7 @@
 package lint
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/fencegen/fencegen/templates/fence/policy"
@@ -38,6 +39,17 @@ func (t *liveTool) isUnknown() bool { return t.can.Kind == policy.KindUnknown }
 func (t *liveTool) isMemory() bool  { return t.can.Kind == policy.KindMemory }
 func (t *liveTool) isCommand() bool { return t.can.Exec != nil }
 
+// mayRunUnstaged reports whether the tool is a command whose changes can reach a root unjudged, on some machine.
+func (t *liveTool) mayRunUnstaged() bool { return t.isCommand() && !t.can.AlwaysStaged }
+
+// whenUnstaged returns the words that a message adds for a command which is unstaged only by its sandbox's fallback.
+func (t *liveTool) whenUnstaged() string {
+	if !t.can.Staged {
+		return ""
+	}
+	return fmt.Sprintf(" unstaged where sandbox %q falls back to the basic one", t.can.Exec.Sandbox.Name)
+}
+
 func (t *liveTool) isLive(grant policy.Grant) bool {
 	if t.isUnknown() {
 		return slices.Contains(t.Modes, grant.Mode.Name)
@@ -59,6 +71,11 @@ func (t *liveTool) claimedEffects(grant policy.Grant) policy.Annotations {
 		return t.can.Effects
 	}
 	return t.Annotations(grant)
+}
+
+// isDestructive reports whether the tool can overwrite or delete in some mode, unless the policy claims otherwise.
+func (t *liveTool) isDestructive() bool {
+	return slices.ContainsFunc(t.grants, func(g policy.Grant) bool { return t.claimedEffects(g).Destructive })
 }
 
 // reaches reports whether the tool can open anything in the root.

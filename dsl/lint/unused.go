@@ -39,6 +39,15 @@ func checkUnusedModes(r *review) {
 	}
 }
 
+func checkUnusedSandboxes(r *review) {
+	for _, block := range r.blocksOfType("sandbox") {
+		address := "sandbox." + block.Labels[0]
+		if !r.config.Referenced[address] {
+			r.report(r.builds[0].Range(address), "Nothing refers to %s.", address)
+		}
+	}
+}
+
 func checkUnusedVariables(r *review) {
 	for _, name := range r.config.Variables {
 		if !r.config.Referenced["var."+name] {

@@ -19,10 +19,17 @@ var warningRules = []rule{
 	},
 	{
 		id:      "unbound-size-limit",
-		check:   eachSandboxedCommand(checkSizeLimits),
+		check:   eachBasicCommand(checkSizeLimits),
 		purpose: "A command writes a root whose max_file_size cannot bind it.",
-		reason:  "The limit holds for file tools and handlers. A command writes files of any size.",
-		fix:     "Let the command write a root of its own, with no max_file_size.",
+		reason:  "The limit holds for file tools and handlers. In the basic sandbox a command writes files of any size.",
+		fix:     "Run the command in a named sandbox, or let it write a root of its own, with no max_file_size.",
+	},
+	{
+		id:      "no-history",
+		check:   eachRoot(checkNoHistory),
+		purpose: "Tools can overwrite or delete in a root that keeps no history.",
+		reason:  "A mistaken call that the policy allows loses the file for good.",
+		fix:     "Add history {} to the root.",
 	},
 	{
 		id:      "path-pattern-detour",

@@ -79,8 +79,8 @@ func (t *Tool) Actions() []Action { return t.builtin().Actions }
 // Heading returns the tool's title.
 func (t *Tool) Heading() string { return cmp.Or(t.Title, t.builtin().Title) }
 
-// Summary returns the tool's description where it is live.
-func (t *Tool) Summary() string { return cmp.Or(t.Description, t.builtin().Description) }
+// Summary returns the tool's description where it is live, in a mode that writes all its roots.
+func (t *Tool) Summary() string { return t.SummaryUnder(Grant{Mode: &Mode{Write: t.Roots}}) }
 
 func (t *Tool) builtin() *Builtin { return cmp.Or(FindBuiltin(t.Builtin), &noBuiltin) }
 

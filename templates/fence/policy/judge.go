@@ -29,7 +29,10 @@ func (r *Reach) Admit(raw []byte, resolve Resolver) (*Call, *Refusal) {
 		paths = []*Value{source, destination}
 	}
 	for _, value := range paths {
-		path, refusal := resolve(r.pathText(value), value.Access)
+		path, refusal, isScratch := r.resolveInScratch(value, resolve)
+		if !isScratch {
+			path, refusal = resolve(r.pathText(value), value.Access)
+		}
 		makesFolder := r.tool.Builtin == "create_directory" || (value == destination && call.Resolved[source].isFolder)
 		switch {
 		case makesFolder && path.mayBecomeFolder:

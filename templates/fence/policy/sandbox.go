@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -39,18 +40,44 @@ func (t *Tool) Discards(g Grant, root string) bool {
 	return slices.Contains(can.Exec.Scratch, root) && !t.Writes(g, root)
 }
 
+// resolveInScratch resolves a path to write that lies in a scratch root. ok is false for any other path.
+//
+// The call gets the verdict that it would get in a mode which writes that root. The path itself is
+// resolved for reading and still fails [Path.Check] for a write, so no handle can change the real root.
+func (r *Reach) resolveInScratch(value *Value, resolve Resolver) (path Path, refusal *Refusal, ok bool) {
+	if value.Access != Write || !r.can.Staged || len(r.can.Exec.Scratch) == 0 {
+		return Path{}, nil, false
+	}
+	path, refusal = resolve(r.pathText(value), Read)
+	if refusal != nil || !r.discards(path.resolved.owner) {
+		return Path{}, nil, false
+	}
+	for _, n := range []*node{path.resolved, path.asSent} {
+		// A link is no folder, even if its target is one.
+		isFolder := path.isFolder && n == path.resolved
+		if !r.discards(n.owner) && !r.writes(n.owner) {
+			return path, r.refuseReadOnly(path.sent, n.owner), true
+		}
+		if by := n.protected.forEntry(isFolder); by != nil {
+			return path, r.refuse(path.sent, problemProtected, by), true
+		}
+	}
+	return path, nil, true
+}
+
+func (r *Reach) discards(place *compiledPlace) bool { return r.tool.Discards(r.grant, place.Root.Name) }
+
 // SummaryUnder is [Tool.Summary] for a live tool. That of a shell says what its exec block lets it do under the grant.
 func (t *Tool) SummaryUnder(g Grant) string {
-	if t.Description != "" || !t.builtin().Shell {
-		return t.Summary()
+	if t.Description != "" || !t.builtin().Shell || t.Exec == nil {
+		return cmp.Or(t.Description, t.builtin().Description)
 	}
-	can := t.Abilities()
 	network := "no network"
 	switch {
-	case can.Exec.Network || can.Exec.Unsandboxed:
+	case t.Exec.Network || t.Exec.Unsandboxed:
 		network = "the machine's network"
-	case len(can.Exec.Hosts) > 0:
-		network = "no network but " + strings.Join(can.Exec.Hosts, ", ")
+	case len(t.Exec.Hosts) > 0:
+		network = "network access only to " + strings.Join(t.Exec.Hosts, ", ")
 	}
 	return "Run a shell command line in the workspace, with no input and " + network + ". " +
 		t.describeShellWrites(g) + " Replies with the exit status, stdout and stderr."
@@ -60,13 +87,17 @@ func (t *Tool) describeShellWrites(g Grant) string {
 	writes := slices.ContainsFunc(t.Roots, func(root string) bool { return t.Writes(g, root) })
 	discards := slices.ContainsFunc(t.Roots, func(root string) bool { return t.Discards(g, root) })
 	switch {
-	case writes && t.Abilities().Staged:
-		return "It can overwrite and delete files there. Its changes are applied when it exits, " +
-			"or none are if it is stopped or touches a denied or protected path."
-	case writes:
+	case !writes && discards:
+		return "It can write files there, but all its changes to them are thrown away when it ends."
+	case !writes:
+		return "It can only read files there."
+	case !t.Abilities().Staged:
 		return "It can overwrite and delete files there."
-	case discards:
-		return "It can write files there, but all its changes are thrown away when it ends."
 	}
-	return "It can only read files there."
+	text := "It can overwrite and delete files there. Its changes are applied when it exits, " +
+		"or none are if it is stopped or touches a denied or protected path."
+	if discards {
+		text += " Its changes to a folder that this mode only reads are thrown away."
+	}
+	return text
 }
