@@ -15,7 +15,7 @@ var stagedRoots = []string{"work", "vendor", "private", "docs"}
 func stagedLayout(t *testing.T) *Layout {
 	t.Helper()
 	p := &Policy{Roots: []Root{
-		{Name: "work", Path: "/work", Protect: []string{"vendor/", "Makefile"}, Deny: []string{"private", ".env"}},
+		{Name: "work", Path: "/work", Protect: []string{"vendor/", "Makefile", "*.d", "!*.d/"}, Deny: []string{"private", ".env"}},
 		{Name: "vendor", Path: "/work/vendor"},
 		{Name: "private", Path: "/work/private"},
 		{Name: "docs", Path: "/work/docs"},
@@ -102,10 +102,18 @@ func TestAPathToWriteInScratchGetsTheSameVerdictAndNoRightToWrite(t *testing.T) 
 	layout := stagedLayout(t)
 	tool := stagedCommand(FallbackRefuse, []string{"work"}, []string{"work"})
 	tool.Params = []Param{{Name: "path", Type: TypePath, Access: Write}}
-	links := map[string]string{"/work/to-makefile": "Makefile", "/work/sub/Makefile": "../a", "/work/docs/link": "../a"}
+	links := map[string]string{
+		"/work/to-makefile":  "Makefile",
+		"/work/sub/Makefile": "../a",
+		"/work/docs/link":    "../a",
+		"/work/link.d":       "sub",
+	}
 	disk := func(p Path) (Found, error) {
 		if target, isLink := links[p.Absolute()]; isLink {
 			return Found{Type: fs.ModeSymlink, Target: target}, nil
+		}
+		if strings.HasPrefix(p.Relative(), "new") {
+			return Found{}, fs.ErrNotExist
 		}
 		return Found{Type: fs.ModeDir}, nil
 	}
@@ -117,6 +125,10 @@ func TestAPathToWriteInScratchGetsTheSameVerdictAndNoRightToWrite(t *testing.T) 
 	for sent, want := range map[string]Reason{
 		"a":            "",
 		"sub/b":        "",
+		"new":          "",
+		"folder.d":     "",
+		"new.d":        ReasonPath,
+		"link.d":       ReasonPath,
 		".env":         ReasonPath,
 		"Makefile":     ReasonPath,
 		"to-makefile":  ReasonPath,
