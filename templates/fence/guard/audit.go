@@ -157,7 +157,7 @@ func (g *Guard) record(call *auditedCall, verdict verdict, reason policy.Reason)
 		Call:     call.number,
 		Build:    g.config.Policy.Build,
 		Mode:     g.config.Grant.Mode.Name,
-		Caller:   Cut(call.caller.name(), maxNameLength),
+		Caller:   Cut(call.caller.Name(), maxNameLength),
 		Issuer:   call.caller.Issuer,
 		Tool:     Cut(call.tool, maxNameLength),
 		Verdict:  verdict,
@@ -178,8 +178,8 @@ func (g *Guard) record(call *auditedCall, verdict verdict, reason policy.Reason)
 	return err
 }
 
-// name returns how the log shows the caller.
-func (c Caller) name() string {
+// Name returns how the audit log and the history show the caller.
+func (c Caller) Name() string {
 	switch {
 	case c.Subject != "":
 		return c.Subject

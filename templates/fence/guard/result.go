@@ -17,7 +17,9 @@ type Result struct {
 	IsError bool
 	// Refused is the reason, if Text is a refusal that is followed by a command's output.
 	Refused policy.Reason
-	Media   *Media
+	// Uncut marks a text that its handler has cut to the limit already, but for lines that must arrive.
+	Uncut bool
+	Media *Media
 	// Structured marks Text as the JSON of a typed result.
 	Structured bool
 	// Question, if set, must be put to the user, and the call made again with the answer.
@@ -57,7 +59,9 @@ func (r Result) capped(limit int) (Result, error) {
 	if r.Structured {
 		return r, CheckWhole(int64(len(r.Text)))
 	}
-	r.Text = cutWithNotice(r.Text, limit)
+	if !r.Uncut {
+		r.Text = cutWithNotice(r.Text, limit)
+	}
 	return r, nil
 }
 

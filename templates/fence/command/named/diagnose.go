@@ -1,0 +1,195 @@
+package named
+
+import (
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/fencegen/fencegen/templates/fence/command"
+	"github.com/fencegen/fencegen/templates/fence/command/namespace"
+	"github.com/fencegen/fencegen/templates/fence/command/proxy"
+	"github.com/fencegen/fencegen/templates/fence/confine"
+	"github.com/fencegen/fencegen/templates/fence/policy"
+)
+
+// maxDiagnosed is how many error messages are examined, since each may need a read of the disk.
+const maxDiagnosed = 32
+
+var (
+	fileDenied = command.Cause{
+		Text: "the command was refused a file that the policy denies, or that is in a root out of its reach. Leave that file out.",
+	}
+	fileReadOnly = command.Cause{
+		Text:   "the command tried to change a path that the policy protects, or that it may only read. It can write in $TMPDIR.",
+		Advice: "if the program must write beside its input, add that root to scratch; a cache outside the roots belongs in write_paths",
+	}
+	filePinned = command.Cause{
+		Text: "a denied or protected path, a root, and a folder that holds one cannot be moved, replaced or deleted.",
+	}
+	fileOutside = command.Cause{
+		Text:   "only the folders that the command is granted exist for it, and it looked for a path outside them.",
+		Advice: "add the path that the output names to read_paths, unless it holds credentials",
+	}
+	libraryOutside = command.Cause{
+		Text:   "the program's libraries are probably outside the folders that the command is granted.",
+		Advice: "add the folder of the program's libraries to read_paths",
+	}
+	ownerUnmapped = command.Cause{
+		Text:   "a file or folder of another user or group cannot be changed in place. Write a new file and rename it, or ask the user.",
+		Advice: "give the files in the root to the server's user and its main group",
+	}
+	noNetwork = command.Cause{
+		Text:   "the command has no network but a loopback of its own.",
+		Advice: "if the program has no offline mode, list the hosts that it needs in network",
+	}
+	proxyIgnored = command.Cause{
+		Text:   "the command reaches its listed hosts only through the proxy in $HTTPS_PROXY, which this program did not use.",
+		Advice: "have the program use HTTP_PROXY and HTTPS_PROXY",
+	}
+	privateLoopback = command.Cause{
+		Text:   "the command has a loopback of its own, so a service of the machine on localhost is out of its reach.",
+		Advice: `if it needs a service of this machine, list that in network, as in "localhost:5432"`,
+	}
+	noUnixSockets = command.Cause{
+		Text: "a command cannot use a Unix socket on this machine.",
+	}
+	otherArchitecture = command.Cause{
+		Text: "a 32-bit program is killed.",
+	}
+)
+
+func causesOfHosts(refusals []proxy.Refusal) []command.Cause {
+	var causes []command.Cause
+	for _, refusal := range refusals {
+		cause := command.Cause{Text: refusal.String() + "."}
+		if refusal.Cause == proxy.NotListed {
+			cause.Advice = "if the command should reach that host, add it to network"
+		}
+		causes = append(causes, cause)
+	}
+	return causes
+}
+
+func (c *call) causesOfLeftOut() []command.Cause {
+	var names []string
+	for _, r := range c.roots {
+		if r.use != written {
+			continue
+		}
+		for _, path := range r.changes.LeftOut {
+			names = append(names, c.nameOf(r, path))
+		}
+	}
+	if len(names) == 0 {
+		return nil
+	}
+	return []command.Cause{{Text: "a socket or a FIFO does not outlast the command, so these were left out: " + listNames(names) + "."}}
+}
+
+// diagnose returns the limits that the command probably met. The kernel does not
+// tell the server what it refused, so they are inferred from English error messages.
+func (c *call) diagnose(outcome namespace.Outcome) []command.Cause {
+	var causes []command.Cause
+	if outcome.Status.Signaled() && outcome.Status.Signal().String() == "bad system call" {
+		causes = append(causes, otherArchitecture)
+	}
+	examined := 0
+	for _, line := range c.output.ErrorLines(c.failed) {
+		found, isError := c.causeOfLine(line)
+		if found != (command.Cause{}) {
+			causes = append(causes, found)
+		}
+		if isError {
+			examined++
+		}
+		if examined == maxDiagnosed {
+			break
+		}
+	}
+	return causes
+}
+
+// causeOfLine reports whether the line is an error of a kind that the sandbox can
+// give. The cause is zero if the sandbox cannot have given this one.
+func (c *call) causeOfLine(line string) (found command.Cause, isError bool) {
+	lower := strings.ToLower(line)
+	has := func(parts ...string) bool {
+		return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(lower, part) })
+	}
+	switch {
+	case has("read-only file system", "erofs"):
+		return fileReadOnly, true
+	case has("device or resource busy", "ebusy", "invalid cross-device link", "exdev"):
+		return filePinned, true
+	case has("value too large for defined data type", "eoverflow"):
+		return ownerUnmapped, true
+	case has("error while loading shared libraries"):
+		return libraryOutside, true
+	case has("permission denied", "eacces", "accessdeniedexception"):
+		return only(fileDenied, c.namesHidden(line)), true
+	case has("no such file or directory", "enoent"):
+		return only(fileOutside, c.failed && c.namesPathOutside(line)), true
+	case has("operation not permitted", "eperm") && has("unix", ".sock", "socket"):
+		return only(noUnixSockets, !namespace.UnixSockets(c.exec.Network)), true
+	case has("could not resolve host", "failure in name resolution", "eai_again", "enotfound",
+		"unknownhostexception", "network is unreachable", "enetunreach", "dial tcp: lookup"):
+		if c.hosts != nil {
+			return proxyIgnored, true
+		}
+		return only(noNetwork, !c.exec.Network), true
+	case has("connection refused", "econnrefused", "couldn't connect to server", "could not connect to server"):
+		if has("localhost", "127.0.0.1", "::1") {
+			return only(privateLoopback, c.failed && !c.exec.Network), true
+		}
+		return only(noNetwork, !c.exec.Network && c.hosts == nil), true
+	case strings.HasSuffix(lower, "not found"):
+		return c.command.CauseOfMissingProgram(line), true
+	}
+	return command.Cause{}, false
+}
+
+// only returns the cause if it applies, and otherwise the zero one.
+func only(cause command.Cause, applies bool) command.Cause {
+	if !applies {
+		return command.Cause{}
+	}
+	return cause
+}
+
+// namesHidden reports whether the line has the name of an entry that the sandbox hides.
+func (c *call) namesHidden(line string) bool {
+	isNamed := func(entry confine.HiddenEntry) bool { return strings.Contains(line, entry.Info.Name()) }
+	return slices.ContainsFunc(c.roots, func(r *root) bool {
+		return r.layer.Scan != nil && slices.ContainsFunc(r.layer.Scan.Hidden, isNamed)
+	})
+}
+
+// pathInMessage is compiled at its first use, which keeps it out of every sandbox's start.
+var pathInMessage = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile("(?:^|[\\s'\"‘`(])((?:\\.\\.)?/[^\\s'\"’`:,)]+)")
+})
+
+// namesPathOutside reports whether the line has a path that lies outside the command's grants.
+// It does not look at the disk, so that the reply cannot tell the model which paths exist there.
+func (c *call) namesPathOutside(line string) bool {
+	granted := slices.Concat(c.grants.Read, c.grants.Write, []string{namespace.Home, namespace.Temp, "/proc", "/dev"})
+	for _, r := range c.roots {
+		granted = append(granted, r.folder.HostPath())
+	}
+	for _, link := range c.links {
+		granted = append(granted, link.Path)
+	}
+	for _, match := range pathInMessage().FindAllStringSubmatch(line, -1) {
+		path := match[1]
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(c.grants.Dir, path)
+		}
+		path = c.command.HostPath(path)
+		if !slices.ContainsFunc(granted, func(folder string) bool { return policy.Contains(folder, path) }) {
+			return true
+		}
+	}
+	return false
+}

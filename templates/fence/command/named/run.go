@@ -1,0 +1,229 @@
+package named
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net"
+	"slices"
+	"strings"
+
+	"github.com/fencegen/fencegen/templates/fence/command"
+	"github.com/fencegen/fencegen/templates/fence/command/namespace"
+	"github.com/fencegen/fencegen/templates/fence/command/proxy"
+	"github.com/fencegen/fencegen/templates/fence/guard"
+	"github.com/fencegen/fencegen/templates/fence/policy"
+	"github.com/fencegen/fencegen/templates/fence/state"
+)
+
+// call is one run of the command, from its start until its changes are applied or discarded.
+// With approval that spans two calls of the tool. It implements [guard.Changes].
+type call struct {
+	*runner
+	// transaction is nil if the runner has no state.
+	transaction *state.Transaction
+	roots       []*root
+	grants      command.Grants
+	maxResult   int
+
+	output command.Output
+	// status is the reply's line on how the command ended, and failed is whether that is an error.
+	status string
+	failed bool
+	// causes are the limits of the sandbox that the command met.
+	causes []command.Cause
+}
+
+func (r *runner) newCall(origin state.Origin) *call {
+	c := &call{runner: r}
+	if r.state != nil {
+		c.transaction = r.state.Begin(origin)
+	}
+	return c
+}
+
+// Discard releases the call's folders, and removes what it has staged and not applied.
+func (c *call) Discard() {
+	for _, r := range c.roots {
+		r.top.Close()
+	}
+	if c.transaction != nil {
+		c.transaction.Close()
+	}
+}
+
+// serve is the tool's handler.
+func (r *runner) serve(ctx context.Context, request *guard.Call) (guard.Result, error) {
+	grants, err := r.command.Grants(request.Folders())
+	if err != nil {
+		return guard.Result{}, err
+	}
+	c := r.newCall(state.Origin{
+		Server: r.setup.Policy.Build,
+		User:   request.Caller.User(),
+		Caller: request.Caller.Name(),
+		Tool:   r.setup.Tool.Name,
+	})
+	c.grants = grants
+	c.maxResult = request.MaxResult
+	isHandedOver := false
+	defer func() {
+		if !isHandedOver {
+			c.Discard()
+		}
+	}()
+
+	outcome, err := c.run(ctx, request)
+	if err != nil && ctx.Err() == nil {
+		return guard.Result{}, c.notStarted(err)
+	}
+	if reply, ended := c.replyIfEnded(ctx, outcome); ended {
+		return reply, nil
+	}
+	if err := c.readChanges(ctx); err != nil {
+		return c.notApplied(err), nil
+	}
+	if !r.setup.Tool.ApprovesChanges || !c.hasChanges() {
+		return c.Apply(ctx, request)
+	}
+	diff, err := c.checkAndShow(ctx, request)
+	if err != nil {
+		return c.notApplied(err), nil
+	}
+	isHandedOver = true
+	return request.AskAbout(c, diff)
+}
+
+// run runs the program, and returns once none of its processes is left and its output has been read.
+func (c *call) run(ctx context.Context, request *guard.Call) (outcome namespace.Outcome, err error) {
+	c.output, err = c.command.NewOutput(c.maxResult)
+	if err != nil {
+		return outcome, err
+	}
+	giveUp, stopWindDown := command.WindDown(ctx)
+	defer stopWindDown()
+	defer c.output.Finish(giveUp)
+
+	// The sandbox starts first, so that its start and the scan overlap.
+	stdout, stderr := c.output.Writers()
+	box, err := namespace.Start(stdout, stderr, c.exec.Network)
+	if err != nil {
+		return outcome, err
+	}
+	defer box.Close()
+	if err := c.openRoots(c.grants.Folders); err != nil {
+		return outcome, err
+	}
+	if err := c.scanRoots(ctx); err != nil {
+		return outcome, err
+	}
+	if err := c.makeLayers(); err != nil {
+		return outcome, err
+	}
+
+	spec := c.spec(c.grants)
+	var own []string
+	spec.Program, spec.Args, own = c.command.Invocation(request)
+	spec.Env = c.environment(own)
+	var session *proxy.Session
+	if c.hosts != nil {
+		spec.Listen = c.hosts.Listen()
+		spec.Accept = func(listeners []net.Listener) { session = c.hosts.Serve(listeners) }
+	}
+	for _, r := range c.roots {
+		if r.use == written {
+			r.layer.Scan.AwaitClock()
+		}
+	}
+	outcome, err = box.Run(ctx, spec)
+	if session != nil {
+		c.causes = causesOfHosts(session.Close())
+	}
+	return outcome, err
+}
+
+// gitSettings make git judge a file by its size and time alone. It then takes the stub
+// of a tracked file that is denied for the file itself, and does not try to read it.
+var gitSettings = []string{
+	"GIT_CONFIG_COUNT=2",
+	"GIT_CONFIG_KEY_0=core.checkStat",
+	"GIT_CONFIG_VALUE_0=minimal",
+	"GIT_CONFIG_KEY_1=core.trustctime",
+	"GIT_CONFIG_VALUE_1=false",
+}
+
+// environment adds the sandbox's variables to the command's own, which take precedence.
+func (c *call) environment(own []string) []string {
+	env := []string{"HOME=" + namespace.Home, "TMPDIR=" + namespace.Temp}
+	if slices.ContainsFunc(c.roots, func(r *root) bool { return len(r.layer.Scan.Hidden) > 0 }) {
+		env = append(env, gitSettings...)
+	}
+	if c.hosts != nil {
+		env = append(env, c.hosts.Env()...)
+	}
+	byName := map[string]string{}
+	for _, entry := range slices.Concat(env, own) {
+		name, _, _ := strings.Cut(entry, "=")
+		byName[name] = entry
+	}
+	return slices.Sorted(maps.Values(byName))
+}
+
+// notStarted returns the error of a call whose program did not run.
+func (c *call) notStarted(err error) error {
+	failed, ok := errors.AsType[*namespace.SetupError](err)
+	if !ok {
+		return c.command.NotStarted(err)
+	}
+	cause := describeSetUp(err, c.roots)
+	c.setup.Log.Warn("the sandbox could not be set up", "cause", cause, "remedy", failed.Remedy)
+	return &policy.Refusal{
+		Reason: policy.ReasonExec,
+		Cause:  fmt.Sprintf("the command did not run, since its sandbox could not be set up (%s)", cause),
+		Next:   "Tell the user; the server's log has the remedy.",
+	}
+}
+
+// replyIfEnded records how the command ended. It returns the reply if
+// the command did not exit by itself, and so has nothing applied.
+func (c *call) replyIfEnded(ctx context.Context, outcome namespace.Outcome) (reply guard.Result, ended bool) {
+	c.failed = true
+	switch {
+	case ctx.Err() != nil:
+		c.status = c.command.DescribeStop(ctx.Err())
+	case outcome.Passed != namespace.NoLimit:
+		return c.Refuse(c.refuseLimit(outcome.Passed)), true
+	case !outcome.Status.Exited():
+		c.status = fmt.Sprintf("Error: the command was ended (signal: %s).", outcome.Status.Signal())
+	default:
+		c.status, c.failed = c.command.DescribeExit(outcome.Status.ExitStatus())
+	}
+	c.causes = append(c.causes, c.diagnose(outcome)...)
+	if ctx.Err() == nil && outcome.Status.Exited() {
+		return guard.Result{}, false
+	}
+	return c.reply(c.status, changedNothing), true
+}
+
+func (c *call) refuseLimit(passed namespace.Limit) *policy.Refusal {
+	sandbox := c.exec.Sandbox
+	var attribute, limit string
+	switch passed {
+	case namespace.MemoryLimit:
+		attribute = "memory"
+		limit = sandbox.Memory.String() + " of memory"
+	case namespace.ProcessLimit:
+		attribute = "processes"
+		limit = fmt.Sprintf("%d processes and threads", sandbox.Processes)
+	default:
+		attribute = "disk"
+		limit = sandbox.Disk.String() + " of new files"
+	}
+	return &policy.Refusal{
+		Reason: policy.ReasonLimit,
+		Cause:  "the command passed its limit of " + limit,
+		Next:   "Do less at a time, or ask the user to raise the limit.",
+		Rule:   "sandbox." + sandbox.Name + "." + attribute,
+	}
+}
