@@ -41,12 +41,17 @@ type policyWriter struct {
 	roots        []string
 	memoryRoot   string
 	modes        []string
+	sandboxes    []string
+	// hasHistory is whether some root keeps a history.
+	hasHistory bool
 	// fullMode writes every root and runs commands, so every tool can be live in it.
 	fullMode string
 	hasOIDC  bool
 	hasHTTP  bool
 	// toolsEnabled is the condition that all tools share, if there is one, so that a build can have no tool.
 	toolsEnabled string
+	// approvals are the values of approval that suit the tool which is being written.
+	approvals []string
 }
 
 func randomPolicy(random *rand.Rand) string {
@@ -55,6 +60,7 @@ func randomPolicy(random *rand.Rand) string {
 	w.writeValues()
 	w.writeHTTP()
 	w.writeRoots()
+	w.writeSandboxes()
 	w.writeModes()
 	w.writeServer()
 	w.writeEnvironments()
@@ -176,6 +182,34 @@ func (w *policyWriter) writeRoots() {
 				w.set("mount", fmt.Sprintf(`"/mount %d"`, i))
 			}
 			w.writeRules()
+			w.maybeWriteHistory()
+		})
+	}
+}
+
+func (w *policyWriter) maybeWriteHistory() {
+	if !w.oneIn(3) {
+		return
+	}
+	w.hasHistory = true
+	w.block("history", "", func() {
+		w.maybe("keep", `"1h"`, `"90d"`)
+		w.maybe("max_size", `"1KiB"`, `"1.5GiB"`)
+	})
+}
+
+func (w *policyWriter) writeSandboxes() {
+	for _, name := range w.some(oddNames, 2) {
+		w.sandboxes = append(w.sandboxes, "sandbox."+name)
+		w.block("sandbox", name, func() {
+			w.maybe("network", "true", "false", `["example.com", "*.example.org:8443"]`)
+			w.maybe("env", `{ CI = "time.Hour" }`)
+			w.maybe("pass_env", `["TERM"]`)
+			w.maybe("read_paths", `["/opt/tools"]`)
+			w.maybe("memory", `"16MiB"`, `"1.5GiB"`)
+			w.maybe("processes", "8", "1000000")
+			w.maybe("disk", `"1MiB"`)
+			w.maybe("fallback", `"refuse"`, `"read_only"`, `"basic"`)
 		})
 	}
 }

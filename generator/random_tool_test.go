@@ -13,8 +13,16 @@ func (w *policyWriter) writeTools() {
 		w.writeTool("memory", func() { w.set("roots", hclList(w.memoryRoot)) })
 	}
 	if len(w.roots) > 0 {
-		for _, name := range w.some(slices.Concat(readingTools, writingTools, []string{"run_command"}), 3) {
+		for _, name := range w.some(slices.Concat(readingTools, writingTools), 3) {
 			w.writeTool(name, func() { w.maybe("roots", hclList(w.pick(w.roots...))) })
+		}
+		if w.oneIn(3) {
+			w.writeTool("run_command", w.writeShell)
+		}
+	}
+	if w.hasHistory {
+		for _, name := range w.some([]string{"list_changes", "undo_change"}, 2) {
+			w.writeTool(name, func() {})
 		}
 	}
 	for _, name := range w.some(oddTools, 3) {
@@ -38,7 +46,6 @@ func (w *policyWriter) writeTool(name string, writeKind func()) {
 		w.maybe("title", oddTexts...)
 		w.maybe("refusal", oddTexts...)
 		w.maybe("stub", "false")
-		w.maybe("approval", "true")
 		w.maybe("rate", `"30/1m"`, `"100000/1.5s"`)
 		w.maybe("max_result", `"1MiB"`)
 		if w.hasOIDC {
@@ -49,7 +56,9 @@ func (w *policyWriter) writeTool(name string, writeKind func()) {
 		} else {
 			alwaysEnabled = !w.maybe("enabled", w.condition())
 		}
+		w.approvals = []string{"true"}
 		writeKind()
+		w.maybe("approval", w.approvals...)
 	})
 	// A test block must run in some build, and a reference cannot start with a digit or a dash.
 	if alwaysEnabled && slices.Contains(oddNames, name) {
@@ -70,6 +79,34 @@ func (w *policyWriter) writeTest(tool string) {
 			w.set("args", "{ unknown = "+w.pick(oddTexts...)+" }")
 		}
 	})
+}
+
+func (w *policyWriter) writeShell() {
+	if w.oneIn(4) {
+		w.maybe("roots", hclList(w.pick(w.roots...)))
+		return
+	}
+	w.writeAnnotations()
+	w.block("exec", "", func() {
+		w.maybe("env", `{ LANG = "C" }`)
+		if len(w.sandboxes) > 0 {
+			w.writeNamedSandbox(true)
+		}
+	})
+}
+
+// writeNamedSandbox writes those attributes of an exec block that need a named sandbox.
+func (w *policyWriter) writeNamedSandbox(writesRoot bool) {
+	w.set("sandbox", w.sandboxes...)
+	if len(w.roots) > 0 && w.oneIn(2) {
+		w.set("scratch", hclList(w.pick(w.roots...)), hclList(w.roots...))
+	}
+	if w.maybe("network", "true", `["localhost:5432", "[::1]"]`) || !writesRoot {
+		return
+	}
+	// Changes can be approved only where nothing else has an effect. The parser refuses a fallback to basic.
+	w.set("network", "false")
+	w.approvals = append(w.approvals, `"changes"`, `"changes"`)
 }
 
 func (w *policyWriter) writeRenamedBuiltin() {
@@ -170,12 +207,17 @@ func (w *policyWriter) writeCommand() {
 		w.maybe("pass_env", `["TZ"]`)
 		w.maybe("ok_exit", "[1]", "[0, 255]")
 		w.maybe("opt_in", "true")
-		w.maybe("network", "true")
 		w.maybe("timeout", `"90s"`)
+		writesRoot := false
 		if len(w.roots) > 0 {
 			w.maybe("dir", w.roots...)
-			w.maybe("writes", hclList(w.pick(w.roots...)))
+			writesRoot = w.maybe("writes", hclList(w.pick(w.roots...)))
 		}
+		if len(w.sandboxes) > 0 && w.oneIn(2) {
+			w.writeNamedSandbox(writesRoot)
+			return
+		}
+		w.maybe("network", "true")
 		if !w.maybe("sandbox", "false") {
 			w.maybe("read_paths", `["~/.gitconfig", "$CACHE"]`)
 			w.maybe("write_paths", `["/var/cache/echo"]`)

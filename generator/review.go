@@ -70,7 +70,7 @@ func reviewPage(config *dsl.Config) ([]byte, error) {
 		Modes:       pageSections(modes),
 		Roots:       pageSections(roots),
 		Tools:       pageSections(tools),
-		HasSandbox:  slices.ContainsFunc(reviews, (*buildReview).hasStagedCommand),
+		HasSandbox:  slices.ContainsFunc(reviews, func(b *buildReview) bool { return hasStagedCommand(b.policy) }),
 		HasHistory:  slices.ContainsFunc(reviews, func(b *buildReview) bool { return len(b.hasHistory) > 0 }),
 		Gaps:        listLines(gaps, ""),
 		Presets:     presetSections(presets),

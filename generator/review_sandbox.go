@@ -137,6 +137,6 @@ func (b *buildReview) descriptionFacts(tool *policy.Tool) factList {
 	return facts
 }
 
-func (b *buildReview) hasStagedCommand() bool {
-	return slices.ContainsFunc(b.policy.Tools, func(tool policy.Tool) bool { return tool.Abilities().Staged })
+func hasStagedCommand(p *policy.Policy) bool {
+	return slices.ContainsFunc(p.Tools, func(tool policy.Tool) bool { return tool.Abilities().Staged })
 }

@@ -158,6 +158,7 @@ func randomLayout(random *rand.Rand) string {
 			w.set("protect", patterns())
 			w.maybe("ignore", patterns())
 			w.maybe("env", fmt.Sprintf(`"FOLDERS_%d"`, i))
+			w.maybeWriteHistory()
 		})
 	}
 	someRoots := func() string { return hclList(slices.Compact([]string{w.pick(w.roots...), w.pick(w.roots...)})...) }
@@ -176,6 +177,16 @@ func randomLayout(random *rand.Rand) string {
 		w.set("roots", someRoots())
 		w.block("param", "file", func() { w.set("type", "path") })
 		w.block("exec", "", func() { w.set("argv", `["wc", param.file]`) })
+	})
+	w.block("sandbox", "dev", func() { w.maybe("fallback", `"refuse"`) })
+	w.block("tool", "run_command", func() {
+		roots := w.pick(someRoots(), hclList(w.roots...))
+		w.set("roots", roots)
+		w.maybe("approval", `"changes"`)
+		w.block("exec", "", func() {
+			w.set("sandbox", "sandbox.dev")
+			w.set("scratch", "[]", roots)
+		})
 	})
 	return w.text.String()
 }

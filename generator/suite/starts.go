@@ -57,7 +57,7 @@ func (m modeRules) state(tool *policy.Tool, allowExec bool) string {
 		return cross.Live
 	}
 	needsFlag := m.Exec == policy.ExecOptIn || can.Exec.OptIn
-	if m.Exec == policy.ExecOff || needsFlag && !allowExec || !m.hasStartFolder(tool, can.Exec) {
+	if m.Exec == policy.ExecOff || needsFlag && !allowExec || !m.hasStartFolder(tool, can) {
 		return string(policy.ReasonExec)
 	}
 	return cross.Live
@@ -65,6 +65,7 @@ func (m modeRules) state(tool *policy.Tool, allowExec bool) string {
 
 // writesEnough reports whether the mode writes what the tool needs in order to be of use.
 func (m modeRules) writesEnough(tool *policy.Tool, can policy.Abilities) bool {
+	mayWrite := func(root string) bool { return m.written[root] || hasScratch(can, root) }
 	switch {
 	case !can.ChangesRoots:
 		return true
@@ -72,15 +73,27 @@ func (m modeRules) writesEnough(tool *policy.Tool, can policy.Abilities) bool {
 		// It can still view.
 		return true
 	case can.Exec != nil && !can.Exec.WritesGranted:
-		return !slices.ContainsFunc(can.Exec.Writes, func(root string) bool { return !m.written[root] })
+		return !slices.ContainsFunc(can.Exec.Writes, func(root string) bool { return !mayWrite(root) })
 	}
-	return slices.ContainsFunc(tool.Roots, func(root string) bool { return m.written[root] })
+	return slices.ContainsFunc(tool.Roots, mayWrite)
+}
+
+// hasScratch reports whether a command writes the root as scratch in the modes that do not grant it.
+func hasScratch(can policy.Abilities, root string) bool {
+	return can.Staged && slices.Contains(can.Exec.Scratch, root)
 }
 
 // hasStartFolder reports whether the patterns of outer roots leave a command a folder to start in.
-func (m modeRules) hasStartFolder(tool *policy.Tool, exec *policy.Exec) bool {
+func (m modeRules) hasStartFolder(tool *policy.Tool, can policy.Abilities) bool {
+	exec := can.Exec
 	if exec.WritesGranted {
-		return slices.ContainsFunc(tool.Roots, func(root string) bool { return m.unrestricted[root] })
+		return slices.ContainsFunc(tool.Roots, func(root string) bool {
+			if m.written[root] {
+				return m.unrestricted[root]
+			}
+			denied, _ := m.world.Restriction(root)
+			return hasScratch(can, root) && !denied
+		})
 	}
 	if exec.Dir == "" {
 		return true

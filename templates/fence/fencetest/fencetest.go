@@ -1,6 +1,7 @@
 // Package fencetest runs the rows of a generated suite through a real MCP
-// session. The roots are rebuilt in a temporary folder, so no real one is
+// session. The roots and the state folder are temporary, so no real one is
 // touched, and a probe stands in for every command, Go handler and database.
+// [RunSandboxes] starts a real sandbox, but with a fixed script as its program.
 package fencetest
 
 import (

@@ -31,7 +31,11 @@ type servers struct {
 	site   policy.Site
 	// folderLists has the value of each variable that lists a root's folders.
 	folderLists map[string]string
-	sessions    map[start]*session
+	// stateHome takes the place of the user's state folder. It lies outside the temporary folder of the roots.
+	stateHome string
+	sessions  map[start]*session
+	// runsScript is set once the commands of named sandboxes have the script as their program.
+	runsScript bool
 }
 
 func newServers(t *testing.T, server serve.Server, disk *disk, keepSizeLimits bool) *servers {
@@ -40,6 +44,7 @@ func newServers(t *testing.T, server serve.Server, disk *disk, keepSizeLimits bo
 		server:      server,
 		site:        policy.Site{Home: disk.hostPath(cross.Top + policy.Nowhere.Home), Dir: disk.hostPath(cross.Top + policy.Nowhere.Dir)},
 		folderLists: map[string]string{},
+		stateHome:   t.TempDir(),
 		sessions:    map[start]*session{},
 	}
 	if disk.world.Binary != "" {
@@ -50,7 +55,7 @@ func newServers(t *testing.T, server serve.Server, disk *disk, keepSizeLimits bo
 	copied.Tools = slices.Clone(copied.Tools)
 	s.server.Policy = &copied
 	s.moveRoots(disk)
-	liftHistoryLimits(&copied)
+	liftRunningLimits(&copied)
 	if !keepSizeLimits {
 		liftSizeLimits(&copied)
 	}
@@ -61,6 +66,10 @@ func newServers(t *testing.T, server serve.Server, disk *disk, keepSizeLimits bo
 func (s *servers) moveRoots(disk *disk) {
 	for i := range s.server.Policy.Roots {
 		root := &s.server.Policy.Roots[i]
+		if root.Env == policy.StateEnv {
+			// The suite sets that variable for the state folder, which must not move the root.
+			root.Env = "FENCETEST_" + root.Env
+		}
 		if root.StoreKind() != policy.StoreFolder {
 			// The probe serves the tool, so this database is never opened.
 			root.Store = &policy.Store{Kind: policy.StoreSQLite, SQLitePath: disk.hostPath(cross.Temp + "/" + root.Name + ".db")}
@@ -77,8 +86,8 @@ func (s *servers) moveRoots(disk *disk) {
 	}
 }
 
-// liftHistoryLimits takes out what would make a row depend on those before it, or on the machine's speed.
-func liftHistoryLimits(p *policy.Policy) {
+// liftRunningLimits takes out what would make a row depend on those before it, or on the machine's speed.
+func liftRunningLimits(p *policy.Policy) {
 	p.Audit = nil
 	for i := range p.Roots {
 		p.Roots[i].Quota = 0
@@ -106,10 +115,13 @@ func (s *servers) session(t *testing.T, how start) *session {
 	if known := s.sessions[how]; known != nil {
 		return known
 	}
-	opened := &session{tools: map[string]*mcp.Tool{}}
+	opened := &session{tools: map[string]*mcp.Tool{}, shortfalls: map[string]guard.Shortfall{}}
 	client := mcp.NewClient(&mcp.Implementation{Name: "fencetest"}, &mcp.ClientOptions{
 		ElicitationHandler: func(context.Context, *mcp.ElicitRequest) (*mcp.ElicitResult, error) {
 			opened.asked.Store(true)
+			if opened.approves.Load() {
+				return &mcp.ElicitResult{Action: "accept", Content: map[string]any{"confirm": true}}, nil
+			}
 			return &mcp.ElicitResult{Action: "decline"}, nil
 		},
 	})
@@ -131,9 +143,12 @@ func (s *servers) serve(how start, client *session) mcp.Transport {
 	server := s.server
 	server.Tools = map[string]guard.Factory{}
 	for name, factory := range s.server.Tools {
-		if cross.IsProbed(server.Policy, server.Policy.Tool(name)) {
-			server.Tools[name] = guard.Plain(probe)
-		} else {
+		switch tool := server.Policy.Tool(name); {
+		case s.runsScript && tool.Abilities().Staged:
+			server.Tools[name] = notingShortfall(factory, client)
+		case cross.IsProbed(server.Policy, tool):
+			server.Tools[name] = newProbe
+		default:
 			server.Tools[name] = unlessDry(factory, client)
 		}
 	}
@@ -161,27 +176,9 @@ func (s *servers) environment(how start) func(string) string {
 			return how.mode
 		case name == policy.AllowExecEnv && how.allowExec:
 			return "1"
+		case name == policy.StateEnv:
+			return s.stateHome
 		}
 		return s.folderLists[name]
-	}
-}
-
-func probe(context.Context, *guard.Call) (guard.Result, error) {
-	return guard.Text("The call passed the guard."), nil
-}
-
-// unlessDry makes the real handler, and calls the probe in its place during a dry row.
-func unlessDry(factory guard.Factory, client *session) guard.Factory {
-	return func(ctx context.Context, setup guard.Setup) (guard.Handler, error) {
-		handler, err := factory(ctx, setup)
-		if err != nil {
-			return nil, err
-		}
-		return func(ctx context.Context, call *guard.Call) (guard.Result, error) {
-			if client.dry.Load() {
-				return probe(ctx, call)
-			}
-			return handler(ctx, call)
-		}, nil
 	}
 }

@@ -9,16 +9,20 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/fencegen/fencegen/templates/fence/fencetest/cross"
+	"github.com/fencegen/fencegen/templates/fence/guard"
 )
 
-// session is a client whose user says no to every question.
+// session is a client whose user says no to every question, unless approves is set.
 type session struct {
 	client *mcp.ClientSession
 	tools  map[string]*mcp.Tool
 	// asked is set when the server puts a question.
 	asked atomic.Bool
 	// dry makes the probe stand in for every tool.
-	dry atomic.Bool
+	dry      atomic.Bool
+	approves atomic.Bool
+	// shortfalls has, by the name of a command, why the server could not give it its named sandbox.
+	shortfalls map[string]guard.Shortfall
 }
 
 // reply is the outcome of one call.

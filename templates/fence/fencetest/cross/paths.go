@@ -165,7 +165,7 @@ func (t *trace) movesLinkInTheWay(row Row) bool {
 	return t.end == t.link.at && slices.ContainsFunc(row.Files, isOnTheWay)
 }
 
-func (t *trace) rootLabel() string {
+func (t target) rootLabel() string {
 	if len(t.tool.Roots) == 1 {
 		return ""
 	}

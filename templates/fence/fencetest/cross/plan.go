@@ -176,7 +176,7 @@ func (s *subject) runsTool() bool { return !s.tool.Approval && !IsProbed(s.plan.
 // allow makes a row want what a call gets that nothing refuses.
 func (s *subject) allow(row *Row) {
 	row.Want = Allowed
-	if s.tool.Approval {
+	if s.tool.Approval || s.tool.ApprovesChanges && s.changesAnyRoot() {
 		row.Want = Asks
 	}
 	if row.Dry || !s.runsTool() {
