@@ -10,7 +10,7 @@
 // limits are polled, so a command can overshoot them before it is ended.
 //
 // The first process in the namespaces, called init, is the server's own binary. A
-// program that imports this package can act as it: see init_linux.go.
+// program that imports this package can act as it: see package inside.
 package namespace
 
 import (
@@ -20,14 +20,16 @@ import (
 	"os"
 	"syscall"
 	"time"
+
+	"github.com/fencegen/fencegen/templates/fence/command/namespace/inside"
 )
 
 // The private folders. They start empty, and are gone when the command ends.
 const (
 	// Home is the folder for HOME.
-	Home = "/run/home"
+	Home = inside.Home
 	// Temp is the folder for TMPDIR.
-	Temp = "/tmp"
+	Temp = inside.Temp
 )
 
 // Spec is a program and all that it may use.
@@ -69,9 +71,11 @@ type Root struct {
 	// following no link, and must find the same device and inode.
 	Folder *os.File
 	// Layers is the host path of a folder on disk that has the empty folders
-	// "upper" and "work". If it is empty, the root is read-only.
+	// "upper" and "work". If it is empty, the root is read-only. The
+	// overlay shows the mode, owner and time of "upper" as the root's, so Run sets them to match.
 	Layers string
 	// Hidden entries are replaced by stubs that cannot be read, changed or removed.
+	// Inside a nested root, only that root's own lists hold.
 	Hidden []Hidden
 	// Absent paths seem not to exist. They need not exist on the host.
 	Absent []string
@@ -91,7 +95,7 @@ type Hidden struct {
 
 // Limits bound a whole command. Zero means no limit.
 type Limits struct {
-	// Memory is in bytes. It counts pages in use, and a shared page once.
+	// Memory is in bytes. It counts pages in use, also those of mapped files, and a shared page once.
 	Memory int64
 	// Disk is in bytes. It counts the upper folders and the private folders.
 	Disk int64

@@ -1,3 +1,3 @@
 package sandbox
 
-var olderMetadataCalls []uint32
+var olderMetadataCalls, olderRenameCalls []uint32

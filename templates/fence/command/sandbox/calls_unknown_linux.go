@@ -5,4 +5,4 @@ package sandbox
 // Available reports that there is no sandbox on these processors.
 const newestCall = 0
 
-var escapeCalls, metadataCalls []uint32
+var escapeCalls, sharedCalls, metadataCalls, renameCalls, olderRenameCalls []uint32

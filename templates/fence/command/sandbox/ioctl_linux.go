@@ -39,6 +39,12 @@ var (
 		unix.SIOCGIFBRDADDR, unix.SIOCGIFNETMASK, unix.SIOCGIFMETRIC, unix.SIOCGIFMTU, unix.SIOCGIFHWADDR, unix.SIOCGIFMAP,
 		unix.SIOCGIFTXQLEN, unix.SIOCATMARK, unix.SIOCGSTAMP, unix.SIOCGSTAMPNS, unix.SIOCOUTQNSD,
 	}
+	// terminalIoctls make and drive a pseudo-terminal. None of them types into one.
+	terminalIoctls = []uint32{
+		unix.TIOCGPTN, unix.TIOCSPTLCK, unix.TIOCGPTPEER, unix.TIOCPKT, unix.TIOCSCTTY, unix.TIOCNOTTY, unix.TIOCSPGRP, unix.TIOCGSID,
+		unix.TCSETS, unix.TCSETSW, unix.TCSETSF, unix.TCSETS2, unix.TCSETSW2, unix.TCSETSF2, unix.TIOCSWINSZ,
+		unix.TCFLSH, unix.TCSBRK, unix.TCXONC,
+	}
 	// metadataIoctls are what chattr uses. They work on a descriptor that is open only for reading.
 	metadataIoctls = []uint32{unix.FS_IOC_SETFLAGS, setAttributes}
 )
@@ -48,6 +54,9 @@ func ioctlFilter(rights Rights) filter {
 	passed := harmlessIoctls
 	if rights.Network {
 		passed = slices.Concat(passed, networkIoctls)
+	}
+	if rights.isolated {
+		passed = slices.Concat(passed, terminalIoctls)
 	}
 	onMetadata := denied
 	if rights.Metadata {

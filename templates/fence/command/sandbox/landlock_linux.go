@@ -38,15 +38,22 @@ func landlockABI() (int, error) {
 var accessBits = map[Access]uint64{List: listAccess, Read: readAccess, Write: writeAccess}
 
 // Ruleset gathers the files that a program may use. Enforcing it is the launcher's job.
-type Ruleset struct{ file *os.File }
+type Ruleset struct {
+	file *os.File
+	// handled is the access that is withheld where no rule grants it.
+	handled uint64
+}
 
 // NewRuleset returns a ruleset that allows nothing.
-func NewRuleset() (*Ruleset, error) {
+func NewRuleset() (*Ruleset, error) { return newRuleset(0) }
+
+// newRuleset also withholds the extra access, which this kernel must know.
+func newRuleset(extra uint64) (*Ruleset, error) {
 	abi, err := landlockABI()
 	if err != nil {
 		return nil, err
 	}
-	handled := unix.LandlockRulesetAttr{Handled_access_fs: everyAccess}
+	handled := unix.LandlockRulesetAttr{Handled_access_fs: everyAccess | extra}
 	if abi >= 5 {
 		handled.Handled_access_fs |= unix.LANDLOCK_ACCESS_FS_IOCTL_DEV
 	}
@@ -57,7 +64,7 @@ func NewRuleset() (*Ruleset, error) {
 	if errno != 0 {
 		return nil, os.NewSyscallError("landlock_create_ruleset", errno)
 	}
-	return &Ruleset{file: os.NewFile(fd, "landlock")}, nil
+	return &Ruleset{file: os.NewFile(fd, "landlock"), handled: handled.Handled_access_fs}, nil
 }
 
 // Close releases the ruleset. A program that has started under it stays restricted.
@@ -70,6 +77,10 @@ var unreachable = []error{unix.ENOENT, unix.ENOTDIR, unix.ELOOP, unix.EACCES, un
 // neither does one that passes through a link, which could lead anywhere. Its
 // errors leave out the path, which a mount may have to hide.
 func (r *Ruleset) AllowPath(path string, access Access) error {
+	return r.allowPath(path, accessBits[access])
+}
+
+func (r *Ruleset) allowPath(path string, access uint64) error {
 	fd, err := unix.Openat2(unix.AT_FDCWD, path, &unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS})
 	if slices.Contains(unreachable, err) {
 		return nil
@@ -78,7 +89,7 @@ func (r *Ruleset) AllowPath(path string, access Access) error {
 		return os.NewSyscallError("openat2", err)
 	}
 	defer unix.Close(fd)
-	return r.allow(fd, accessBits[access])
+	return r.allow(fd, access)
 }
 
 // AllowFile grants an open file or folder, whatever its name is by now.

@@ -117,11 +117,8 @@ func launch(rights Rights, program string, argv []string) error {
 	for i, entry := range env {
 		env[i] = strings.TrimPrefix(entry, envPrefix)
 	}
-	var noCapabilities [2]unix.CapUserData
 	if err := cmp.Or(
-		// With no_new_privs, not even root gets its capabilities back from exec.
-		os.NewSyscallError("no_new_privs", unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)),
-		os.NewSyscallError("capset", unix.Capset(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &noCapabilities[0])),
+		dropPrivileges(),
 		// Descriptors that the server inherited would bypass Landlock.
 		os.NewSyscallError("close_range", unix.CloseRange(rulesetFD, math.MaxUint32, unix.CLOSE_RANGE_CLOEXEC)),
 		enforceRuleset(rulesetFD),
@@ -130,4 +127,14 @@ func launch(rights Rights, program string, argv []string) error {
 		return fmt.Errorf("entering the sandbox: %w", err)
 	}
 	return syscall.Exec(program, argv, env)
+}
+
+// dropPrivileges takes every capability from the calling thread for good.
+func dropPrivileges() error {
+	var noCapabilities [2]unix.CapUserData
+	return cmp.Or(
+		// With no_new_privs, not even root gets its capabilities back from exec.
+		os.NewSyscallError("no_new_privs", unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)),
+		os.NewSyscallError("capset", unix.Capset(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &noCapabilities[0])),
+	)
 }

@@ -18,9 +18,15 @@ const (
 
 // Rights are what a sandboxed program may do apart from opening files.
 type Rights struct {
-	// Network allows IP sockets. Unix sockets are never allowed.
+	// Network allows IP sockets.
 	Network bool
 	// Metadata allows changes to modes, owners, times and attributes. The kernel
 	// cannot tie these to a path, so they are allowed everywhere or nowhere.
 	Metadata bool
+
+	// isolated is for a program with PID, IPC and mount namespaces of its own. It allows
+	// job control, terminals and System V IPC, which reach nothing outside them.
+	isolated bool
+	// unixSockets is safe only under a ruleset that keeps them from reaching other programs.
+	unixSockets bool
 }

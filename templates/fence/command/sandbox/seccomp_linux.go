@@ -33,13 +33,21 @@ const (
 type filter = []unix.SockFilter
 
 // newFilter returns the seccomp program, which refuses the system calls that Landlock cannot restrict.
-func newFilter(rights Rights) filter {
+// The trapped calls wait for an answer from a listener.
+func newFilter(rights Rights, trapped ...uint32) filter {
 	// The other bits of the type argument are flags, such as SOCK_CLOEXEC.
 	const socketTypeMask = 0xf
-	sockets := verdict(denied)
+	var families []uint32
 	if rights.Network {
 		// Netlink is how a resolver learns the machine's addresses.
-		sockets = choose(load(argument0), allowed, denied, unix.AF_INET, unix.AF_INET6, unix.AF_NETLINK)
+		families = append(families, unix.AF_INET, unix.AF_INET6, unix.AF_NETLINK)
+	}
+	if rights.unixSockets {
+		families = append(families, unix.AF_UNIX)
+	}
+	sockets := verdict(denied)
+	if len(families) > 0 {
+		sockets = choose(load(argument0), allowed, denied, families...)
 	}
 	f := slices.Concat(
 		// The calls of another architecture have other numbers, so none would be caught.
@@ -56,16 +64,25 @@ func newFilter(rights Rights) filter {
 		when(choose(masked(argument0, unix.CLONE_NEWUSER), allowed, denied, 0), unix.SYS_CLONE),
 		// Limits may be set only on the caller, not on the server.
 		when(choose(load(argument0), allowed, denied, 0), unix.SYS_PRLIMIT64),
-		// A program such as timeout takes it for granted that it has made a group of its
-		// own, and signals that. Here it would end the whole command, the shell included.
-		when(choose(load(argument0), denied, allowed, 0), unix.SYS_KILL),
 		when(ioctlFilter(rights), unix.SYS_IOCTL),
 		when(sockets, unix.SYS_SOCKET),
-		// Either end of a datagram pair can send to any named socket.
-		when(choose(masked(argument1, socketTypeMask), allowed, denied, unix.SOCK_STREAM, unix.SOCK_SEQPACKET), unix.SYS_SOCKETPAIR),
 	)
+	if !rights.isolated {
+		f = append(f, when(verdict(denied), sharedCalls...)...)
+		// A program such as timeout takes it for granted that it has made a group of its
+		// own, and signals that. Here it would end the whole command, the shell included.
+		f = append(f, when(choose(load(argument0), denied, allowed, 0), unix.SYS_KILL)...)
+	}
+	if !rights.unixSockets {
+		// Either end of a datagram pair can send to any named socket.
+		connected := choose(masked(argument1, socketTypeMask), allowed, denied, unix.SOCK_STREAM, unix.SOCK_SEQPACKET)
+		f = append(f, when(connected, unix.SYS_SOCKETPAIR)...)
+	}
 	if !rights.Metadata {
 		f = append(f, when(verdict(denied), metadataCalls...)...)
+	}
+	if len(trapped) > 0 {
+		f = append(f, when(verdict(unix.SECCOMP_RET_USER_NOTIF), trapped...)...)
 	}
 	return append(f, verdict(allowed)...)
 }
@@ -106,9 +123,15 @@ func jump(test uint16, value uint32, ifTrue, ifFalse int) unix.SockFilter {
 func verdict(action uint32) filter { return filter{{Code: unix.BPF_RET, K: action}} }
 
 func enforceFilter(f filter) error {
+	_, err := installFilter(f, 0)
+	return err
+}
+
+// installFilter returns a listener's descriptor if the flags ask for one.
+func installFilter(f filter, flags uintptr) (int, error) {
 	program := unix.SockFprog{Len: uint16(len(f)), Filter: &f[0]}
-	_, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, 0, uintptr(unsafe.Pointer(&program)))
-	return syscallError("seccomp", errno)
+	listener, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags, uintptr(unsafe.Pointer(&program)))
+	return int(listener), syscallError("seccomp", errno)
 }
 
 func checkSeccomp() error {

@@ -1,0 +1,191 @@
+package inside
+
+import (
+	"cmp"
+	"errors"
+	"os"
+	"runtime"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/fencegen/fencegen/templates/fence/command/sandbox"
+)
+
+// pollInterval is the least time between two checks of the limits.
+const pollInterval = 20 * time.Millisecond
+
+// command is a program that has started, with all of its descendants.
+type command struct {
+	pid int
+	// exited is a descriptor that becomes readable when the program has ended.
+	exited int
+	// ended is set once the program has been reaped, and status is known.
+	ended  bool
+	status unix.WaitStatus
+	// peak is the most memory that any reaped process had, in bytes.
+	peak int64
+}
+
+// run runs the program in the finished tree, and returns when nothing changes the upper folders any more.
+func run(plan *Plan, t *tree) (Report, error) {
+	ruleset, err := newRuleset(t)
+	if err != nil {
+		return Report{}, failed("making the Landlock rules", err)
+	}
+	watch := newWatcher(plan.Limits, t)
+	var c command
+	var listener int
+	err = onRestrictedThread(ruleset, func() (err error) {
+		listener, err = ruleset.FilterThread(len(t.staged) > 0)
+		if err != nil {
+			return failed("installing the seccomp filter", err)
+		}
+		return c.start(plan)
+	})
+	if err != nil || plan.Program == "" {
+		return Report{}, err
+	}
+	renames := &renameHelper{listener: listener, ruleset: ruleset, proc: t.proc, overlays: t.staged}
+	passed := c.supervise(watch, renames)
+	c.killAll()
+	if err := renames.stop(); err != nil && passed == noLimit {
+		return Report{}, err
+	}
+	if passed == noLimit {
+		passed = watch.afterEnd(&c)
+	}
+	return Report{Status: uint32(c.status), Passed: passed}, nil
+}
+
+// newRuleset must come after the mounts, since a rule on a real folder does not cover its overlay.
+func newRuleset(t *tree) (*sandbox.Ruleset, error) {
+	ruleset, err := sandbox.NewIsolatedRuleset()
+	if err != nil {
+		return nil, err
+	}
+	// The tree holds only what is granted.
+	if err := cmp.Or(ruleset.AllowPath("/", sandbox.Read), ruleset.AllowDevices("/dev")); err != nil {
+		return nil, err
+	}
+	for _, path := range t.writable {
+		if err := ruleset.AllowPath(path, sandbox.Write); err != nil {
+			return nil, err
+		}
+	}
+	return ruleset, nil
+}
+
+// onRestrictedThread does the work on a thread that has no capabilities and is under the ruleset.
+func onRestrictedThread(ruleset *sandbox.Ruleset, work func() error) error {
+	done := make(chan error)
+	go func() {
+		// The thread is never unlocked, so it ends with this goroutine.
+		runtime.LockOSThread()
+		if err := ruleset.RestrictThread(); err != nil {
+			done <- failed("entering the sandbox", err)
+			return
+		}
+		done <- work()
+	}()
+	return <-done
+}
+
+// start forks the program, which inherits the calling thread's restrictions. It leads
+// no process group, so that it can make a session of its own.
+func (c *command) start(plan *Plan) error {
+	if err := unix.Chdir(cmp.Or(plan.Dir, Home)); err != nil {
+		return failed("entering the working folder", err)
+	}
+	// Through init's own stdin, root could change the mode of the host's /dev/null.
+	stdin, err := unix.Open("/dev/null", unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return failed("opening /dev/null", err)
+	}
+	if plan.Program == "" {
+		return nil
+	}
+	makeRoom := setTaskBackstop(plan.Limits.Processes)
+	defer makeRoom()
+	c.pid, err = syscall.ForkExec(plan.Program, plan.Args, &syscall.ProcAttr{
+		Env:   plan.Env,
+		Files: []uintptr{uintptr(stdin), stdoutFD, stderrFD},
+		Sys:   &syscall.SysProcAttr{PidFD: &c.exited},
+	})
+	return failed(StepExec, err)
+}
+
+// supervise waits until the program ends, a limit is passed or the rename helper breaks down.
+func (c *command) supervise(watch *watcher, renames *renameHelper) Limit {
+	events := []unix.PollFd{
+		{Fd: controlFD, Events: unix.POLLIN},
+		{Fd: int32(c.exited), Events: unix.POLLIN},
+		{Fd: int32(renames.listener), Events: unix.POLLIN},
+	}
+	server := &events[0]
+	renamed := &events[2]
+	nextCheck := time.Now().Add(pollInterval)
+	for {
+		timeout := unix.NsecToTimespec(max(time.Until(nextCheck), 0).Nanoseconds())
+		_, _ = unix.Ppoll(events, &timeout, nil) // an interruption only makes the loop go round
+		if server.Revents != 0 {
+			os.Exit(1)
+		}
+		if renamed.Revents != 0 {
+			// Most commands rename nothing, and so are spared the helper's thread.
+			renamed.Fd = -1
+			if renamed.Revents&unix.POLLIN != 0 {
+				go renames.serve()
+			}
+		}
+		othersLeft := c.reap(unix.WNOHANG)
+		switch {
+		case c.ended && othersLeft:
+			return watch.check()
+		case c.ended, renames.broken.Load():
+			return noLimit
+		case time.Now().Before(nextCheck):
+			continue
+		}
+		began := time.Now()
+		if passed := watch.check(); passed != noLimit {
+			return passed
+		}
+		// The checks of a large command take at most a fifth of a processor.
+		nextCheck = time.Now().Add(min(max(pollInterval, 4*time.Since(began)), 10*pollInterval))
+	}
+}
+
+// reap collects the processes that have ended, orphans included, and reports whether any is left.
+func (c *command) reap(flags int) (left bool) {
+	for {
+		var status unix.WaitStatus
+		var usage unix.Rusage
+		pid, err := unix.Wait4(-1, &status, flags|unix.WALL, &usage)
+		if errors.Is(err, unix.EINTR) {
+			continue
+		}
+		if pid <= 0 {
+			return err == nil
+		}
+		// A process that asked to be traced by its parent is reported when it stops.
+		if status.Stopped() {
+			continue
+		}
+		c.peak = max(c.peak, int64(usage.Maxrss)<<10) //nolint:unconvert // The type differs between processors.
+		if pid == c.pid && !c.ended {
+			c.ended = true
+			c.status = status
+		}
+	}
+}
+
+// killAll kills every other process in the namespace, and waits until they are gone.
+func (c *command) killAll() {
+	// Even when it finds none, the signal is offered to every process of the machine.
+	if c.reap(unix.WNOHANG) {
+		_ = unix.Kill(-1, unix.SIGKILL) // they may have ended by themselves
+		c.reap(0)
+	}
+}
