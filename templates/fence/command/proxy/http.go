@@ -30,11 +30,12 @@ func (s *Session) serveHTTP(listener net.Listener) {
 	transport := s.newTransport()
 	defer transport.CloseIdleConnections()
 	relay := &httputil.ReverseProxy{
-		Rewrite:       rewrite,
-		Transport:     transport,
-		FlushInterval: -1,
-		ErrorLog:      silent,
-		ErrorHandler:  func(w http.ResponseWriter, _ *http.Request, err error) { s.replyError(w, err) },
+		Rewrite:        keepQuery,
+		ModifyResponse: closeAfterUpload,
+		Transport:      transport,
+		FlushInterval:  -1,
+		ErrorLog:       silent,
+		ErrorHandler:   func(w http.ResponseWriter, _ *http.Request, err error) { s.replyError(w, err) },
 	}
 	server := &http.Server{
 		Handler: http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
@@ -89,10 +90,19 @@ func (s *Session) newTransport() *http.Transport {
 	}
 }
 
-func rewrite(request *httputil.ProxyRequest) {
-	request.Out.Host = request.In.URL.Host
-	// ReverseProxy drops the parts of a query that Go cannot parse. Nothing here depends on them.
+// keepQuery restores the parts of a query that Go cannot parse, which ReverseProxy drops.
+// The Host header needs no care: net/http has replaced it with the host of the absolute URI.
+func keepQuery(request *httputil.ProxyRequest) {
 	request.Out.URL.RawQuery = request.In.URL.RawQuery
+}
+
+// closeAfterUpload tells a client that sent a body not to use the connection again.
+// If the host answers before the body's end, net/http drops the connection without notice.
+func closeAfterUpload(response *http.Response) error {
+	if response.Request.ContentLength != 0 && response.StatusCode != http.StatusSwitchingProtocols {
+		response.Header.Set("Connection", "close")
+	}
+	return nil
 }
 
 // serveRequest relays a request that has an absolute URI.

@@ -92,6 +92,7 @@ func TestBodiesAreStreamedBothWays(t *testing.T) {
 			_, _ = io.CopyN(w, request.Body, 3)
 			_ = controller.Flush()
 		}
+		_, _ = io.Copy(io.Discard, request.Body)
 	})
 	c := newWorld(t, network, listed).dial(0)
 	c.send("POST http://listed.test/ HTTP/1.1\r\nHost: listed.test\r\nTransfer-Encoding: chunked\r\n\r\n3\r\none\r\n")
@@ -99,6 +100,46 @@ func TestBodiesAreStreamedBothWays(t *testing.T) {
 	wantNext(t, response.Body, "one")
 	c.send("3\r\ntwo\r\n0\r\n\r\n")
 	wantNext(t, response.Body, "two")
+}
+
+func TestAHostMayAskForABodyOrTurnItDown(t *testing.T) {
+	network := webServer(t, func(w http.ResponseWriter, request *http.Request) {
+		if request.URL.Path == "/closed" {
+			http.Error(w, "log in", http.StatusUnauthorized)
+			return
+		}
+		body, _ := io.ReadAll(request.Body)
+		_, _ = w.Write(body)
+	})
+	w := newWorld(t, network, listed)
+	const header = " HTTP/1.1\r\nHost: listed.test\r\nExpect: 100-continue\r\nContent-Length: 4\r\n\r\n"
+
+	c := w.dial(0)
+	if status, _ := c.ask("PUT http://listed.test/open" + header); status != http.StatusContinue {
+		t.Fatalf("status %d", status)
+	}
+	c.send("body")
+	wantNext(t, c.finalResponse().Body, "body")
+
+	c = w.dial(0)
+	c.send("PUT http://listed.test/closed" + header)
+	if response := c.finalResponse(); response.StatusCode != http.StatusUnauthorized || readAll(t, response.Body) != "log in\n" {
+		t.Errorf("got %s", response.Status)
+	}
+}
+
+func TestAnEarlyAnswerEndsTheConnection(t *testing.T) {
+	network := newNetwork()
+	serveTCP(t, network, public+":80", func(conn net.Conn) {
+		_, _ = conn.Read(make([]byte, 1))
+		_, _ = io.WriteString(conn, "HTTP/1.1 204 No Content\r\n\r\n")
+		_, _ = io.Copy(io.Discard, conn)
+	})
+	c := newWorld(t, network, listed).dial(0)
+	c.send("POST http://listed.test/ HTTP/1.1\r\nHost: listed.test\r\nTransfer-Encoding: chunked\r\n\r\n3\r\none\r\n")
+	if response := c.response(); response.StatusCode != http.StatusNoContent || !response.Close {
+		t.Errorf("got %+v", response)
+	}
 }
 
 func TestABodyThatIsCutShortDoesNotLookWhole(t *testing.T) {

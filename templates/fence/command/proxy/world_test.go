@@ -104,13 +104,24 @@ type reply struct {
 	StatusCode int
 	Header     http.Header
 	Body       io.Reader
+	Close      bool
 }
 
 func (c *client) response() reply {
 	c.t.Helper()
 	response, err := http.ReadResponse(c.reader, nil) //nolint:bodyclose // The body ends with the connection, which the test closes.
 	must(c.t, err)
-	return reply{Status: response.Status, StatusCode: response.StatusCode, Header: response.Header, Body: response.Body}
+	return reply{Status: response.Status, StatusCode: response.StatusCode, Header: response.Header, Body: response.Body, Close: response.Close}
+}
+
+// finalResponse skips "100 Continue".
+func (c *client) finalResponse() reply {
+	c.t.Helper()
+	for {
+		if response := c.response(); response.StatusCode != http.StatusContinue {
+			return response
+		}
+	}
 }
 
 // ask sends a request, and returns the status and the whole body.
