@@ -16,6 +16,8 @@ type copier struct {
 	// forMove keeps what a rename would: permissions, owner, attributes and modification time.
 	// Otherwise a copy has only its source's permissions, less the umask.
 	forMove bool
+	// keepsSpecialBits also keeps a file's set-user-ID, set-group-ID and sticky bits, if it could keep its owner.
+	keepsSpecialBits bool
 }
 
 // copy copies the tree t from one name to another, which must not exist.
@@ -41,7 +43,24 @@ func (c copier) copy(ctx context.Context, from, to entryRef, t tree) error {
 	if err != nil || !c.forMove {
 		return err
 	}
+	if c.keepsSpecialBits {
+		if err := copySpecialBits(to, info); err != nil {
+			return err
+		}
+	}
 	return to.folder.Chtimes(to.name, time.Time{}, info.ModTime())
+}
+
+// copySpecialBits gives a copy the whole mode of its source. With another owner those bits would mean something else.
+func copySpecialBits(to entryRef, source fs.FileInfo) error {
+	if source.Mode()&(fs.ModeSetuid|fs.ModeSetgid|fs.ModeSticky) == 0 {
+		return nil
+	}
+	copied, err := to.lstat()
+	if err != nil || !haveOneOwner(copied, source) {
+		return err
+	}
+	return to.folder.Chmod(to.name, source.Mode())
 }
 
 // sourceError says that an error is about the source, since the caller reports it under the target's name.

@@ -94,7 +94,7 @@ func (op copying) copyIntoPlace(ctx context.Context, c *change, from entryRef, f
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	if err := renameNew(temporary, to); err != nil {
+	if err := op.target.renameIntoPlace(ctx, temporary, to); err != nil {
 		return err
 	}
 	return syncChanged(to)

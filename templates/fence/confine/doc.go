@@ -30,6 +30,9 @@
 // One call uses one folder for each place, even if another folder takes that name
 // meanwhile. The next call uses the new folder, unless a new link leads to it.
 //
+// In a root with history, a call that has a [Recorder] makes no change before that is recorded and the
+// old content is safe. If either fails, so does the change. A delete is then one rename where that is possible.
+//
 // The error of a handle names a path as the client sent it. It never reveals the host
 // path of a mounted root.
 //
@@ -102,6 +105,7 @@
 //	writing     write.go, replace.go, update.go, append.go, original.go, attributes.go, secrets.go
 //	folders     mkdir.go, newfolders.go
 //	trees       survey.go, tree.go, checks.go, copy.go, copier.go, move.go, move_devices.go, remove.go
+//	history     record.go, record_replace.go, record_remove.go
 //	commands    sandbox_linux.go
 //	errors      errors.go, relay.go
 package confine

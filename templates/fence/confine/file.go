@@ -14,6 +14,8 @@ import (
 type File struct {
 	reach *Reach
 	path  policy.Path
+	// sharedHistory is set for one end of a move. It is the place whose history the other end is in.
+	sharedHistory *policy.Place
 }
 
 // Name returns the path as the client sent it, for replies.

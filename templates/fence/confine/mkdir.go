@@ -94,7 +94,13 @@ func (c *change) makeFolder(ctx context.Context, f File, relative string, perm f
 		return err
 	}
 	made := madeFolder{ref: ref, dir: filepath.Join(ref.dir(), ref.name)}
-	err = c.shared.newFolders.create(made, perm)
+	err = c.shared.newFolders.create(made, func() (err error) {
+		if !f.hasHistory() {
+			return ref.folder.Mkdir(ref.name, perm)
+		}
+		made.retract, err = f.mkdirRecorded(ctx, c, ref, perm)
+		return err
+	})
 	if errors.Is(err, fs.ErrExist) {
 		return nil
 	}

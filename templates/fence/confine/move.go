@@ -14,6 +14,7 @@ func (w Writable) MoveTo(ctx context.Context, target Writable) error {
 		return err
 	}
 	w.rehearsal = w.rehearsal || target.rehearsal
+	shareHistory(&w.File, &target.File)
 	m := move{source: w.File, target: target}
 	return w.apply(ctx, operation{
 		claims:   []claim{claimTree(w.File), claimTree(target.File)},
@@ -74,7 +75,7 @@ func (m move) attempt(ctx context.Context, c *change) error {
 	if err != nil || typeOf(info) != found.fileType {
 		return m.source.fail(errStale)
 	}
-	err = renameNew(from, to)
+	err = m.rename(ctx, from, to)
 	if crossesDevices(err) {
 		return m.acrossDevices(ctx, c, from, to)
 	}

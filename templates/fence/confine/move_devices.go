@@ -27,7 +27,12 @@ func (m move) acrossDevices(ctx context.Context, c *change, from, to entryRef) e
 	// Some systems cannot delete a file that is open.
 	releaseInode()
 	r := removal{change: c, forMove: true}
-	if err := r.remove(ctx, from, found); err != nil {
+	if m.source.hasHistory() {
+		err = m.source.removeRecorded(ctx, &r, from, found)
+	} else {
+		err = r.remove(ctx, from, found)
+	}
+	if err != nil {
 		state := fmt.Sprintf("it was copied to %q, but not all of it was deleted here", m.target.Name())
 		return m.source.fail(r.partialError(state, found, err))
 	}
@@ -79,7 +84,7 @@ func (m move) copyIntoPlace(ctx context.Context, c *change, from, to entryRef, f
 		return m.source.fail(errStale)
 	}
 
-	if err := renameNew(temporary, to); err != nil {
+	if err := m.target.renameIntoPlace(ctx, temporary, to); err != nil {
 		return m.target.fail(err)
 	}
 	if err := to.syncFolder(); err != nil {

@@ -1,14 +1,13 @@
 package confine
 
-import (
-	"io/fs"
-	"sync"
-)
+import "sync"
 
 // madeFolder is a folder that a change has made.
 type madeFolder struct {
 	ref entryRef
 	dir string
+	// retract takes the folder out of the history. It is nil if the folder is not in it.
+	retract func()
 }
 
 // newFolders are the folders that running changes have made, and will take back if they fail.
@@ -28,9 +27,9 @@ const (
 )
 
 // create makes a provisional folder. It records it first, so that whoever sees the folder also finds the record.
-func (n *newFolders) create(made madeFolder, perm fs.FileMode) error {
+func (n *newFolders) create(made madeFolder, mkdir func() error) error {
 	_, recordedBefore := n.states.LoadOrStore(made.dir, provisional)
-	err := made.ref.folder.Mkdir(made.ref.name, perm)
+	err := mkdir()
 	if err != nil && !recordedBefore {
 		n.forget(made)
 	}
@@ -52,7 +51,12 @@ func (n *newFolders) takeBack(made madeFolder) {
 	if !n.states.CompareAndSwap(made.dir, provisional, beingTakenBack) {
 		return
 	}
-	if info, err := made.ref.lstat(); err == nil && info.IsDir() {
-		_ = made.ref.folder.Remove(made.ref.name) // fails if another call has put something in it
+	if info, err := made.ref.lstat(); err != nil || !info.IsDir() {
+		return
+	}
+	// This fails if another call has put something in it.
+	err := made.ref.folder.Remove(made.ref.name)
+	if err == nil && made.retract != nil {
+		made.retract()
 	}
 }

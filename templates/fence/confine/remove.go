@@ -56,7 +56,11 @@ func attemptRemove(ctx context.Context, c *change, s survey) error {
 		return err
 	}
 	r := removal{change: c}
-	err = r.remove(ctx, top, found)
+	if s.source.hasHistory() {
+		err = s.source.removeRecorded(ctx, &r, top, found)
+	} else {
+		err = r.remove(ctx, top, found)
+	}
 	if err != nil && r.removed > 0 {
 		return r.partialError("it is only partly deleted", found, err)
 	}

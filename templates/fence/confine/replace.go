@@ -67,13 +67,20 @@ func (w Writable) replace(ctx context.Context, target writeTarget, content io.Re
 			return err
 		}
 	}
-	if !mayRename() {
-		return errStale
-	}
-	if err := ref.folder.Rename(temporary.name, ref.name); err != nil {
+	if err := w.renameToTarget(ctx, temporary, ref, mayRename); err != nil {
 		return err
 	}
 	return syncChanged(ref)
+}
+
+func (w Writable) renameToTarget(ctx context.Context, temporary, ref entryRef, mayRename func() bool) error {
+	if w.hasHistory() {
+		return w.replaceRecorded(ctx, temporary, ref, mayRename)
+	}
+	if !mayRename() {
+		return errStale
+	}
+	return ref.folder.Rename(temporary.name, ref.name)
 }
 
 // writeNew creates and syncs a file. If source is not nil, the file gets
