@@ -20,7 +20,7 @@ type Reach struct {
 	// listingPermit and treePermit are nil unless WithPermits has set them.
 	listingPermit *permit
 	treePermit    *permit
-	// recorder is nil unless WithRecorder has set it.
+	// recorder is nil unless RecordWith has set it.
 	recorder Recorder
 	// lookAlikes are the names that Admit used in place of those that were sent.
 	lookAlikes []string

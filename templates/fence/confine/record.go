@@ -30,12 +30,9 @@ type Intent struct {
 	Place string
 }
 
-// WithRecorder returns the reach of a call whose handles record each change to a root with history.
-func (r *Reach) WithRecorder(recorder Recorder) *Reach {
-	call := *r
-	call.recorder = recorder
-	return &call
-}
+// RecordWith has the handles of one call record each change to a root with history.
+// The reach must come from [Reach.As], and none of its handles may be in use yet.
+func (r *Reach) RecordWith(recorder Recorder) { r.recorder = recorder }
 
 // historyPlace returns the place in whose history a change to the entry is recorded, or nil. The innermost root decides.
 func (f File) historyPlace() *policy.Place {

@@ -49,10 +49,18 @@ func (t *Tool) checkApproval(ctx context.Context, call *Call) error {
 		return nil
 	}
 	user := call.Caller.User()
-	text := call.questionText()
-	switch {
-	case !call.request.CanAsk:
+	if !call.request.CanAsk {
 		return t.refuseUnasked()
+	}
+	text := call.questionText()
+	if t.undoes() {
+		paths, err := t.describeUndo(ctx, call)
+		if err != nil {
+			return err
+		}
+		text += "\n" + paths
+	}
+	switch {
 	case len(text) > int(maxQuestion):
 		return refuseApproval("the arguments are too long to show to the user", "Do the work in smaller calls.")
 	case call.request.Answer == nil:

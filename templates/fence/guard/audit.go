@@ -52,7 +52,9 @@ type auditRecord struct {
 	Verdict   verdict       `json:"verdict"`
 	Reason    policy.Reason `json:"reason,omitempty"`
 	// Change is the id of the history's entry that the call made.
-	Change   string  `json:"change,omitempty"`
+	Change string `json:"change,omitempty"`
+	// Undoes is the id of the entry that the call undoes. Paths are then those of that entry.
+	Undoes   string  `json:"undoes,omitempty"`
 	Duration float64 `json:"duration_ms"`
 }
 
@@ -65,6 +67,7 @@ type auditedCall struct {
 	// arguments is atomic because a call can be abandoned, and logged, while its checks still run.
 	arguments atomic.Pointer[policy.Arguments]
 	change    atomic.Pointer[string]
+	undo      atomic.Pointer[Undo]
 }
 
 // newCall numbers a call. It returns nil if there is no log.
@@ -105,8 +108,8 @@ func (t *Tool) mayChange(call *Call) bool {
 	if call.waiting != nil {
 		return call.request.Answer.Approved
 	}
-	// The arguments do not show what a program or the operator's handler does.
-	if t.abilities.RunsCode {
+	// The arguments do not show what a program, the operator's handler or an undo does.
+	if t.abilities.RunsCode || t.undoes() {
 		return true
 	}
 	return slices.ContainsFunc(call.admitted.Paths, func(path *policy.Value) bool { return path.Access != policy.Read })
@@ -164,7 +167,12 @@ func (g *Guard) record(call *auditedCall, verdict verdict, reason policy.Reason)
 		Reason:   reason,
 		Duration: float64(time.Since(call.started).Microseconds()) / 1000,
 	}
-	record.Paths, record.MorePaths = pathsThatFit(call.arguments.Load())
+	paths := sentPaths(call.arguments.Load())
+	if undo := call.undo.Load(); undo != nil {
+		record.Undoes = undo.ID
+		paths = undo.Paths
+	}
+	record.Paths, record.MorePaths = pathsThatFit(paths)
 	if change := call.change.Load(); change != nil {
 		record.Change = *change
 	}
@@ -189,15 +197,24 @@ func (c Caller) Name() string {
 	return "local"
 }
 
-// pathsThatFit returns the first paths of a call, as they were sent, and the number of the others.
-func pathsThatFit(arguments *policy.Arguments) (paths []string, more int) {
-	paths = []string{}
+// sentPaths returns the paths of a call, as they were sent.
+func sentPaths(arguments *policy.Arguments) []string {
 	if arguments == nil {
-		return paths, 0
+		return nil
 	}
+	paths := make([]string, len(arguments.Paths))
+	for i, value := range arguments.Paths {
+		paths[i] = value.Text
+	}
+	return paths
+}
+
+// pathsThatFit returns the first paths, and the number of the others.
+func pathsThatFit(all []string) (paths []string, more int) {
+	paths = []string{}
 	room := maxPathBytes
-	for _, value := range arguments.Paths {
-		path := Cut(value.Text, policy.MaxPathLength)
+	for _, whole := range all {
+		path := Cut(whole, policy.MaxPathLength)
 		encoded, _ := encodeVisibly(path) // a string can always be encoded
 		room -= len(encoded) + len(",")
 		if room < 0 {
@@ -205,7 +222,7 @@ func pathsThatFit(arguments *policy.Arguments) (paths []string, more int) {
 		}
 		paths = append(paths, path)
 	}
-	return paths, len(arguments.Paths) - len(paths)
+	return paths, len(all) - len(paths)
 }
 
 // encodeVisibly returns JSON in which every character that does not print is

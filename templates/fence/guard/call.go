@@ -44,10 +44,13 @@ func (c *Call) valueOf(value *policy.Value) Value { return Value{call: c, value:
 // Folders returns the tool's folders.
 func (c *Call) Folders() []confine.Folder { return c.reach.Folders() }
 
-// NoteChange tells the audit log the id of the history's entry that the call has made.
+// NoteChange tells the audit log the id of the history's entry that the call has made, and lets the history be pruned.
 func (c *Call) NoteChange(id string) {
 	if c.audited != nil {
 		c.audited.change.Store(&id)
+	}
+	if history := c.tool.guard.config.History; history != nil {
+		history.Grew()
 	}
 }
 

@@ -81,6 +81,8 @@ func (t *Tool) run(ctx context.Context, call *Call) (result Result, err error) {
 	if call.waiting != nil {
 		return t.settleChanges(ctx, call)
 	}
+	finishRecording := t.startRecording(call)
+	defer finishRecording()
 	return t.handler(ctx, call)
 }
 

@@ -20,6 +20,9 @@
 // If the policy has an audit block, a call that may change something runs only after
 // its first line has been written. The log holds no result, and no argument but paths.
 //
+// If it is given a [History], all that a file tool or a handler changes in one call is one entry
+// there, also if the handler then fails or panics. Once it has returned, its handles cannot change a root with history.
+//
 // # Order of checks
 //
 // The first check that fails ends the call.
@@ -86,6 +89,7 @@
 //	rate.go       the check of the rate
 //	audit.go      the check that a call is logged, and what a line holds
 //	auditlog.go   writing lines to the audit log
+//	history.go    the recording of a call's changes, and what an undo needs of the guard
 //	call.go       what a handler is given
 //	result.go     what a handler returns, and the cap on its size
 //	deadline.go   the time limit, and abandoned calls

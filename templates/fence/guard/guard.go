@@ -66,6 +66,8 @@ type Config struct {
 	Log       *slog.Logger
 	// Stderr takes the audit log where the policy names no file for it.
 	Stderr io.Writer
+	// History is nil unless a root has history.
+	History History
 	// Describing is set for --describe, which must change nothing.
 	Describing bool
 }

@@ -20,7 +20,11 @@ type options struct {
 	// address is where to listen if http is set.
 	address string
 	folders []string
+	history HistoryCommand
 }
+
+// onlyLooks reports whether the server must create and change nothing.
+func (o options) onlyLooks() bool { return o.describe || o.history.List }
 
 // parseArgs is written by hand because the value of --http is optional, which package flag does not support.
 func (s Server) parseArgs(args []string) (options, error) {
@@ -42,13 +46,19 @@ func (s Server) parseArgs(args []string) (options, error) {
 				return options{}, err
 			}
 			parsed.http = true
+		case isHistoryFlag(arg):
+			var err error
+			args, err = s.parseHistoryFlag(&parsed.history, arg, args)
+			if err != nil {
+				return options{}, err
+			}
 		case strings.HasPrefix(arg, "-"):
 			return options{}, fmt.Errorf("unknown flag %q: see --help", arg)
 		default:
 			parsed.folders = append(parsed.folders, arg)
 		}
 	}
-	return parsed, nil
+	return parsed, parsed.checkHistory()
 }
 
 // parseAddress returns the address that an --http flag selects, and the arguments that are left to parse.
@@ -84,6 +94,9 @@ func (s Server) printHelp(out io.Writer) error {
 	if s.HTTP != nil {
 		usage += " [--http [ADDR]]"
 	}
+	if s.History != nil {
+		usage += " [--history[=ID]] [--undo ID|last [--force]]"
+	}
 	if len(p.Roots) == 1 && p.Roots[0].Env == policy.RootsEnv {
 		usage += " [FOLDER...]"
 	}
@@ -91,7 +104,11 @@ func (s Server) printHelp(out io.Writer) error {
 	for i, mode := range p.Modes {
 		modes[i] = mode.Name
 	}
-	text := fmt.Sprintf("Usage: %s %s\n\nAn MCP server on stdio. --describe prints its mode, roots and tools.\n\nEnvironment:\n", p.Build, usage)
+	text := fmt.Sprintf("Usage: %s %s\n\nAn MCP server on stdio. --describe prints its mode, roots and tools.\n", p.Build, usage)
+	if s.History != nil {
+		text += historyHelp
+	}
+	text += "\nEnvironment:\n"
 	text += fmt.Sprintf("  %-16s %s (default %s)\n", policy.ModeEnv, strings.Join(modes, " or "), p.DefaultMode)
 	text += fmt.Sprintf("  %-16s 1 allows the commands that need it\n", policy.AllowExecEnv)
 	for _, root := range p.Roots {
@@ -101,6 +118,9 @@ func (s Server) printHelp(out io.Writer) error {
 		if root.StoreKind() == policy.StorePostgres {
 			text += fmt.Sprintf("  %-16s the PostgreSQL connection string of root %s\n", root.Store.PostgresDSNEnv, root.Name)
 		}
+	}
+	if s.State != nil {
+		text += fmt.Sprintf("  %-16s holds the state folder, fencegen (default ~/.local/state)\n", policy.StateEnv)
 	}
 	if p.HTTP != nil && p.HTTP.TokenEnv != "" {
 		text += fmt.Sprintf("  %-16s the token that callers send over HTTP\n", p.HTTP.TokenEnv)

@@ -14,7 +14,11 @@ import (
 )
 
 // describe prints what the server, started this way on this machine, would do.
-func describe(out io.Writer, p *policy.Policy, grant policy.Grant, roots *confine.Roots, guarded *guard.Guard) error {
+// state is nil if the server has no state folder.
+func describe(out io.Writer, started guard.Config, state State, guarded *guard.Guard) error {
+	p := started.Policy
+	grant := started.Grant
+	roots := started.Roots
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	fmt.Fprintf(table, "%s %s\nMode: %s\n\nRoots:\n", p.Build, p.Version, grant.Mode.Name)
 	for _, place := range roots.Places() {
@@ -33,7 +37,13 @@ func describe(out io.Writer, p *policy.Policy, grant policy.Grant, roots *confin
 		case grant.Writes(place.Root.Name):
 			access = "writable"
 		}
+		if history := place.Root.History; history != nil {
+			where += fmt.Sprintf(" (history: %s, %s)", policy.FormatDuration(history.Keep), history.MaxSize)
+		}
 		fmt.Fprintf(table, "  %s\t%s\t%s\n", place.Root.Name, access, where)
+	}
+	if state != nil {
+		fmt.Fprintf(table, "\nState folder: %s\n", state.Dir())
 	}
 	fmt.Fprint(table, "\nTools:\n")
 	for _, tool := range guarded.Tools() {

@@ -2,6 +2,7 @@ package serve
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/signal"
@@ -11,12 +12,17 @@ import (
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
-// Main runs the server as this process, and exits 2 if it cannot start.
+// Main runs the server as this process. It exits 2 if it cannot start, and 1 after a [Failure].
 func (s Server) Main() {
-	if err := s.main(); err != nil {
-		fmt.Fprintf(&logWriter{out: os.Stderr}, "%s: %v\n", s.Policy.Build, err)
-		os.Exit(2)
+	err := s.main()
+	if err == nil {
+		return
 	}
+	fmt.Fprintf(&logWriter{out: os.Stderr}, "%s: %v\n", s.Policy.Build, err)
+	if errors.As(err, new(Failure)) {
+		os.Exit(1)
+	}
+	os.Exit(2)
 }
 
 func (s Server) main() error {

@@ -23,6 +23,11 @@ type Server struct {
 	Tools map[string]guard.Factory
 	// HTTP serves until ctx is done. It is nil unless the policy has an http block.
 	HTTP func(ctx context.Context, remote Remote) error
+	// State opens the state folder, and recovers from a crash. It is nil unless the policy uses that folder.
+	// It returns nil and no error if the server can do without a folder that it cannot use.
+	State func(ctx context.Context, started guard.Config) (State, error)
+	// History serves --history and --undo. It is nil unless a root has history.
+	History func(ctx context.Context, started guard.Config, command HistoryCommand) error
 }
 
 // Remote is what a network transport needs of a started server.
@@ -71,17 +76,13 @@ func (s Server) Run(ctx context.Context, host Host) error {
 		Getenv:     host.Getenv,
 		Folders:    options.folders,
 		Warn:       warn,
-		Describing: options.describe,
+		Describing: options.onlyLooks(),
 	})
 	if err != nil {
 		return err
 	}
 	defer roots.Close()
-	warnOfRestrictions(log, grant, roots)
-	// Calls are still answered after ctx is done, so the tools get a context that lasts until Run returns.
-	toolsCtx, closeTools := context.WithCancel(context.WithoutCancel(ctx))
-	defer closeTools()
-	guarded, err := guard.New(toolsCtx, guard.Config{
+	started := guard.Config{
 		Policy:     s.Policy,
 		Grant:      grant,
 		Roots:      roots,
@@ -90,20 +91,42 @@ func (s Server) Run(ctx context.Context, host Host) error {
 		Getenv:     host.Getenv,
 		Log:        log,
 		Stderr:     host.Stderr,
-		Describing: options.describe,
-	})
+		Describing: options.onlyLooks(),
+	}
+	if options.history.List || options.history.Undo != "" {
+		options.history.Out = host.Stdout
+		return s.History(ctx, started, options.history)
+	}
+	warnOfRestrictions(log, grant, roots)
+	return s.runTools(ctx, host, options, started)
+}
+
+// runTools sets up the guard, and serves or describes its tools.
+func (s Server) runTools(ctx context.Context, host Host, options options, started guard.Config) error {
+	state, err := s.openState(ctx, started)
+	if err != nil {
+		return err
+	}
+	if state != nil {
+		defer state.Close()
+		started.History = state.History()
+	}
+	// Calls are still answered after ctx is done, so the tools get a context that lasts until Run returns.
+	toolsCtx, closeTools := context.WithCancel(context.WithoutCancel(ctx))
+	defer closeTools()
+	guarded, err := guard.New(toolsCtx, started)
 	switch {
 	case err != nil:
 		return err
 	case options.describe:
-		return describe(host.Stdout, s.Policy, grant, roots, guarded)
+		return describe(host.Stdout, started, state, guarded)
 	case options.http:
 		tools := &bridge{guarded: guarded, listening: ctx}
 		return s.HTTP(ctx, Remote{
 			Policy:  s.Policy,
 			Address: options.address,
 			Getenv:  host.Getenv,
-			Log:     log,
+			Log:     started.Log,
 			Guard:   guarded,
 			Server:  tools.server(s.Policy),
 		})

@@ -1,0 +1,49 @@
+package serve
+
+import (
+	"context"
+	"errors"
+	"io"
+
+	"github.com/fencegen/fencegen/templates/fence/guard"
+)
+
+// State is the user's state folder, as a running server uses it. Package history implements it.
+type State interface {
+	// Dir returns its host path.
+	Dir() string
+	// History returns nil if no root has history.
+	History() guard.History
+	// Close ends the work that it does in the background.
+	Close()
+}
+
+// HistoryCommand is what the operator asks of the history on the command line.
+type HistoryCommand struct {
+	// List is set by --history, and Show is the id in --history=ID.
+	List bool
+	Show string
+	// Undo is the id that follows --undo, or "last".
+	Undo  string
+	Force bool
+	// Out takes what the command prints.
+	Out io.Writer
+}
+
+// Failure is an error of a command that was understood and could start. The process exits 1 for it, and 2 for any other.
+type Failure struct{ Err error }
+
+func (f Failure) Error() string { return f.Err.Error() }
+
+func (f Failure) Unwrap() error { return f.Err }
+
+// openState returns nil if the server keeps no state, or can do without a state folder that it cannot use.
+func (s Server) openState(ctx context.Context, c guard.Config) (State, error) {
+	if s.State == nil && s.Policy.HasHistory() {
+		return nil, errors.New("a root has history, but this build has no code to keep it: generate the server again")
+	}
+	if s.State == nil {
+		return nil, nil
+	}
+	return s.State(ctx, c)
+}
