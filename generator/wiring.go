@@ -19,6 +19,9 @@ type wiring struct {
 	Handlers []goTool
 	// HTTP is the code of the network transport, if there is one.
 	HTTP string
+	// State is the code that opens the state folder, and History that of --history and --undo, if there is any.
+	State   string
+	History string
 	// packages are those of the runtime that main imports.
 	packages []string
 }
@@ -64,6 +67,13 @@ func wire(p *policy.Policy) (*wiring, error) {
 		w.need("remote")
 		w.HTTP = "remote.Serve(nil)"
 	}
+	if p.UsesState() {
+		w.need("history")
+		w.State = "history.Start"
+	}
+	if slices.ContainsFunc(p.Roots, func(root policy.Root) bool { return root.History != nil }) {
+		w.History = "history.Operate"
+	}
 	return w, nil
 }
 
@@ -82,7 +92,14 @@ func (w *wiring) wireTool(tool *policy.Tool) (string, error) {
 		return "guard.Plain(" + handler + ")", nil
 	case policy.KindMemory:
 		return w.wireMemory(w.Policy.Root(tool.Roots[0]))
+	case policy.KindHistory:
+		w.need("history")
+		return "history.New", nil
 	case policy.KindCommand:
+		if tool.Abilities().Staged {
+			w.need("command/named")
+			return "named.New", nil
+		}
 		w.need("command")
 		return "command.New", nil
 	case policy.KindHandler:

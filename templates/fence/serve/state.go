@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 
 	"github.com/fencegen/fencegen/templates/fence/guard"
+	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
 // State is the user's state folder, as a running server uses it. Package history implements it.
@@ -39,11 +41,16 @@ func (f Failure) Unwrap() error { return f.Err }
 
 // openState returns nil if the server keeps no state, or can do without a state folder that it cannot use.
 func (s Server) openState(ctx context.Context, c guard.Config) (State, error) {
-	if s.State == nil && s.Policy.HasHistory() {
+	if s.State == nil && HasHistory(s.Policy) {
 		return nil, errors.New("a root has history, but this build has no code to keep it: generate the server again")
 	}
 	if s.State == nil {
 		return nil, nil
 	}
 	return s.State(ctx, c)
+}
+
+// HasHistory reports whether a root of the policy has history.
+func HasHistory(p *policy.Policy) bool {
+	return slices.ContainsFunc(p.Roots, func(root policy.Root) bool { return root.History != nil })
 }

@@ -1,0 +1,181 @@
+package history
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/fencegen/fencegen/templates/fence/confine"
+	"github.com/fencegen/fencegen/templates/fence/guard"
+	"github.com/fencegen/fencegen/templates/fence/plaintext"
+	"github.com/fencegen/fencegen/templates/fence/policy"
+	"github.com/fencegen/fencegen/templates/fence/serve"
+	"github.com/fencegen/fencegen/templates/fence/state"
+)
+
+// lastID stands for the newest entry.
+const lastID = "last"
+
+// operator carries out one command line.
+type operator struct {
+	started guard.Config
+	state   *state.State
+	// reach writes every root, whatever the mode. The roots' patterns still bind it.
+	reach *confine.Reach
+	out   io.Writer
+}
+
+// Operate serves --history and --undo. It is [serve.Server.History].
+func Operate(ctx context.Context, started guard.Config, command serve.HistoryCommand) error {
+	everyRoot := &policy.Mode{Name: guard.Operator, Write: folderRoots(started.Policy)}
+	reach := reachOfAll(started.Policy, started.Roots, policy.Grant{Mode: everyRoot})
+	opened, err := openState(started, reach)
+	if err != nil {
+		return err
+	}
+	out := bufio.NewWriter(command.Out)
+	o := operator{started: started, state: opened, reach: reach, out: out}
+	switch {
+	case command.Undo != "":
+		err = o.undo(ctx, command.Undo, command.Force)
+	case command.Show != "":
+		err = o.show(command.Show)
+	default:
+		err = o.list()
+	}
+	if err := errors.Join(err, out.Flush()); err != nil {
+		return serve.Failure{Err: err}
+	}
+	return nil
+}
+
+// list prints a line for each entry, newest first.
+func (o operator) list() error {
+	entries, err := o.state.Entries()
+	if err != nil {
+		return err
+	}
+	if len(entries) == 0 {
+		fmt.Fprintln(o.out, "The history is empty.")
+		return nil
+	}
+	return o.printTable(entries)
+}
+
+func (o operator) printTable(entries []state.Entry) error {
+	table := tabwriter.NewWriter(o.out, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "ID\tTIME\tCALLER\tTOOL\tPATHS")
+	for _, entry := range entries {
+		if entry.Problem != nil {
+			fmt.Fprintf(table, "%s\t%s\t-\t-\t(cannot be used: %v)\n", entry.ID, timeOf(entry), entry.Problem)
+			continue
+		}
+		// A caller's name comes from a token, and may be anything.
+		const maxCaller = 64
+		caller := plaintext.Printable(guard.Cut(entry.Origin.Caller, maxCaller))
+		tool := plaintext.Printable(entry.Origin.Tool)
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s%s\n", entry.ID, timeOf(entry), caller, tool, view(operatorView).summary(entry), o.notes(entry))
+	}
+	return table.Flush()
+}
+
+// notes returns what ends an entry's line, if anything.
+func (o operator) notes(entry state.Entry) string {
+	var notes []string
+	if entry.Origin.Server != o.started.Policy.Build {
+		notes = append(notes, "by server "+plaintext.Printable(entry.Origin.Server))
+	}
+	if entry.Undoes != "" {
+		notes = append(notes, "undoes "+entry.Undoes)
+	}
+	if entry.UndoneBy != "" {
+		notes = append(notes, "undone by "+entry.UndoneBy)
+	}
+	if len(notes) == 0 {
+		return ""
+	}
+	return " (" + strings.Join(notes, "; ") + ")"
+}
+
+// show prints one entry, with all that it did.
+func (o operator) show(id string) error {
+	entry, err := o.find(id)
+	if err != nil {
+		return err
+	}
+	if err := o.printTable([]state.Entry{entry}); err != nil {
+		return err
+	}
+	fmt.Fprintln(o.out)
+	for _, line := range view(operatorView).actions(entry) {
+		fmt.Fprintln(o.out, line)
+	}
+	return nil
+}
+
+// find returns the entry with that id, or the newest one.
+func (o operator) find(id string) (state.Entry, error) {
+	entries, err := o.state.Entries()
+	if err != nil {
+		return state.Entry{}, err
+	}
+	if id == lastID && len(entries) == 0 {
+		return state.Entry{}, errors.New("the history is empty; if it should not be, give the same folders and variables as to the server")
+	}
+	if id == lastID {
+		return entries[0], nil
+	}
+	i := slices.IndexFunc(entries, func(entry state.Entry) bool { return entry.ID == id })
+	if i < 0 {
+		return state.Entry{}, fmt.Errorf("the history of these roots has no change %q: see --history", id)
+	}
+	return entries[i], nil
+}
+
+func (o operator) undo(ctx context.Context, id string, force bool) error {
+	recoverJournals(ctx, o.state, o.reach, o.started.Log)
+	o.state.Settle(ctx, o.reach)
+	entry, err := o.find(id)
+	if err != nil {
+		return err
+	}
+	origin := state.Origin{Server: o.started.Policy.Build, Caller: guard.Operator, Tool: guard.OperatorUndo}
+	transaction := o.state.Begin(origin)
+	defer transaction.Close()
+	paths, _ := view(operatorView).paths(entry)
+	err = guard.AuditUndo(ctx, o.started, guard.Undo{ID: entry.ID, Paths: paths}, func() (string, error) {
+		if err := undoEntry(ctx, transaction, o.reach.As(userOf(entry)), entry.ID, force); err != nil {
+			return "", err
+		}
+		return transaction.ID(), nil
+	})
+	if err != nil {
+		return explainToOperator(entry, err)
+	}
+	fmt.Fprintf(o.out, "Undid %s (%s): %s\n", entry.ID, plaintext.Printable(entry.Origin.Tool), view(operatorView).summary(entry))
+	fmt.Fprintf(o.out, "To take that back: --undo %s\n", transaction.ID())
+	return nil
+}
+
+// userOf returns the user whose part of a per_user root the entry changed.
+func userOf(entry state.Entry) string {
+	for _, at := range locationsOf(entry) {
+		if at.User != "" {
+			return at.User
+		}
+	}
+	return confine.LocalUser
+}
+
+// explainToOperator rewords the error of an undo. The advice in a refusal is meant for a model, and is left out.
+func explainToOperator(entry state.Entry, err error) error {
+	if refusal, ok := errors.AsType[*policy.Refusal](err); ok {
+		err = errors.New(refusal.Cause)
+	}
+	return fmt.Errorf("%s was not undone: %w", entry.ID, err)
+}
