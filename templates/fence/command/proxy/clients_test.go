@@ -55,7 +55,7 @@ func TestRealClientsReachAListedHostAndNoOther(t *testing.T) {
 }
 
 func TestCurlCannotNameAnotherHostInsideATunnel(t *testing.T) {
-	proxytest.Clients()[0].Require(t)
+	proxytest.Curl().Require(t)
 	site := proxytest.NewSite(t)
 	w := newWorld(t, &site.Network, listed)
 	output, err := w.run("curl -q -sS --insecure --connect-to other.test:443:listed.test:443 https://other.test/hello")
@@ -66,7 +66,7 @@ func TestCurlCannotNameAnotherHostInsideATunnel(t *testing.T) {
 }
 
 func TestClientsReachLoopbackWithoutTheProxy(t *testing.T) {
-	proxytest.Clients()[0].Require(t)
+	proxytest.Curl().Require(t)
 	server := httptest.NewServer(http.HandlerFunc(sayHost))
 	defer server.Close()
 	w := newWorld(t, newNetwork(), listed)

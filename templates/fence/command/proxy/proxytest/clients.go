@@ -22,31 +22,44 @@ type Client struct {
 
 // Clients returns curl, git, npm and pip. None reads the machine's settings for that program.
 func Clients() []Client {
-	return []Client{
-		{
-			Name:  "curl",
-			probe: "curl --version",
-			fetch: `curl -q --silent --show-error --fail --cacert "$ca" "$url/hello"`,
-		},
-		{
-			Name:  "git",
-			probe: "git --version",
-			fetch: `GIT_CONFIG_NOSYSTEM=1 git -c http.sslCAInfo="$ca" clone -q "$url/git/demo" && cat demo/hello`,
-		},
-		{
-			Name:  "npm",
-			probe: "command -v npm",
-			fetch: `npm install --prefix . --globalconfig /dev/null --registry "$url/npm/" --cafile "$ca" ` +
-				`--no-audit --no-fund --no-update-notifier --fetch-retries 0 demo && cat node_modules/demo/hello`,
-		},
-		{
-			Name:  "pip",
-			probe: `python3 -c "import pip"`,
-			// pip takes an index without TLS only from a trusted host, and checks no certificate of one.
-			fetch: `case $url in http:*) trust="--trusted-host ${url#http://}";; esac; ` +
-				`PIP_CONFIG_FILE=/dev/null python3 -m pip install --quiet --target packages --index-url "$url/pip/" --cert "$ca" ` +
-				`$trust --retries 0 --disable-pip-version-check demo && cat packages/demo/hello`,
-		},
+	return []Client{Curl(), git(), npm(), Pip()}
+}
+
+// Curl fetches a file.
+func Curl() Client {
+	return Client{
+		Name:  "curl",
+		probe: "curl --version",
+		fetch: `curl -q --silent --show-error --fail --cacert "$ca" "$url/hello"`,
+	}
+}
+
+func git() Client {
+	return Client{
+		Name:  "git",
+		probe: "git --version",
+		fetch: `GIT_CONFIG_NOSYSTEM=1 git -c http.sslCAInfo="$ca" clone -q "$url/git/demo" && cat demo/hello`,
+	}
+}
+
+func npm() Client {
+	return Client{
+		Name:  "npm",
+		probe: "command -v npm",
+		fetch: `npm install --prefix . --globalconfig /dev/null --registry "$url/npm/" --cafile "$ca" ` +
+			`--no-audit --no-fund --no-update-notifier --fetch-retries 0 demo && cat node_modules/demo/hello`,
+	}
+}
+
+// Pip installs a wheel.
+func Pip() Client {
+	return Client{
+		Name:  "pip",
+		probe: `python3 -c "import pip"`,
+		// pip takes an index without TLS only from a trusted host, and checks no certificate of one.
+		fetch: `case $url in http:*) trust="--trusted-host ${url#http://}";; esac; ` +
+			`PIP_CONFIG_FILE=/dev/null python3 -m pip install --quiet --target packages --index-url "$url/pip/" --cert "$ca" ` +
+			`$trust --retries 0 --disable-pip-version-check demo && cat packages/demo/hello`,
 	}
 }
 
