@@ -15,6 +15,7 @@ import (
 
 	"github.com/fencegen/fencegen/dsl"
 	"github.com/fencegen/fencegen/generator/suite"
+	"github.com/fencegen/fencegen/templates/fence/command/named"
 	"github.com/fencegen/fencegen/templates/fence/fencetest"
 	"github.com/fencegen/fencegen/templates/fence/files"
 	"github.com/fencegen/fencegen/templates/fence/guard"
@@ -53,11 +54,13 @@ var fileHandlers = map[string]guard.Handler{
 func serverOf(p *policy.Policy) serve.Server {
 	server := serve.Server{Policy: p, Tools: map[string]guard.Factory{}}
 	for _, tool := range p.Tools {
-		switch tool.Abilities().Kind {
-		case policy.KindFile:
+		switch can := tool.Abilities(); {
+		case can.Kind == policy.KindFile:
 			server.Tools[tool.Name] = guard.Plain(fileHandlers[policy.FindBuiltin(tool.Builtin).Handler])
-		case policy.KindMemory:
+		case can.Kind == policy.KindMemory:
 			server.Tools[tool.Name] = memory.New(memory.OpenFolder)
+		case can.Staged:
+			server.Tools[tool.Name] = named.New
 		default:
 			server.Tools[tool.Name] = nil
 		}
@@ -74,6 +77,9 @@ func runSuite(t *testing.T, build *dsl.Build) {
 	t.Run("Ordinary", func(t *testing.T) { fencetest.Ordinary.Run(t, server, tables) })
 	t.Run("Patterns", func(t *testing.T) { fencetest.Patterns.Run(t, server, tables) })
 	t.Run("Arguments", func(t *testing.T) { fencetest.Arguments.Run(t, server, tables) })
+	if hasStagedCommand(build.Policy) {
+		t.Run("Sandboxes", func(t *testing.T) { fencetest.RunSandboxes(t, server, tables) })
+	}
 }
 
 func TestSuitesOfExamplesPass(t *testing.T) {
