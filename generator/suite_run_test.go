@@ -19,6 +19,7 @@ import (
 	"github.com/fencegen/fencegen/templates/fence/fencetest"
 	"github.com/fencegen/fencegen/templates/fence/files"
 	"github.com/fencegen/fencegen/templates/fence/guard"
+	"github.com/fencegen/fencegen/templates/fence/history"
 	"github.com/fencegen/fencegen/templates/fence/memory"
 	"github.com/fencegen/fencegen/templates/fence/policy"
 	"github.com/fencegen/fencegen/templates/fence/serve"
@@ -53,12 +54,17 @@ var fileHandlers = map[string]guard.Handler{
 // serverOf wires a policy as a generated main does. The suite puts a probe in place of a nil factory.
 func serverOf(p *policy.Policy) serve.Server {
 	server := serve.Server{Policy: p, Tools: map[string]guard.Factory{}}
+	if p.UsesState() {
+		server.State = history.Start
+	}
 	for _, tool := range p.Tools {
 		switch can := tool.Abilities(); {
 		case can.Kind == policy.KindFile:
 			server.Tools[tool.Name] = guard.Plain(fileHandlers[policy.FindBuiltin(tool.Builtin).Handler])
 		case can.Kind == policy.KindMemory:
 			server.Tools[tool.Name] = memory.New(memory.OpenFolder)
+		case can.Kind == policy.KindHistory:
+			server.Tools[tool.Name] = history.New
 		case can.Staged:
 			server.Tools[tool.Name] = named.New
 		default:

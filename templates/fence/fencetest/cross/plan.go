@@ -165,6 +165,9 @@ func IsProbed(p *policy.Policy, tool *policy.Tool) bool {
 		return false
 	case policy.KindMemory:
 		return p.Root(tool.Roots[0]).StoreKind() != policy.StoreFolder
+	case policy.KindHistory:
+		// An undo needs the id of an earlier call, which no row has.
+		return tool.Builtin == policy.UndoChangeBuiltin
 	default:
 		return true
 	}
