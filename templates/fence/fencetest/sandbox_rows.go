@@ -80,14 +80,13 @@ func (r scriptRunner) hostPath(step cross.Step) string {
 	return filepath.Clean(r.disk.inPath.Replace(step.Path))
 }
 
-// check runs one row, and reports whether its changes were refused.
+// check runs one row, and reports whether its changes were refused for a path.
 func (r scriptRunner) check(t *testing.T, row cross.ProbeRow) (refused bool) {
 	planted := r.disk.plant(t, row.Files)
 	got := r.call(t, slices.Concat(row.Allowed, row.Tried), row.Refusal != cross.Declined)
 	checkScriptReply(t, row, got)
-	refused = got.outcome() != cross.Allowed
 	var wanted []string
-	if !refused {
+	if got.outcome() == cross.Allowed {
 		for _, step := range row.Allowed {
 			wanted = append(wanted, r.hostPath(step))
 		}
@@ -96,7 +95,7 @@ func (r scriptRunner) check(t *testing.T, row cross.ProbeRow) (refused bool) {
 	if t.Failed() {
 		t.Logf("the reply was:\n%s", got.text)
 	}
-	return refused
+	return got.outcome() == string(policy.ReasonPath)
 }
 
 // checkScriptChanges requires that exactly the wanted paths have changed, with any new folders above them.
