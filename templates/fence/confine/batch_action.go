@@ -1,10 +1,12 @@
 package confine
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io/fs"
 	"net/url"
+	"path"
 	"strings"
 	"unicode/utf8"
 
@@ -49,6 +51,19 @@ type Location struct {
 	User string
 	// Path is slash-separated from there.
 	Path string
+}
+
+// below returns the location of a slash-separated path inside the folder.
+func (l Location) below(relative string) Location {
+	l.Path = policy.Join(l.Path, relative)
+	return l
+}
+
+// split returns the location of the folder that holds the entry, and its name there. For the top that is "." in itself.
+func (l Location) split() (Location, string) {
+	parent, name := path.Split(l.Path)
+	l.Path = strings.TrimSuffix(parent, "/")
+	return l, cmp.Or(name, ".")
 }
 
 // Location returns where the handle leads.

@@ -39,6 +39,8 @@ func (f File) Fingerprint(ctx context.Context) (Fingerprint, error) {
 type inspection struct {
 	// file is the name that the tree has, had or will have in a root.
 	file File
+	// movesTo, if set, is the name that a move would give it.
+	movesTo *File
 	// check, if set, is called for each entry, with its path from the top of the tree.
 	check func(entry surveyedEntry, below string) error
 	// withDigest has the content of every file read.
@@ -75,6 +77,9 @@ func (in inspection) run(ctx context.Context, top entryRef) (summary, error) {
 	reach := *in.file.reach
 	reach.treePermit = nil
 	s := survey{source: reach.File(in.file.path), destination: in.file.path, lockFor: in.lockFor}
+	if in.movesTo != nil {
+		s.destination = in.movesTo.path
+	}
 	s.check = func(entry surveyedEntry) error {
 		below := strings.TrimPrefix(entry.from.String()[len(in.file.Name()):], "/")
 		opened.shutAllBut(below)

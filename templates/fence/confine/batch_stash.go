@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"sync/atomic"
 
 	"github.com/fencegen/fencegen/templates/fence/policy"
@@ -29,7 +30,12 @@ type Stash struct {
 }
 
 // NewName returns an unused name at the top of the stash, for something that is to be kept.
-func (s *Stash) NewName() string { return "kept-" + strconv.FormatInt(s.named.Add(1), 10) }
+func (s *Stash) NewName() string { return keptPrefix + strconv.FormatInt(s.named.Add(1), 10) }
+
+const keptPrefix = "kept-"
+
+// isKeptName reports whether a path in a stash is in something that is kept.
+func isKeptName(relative string) bool { return strings.HasPrefix(relative, keptPrefix) }
 
 // Describe returns what an [Action] stores of an entry at the top of the stash, which used to be at was.
 func (s *Stash) Describe(ctx context.Context, name string, was File) (Kept, error) {
@@ -90,5 +96,8 @@ func OpenStash(dir string) (*Stash, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Stash{Root: root, Dir: dir, InRoot: filepath.Base(holder) == StashFolder}, nil
+	return &Stash{Root: root, Dir: dir, InRoot: isInRoot(dir)}, nil
 }
+
+// isInRoot reports whether the stash at dir lies in a StashFolder.
+func isInRoot(dir string) bool { return filepath.Base(filepath.Dir(dir)) == StashFolder }

@@ -37,12 +37,15 @@ type header struct {
 type fileRecord struct {
 	// Actions are one round of a batch, or all that a file tool did.
 	Actions []confine.Action `json:"actions,omitempty"`
+	// Opening is of use only in a journal.
+	Opening confine.Opening `json:"opening,omitzero"`
 }
 
 // contents is a file that has been read.
 type contents struct {
 	header
-	rounds [][]confine.Action
+	rounds   [][]confine.Action
+	openings []confine.Opening
 	// starts has the offset of each round's line.
 	starts []int64
 	// size is the length of the whole lines. A crash may have left a part of one more.
@@ -95,6 +98,9 @@ func parse(data []byte) (contents, error) {
 		if len(next.Actions) > 0 {
 			c.rounds = append(c.rounds, next.Actions)
 			c.starts = append(c.starts, c.size)
+		}
+		if next.Opening != (confine.Opening{}) {
+			c.openings = append(c.openings, next.Opening)
 		}
 		c.size += int64(len(line))
 	}

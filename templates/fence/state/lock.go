@@ -32,3 +32,6 @@ func hasName(folder *os.Root, name string, file *os.File) bool {
 	named, err := folder.Lstat(name)
 	return err == nil && os.SameFile(opened, named)
 }
+
+// pause waits before a lock is tried again.
+func pause() { time.Sleep(time.Millisecond) }

@@ -236,7 +236,7 @@ func lockBriefly(holder *os.Root) (unlock func()) {
 	}
 	deadline := time.Now().Add(time.Second)
 	for errors.Is(tryLock(file), errLocked) && time.Now().Before(deadline) {
-		time.Sleep(time.Millisecond)
+		pause()
 	}
 	return func() { file.Close() }
 }

@@ -1,7 +1,6 @@
 package state
 
 import (
-	"context"
 	"crypto/rand"
 	"errors"
 	"strings"
@@ -27,13 +26,18 @@ type Transaction struct {
 	// undoes is the ID of the entry that it undoes.
 	undoes string
 
+	// applying is locked while a batch is applied, so that Close cannot take the stashes from under it.
+	applying sync.Mutex
 	// mutex guards the fields below.
 	mutex sync.Mutex
 	// stashes are by the Dir of their place.
 	stashes map[string]*heldStash
 	// kept has the names that Close leaves, by the Dir of their stash.
-	kept   map[string]map[string]bool
-	closed bool
+	kept    map[string]map[string]bool
+	applied bool
+	closed  bool
+	// unfinished is set if a journal is left, whose recovery needs all of the stashes.
+	unfinished bool
 }
 
 // Begin starts a transaction, and does no I/O. The caller must close it.
@@ -80,40 +84,65 @@ func (t *Transaction) keep(actions []confine.Action) {
 	t.kept = keptNames(actions)
 }
 
-// Check judges the batch and looks for conflicts. It changes nothing.
-func (t *Transaction) Check(context.Context, confine.Batch) error { return errors.ErrUnsupported }
-
-// Apply makes all of the batch's changes or none. It reports whether they became a history entry.
-func (t *Transaction) Apply(context.Context, confine.Batch) (recorded bool, err error) {
-	return false, errors.ErrUnsupported
+// stashAt returns the transaction's own stash with that Dir, or nil.
+func (t *Transaction) stashAt(dir string) *Stash {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	for _, held := range t.stashes {
+		if held.Dir == dir {
+			return held.Stash
+		}
+	}
+	return nil
 }
 
-// closeWait is how long Close waits for a removal before it leaves it to the background.
-const closeWait = 200 * time.Millisecond
+// leaveUnfinished has Close leave the stashes as they are.
+func (t *Transaction) leaveUnfinished() {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	t.unfinished = true
+}
 
-// Close removes all in the stashes that no entry keeps. It may be called more than once.
+// Close removes all in the stashes that no entry keeps. A large removal goes on in the background.
+// It waits for an Apply or an Undo that is running, and may be called more than once.
 func (t *Transaction) Close() {
+	t.applying.Lock()
+	defer t.applying.Unlock()
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
 	stashes := t.stashes
 	kept := t.kept
 	t.stashes = nil
 	t.closed = true
-	if len(stashes) == 0 {
+	if t.unfinished || len(stashes) == 0 {
+		for _, held := range stashes {
+			held.release()
+		}
 		return
 	}
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
+	waitBriefly(func() {
 		for _, held := range stashes {
 			if err := held.clear(kept[held.Dir]); err != nil {
 				t.state.log.Warn("a stash could not be cleared", "stash", held.Dir, "error", err)
 			}
 			held.release()
 		}
+	})
+}
+
+// removalWait is how long a caller waits for a removal.
+const removalWait = 250 * time.Millisecond
+
+// waitBriefly starts a removal, and leaves it to the background if it takes long.
+// If the process ends first, a later sweep finishes it.
+func waitBriefly(remove func()) {
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		remove()
 	}()
 	select {
 	case <-done:
-	case <-time.After(closeWait):
+	case <-time.After(removalWait):
 	}
 }

@@ -1,0 +1,147 @@
+package state
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/fencegen/fencegen/templates/fence/confine"
+)
+
+// Recovery says what became of one journal that a dead process left.
+type Recovery struct {
+	ID     string
+	Origin Origin
+	// Journal is the host path of its file.
+	Journal string
+	// Problem is why it was not reversed, and is still there. It is nil if it was reversed.
+	Problem error
+	// Left are the actions that were not reversed, because their paths have changed since or their
+	// kept content is gone or altered. They are now the entry with the same ID.
+	Left []confine.Action
+}
+
+// String describes the recovery for the operator. It shows host paths.
+func (r Recovery) String() string {
+	if r.Problem != nil {
+		return fmt.Sprintf("the interrupted change %s was not reversed: %v (its journal is %s)", r.ID, r.Problem, r.Journal)
+	}
+	text := fmt.Sprintf("the interrupted change %s, by %q, was reversed", r.ID, r.Origin.Tool)
+	if len(r.Left) == 0 {
+		return text
+	}
+	const maxShown = 10
+	text += fmt.Sprintf(", except for %d of its paths, which are left as they are and are now the history entry %s:", len(r.Left), r.ID)
+	for _, action := range r.Left[:min(len(r.Left), maxShown)] {
+		text += fmt.Sprintf(" %q", hostPath(action.At))
+		if action.Kept.At.Place != "" {
+			text += fmt.Sprintf(" (old content: %q)", hostPath(action.Kept.At))
+		}
+	}
+	return text
+}
+
+func hostPath(at confine.Location) string { return filepath.Join(at.Place, at.User, at.Path) }
+
+// Recover reverses the batches that dead processes left half made in this server's places, and removes the
+// stashes that nothing needs. It acts on a journal only if the reach writes all of its roots, and today's
+// deny and protect allow it. It logs each recovery that it returns. While describing it does nothing.
+func (s *State) Recover(ctx context.Context, reach *confine.Reach) ([]Recovery, error) {
+	if s.describing {
+		return nil, nil
+	}
+	journals, recoveries, err := s.takeOverJournals()
+	if err != nil {
+		return nil, fmt.Errorf("the journals cannot be read: %w", err)
+	}
+	// A later batch may have built on what an earlier one left.
+	slices.SortFunc(journals, func(a, b *journal) int { return b.Time.Compare(a.Time) })
+	for _, j := range journals {
+		if recovery, worthTelling := j.recover(ctx, reach); worthTelling {
+			recoveries = append(recoveries, recovery)
+		}
+		j.close()
+	}
+	for _, recovery := range recoveries {
+		s.log.Warn(recovery.String())
+	}
+	s.sweep(reach)
+	return recoveries, ctx.Err()
+}
+
+// takeOverJournals locks and reads the journals of dead processes in this server's places. It reports those that it cannot read.
+func (s *State) takeOverJournals() (journals []*journal, unreadable []Recovery, err error) {
+	names, err := s.namesIn(journalsFolder)
+	for _, id := range names {
+		if !isID(id) {
+			continue
+		}
+		j := (&Transaction{state: s, id: id}).newJournal()
+		taken, err := j.takeOver()
+		if err != nil {
+			unreadable = append(unreadable, Recovery{ID: id, Journal: filepath.Join(s.dir, j.name()), Problem: err})
+		}
+		if taken && s.concerns(j.contents) {
+			journals = append(journals, j)
+		} else {
+			j.close()
+		}
+	}
+	return journals, unreadable, err
+}
+
+// takeOver opens, locks and reads the journal's file. It reports false if its owner lives, or it is gone.
+func (j *journal) takeOver() (bool, error) {
+	var err error
+	j.top, err = j.t.state.openFolder("")
+	if err != nil {
+		return false, err
+	}
+	j.file, err = j.top.OpenFile(j.name(), os.O_RDWR, 0)
+	if err != nil {
+		return false, ignoreMissing(err)
+	}
+	if !takeOver(j.file) || !hasName(j.top, j.name(), j.file) {
+		return false, nil
+	}
+	data, err := io.ReadAll(j.file)
+	if err != nil {
+		return false, err
+	}
+	j.contents, err = parse(data)
+	j.t.origin = j.Origin
+	return err == nil, err
+}
+
+// concerns reports whether a journal names one of this server's places, or none at all.
+func (s *State) concerns(c contents) bool {
+	var dirs []string
+	for _, action := range slices.Concat(c.rounds...) {
+		dirs = append(dirs, action.At.Place, action.To.Place)
+	}
+	for _, opening := range c.openings {
+		if !opening.InStash {
+			dirs = append(dirs, opening.At.Place)
+		}
+	}
+	return len(dirs) == 0 || slices.ContainsFunc(dirs, func(dir string) bool { return s.placeAt(dir) != nil })
+}
+
+// recover reverses and removes the journal. One whose batch had not changed a root yet is not worth telling of.
+func (j *journal) recover(ctx context.Context, reach *confine.Reach) (recovery Recovery, worthTelling bool) {
+	recovery = Recovery{ID: j.t.id, Origin: j.Origin, Journal: filepath.Join(j.t.state.dir, j.name())}
+	begun := len(j.rounds) > 0
+	// The reversal may add lines, which must not follow a part of one.
+	err := j.cut(j.size)
+	if err == nil {
+		recovery.Left, err = reach.Reverse(ctx, j.rounds, j.openings, j)
+	}
+	if err == nil {
+		err = j.discard(recovery.Left)
+	}
+	recovery.Problem = err
+	return recovery, begun || err != nil
+}
