@@ -5,12 +5,22 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/fencegen/fencegen/templates/fence/command/namespace/inside"
 )
 
-const stepNamespaces = "making namespaces"
+const (
+	stepNamespaces = "making namespaces"
+	stepMapping    = "mapping user ids"
+)
+
+// firstSteps are those at which a machine that restricts namespaces shows it. AppArmor
+// lets them be made, and refuses whichever later step first needs a capability.
+var firstSteps = []string{stepNamespaces, stepMapping, inside.StepTree, inside.StepLoopback}
 
 // setupError returns the error of a step that concerns no root, with the remedy for this machine.
 func setupError(step string, err error) *SetupError {
@@ -31,20 +41,19 @@ func remedy(step string, err error, sysctl, server string) string {
 	}
 	refused := errors.Is(err, unix.EPERM) || errors.Is(err, unix.EACCES)
 	switch {
-	// AppArmor lets the namespace be made, and refuses whichever later step first needs a capability.
+	case !slices.Contains(firstSteps, step):
+		return ""
 	case refused && setting("kernel/apparmor_restrict_unprivileged_userns") == "1":
 		return appArmorRemedy(server)
-	case step != stepNamespaces:
-		return ""
-	case errors.Is(err, unix.ENOSPC):
+	case step == stepNamespaces && errors.Is(err, unix.ENOSPC):
 		return "Raise the limit, for example with: sudo sysctl -w user.max_user_namespaces=15000\n" +
 			"The settings for mnt, pid, ipc and net namespaces beside it must not be zero either."
 	case refused && setting("kernel/unprivileged_userns_clone") == "0":
 		return "Allow user namespaces with: sudo sysctl -w kernel.unprivileged_userns_clone=1"
 	case refused:
-		return "A container's seccomp profile, such as Docker's default, or a service's RestrictNamespaces forbids them. " +
+		return "A container's security profile, such as Docker's default, or a service's RestrictNamespaces forbids this. " +
 			"Run the server outside it, allow it to make user namespaces and mounts, or set the sandbox's fallback."
-	case errors.Is(err, unix.EINVAL):
+	case step == stepNamespaces && errors.Is(err, unix.EINVAL):
 		return "Use a kernel that was built with user, PID, IPC and network namespaces."
 	}
 	return ""

@@ -76,7 +76,7 @@ func Start(stdout, stderr *os.File, hostNetwork bool) (*Sandbox, error) {
 	}
 	if err := mapIDs(s.pid); err != nil {
 		s.Close()
-		return nil, setupError("mapping user ids", err)
+		return nil, setupError(stepMapping, err)
 	}
 	if _, err := s.control.Write([]byte{inside.Proceed}); err != nil {
 		s.Close()

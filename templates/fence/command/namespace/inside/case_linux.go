@@ -18,11 +18,25 @@ func (caseError) Error() string {
 
 // caseChecker looks for names that open in another letter case. Some file systems decide that folder by folder.
 type caseChecker struct {
-	root int
+	// exists and names look at the root. Their paths start there.
+	exists func(entry string) bool
+	names  func(folder string) ([]string, error)
 	// checked holds the entries that have passed, with the folders around them.
 	checked map[string]bool
 	// listings holds the names in the folders that had to be listed.
 	listings map[string]map[string]bool
+}
+
+func newCaseChecker(root int) *caseChecker {
+	return &caseChecker{
+		exists: func(entry string) bool {
+			_, err := lstat(root, entry)
+			return err == nil
+		},
+		names:    func(folder string) ([]string, error) { return listNames(root, folder) },
+		checked:  map[string]bool{},
+		listings: map[string]map[string]bool{},
+	}
 }
 
 // check returns a caseError if an entry, or a folder around it, opens under a name that is not listed.
@@ -32,19 +46,16 @@ func (c *caseChecker) check(entry string) error {
 		folder := path.Dir(entry)
 		name := path.Base(entry)
 		other := otherCase(name)
-		if other == name {
-			continue
-		}
-		if _, err := lstat(c.root, path.Join(folder, other)); err != nil {
+		if other == name || !c.exists(path.Join(folder, other)) {
 			continue
 		}
 		listed, err := c.list(folder)
 		if err != nil {
 			return err
 		}
-		// The entry itself may be one that does not exist.
-		_, err = lstat(c.root, entry)
-		if !listed[other] || (err == nil && !listed[name]) {
+		// A name that the host removed meanwhile is not listed either, so each is looked up again.
+		opensUnlisted := func(name string) bool { return !listed[name] && c.exists(path.Join(folder, name)) }
+		if opensUnlisted(other) || opensUnlisted(name) {
 			return caseError{}
 		}
 	}
@@ -55,7 +66,7 @@ func (c *caseChecker) list(folder string) (map[string]bool, error) {
 	if c.listings[folder] != nil {
 		return c.listings[folder], nil
 	}
-	names, err := listNames(c.root, folder)
+	names, err := c.names(folder)
 	if err != nil && !errors.Is(err, unix.ENOENT) {
 		return nil, os.NewSyscallError("readdir", err)
 	}

@@ -98,8 +98,12 @@ type Report struct {
 	Failure Failure
 }
 
-// StepExec is the step that runs the program, once the sandbox is ready.
-const StepExec = "starting the program"
+// The steps whose failure the server tells from the others.
+const (
+	StepTree     = "making a private file tree"
+	StepLoopback = "starting the private loopback"
+	StepExec     = "starting the program"
+)
 
 // Failure is a step that failed.
 type Failure struct {

@@ -26,7 +26,7 @@ type masks struct {
 	parents map[string]*unix.Stat_t
 	// masked holds the entries that have a mask.
 	masked map[string]bool
-	cases  caseChecker
+	cases  *caseChecker
 
 	// stubs lists the stubs of hidden entries.
 	stubs []string
@@ -54,7 +54,7 @@ func newMasks(folder string, lower int, root *Root, nested []string) (*masks, er
 		lower:         lower,
 		parents:       map[string]*unix.Stat_t{},
 		masked:        map[string]bool{},
-		cases:         caseChecker{root: lower, checked: map[string]bool{}, listings: map[string]map[string]bool{}},
+		cases:         newCaseChecker(lower),
 	}
 	// A nil stub stands for an absent entry.
 	wanted := map[string]*Hidden{}

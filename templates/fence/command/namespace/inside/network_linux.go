@@ -9,7 +9,7 @@ import (
 // startNetwork brings up the private loopback, and hands the server a listener for each address.
 func startNetwork(control *os.File, addresses []Address) error {
 	if err := raiseLoopback(); err != nil {
-		return failed("starting the private loopback", err)
+		return failed(StepLoopback, err)
 	}
 	if len(addresses) == 0 {
 		return nil

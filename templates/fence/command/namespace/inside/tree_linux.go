@@ -55,7 +55,7 @@ type tree struct {
 func newTree() (*tree, error) {
 	t := &tree{folders: map[string]bool{"/": true}}
 	if err := t.enter(); err != nil {
-		return nil, failed("making a private file tree", err)
+		return nil, failed(StepTree, err)
 	}
 	if err := t.addDevices(); err != nil {
 		return nil, failed("making /dev", err)
