@@ -20,8 +20,8 @@ var (
 	isDenied = regexp.MustCompile(`(?i)^work/(.*/)?(\.env|private|[^/]*\.key)(/|$)|^work/conf/token(/|$)` +
 		`|^work/a/inner/(.*/)?[^/]*\.pem(/|$)|^second/(.*/)?[^/]*\.pem(/|$)`).MatchString
 	isProtected = regexp.MustCompile(`(?i)^work/(.*/)?([^/]*\.yaml|\.git/hooks)(/|$)|^work/conf/app\.ini(/|$)|^work/vendor(/|$)`).MatchString
-	// A link must not stand on the way to a protected name, and a nested root has only one spelling.
-	mayBeRefused = regexp.MustCompile(`(?i:^l \d+ work/(conf|(.*/)?\.git) )|work/A/inner`).MatchString
+	// A link must not stand on the way to a protected name, and the path of a nested root has only one spelling.
+	mayBeRefused = regexp.MustCompile(`(?i:^l \d+ work/(conf|(.*/)?\.git) )|work/A[ /]`).MatchString
 )
 
 // randomWorld has two roots side by side. The first holds one root that is written and one that is only read.
@@ -77,7 +77,7 @@ func randomPath(random *rand.Rand) string {
 		return pick(random, randomFiles)
 	case 2, 3:
 		return pick(random, randomFolders[2:])
-	case 4:
+	case 4, 5:
 		return pick(random, randomFolders) + "/" + pick(random, oddNames)
 	}
 	return pick(random, randomFolders) + "/" + pick(random, plainNames)
