@@ -10,42 +10,37 @@ import (
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
-// BenchmarkWrite overwrites 4 KB through the guard, in turn in a root without history and in one with it.
+// BenchmarkWrite overwrites 4 KB through the guard, in a root without history and in one with it.
 // Its "ratio" must stay under 2. Each entry is also pruned, and that time counts against the history,
 // although a server prunes in the background.
 func BenchmarkWrite(b *testing.B) {
-	const entriesPerPruning = 200
+	// The sides take turns in runs of writes, or each sync of the plain side would flush the history's work.
+	const writesPerRun = 50
 	w := newWorld(b)
 	c := w.start()
-	config := w.started("write")
-	opened, err := openState(config, reachOfAll(w.rules, config.Roots, config.Grant))
-	must(b, err)
+	opened := w.openState()
 	content := strings.Repeat("0123456789abcde\n", 256)
-	timed := func(call string) time.Duration {
+	run := func(call string) time.Duration {
 		began := time.Now()
-		if result := c.request(call, nil); result.IsError {
-			b.Fatal(result.Text)
+		for range writesPerRun {
+			if result := c.request(call, nil); result.IsError {
+				b.Fatal(result.Text)
+			}
 		}
 		return time.Since(began)
 	}
-	prune := func() time.Duration {
+	var plain, kept, pruning time.Duration
+	for b.Loop() {
+		plain += run(writing("$plain/a", content))
+		kept += run(writing("a", content))
 		began := time.Now()
 		must(b, opened.Prune(b.Context(), &w.rules.Roots[0], began.Add(8*policy.Day)))
-		return time.Since(began)
+		pruning += time.Since(began)
 	}
-	plainCall := writing("$plain/a", content)
-	keptCall := writing("a", content)
-	var plain, kept, pruning time.Duration
-	for i := 1; b.Loop(); i++ {
-		plain += timed(plainCall)
-		kept += timed(keptCall)
-		if i%entriesPerPruning == 0 {
-			pruning += prune()
-		}
-	}
-	pruning += prune()
-	b.ReportMetric(float64(plain.Microseconds())/float64(b.N), "µs/plain")
-	b.ReportMetric(float64(kept.Microseconds())/float64(b.N), "µs/kept")
-	b.ReportMetric(float64(pruning.Microseconds())/float64(b.N), "µs/pruned")
+	writes := float64(b.N * writesPerRun)
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(float64(plain.Microseconds())/writes, "µs/plain")
+	b.ReportMetric(float64(kept.Microseconds())/writes, "µs/kept")
+	b.ReportMetric(float64(pruning.Microseconds())/writes, "µs/pruned")
 	b.ReportMetric(float64(kept+pruning)/float64(plain), "ratio")
 }

@@ -213,6 +213,14 @@ func (w *world) started(mode string) guard.Config {
 	}
 }
 
+func (w *world) openState() *state.State {
+	w.Helper()
+	config := w.started("write")
+	opened, err := openState(config, reachOfAll(w.rules, config.Roots, config.Grant))
+	must(w, err)
+	return opened
+}
+
 // client calls the tools of one server.
 type client struct {
 	*world

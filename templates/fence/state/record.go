@@ -93,6 +93,12 @@ func (r *Recording) announce(intent confine.Intent) (*recordedLine, error) {
 	if _, err := r.file.WriteAt(slices.Concat(first, text, last), r.size); err != nil {
 		return nil, err
 	}
+	// A sync would more than double the time of a small write. A delete can afford one.
+	if intent.Action.Kind == confine.StepRemove {
+		if err := r.file.Sync(); err != nil {
+			return nil, err
+		}
+	}
 	return &recordedLine{action: intent.Action, start: r.size + int64(len(first)), length: len(text)}, nil
 }
 

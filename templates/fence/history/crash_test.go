@@ -1,0 +1,161 @@
+//go:build unix
+
+package history
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/fencegen/fencegen/templates/fence/confine"
+	"github.com/fencegen/fencegen/templates/fence/guard"
+	"github.com/fencegen/fencegen/templates/fence/policy"
+)
+
+// victimEnv has, a line each, the three folders of a world, a call, and the number of the moment at which to die.
+const victimEnv = "FENCEGEN_TEST_VICTIM"
+
+// dying is a history whose process is killed just before or after one of the steps of a recording.
+type dying struct {
+	guard.History
+	moments *int
+}
+
+func (d dying) Record(tool string, caller guard.Caller) guard.Recording {
+	return dyingRecording{Recording: d.History.Record(tool, caller), moments: d.moments}
+}
+
+type dyingRecording struct {
+	guard.Recording
+	moments *int
+}
+
+func (d dyingRecording) pass() {
+	*d.moments--
+	if *d.moments < 0 {
+		_ = syscall.Kill(os.Getpid(), syscall.SIGKILL)
+		select {}
+	}
+}
+
+func (d dyingRecording) Record(intent confine.Intent, change func() error) (func(), error) {
+	d.pass()
+	defer d.pass()
+	return d.Recording.Record(intent, func() error {
+		d.pass()
+		defer d.pass()
+		return change()
+	})
+}
+
+func replaceAndDelete(t testing.TB) func(context.Context, confine.Writable) error {
+	return func(ctx context.Context, top confine.Writable) error {
+		return errors.Join(below(t, top, "a").Write(ctx, []byte("two")), below(t, top, "tree").Remove(ctx, true))
+	}
+}
+
+// beVictim makes the call that the parent test asks for.
+func beVictim(t *testing.T, fields []string) {
+	moments, err := strconv.Atoi(fields[4])
+	must(t, err)
+	w := worldAt(t, fields[0], fields[1], fields[2])
+	w.handle = replaceAndDelete(t)
+	w.wrap = func(history guard.History) guard.History { return dying{History: history, moments: &moments} }
+	expect(t, w.start().call(fields[3]), "Successfully")
+}
+
+// kill makes the call in a process that dies at that moment. It returns false if the call ended before.
+func (w *world) kill(call string, moment int) bool {
+	w.Helper()
+	victim := exec.Command(os.Args[0], "-test.run=^TestAKilledServer")
+	victim.Env = append(os.Environ(), victimEnv+"="+strings.Join([]string{w.work, w.plain, w.stateHome, call, fmt.Sprint(moment)}, "\n"))
+	output, err := victim.CombinedOutput()
+	if err != nil && !strings.Contains(err.Error(), "killed") {
+		w.Fatalf("%v\n%s", err, output)
+	}
+	return err != nil
+}
+
+// visible leaves out the temporary files that a killed server leaves, which no tool sees.
+func visible(all snapshot) snapshot {
+	maps.DeleteFunc(all, func(path, _ string) bool { return strings.Contains(path, "/"+policy.TempPrefix) })
+	return all
+}
+
+func TestAKilledServerLeavesNoChangeOrOneThatCanBeUndone(t *testing.T) {
+	if fields := strings.Split(os.Getenv(victimEnv), "\n"); len(fields) > 1 {
+		beVictim(t, fields)
+		return
+	}
+	calls := map[string]string{"handler": `custom "path":"."`}
+	for _, name := range []string{"overwrite", "create with folders", "copy a tree", "move a tree", "move a tree out", "delete a tree"} {
+		calls[name] = operations[name]
+	}
+	for name, call := range calls {
+		t.Run(name, func(t *testing.T) {
+			inEachLayout(t, func(w *world) {
+				w.furnish()
+				before := w.snapshot()
+				moment := 0
+				for ; w.kill(call, moment); moment++ {
+					w.expectUndoable(before, moment)
+				}
+				if moment < 4 {
+					w.Errorf("the call has only %d moments", moment)
+				}
+			})
+		})
+	}
+}
+
+// expectUndoable requires an entry if and only if something has changed, undoes it, and empties the history.
+func (w *world) expectUndoable(before snapshot, moment int) {
+	w.Helper()
+	// Any undo recovers first, also one that then finds nothing to undo.
+	_, err := w.operate(undoCommand("unknown"))
+	expect(w, fmt.Sprint(err), "the history of these roots has no change")
+	changed := !maps.Equal(before, visible(w.snapshot()))
+	if changed != (len(w.ids()) > 0) {
+		w.Fatalf("killed at moment %d: changed is %t, and the history is:\n%s", moment, changed, w.history())
+	}
+	if changed {
+		w.undo(lastID)
+	}
+	if !maps.Equal(before, visible(w.snapshot())) {
+		w.expectSnapshot(fmt.Sprint("killed at moment ", moment), before)
+	}
+	opened := w.openState()
+	for _, id := range w.ids() {
+		must(w, opened.Remove(id))
+	}
+}
+
+func TestALineThatWasCutShortIsDropped(t *testing.T) {
+	w := newWorld(t)
+	w.plant("a=one")
+	before := w.snapshot()
+	id := w.start().do(writing("a", "two"))
+	file, err := os.OpenFile(w.entryFile(id), os.O_WRONLY|os.O_APPEND, 0)
+	must(t, err)
+	_, err = file.WriteString(`{"actions":[{"ki`)
+	must(t, errors.Join(err, file.Close()))
+	w.undo(id)
+	w.expectSnapshot("after the undo", before)
+}
+
+func (w *world) entryFile(id string) string {
+	w.Helper()
+	found, err := filepath.Glob(filepath.Join(w.stateHome, "fencegen", "entries", "*", id))
+	if err != nil || len(found) != 1 {
+		w.Fatalf("the files of %s are %q: %v", id, found, err)
+	}
+	return found[0]
+}
