@@ -138,7 +138,9 @@ func (o operator) find(id string) (state.Entry, error) {
 }
 
 func (o operator) undo(ctx context.Context, id string, force bool) error {
-	recoverJournals(ctx, o.state, o.reach, o.started.Log)
+	if _, err := o.state.Recover(ctx, o.reach); err != nil {
+		return err
+	}
 	o.state.Settle(ctx, o.reach)
 	entry, err := o.find(id)
 	if err != nil {
@@ -149,7 +151,7 @@ func (o operator) undo(ctx context.Context, id string, force bool) error {
 	defer transaction.Close()
 	paths, _ := view(operatorView).paths(entry)
 	err = guard.AuditUndo(ctx, o.started, guard.Undo{ID: entry.ID, Paths: paths}, func() (string, error) {
-		if err := undoEntry(ctx, transaction, o.reach.As(userOf(entry)), entry.ID, force); err != nil {
+		if _, err := transaction.Undo(ctx, o.reach.As(confine.LocalUser), entry.ID, force); err != nil {
 			return "", err
 		}
 		return transaction.ID(), nil
@@ -162,20 +164,24 @@ func (o operator) undo(ctx context.Context, id string, force bool) error {
 	return nil
 }
 
-// userOf returns the user whose part of a per_user root the entry changed.
-func userOf(entry state.Entry) string {
-	for _, at := range locationsOf(entry) {
-		if at.User != "" {
-			return at.User
-		}
-	}
-	return confine.LocalUser
-}
-
 // explainToOperator rewords the error of an undo. The advice in a refusal is meant for a model, and is left out.
 func explainToOperator(entry state.Entry, err error) error {
+	if partly, ok := errors.AsType[*confine.ReversalError](err); ok {
+		return fmt.Errorf("the undo of %s: %w", entry.ID, partly)
+	}
+	if changed, ok := errors.AsType[*confine.ChangedError](err); ok {
+		var names strings.Builder
+		for _, name := range changed.Names {
+			fmt.Fprintf(&names, "  %q\n", name)
+		}
+		const advice = "Undo the later changes first, or add --force. What that replaces is kept too."
+		return fmt.Errorf("%s was not undone, since these paths have changed:\n%s%s", entry.ID, names.String(), advice)
+	}
 	if refusal, ok := errors.AsType[*policy.Refusal](err); ok {
 		err = errors.New(refusal.Cause)
+	}
+	if errors.Is(err, state.ErrInUse) {
+		err = errors.New("its call is still running, or another undo of it is running or was interrupted")
 	}
 	return fmt.Errorf("%s was not undone: %w", entry.ID, err)
 }

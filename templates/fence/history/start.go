@@ -35,7 +35,10 @@ func Start(ctx context.Context, started guard.Config) (serve.State, error) {
 	if started.Describing {
 		return r, nil
 	}
-	recoverJournals(ctx, opened, reach, started.Log)
+	// Recover logs each change that it reverses or leaves.
+	if _, err := opened.Recover(ctx, reach); err != nil {
+		started.Log.Warn("interrupted changes could not be looked for", "error", err)
+	}
 	if serve.HasHistory(started.Policy) {
 		r.pruner = startPruner(opened, reach, started)
 	}

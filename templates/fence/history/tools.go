@@ -2,6 +2,7 @@ package history
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -100,21 +101,34 @@ func (t tool) undo(ctx context.Context, call *guard.Call) (guard.Result, error) 
 	shown := viewOf(call)
 	paths, hidden := shown.paths(entry)
 	call.NoteUndo(guard.Undo{ID: entry.ID, Paths: paths})
+	transaction := t.state.Begin(originOf(t.setup.Policy, t.setup.Tool.Name, call.Caller))
+	defer transaction.Close()
+	run := transaction.Undo
+	if call.Rehearsal {
+		run = transaction.CheckUndo
+	}
+	if _, err := run(ctx, call.Reach(), entry.ID, false); err != nil {
+		return guard.Result{}, explainToModel(entry, hidden > 0, err)
+	}
 	if call.Rehearsal {
 		return question(shown, entry)
 	}
-	transaction := t.state.Begin(originOf(t.setup.Policy, t.setup.Tool.Name, call.Caller))
-	defer transaction.Close()
-	err = undoEntry(ctx, transaction, call.Reach(), entry.ID, false)
-	if err != nil && hidden > 0 {
-		// The error may name that path.
-		return guard.Result{}, refuse(policy.ReasonPath, "change "+entry.ID+" has "+hiddenName+", and was not undone", "Tell the user.")
-	}
-	if err != nil {
-		return guard.Result{}, err
-	}
 	call.NoteChange(transaction.ID())
 	return guard.Text(fmt.Sprintf("Successfully undid %s: %s\n[This undo is change %s.]", entry.ID, shown.summary(entry), transaction.ID())), nil
+}
+
+// explainToModel rewords the errors of an undo that could name a denied path, or an entry that is not the caller's.
+func explainToModel(entry state.Entry, hidesPaths bool, err error) error {
+	_, isPartlyMade := errors.AsType[*confine.ReversalError](err)
+	switch {
+	case hidesPaths && isPartlyMade:
+		return fmt.Errorf("the undo of change %s failed, and is partly made; tell the user", entry.ID)
+	case hidesPaths:
+		return refuse(policy.ReasonPath, "change "+entry.ID+" has "+hiddenName+", and was not undone", "Tell the user.")
+	case errors.Is(err, state.ErrInUse), errors.Is(err, state.ErrUndone):
+		return refuse(policy.ReasonArgument, "change "+entry.ID+" is still being made, or something else is undoing it", "List your changes again.")
+	}
+	return err
 }
 
 // undoable returns the entry that the call names, if it is the caller's and has not been undone.

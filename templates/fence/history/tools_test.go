@@ -77,7 +77,7 @@ func TestAnUndoIsRefusedIfAPathHasChangedSince(t *testing.T) {
 
 	expect(t, c.call(undoing(id)), "Refused (path): ", w.work+`/a" has changed since`)
 	_, err := w.operate(undoCommand(id))
-	expect(t, fmt.Sprint(err), id+" was not undone: ", w.work+`/a" has changed since`, "--force")
+	expect(t, fmt.Sprint(err), id+" was not undone, since", "\n  \""+w.work+"/a\"\n", "--force")
 	w.expectSnapshot("after the refusals", edited)
 
 	forced := undoCommand(id)
