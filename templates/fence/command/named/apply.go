@@ -93,15 +93,19 @@ func (c *call) Apply(ctx context.Context, request *guard.Call) (guard.Result, er
 		return c.notApplied(err), nil
 	}
 	recorded, err := c.transaction.Apply(ctx, batch)
+	var entry string
+	if recorded {
+		request.NoteChange(c.transaction.ID())
+		entry = " (change " + c.transaction.ID() + ")"
+	}
+	if partly, ok := errors.AsType[*confine.ReversalError](err); ok {
+		c.failed = true
+		return c.reply("Error: "+partly.Error()+".\n"+c.status, "only a part of "+c.summarize(written)+entry), nil
+	}
 	if err != nil {
 		return c.notApplied(err), nil
 	}
-	changed := c.summarize(written)
-	if recorded {
-		request.NoteChange(c.transaction.ID())
-		changed += " (change " + c.transaction.ID() + ")"
-	}
-	return c.reply(c.status, changed), nil
+	return c.reply(c.status, c.summarize(written)+entry), nil
 }
 
 // Refuse returns the reply that starts with the refusal, and goes on with what the command printed.

@@ -20,8 +20,9 @@ var (
 	isDenied = regexp.MustCompile(`(?i)^work/(.*/)?(\.env|private|[^/]*\.key)(/|$)|^work/conf/token(/|$)` +
 		`|^work/a/inner/(.*/)?[^/]*\.pem(/|$)|^second/(.*/)?[^/]*\.pem(/|$)`).MatchString
 	isProtected = regexp.MustCompile(`(?i)^work/(.*/)?([^/]*\.yaml|\.git/hooks)(/|$)|^work/conf/app\.ini(/|$)|^work/vendor(/|$)`).MatchString
-	// A link must not stand on the way to a protected name, and the path of a nested root has only one spelling.
-	mayBeRefused = regexp.MustCompile(`(?i:^l \d+ work/(conf|(.*/)?\.git) )|work/A[ /]`).MatchString
+	// A link must not stand on the way to a protected name, nor a file .git, which git
+	// follows like one. The path of a nested root has only one spelling.
+	mayBeRefused = regexp.MustCompile(`(?i:^l \d+ work/conf |^[lf] \d+ work/(.*/)?\.git )|work/A[ /]`).MatchString
 )
 
 // randomWorld has two roots side by side. The first holds one root that is written and one that is only read.
@@ -113,6 +114,8 @@ func TestRandomCommandsKeepTheRulesAndAreAppliedWhole(t *testing.T) {
 			for range 2 + random.IntN(10) {
 				script += fmt.Sprintf("set -- %s %s; %s\n", randomPath(random), randomPath(random), pick(random, randomOperations))
 			}
+			// A folder that shuts its owner out is applied with another mode, which has a test of its own.
+			script += "find work second -type d ! -perm -500 -exec chmod u+rx {} ';'\n"
 			t.Log(script)
 			outcomes[checkRandomCommand(t, script)]++
 		})
