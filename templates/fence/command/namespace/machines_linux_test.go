@@ -63,7 +63,7 @@ func TestAMountInsideARoot(t *testing.T) {
 	}
 	w := newWorld(t)
 	w.mount("tmpfs", w.root+"/node_modules", "")
-	if failure := w.expectSetupError(0, "mounted inside the root"); failure.Remedy == "" {
+	if w.expectSetupError(0, "mounted inside the root") == "" {
 		t.Error("there is no remedy")
 	}
 }
@@ -145,5 +145,26 @@ func TestRemedies(t *testing.T) {
 		if !strings.Contains(got, test.want) || (got == "") != (test.want == "") {
 			t.Errorf("%+v: got %q", test, got)
 		}
+	}
+}
+
+func TestAsRootAnotherUsersPrivateBinaryCanBeInit(t *testing.T) {
+	if os.Geteuid() != 0 {
+		t.Skip("only root can give files away")
+	}
+	w := newWorld(t)
+	if os.Getenv(childVariable) != "" {
+		w.expect("id -u", "0")
+		return
+	}
+	binary, err := os.ReadFile("/proc/self/exe")
+	must(t, err)
+	cmd := thisTest(t)
+	cmd.Path = w.dir + "/server"
+	must(t, os.WriteFile(cmd.Path, binary, 0o700))
+	must(t, os.Chown(cmd.Path, 1234, 1234))
+	cmd.Env = append(cmd.Env, "FENCEGEN_TEST_STRICT=1")
+	if output, err := cmd.CombinedOutput(); err != nil {
+		t.Errorf("%v\n%s", err, output)
 	}
 }

@@ -102,3 +102,9 @@ func TestACommandThatEndsDuringARebuildLeavesOneWholeFolder(t *testing.T) {
 		t.Errorf("the counts of spare folders and of deleted files are %q", got)
 	}
 }
+
+func TestARenameKeepsWhatTheCommandWroteToAHardLink(t *testing.T) {
+	w := newTreeWorld(t)
+	w.expect("echo more >>old/a; ln old/a old/second; "+python(`import os; os.rename("old", "new")`)+
+		"; cd new; cat a sub/twin; test a -ef second && test sub/twin -ef locked/twin", "a\nmore\na")
+}

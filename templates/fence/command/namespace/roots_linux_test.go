@@ -131,7 +131,7 @@ func TestTwoNamesThatDifferInCaseAreNoError(t *testing.T) {
 }
 
 // expectSetupError rehearses the spec, and wants it refused for a root.
-func (w *world) expectSetupError(root int, text string) *SetupError {
+func (w *world) expectSetupError(root int, text string) (remedy string) {
 	w.t.Helper()
 	w.spec.Program = ""
 	_, _, err := w.runSpec(w.t.Context())
@@ -142,7 +142,7 @@ func (w *world) expectSetupError(root int, text string) *SetupError {
 	if strings.Contains(failure.Error()+failure.Remedy, w.dir) {
 		w.t.Errorf("%q shows a host path", failure)
 	}
-	return failure
+	return failure.Remedy
 }
 
 func TestAReplacedRootIsRefused(t *testing.T) {
@@ -183,4 +183,14 @@ func TestLinksTo(t *testing.T) {
 	if got := LinksTo(loop.Path); !slices.Equal(got, []Link{loop}) {
 		t.Errorf("got %v for a loop", got)
 	}
+}
+
+func TestAWrittenRootInAReadOnlyOne(t *testing.T) {
+	w := newWorld(t, "private/out/a", "a\n", "private/key", "secret")
+	w.spec.Roots[0].Layers = ""
+	w.hide(0, "private")
+	w.addRoot(w.root+"/private/out", true)
+	w.expect("echo b >>private/out/a; cat private/out/a", "a\nb")
+	w.refuses("cat private/key", "No such file")
+	w.refuses("echo >new", "Read-only file system")
 }

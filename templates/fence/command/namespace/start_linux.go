@@ -1,13 +1,9 @@
 package namespace
 
 import (
-	"cmp"
 	"errors"
-	"fmt"
 	"os"
 	"runtime"
-	"strconv"
-	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -37,7 +33,7 @@ const killWait = 100 * time.Millisecond
 
 // Sandbox is a set of namespaces for one command.
 type Sandbox struct {
-	// pid is init's. It stays valid until Close, which alone reaps it.
+	// pid is init's, or zero if it did not start. It stays valid until Close, which alone reaps it.
 	pid         int
 	control     *os.File
 	hostNetwork bool
@@ -69,14 +65,9 @@ func Start(stdout, stderr *os.File, hostNetwork bool) (*Sandbox, error) {
 		return nil, setupError("starting init", os.NewSyscallError("fcntl", err))
 	}
 	s := &Sandbox{control: os.NewFile(uintptr(pair[0]), "init"), hostNetwork: hostNetwork}
-	s.pid, err = startInit(pair[1], stdout, stderr, hostNetwork)
-	if err != nil {
-		s.control.Close()
-		return nil, setupError(stepNamespaces, err)
-	}
-	if err := mapIDs(s.pid); err != nil {
+	if err := s.startInit(pair[1], stdout, stderr); err != nil {
 		s.Close()
-		return nil, setupError(stepMapping, err)
+		return nil, err
 	}
 	if _, err := s.control.Write([]byte{inside.Proceed}); err != nil {
 		s.Close()
@@ -85,80 +76,57 @@ func Start(stdout, stderr *os.File, hostNetwork bool) (*Sandbox, error) {
 	return s, nil
 }
 
-func startInit(control int, stdout, stderr *os.File, hostNetwork bool) (pid int, err error) {
+// startInit starts init in its namespaces, and maps the ids there.
+func (s *Sandbox) startInit(control int, stdout, stderr *os.File) error {
 	null, err := unix.Open(os.DevNull, unix.O_RDWR|unix.O_CLOEXEC, 0)
 	if err != nil {
-		return 0, fmt.Errorf("opening %s: %w", os.DevNull, err)
+		return setupError("opening "+os.DevNull, err)
 	}
 	defer unix.Close(null)
 	defer runtime.KeepAlive(stdout)
 	defer runtime.KeepAlive(stderr)
-	flags := uintptr(unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWIPC)
-	if !hostNetwork {
-		flags |= unix.CLONE_NEWNET
+	namespaces := uintptr(unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWIPC)
+	if !s.hostNetwork {
+		namespaces |= unix.CLONE_NEWNET
+	}
+	forkExec := func(system syscall.SysProcAttr) (pid int, err error) {
+		system.Cloneflags |= namespaces
+		system.AmbientCaps = initCapabilities
+		// A new session keeps the command from the server's terminal and process group.
+		system.Setsid = true
+		return syscall.ForkExec("/proc/self/exe", []string{inside.Name}, &syscall.ProcAttr{
+			Env:   initEnv,
+			Files: []uintptr{uintptr(null), uintptr(null), uintptr(null), uintptr(control), stdout.Fd(), stderr.Fd()},
+			Sys:   &system,
+		})
 	}
 	// Go starts every other child with these two flags. It leaves them out for a user namespace, in order to map
 	// ids before the exec, and so copies the server's page tables. Here the ids are mapped after the exec.
-	flags |= unix.CLONE_VM | unix.CLONE_VFORK
-	return syscall.ForkExec("/proc/self/exe", []string{inside.Name}, &syscall.ProcAttr{
-		Env:   initEnv,
-		Files: []uintptr{uintptr(null), uintptr(null), uintptr(null), uintptr(control), stdout.Fd(), stderr.Fd()},
-		// A new session keeps the command from the server's terminal and process group.
-		Sys: &syscall.SysProcAttr{Cloneflags: flags, AmbientCaps: initCapabilities, Setsid: true},
-	})
-}
-
-// mapIDs maps the server's user and group to themselves in init's namespace.
-func mapIDs(pid int) error {
-	folder := "/proc/" + strconv.Itoa(pid) + "/"
-	return cmp.Or(
-		writeOnce(folder+"setgroups", "deny"),
-		writeMap(folder+"uid_map", allUsers, os.Geteuid()),
-		writeMap(folder+"gid_map", allGroups, os.Getegid()),
-	)
-}
-
-// writeMap maps every id if the server may, since an overlay cannot copy up a file whose owner is not mapped.
-func writeMap(file string, all func() string, own int) error {
-	if os.Geteuid() == 0 && writeOnce(file, all()) == nil {
+	s.pid, err = forkExec(syscall.SysProcAttr{Cloneflags: unix.CLONE_VM | unix.CLONE_VFORK})
+	if err == nil {
+		if err := mapIDs(s.pid); err != nil {
+			return setupError(stepMapping, err)
+		}
 		return nil
 	}
-	return writeOnce(file, fmt.Sprintf("%d %d 1", own, own))
-}
-
-var (
-	allUsers  = sync.OnceValue(func() string { return identityMap("/proc/self/uid_map") })
-	allGroups = sync.OnceValue(func() string { return identityMap("/proc/self/gid_map") })
-)
-
-// identityMap maps each id of the server's own namespace to itself. In a container, that is not every id.
-func identityMap(ownMap string) string {
-	text, _ := os.ReadFile(ownMap) // an empty map is refused, and the server's own id is mapped instead
-	var identity strings.Builder
-	for line := range strings.Lines(string(text)) {
-		if fields := strings.Fields(line); len(fields) == 3 {
-			fmt.Fprintln(&identity, fields[0], fields[0], fields[2])
-		}
+	if errors.Is(err, unix.EACCES) && os.Geteuid() == 0 {
+		// Root can run another user's private binary only once that user is mapped.
+		s.pid, err = forkExec(syscall.SysProcAttr{UidMappings: allUsers(), GidMappings: allGroups()})
 	}
-	return identity.String()
-}
-
-// writeOnce writes a file of /proc in one call.
-func writeOnce(file, text string) error {
-	fd, err := unix.Open(file, unix.O_WRONLY|unix.O_CLOEXEC, 0)
 	if err != nil {
-		return os.NewSyscallError("open", err)
+		return setupError(stepNamespaces, err)
 	}
-	defer unix.Close(fd)
-	_, err = unix.Write(fd, []byte(text))
-	return os.NewSyscallError("write", err)
+	return nil
 }
 
 // Close kills whatever is left. It may be called again, but not during Run.
 func (s *Sandbox) Close() {
 	s.closed.Do(func() {
-		s.kill()
 		s.control.Close()
+		if s.pid == 0 {
+			return
+		}
+		s.kill()
 		gone := make(chan struct{})
 		go func() {
 			defer close(gone)

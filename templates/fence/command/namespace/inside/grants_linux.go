@@ -76,19 +76,20 @@ func chooseGrants(plan *Plan) ([]grant, []Link) {
 	var grants []grant
 	links := plan.Links
 	// covered holds the folders whose content is settled.
-	covered := []string{"/dev", "/proc"}
+	covered := map[string]bool{"/dev": true, "/proc": true}
 	for i, root := range plan.Roots {
 		grants = append(grants, grant{path: root.Path, writable: root.Layers != "", root: i})
-		covered = append(covered, root.Path)
+		covered[root.Path] = true
 	}
 	var add func(hostPath string, writable bool)
 	add = func(hostPath string, writable bool) {
-		if within(hostPath, covered...) || hostPath == Home {
+		if covered[hostPath] || hasAncestorIn(covered, hostPath) || hostPath == Home {
 			return
 		}
-		if _, holdsHome := below(hostPath, Home); !holdsHome && (hostPath != Temp || writable) {
+		_, holdsHome := below(hostPath, Home)
+		if !holdsHome && (hostPath != Temp || writable) {
 			grants = append(grants, grant{path: hostPath, writable: writable, root: -1, source: hostTree + hostPath})
-			covered = append(covered, hostPath)
+			covered[hostPath] = true
 			return
 		}
 		// Bound whole, this folder would cover a private one.

@@ -129,6 +129,12 @@ func (w *watcher) memoryInUse(processes []process, standalone int64) int64 {
 			continue
 		}
 		text := readText(w.proc.fd, p.folder+"/smaps_rollup")
+		if text == "" {
+			// The process has ended, or runs a program that its user may not read.
+			now, _ := w.proc.describe(p.pid, p.folder)
+			private += now.resident
+			continue
+		}
 		mapped := numberAfter(text, "Pss_Shmem:") << 10
 		shared += mapped
 		private += numberAfter(text, "Pss:")<<10 - mapped

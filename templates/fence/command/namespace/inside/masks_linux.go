@@ -255,9 +255,9 @@ func imitate(parent int, folder string, original *unix.Stat_t) error {
 	)
 }
 
-// hasAncestorIn reports whether a folder around a relative path is in the set.
+// hasAncestorIn reports whether a folder around a clean path is in the set.
 func hasAncestorIn(set map[string]bool, entry string) bool {
-	for entry != "." {
+	for entry != "." && entry != "/" {
 		entry = path.Dir(entry)
 		if set[entry] {
 			return true
