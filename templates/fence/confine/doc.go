@@ -105,7 +105,7 @@
 //	writing     write.go, replace.go, update.go, append.go, original.go, attributes.go, secrets.go
 //	folders     mkdir.go, newfolders.go
 //	trees       survey.go, tree.go, checks.go, copy.go, copier.go, move.go, move_devices.go, remove.go
-//	history     record.go, record_replace.go, record_remove.go
+//	history     record.go, record_replace.go, record_remove.go, record_links.go
 //	commands    sandbox_linux.go
 //	errors      errors.go, relay.go
 package confine

@@ -10,6 +10,9 @@ import (
 // acrossDevices moves an entry that cannot be renamed, because the target is on another device.
 // It deletes the source only once the whole copy is on the disk. The caller has locked both folders.
 func (m move) acrossDevices(ctx context.Context, c *change, from, to entryRef) error {
+	if err := m.source.checkUndoable(from); err != nil {
+		return m.source.fail(err)
+	}
 	found, err := m.survey(m.checkAcrossDevices).run(ctx, from)
 	if err != nil {
 		return m.source.fail(err)
@@ -27,12 +30,7 @@ func (m move) acrossDevices(ctx context.Context, c *change, from, to entryRef) e
 	// Some systems cannot delete a file that is open.
 	releaseInode()
 	r := removal{change: c, forMove: true}
-	if m.source.hasHistory() {
-		err = m.source.removeRecorded(ctx, &r, from, found)
-	} else {
-		err = r.remove(ctx, from, found)
-	}
-	if err != nil {
+	if err := r.run(ctx, m.source, from, found); err != nil {
 		state := fmt.Sprintf("it was copied to %q, but not all of it was deleted here", m.target.Name())
 		return m.source.fail(r.partialError(state, found, err))
 	}

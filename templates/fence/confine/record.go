@@ -70,6 +70,24 @@ func (f File) stash() (stash *Stash, ref entryRef, err error) {
 	return nil, entryRef{}, errors.New("its root is out of reach")
 }
 
+var errInnerMount = errors.New("it is on a mount inside its root; ask the user to make that mount a root of its own")
+
+// checkUndoable fails for a recorded change in a folder that is not on its place's own mount.
+// An undo renames between that folder and the place's stash, and so could not take the change back.
+func (f File) checkUndoable(ref entryRef) error {
+	if !f.hasHistory() || ref.folderPath == "" {
+		return nil
+	}
+	shared, err := onOneMount(f.disk().root, ref.folder)
+	if err == nil && !shared {
+		err = errInnerMount
+	}
+	if err != nil {
+		return notKept(err)
+	}
+	return nil
+}
+
 // notKept explains that a change was not made for want of its history. It leaves alone the errors that callers act on.
 func notKept(err error) error {
 	_, refused := errors.AsType[*policy.Refusal](err)
@@ -97,6 +115,9 @@ func (f File) record(action Action, before Fingerprint, change func() error) (re
 
 // addRecorded gives a temporary file or tree the free name ref, whose location is at.
 func (f File) addRecorded(ctx context.Context, temporary, ref entryRef, at Location) (retract func(), err error) {
+	if err := f.checkUndoable(ref); err != nil {
+		return nil, err
+	}
 	added, err := inspection{file: f}.run(ctx, temporary)
 	if err != nil {
 		return nil, notKept(err)

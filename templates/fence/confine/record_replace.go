@@ -26,6 +26,9 @@ func (w Writable) replaceRecorded(ctx context.Context, temporary, ref entryRef, 
 	if !old.Mode().IsRegular() {
 		return errStale
 	}
+	if err := w.checkUndoable(ref); err != nil {
+		return err
+	}
 
 	stash, kept, err := w.stash()
 	if err != nil {

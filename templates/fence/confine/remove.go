@@ -56,11 +56,7 @@ func attemptRemove(ctx context.Context, c *change, s survey) error {
 		return err
 	}
 	r := removal{change: c}
-	if s.source.hasHistory() {
-		err = s.source.removeRecorded(ctx, &r, top, found)
-	} else {
-		err = r.remove(ctx, top, found)
-	}
+	err = r.run(ctx, s.source, top, found)
 	if err != nil && r.removed > 0 {
 		return r.partialError("it is only partly deleted", found, err)
 	}
@@ -79,6 +75,17 @@ type removal struct {
 	forMove bool
 	// removed counts the entries that are gone.
 	removed int
+}
+
+// run deletes the tree t, which is f and is open as top. In a root with history the tree is kept.
+func (r *removal) run(ctx context.Context, f File, top entryRef, t tree) error {
+	if !f.hasHistory() {
+		return r.remove(ctx, top, t)
+	}
+	if err := f.checkUndoable(top); err != nil {
+		return err
+	}
+	return r.removeRecorded(ctx, f, top, t)
 }
 
 // remove deletes the tree t at ref. An entry that is already gone is no error.

@@ -304,6 +304,16 @@ func TestADeletedTreeKeepsItsOwnHardLinksAndItsFIFOs(t *testing.T) {
 	})
 }
 
+func TestAReadOnlyTreeIsMovedToAnotherDeviceAndBack(t *testing.T) {
+	w := worldAt(t, newFolder(t, ""), onOtherDevice(t), newFolder(t, ""))
+	w.plant("tree/deep/a=one")
+	w.chmod("tree/deep", 0o555)
+	w.chmod("tree", 0o555)
+	before := w.snapshot()
+	w.undo(w.start().do(`move_file "source":"tree","destination":"$plain/tree"`))
+	w.expectSnapshot("after the undo", before)
+}
+
 func TestEachUserOfARootHasTheirOwnChanges(t *testing.T) {
 	inEachLayout(t, func(w *world) {
 		w.rules.Roots[0].PerUser = true
