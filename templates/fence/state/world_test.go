@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -27,6 +28,9 @@ type world struct {
 	reach *confine.Reach
 	roots *confine.Roots
 }
+
+// The expected trees are those of the usual umask.
+func init() { syscall.Umask(0o022) }
 
 var rootNames = []string{"one", "two"}
 
