@@ -36,6 +36,11 @@ func (r *batchRun) attempt(ctx context.Context) error {
 	if cause == nil {
 		return nil
 	}
+	if r.shutErr != nil {
+		if err := r.shutAgain(r.openings); err != nil {
+			return &ReversalError{Cause: cause, Failure: withoutPaths(err)}
+		}
+	}
 	back := reversal{batchDisk: r.batchDisk, trusted: true}
 	left, err := back.run(context.WithoutCancel(ctx), r.begun)
 	if err != nil || len(left) > 0 {

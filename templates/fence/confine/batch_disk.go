@@ -1,6 +1,7 @@
 package confine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -21,8 +22,11 @@ type batchDisk struct {
 	folders map[Location]entryRef
 	// unsynced are the folders that have been changed.
 	unsynced map[Location]bool
-	// recorded are the openings that the journal has.
+	// recorded are the openings that the journal has, and openings are all so far, in order.
 	recorded map[Opening]bool
+	openings []Opening
+	// shutErr is set while a folder that was opened up could not be shut again. The journal must then be kept.
+	shutErr error
 }
 
 func newBatchDisk(j Journal, c *change) *batchDisk {
@@ -161,7 +165,8 @@ func (d *batchDisk) inspect(ctx context.Context, s spot, in inspection) (summary
 	in.openUp = func(entry surveyedEntry, below string) (func(), error) {
 		return d.openToList(s.at.below(below), entry)
 	}
-	return in.run(ctx, s.ref)
+	found, err := in.run(ctx, s.ref)
+	return found, cmp.Or(d.shutErr, err)
 }
 
 // rename moves an entry to a free name.

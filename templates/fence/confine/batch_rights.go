@@ -43,9 +43,13 @@ func (d *batchDisk) recordOpening(folder fs.FileInfo, locations ...Location) err
 			return err
 		}
 		d.recorded[opening] = true
+		d.openings = append(d.openings, opening)
 	}
 	return nil
 }
+
+// noteShutting takes the outcome of giving a folder its mode back.
+func (d *batchDisk) noteShutting(err error) { d.shutErr = cmp.Or(d.shutErr, withoutPaths(err)) }
 
 // openToList opens up a folder that an inspection has come to.
 func (d *batchDisk) openToList(at Location, entry surveyedEntry) (shut func(), err error) {
@@ -62,13 +66,14 @@ func (d *batchDisk) openToList(at Location, entry surveyedEntry) (shut func(), e
 	if err := setFolderMode(entry.ref, entry.info.Mode()|allRights); err != nil {
 		return nil, err
 	}
-	// The survey closes its own folders before it is known that this one is done with.
+	// By the time that the folder is shut, the survey may have closed the one above it.
 	inside, err := entry.ref.enter()
 	if err != nil {
-		return nil, cmp.Or(setFolderMode(entry.ref, entry.info.Mode()), err)
+		d.noteShutting(setFolderMode(entry.ref, entry.info.Mode()))
+		return nil, err
 	}
 	return func() {
-		_ = inside.folderFile.Chmod(entry.info.Mode()) // its owner has just changed this mode
+		d.noteShutting(inside.folderFile.Chmod(entry.info.Mode()))
 		inside.close()
 	}, nil
 }
@@ -76,6 +81,7 @@ func (d *batchDisk) openToList(at Location, entry surveyedEntry) (shut func(), e
 // withRights runs a rename or a link. It opens up the two folders meanwhile, and
 // also a folder that is moved, since the system has to rewrite its "..".
 func (d *batchDisk) withRights(from, to spot, move func() error) (err error) {
+	defer func() { err = cmp.Or(err, d.shutErr) }()
 	for _, s := range []spot{from, to} {
 		parent, _ := s.at.split()
 		d.unsynced[parent] = true
@@ -89,7 +95,7 @@ func (d *batchDisk) withRights(from, to spot, move func() error) (err error) {
 		if err := s.ref.folderFile.Chmod(info.Mode() | allRights); err != nil {
 			return err
 		}
-		defer func() { err = cmp.Or(err, s.ref.folderFile.Chmod(info.Mode())) }()
+		defer func() { d.noteShutting(s.ref.folderFile.Chmod(info.Mode())) }()
 	}
 	if !lacksRights(from.info, allRights) {
 		return move()
@@ -101,9 +107,11 @@ func (d *batchDisk) withRights(from, to spot, move func() error) (err error) {
 		return err
 	}
 	if err := move(); err != nil {
-		return cmp.Or(setFolderMode(from.ref, from.info.Mode()), err)
+		d.noteShutting(setFolderMode(from.ref, from.info.Mode()))
+		return err
 	}
-	return setFolderMode(to.ref, from.info.Mode())
+	d.noteShutting(setFolderMode(to.ref, from.info.Mode()))
+	return nil
 }
 
 // setFolderMode changes the mode of a folder, and not of what a link there leads to. A folder that cannot be opened
@@ -120,12 +128,11 @@ func setFolderMode(ref entryRef, mode fs.FileMode) error {
 	return inside.folderFile.Chmod(mode & modeBits)
 }
 
-// shutAgain gives their modes back to the folders that a crash left opened up.
+// shutAgain gives their modes back to the folders that a crash or an error left opened up.
 func (d *batchDisk) shutAgain(openings []Opening) error {
 	// An inner folder was recorded after the one that holds it, and cannot be reached once that is shut.
 	for _, opening := range slices.Backward(openings) {
 		d.nextStep()
-		d.recorded[opening] = true
 		s, err := d.find(opening.At)
 		if errors.Is(err, fs.ErrPermission) {
 			continue
@@ -140,6 +147,7 @@ func (d *batchDisk) shutAgain(openings []Opening) error {
 			return err
 		}
 	}
+	d.shutErr = nil
 	return nil
 }
 

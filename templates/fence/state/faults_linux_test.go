@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"strconv"
 	"strings"
@@ -191,6 +192,8 @@ func (w *world) killAt(job string, n int) bool {
 	return err != nil
 }
 
+var passingLines = regexp.MustCompile(`(?m)^(=== | *--- PASS).*\n`)
+
 // hasOwnMounts reports whether the test may mount. If not, it runs the test again in a
 // namespace where it may, as the same user and with no other new right, and reports false.
 func hasOwnMounts(t *testing.T) bool {
@@ -210,8 +213,7 @@ func hasOwnMounts(t *testing.T) bool {
 	_, ran := errors.AsType[*exec.ExitError](err)
 	switch {
 	case ran:
-		_, failure, _ := strings.Cut(string(output), "_test.go")
-		t.Fatalf("%v: %.4000s", err, failure)
+		t.Fatalf("%v: %s", err, passingLines.ReplaceAll(output, nil))
 	case err != nil:
 		lacks(t, "no namespace can be made: %v", err)
 	case strings.Contains(string(output), "--- SKIP"):
@@ -231,7 +233,7 @@ func (w *world) mount(source, name, kind string, flags uintptr, options string) 
 // newMountedWorld puts a world with oldTree on a small disk. With stashInRoot, root "one" is on
 // a disk of its own, and root "two" is on the state folder's disk, but on another mount of it.
 func newMountedWorld(t testing.TB, stashInRoot bool) *world {
-	const small = "size=1m,nr_inodes=200,mode=755"
+	const small = "size=512k,nr_inodes=128,mode=755"
 	w := &world{TB: t, dir: tempDir(t)}
 	w.mount("tmpfs", "", "tmpfs", 0, small)
 	w.plant("one/", "two/")
@@ -247,6 +249,7 @@ func newMountedWorld(t testing.TB, stashInRoot bool) *world {
 // fillDisks leaves no byte and no inode free, until free is called.
 func (w *world) fillDisks() (free func()) {
 	var fillers []*os.File
+	block := make([]byte, 64<<10)
 	for _, dir := range []string{w.dir, w.path("one")} {
 		for {
 			// A file with no name does not show in a snapshot.
@@ -257,7 +260,7 @@ func (w *world) fillDisks() (free func()) {
 			w.must(err)
 			fillers = append(fillers, filler)
 			for err == nil {
-				_, err = filler.Write(make([]byte, 4096))
+				_, err = filler.Write(block)
 			}
 		}
 	}

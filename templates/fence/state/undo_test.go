@@ -128,7 +128,7 @@ func TestEntriesAreUndoneInTurn(t *testing.T) {
 func TestUndoOfChangedPathNeedsForce(t *testing.T) {
 	tree := []string{"one/file=old", "one/gone=bye", "one/dir/sub/inner=old", "one/from=m", "one/mode/"}
 	c := change{
-		staged: []string{"one/file=newer", "one/new/a=a", "one/dir/sub/inner=newer", "one/made/", "one/last=l"},
+		staged: []string{"one/file=newer", "one/new/a=a", "one/dir/sub/inner=newer", "one/made/"},
 		steps:  []string{"put one/file", "remove one/gone", "put one/new", "put one/dir/sub/inner", "put one/made", "move one/from one/made/to", "chmod one/mode 700"},
 	}
 	for name, test := range map[string]struct{ remove, plant, changed []string }{
