@@ -1,10 +1,8 @@
 package confine
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -36,18 +34,6 @@ const keptPrefix = "kept-"
 
 // isKeptName reports whether a path in a stash is in something that is kept.
 func isKeptName(relative string) bool { return strings.HasPrefix(relative, keptPrefix) }
-
-// Describe returns what an [Action] stores of an entry at the top of the stash, which used to be at was.
-func (s *Stash) Describe(ctx context.Context, name string, was File) (Kept, error) {
-	found, err := inspection{file: was, withDigest: s.InRoot}.run(ctx, entryRef{folder: s.Root, name: name})
-	if err == nil && found.info == nil {
-		err = fs.ErrNotExist
-	}
-	if err != nil {
-		return Kept{}, was.fail(err)
-	}
-	return Kept{At: Location{Place: s.Dir, Path: name}, Bytes: found.bytes, Digest: found.digest}, nil
-}
 
 // SharesMountWith reports whether entries can be renamed between the place and another open folder.
 func (f Folder) SharesMountWith(other *os.Root) (bool, error) {

@@ -24,3 +24,6 @@ func linkEntry(from, to entryRef) error {
 func renameOver(from, to entryRef) error {
 	return os.Rename(filepath.Join(from.folder.Name(), from.name), filepath.Join(to.folder.Name(), to.name))
 }
+
+// checkNotFixed finds nothing. A mount point is no folder to Go here, so no removal enters it.
+func checkNotFixed(entryRef) error { return nil }
