@@ -117,7 +117,7 @@ func (b *buildReview) historyToolFacts(tool *policy.Tool) factList {
 // descriptionFacts gives the text that the model reads. That of a shell with an exec block can depend on the mode.
 func (b *buildReview) descriptionFacts(tool *policy.Tool) factList {
 	var byMode factList
-	if tool.Exec != nil && tool.Abilities().BuiltIn {
+	if can := tool.Abilities(); can.BuiltIn && can.Exec != nil {
 		for i, access := range b.access[tool.Name].modes {
 			mode := &b.policy.Modes[i]
 			if access.live {

@@ -4,6 +4,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/fencegen/fencegen/dsl"
 	"github.com/fencegen/fencegen/dsl/sample"
@@ -52,7 +53,7 @@ func (g *genes) policy() *policy.Policy {
 			Name: name + suffix, Path: pick(g, name+".path", randomFolders...), Mount: pick(g, name+".mount", "", "", "", "", "", "", "", "/w/"+name),
 			Deny: g.patterns(name + ".deny"), Protect: g.patterns(name + ".protect"),
 			MaxFileSize: pick[policy.Size](g, name+".size", 0, 0, 2, 30), RejectSecrets: pick(g, name+".secrets", false, true),
-			History: pick(g, name+".history", nil, nil, &policy.History{Keep: 1, MaxSize: 1}, &policy.History{Keep: 2, MaxSize: 1}, &policy.History{Keep: 1, MaxSize: 2}),
+			History: g.history(name),
 		})
 	}
 	someRoots := func(name string, among []string) []string {
@@ -90,6 +91,13 @@ func (g *genes) policy() *policy.Policy {
 		p.Tools = append(p.Tools, t)
 	}
 	return p
+}
+
+func (g *genes) history(root string) *policy.History {
+	if pick(g, root+".history", false, true) {
+		return nil
+	}
+	return &policy.History{Keep: pick[time.Duration](g, root+".keep", 1, 2), MaxSize: pick[policy.Size](g, root+".max_size", 1, 2)}
 }
 
 // stage moves a command into a named sandbox.

@@ -97,18 +97,18 @@ func (s *servers) useScript() {
 	p.Limits.MaxRequest = max(p.Limits.MaxRequest, policy.MiB)
 	for i := range p.Tools {
 		if tool := &p.Tools[i]; tool.Abilities().Staged {
-			replaceProgram(tool)
+			*tool = withScript(tool)
 		}
 	}
 }
 
-// replaceProgram keeps what decides where and how the command runs. It copies those settings one by one, so that
-// none of the operator's program, network, paths and environment can reach the script, nor any setting added later.
-func replaceProgram(tool *policy.Tool) {
+// withScript returns a command that runs the script where and how the tool would run. It copies those settings one by one,
+// so that none of the operator's program, network, paths and environment can reach the script, nor any setting added later.
+func withScript(tool *policy.Tool) policy.Tool {
 	own := tool.Abilities().Exec
 	// The limits would be a second cause.
 	sandbox := policy.Sandbox{Name: own.Sandbox.Name, Fallback: own.Sandbox.Fallback, Memory: policy.GiB, Processes: 1024, Disk: policy.GiB}
-	tool.Exec = &policy.Exec{
+	exec := &policy.Exec{
 		Program: scriptShell,
 		Args: []policy.Arg{
 			{Words: []policy.Word{{{Text: "-c"}}, {{Text: script}}, {{Text: "probe"}}}},
@@ -123,11 +123,19 @@ func replaceProgram(tool *policy.Tool) {
 		OptIn:         own.OptIn,
 		Sandbox:       &sandbox,
 	}
-	tool.Kind = policy.KindCommand
-	tool.Builtin = ""
-	tool.Params = []policy.Param{{Name: stepsParam, Type: policy.TypeString, List: true}}
-	tool.Unlisted = false
-	tool.MaxResult = max(tool.MaxResult, policy.MiB)
+	return policy.Tool{
+		Name:            tool.Name,
+		Kind:            policy.KindCommand,
+		Exec:            exec,
+		Params:          []policy.Param{{Name: stepsParam, Type: policy.TypeString, List: true}},
+		Description:     "Run the probe.",
+		Roots:           tool.Roots,
+		Modes:           tool.Modes,
+		Timeout:         tool.Timeout,
+		MaxResult:       policy.MiB,
+		Approval:        tool.Approval,
+		ApprovesChanges: tool.ApprovesChanges,
+	}
 }
 
 // notingShortfall has the session remember why the machine cannot give the tool its named sandbox.
