@@ -94,7 +94,8 @@ func (c *comparison) compareDefaultModes(old, now *policy.Mode) {
 		if oldTool == nil {
 			continue
 		}
-		if runs := c.newlyRuns(oldTool, tool, old, now); runs.withNamespaces || runs.withoutNamespaces {
+		runs := c.newlyRuns(oldTool, tool, old, now)
+		if runs.withNamespaces || runs.withoutNamespaces || len(c.freedScratch(oldTool, tool, old, now)) > 0 {
 			allowsMore = true
 		}
 		for _, allowExec := range []bool{false, true} {

@@ -49,7 +49,7 @@ func powersOf(p *policy.Policy, name, mode string, namespaces bool) powers {
 	}
 	can := powers{}
 	if tool.IsCommand() {
-		can = commandPowers(p, tool, grant, reach, namespaces)
+		can = commandPowers(p, layout, tool, grant, namespaces)
 		if can == nil {
 			return nil
 		}
@@ -73,7 +73,8 @@ func powersOf(p *policy.Policy, name, mode string, namespaces bool) powers {
 }
 
 // commandPowers returns nil if the fallback makes the command a stub.
-func commandPowers(p *policy.Policy, tool *policy.Tool, grant policy.Grant, reach *policy.Reach, namespaces bool) powers {
+func commandPowers(p *policy.Policy, layout *policy.Layout, tool *policy.Tool, grant policy.Grant, namespaces bool) powers {
+	reach := layout.Reach(tool, grant)
 	exec := tool.Abilities().Exec
 	if exec.Sandbox != nil && !namespaces {
 		writes := slices.ContainsFunc(tool.Roots, reach.Changes)
@@ -105,7 +106,9 @@ func commandPowers(p *policy.Policy, tool *policy.Tool, grant policy.Grant, reac
 	for _, root := range tool.Roots {
 		path := p.Root(root).Path
 		changes := reach.Changes(root)
-		if changes || isNamed && tool.Discards(grant, root) {
+		by := layout.Restriction(root, "")
+		isDenied := by != nil && by.Denied
+		if changes || isNamed && tool.Discards(grant, root) && !isDenied {
 			can["writes, if only for the call, "+path] = 1
 		}
 		if changes && !tool.ApprovesChanges {

@@ -164,14 +164,33 @@ func (c *comparison) newlyRuns(old, now *policy.Tool, oldMode, newMode *policy.M
 	}
 }
 
-// compareStubs reports each mode in which a staged command was a stub on some machine, and now runs there.
-func (c *comparison) compareStubs(old, now *policy.Tool) {
+// freedScratch returns the scratch roots that a command could only read, and can now write for the length of a call.
+// That happens where an outer pattern protects such a root, and the mode or the command stops naming it for writing.
+func (c *comparison) freedScratch(old, now *policy.Tool, oldMode, newMode *policy.Mode) []string {
+	oldGrant := policy.Grant{Mode: oldMode, AllowExec: true}
+	grant := policy.Grant{Mode: newMode, AllowExec: true}
+	could := old.Abilities()
+	if !could.Staged || !isLive(old, oldGrant) || !isLive(now, grant) {
+		return nil
+	}
+	return slices.DeleteFunc(c.renamed(could.Exec.Scratch), func(root string) bool {
+		by := c.old.restriction(c.oldName[root])
+		wasOnlyRead := by != nil && !by.Denied && old.Writes(oldGrant, c.oldName[root])
+		return !wasOnlyRead || !now.Discards(grant, root)
+	})
+}
+
+// compareStagedModes reports each mode in which a staged command can do more because it writes less.
+func (c *comparison) compareStagedModes(old, now *policy.Tool) {
 	at := "tool." + now.Name
 	for i := range c.now.Modes {
 		mode := &c.now.Modes[i]
 		oldMode := c.old.Mode(mode.Name)
 		if oldMode == nil {
 			continue
+		}
+		for _, root := range c.freedScratch(old, now, oldMode, mode) {
+			c.wider(at, "tool %s now has root %s as scratch in mode %s, where it could only read it", now.Name, root, mode.Name)
 		}
 		switch runs := c.newlyRuns(old, now, oldMode, mode); {
 		case runs.withNamespaces:

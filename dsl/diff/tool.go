@@ -128,7 +128,7 @@ func (c *comparison) compareTool(old, now *policy.Tool) {
 	}
 	c.compareReach(old, now)
 	c.compareLiveness(old, now)
-	c.compareStubs(old, now)
+	c.compareStagedModes(old, now)
 	c.compareRight(at+".approval", subject, !old.Approval, !now.Approval, "no longer asks the user first", "now asks the user first")
 	// Neither question stands in for the other: one comes before the program runs, and the other shows what it changed.
 	c.compareRight(at+".approval", subject, !old.ApprovesChanges, !now.ApprovesChanges,
