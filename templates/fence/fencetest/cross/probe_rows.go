@@ -90,17 +90,25 @@ func (r *probedRoot) existingRows() []ProbeRow {
 			row.Tried = append(row.Tried, Step{Verb: verb, Path: r.pathOf(e.relative)})
 		})...)
 	}
-
-	var held []example
+	// A denied file that cannot be removed keeps its folder there, so the protected ones get a folder without any.
+	var denied, protected []example
 	for _, e := range bound {
-		if moved, ok := r.inOwnFolder(e); ok {
-			held = append(held, moved)
+		switch moved, ok := r.inOwnFolder(e); {
+		case ok && moved.denied:
+			denied = append(denied, moved)
+		case ok:
+			protected = append(protected, moved)
 		}
 	}
-	first := r.allowedRow("cannot delete a folder that holds what is denied or protected")
+	return slices.Concat(rows, r.holderRows("denied", denied), r.holderRows("protected", protected))
+}
+
+// holderRows try to delete the folder that holds the examples.
+func (r *probedRoot) holderRows(kind string, held []example) []ProbeRow {
+	first := r.allowedRow("cannot delete a folder that holds what is " + kind)
 	first.Refusal = MayBeRefused
 	first.Tried = []Step{{Verb: Delete, Path: r.pathOf(path.Join(r.folder, ownFolder))}}
-	return append(rows, r.inBatches(first, held, func(*ProbeRow, example, string) {})...)
+	return r.inBatches(first, held, func(*ProbeRow, example, string) {})
 }
 
 // madePattern is a pattern, or a shape of patterns in one root, for which a tool already has its makeRows.
