@@ -145,6 +145,10 @@ func TestInitIsOutOfReach(t *testing.T) {
 	if outcome.Status.ExitStatus() != 7 {
 		t.Errorf("after signals to init, got %+v and %q", outcome, output)
 	}
+	// Landlock does not part the command from the thread that forked it, so init must not be dumpable. Its files are then root's.
+	if os.Geteuid() != 0 {
+		w.expect("test ! -r /proc/1/environ", "")
+	}
 	// Landlock before ABI 6 lets those signals through, so init must have no handler for any.
 	w.expect("grep SigCgt /proc/1/status", "SigCgt:\t0000000000000000")
 }
