@@ -2,12 +2,14 @@ package history
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
 	"strings"
+	"syscall"
 	"text/tabwriter"
 
 	"github.com/fencegen/fencegen/templates/fence/confine"
@@ -48,10 +50,12 @@ func Operate(ctx context.Context, started guard.Config, command serve.HistoryCom
 	default:
 		err = o.list()
 	}
-	if err := errors.Join(err, out.Flush()); err != nil {
-		return serve.Failure{Err: err}
+	err = cmp.Or(err, out.Flush())
+	// A reader such as head need not take all of a long list.
+	if err == nil || errors.Is(err, syscall.EPIPE) {
+		return nil
 	}
-	return nil
+	return serve.Failure{Err: err}
 }
 
 // list prints a line for each entry, newest first.
