@@ -1,5 +1,5 @@
-# git, ripgrep and go test on the repository in which the server starts. The kernel
-# keeps all four read-only and off the network. go_test needs these when the server starts:
+# git, ripgrep and go test on the repository in which the server starts. None of the four
+# can change it, read a denied file or reach the network. go_test needs these when the server starts:
 #   MCP_ALLOW_EXEC=1 GOROOT=$(go env GOROOT) GOMODCACHE=$(go env GOMODCACHE) GOCACHE=~/.cache/agent-go-build
 
 server "commands" {}
@@ -8,6 +8,11 @@ root "repo" {
   path = "."
   env  = "MCP_ROOTS"
   deny = preset.secrets
+}
+
+# Where namespaces cannot be had, the commands run in the basic sandbox, since none of them writes the root.
+sandbox "dev" {
+  memory = "4GiB"
 }
 
 mode "readonly" {
@@ -32,8 +37,9 @@ tool "git_log" {
   }
 
   exec {
-    argv = ["git", "log", "--oneline", "--max-count=${param.count}", "--", param.path]
-    dir  = root.repo
+    argv    = ["git", "log", "--oneline", "--max-count=${param.count}", "--", param.path]
+    dir     = root.repo
+    sandbox = sandbox.dev
   }
 }
 
@@ -52,8 +58,9 @@ tool "git_diff" {
   }
 
   exec {
-    argv = ["git", "diff", "--no-ext-diff", "--no-textconv", param.revision, "--", param.path]
-    dir  = root.repo
+    argv    = ["git", "diff", "--no-ext-diff", "--no-textconv", param.revision, "--", param.path]
+    dir     = root.repo
+    sandbox = sandbox.dev
   }
 }
 
@@ -72,6 +79,7 @@ tool "rg" {
   exec {
     argv    = ["rg", "--line-number", "--no-messages", "--regexp=${param.pattern}", "--", param.path]
     dir     = root.repo
+    sandbox = sandbox.dev
     ok_exit = [0, 1, 2]
   }
 }
@@ -96,6 +104,8 @@ tool "go_test" {
   exec {
     argv        = ["go", "test", "-run=${param.run}", param.packages]
     dir         = root.repo
+    sandbox     = sandbox.dev
+    scratch     = [root.repo] # what the tests write is thrown away
     opt_in      = true
     env         = { GO_TELEMETRY_CHILD = "2" }
     pass_env    = ["GOCACHE", "GOMODCACHE"]

@@ -11,6 +11,8 @@ root "docs" {
   path    = var.docs
   deny    = preset.secrets
   protect = preset.startup_files
+
+  history {}
 }
 
 mode "readonly" {}
