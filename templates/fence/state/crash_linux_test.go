@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 
@@ -400,4 +401,33 @@ func TestLargeBatchNeedsFewDescriptors(t *testing.T) {
 	w.wantFile("one/folder499/file1999", "newer")
 	w.mustUndo(id, false)
 	w.wantRoots(old)
+}
+
+func TestServersShareARoot(t *testing.T) {
+	if !hasOwnMounts(t) {
+		return
+	}
+	w := newMountedWorld(t, true)
+	w.plant("two/a/file=", "two/b/file=")
+	var servers sync.WaitGroup
+	for i := range 4 {
+		server := &world{TB: t, dir: w.dir}
+		server.start(nil)
+		// The servers take their locks in opposite orders.
+		steps := [][]string{{"put two/a/file", "put two/b/file"}, {"put two/b/file", "put two/a/file"}}[i%2]
+		servers.Go(func() {
+			for round := range 10 {
+				text := fmt.Sprint(i, round)
+				server.apply(change{staged: []string{"two/a/file=" + text, "two/b/file=" + text}, steps: steps})
+				if recoveries := server.recover(); len(recoveries) > 0 {
+					t.Errorf("got %v", recoveries)
+				}
+			}
+		})
+	}
+	servers.Wait()
+	last, err := os.ReadFile(w.path("two/a/file"))
+	w.must(err)
+	w.wantFile("two/b/file", string(last))
+	w.wantNoLeftovers()
 }
