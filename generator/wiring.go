@@ -96,12 +96,7 @@ func (w *wiring) wireTool(tool *policy.Tool) (string, error) {
 		w.need("history")
 		return "history.New", nil
 	case policy.KindCommand:
-		if tool.Abilities().Staged {
-			w.need("command/named")
-			return "named.New", nil
-		}
-		w.need("command")
-		return "command.New", nil
+		return w.wireCommand(tool.Abilities()), nil
 	case policy.KindHandler:
 		handler := newGoTool(*tool)
 		w.Handlers = append(w.Handlers, handler)
@@ -109,6 +104,19 @@ func (w *wiring) wireTool(tool *policy.Tool) (string, error) {
 		return "own.Tool(call" + handler.Method + ")", nil
 	}
 	return "", fmt.Errorf("no code serves a tool of the kind %q", tool.Kind)
+}
+
+func (w *wiring) wireCommand(can policy.Abilities) string {
+	switch {
+	case can.Staged && len(can.Exec.Hosts) > 0:
+		w.need("command/named", "command/proxy")
+		return "named.WithProxy(proxy.Open)"
+	case can.Staged:
+		w.need("command/named")
+		return "named.New"
+	}
+	w.need("command")
+	return "command.New"
 }
 
 func (w *wiring) wireMemory(root *policy.Root) (string, error) {

@@ -1,6 +1,8 @@
 package command
 
 import (
+	"net"
+	"net/netip"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -10,6 +12,16 @@ import (
 )
 
 // This file has what a named sandbox needs to know of a command.
+
+// Proxy holds a command to its list of hosts. Package proxy has the one that servers use.
+type Proxy interface {
+	// Listen returns the loopback addresses to listen on inside the sandbox.
+	Listen() []netip.AddrPort
+	// Env returns the variables, as NAME=value, that lead the command's clients there.
+	Env() []string
+	// Start serves one call's listeners, in the order of Listen. stop closes them, and names the hosts that were not reached.
+	Start(listeners []net.Listener) (stop func() []Cause)
+}
 
 // Grants are what one call may use. Every path is a host path that holds no link.
 type Grants struct {

@@ -9,7 +9,6 @@ import (
 
 	"github.com/fencegen/fencegen/templates/fence/command"
 	"github.com/fencegen/fencegen/templates/fence/command/namespace"
-	"github.com/fencegen/fencegen/templates/fence/command/proxy"
 	"github.com/fencegen/fencegen/templates/fence/confine"
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
@@ -59,18 +58,6 @@ var (
 		Text: "a 32-bit program is killed.",
 	}
 )
-
-func causesOfHosts(refusals []proxy.Refusal) []command.Cause {
-	var causes []command.Cause
-	for _, refusal := range refusals {
-		cause := command.Cause{Text: refusal.String() + "."}
-		if refusal.Cause == proxy.NotListed {
-			cause.Advice = "if the command should reach that host, add it to network"
-		}
-		causes = append(causes, cause)
-	}
-	return causes
-}
 
 func (c *call) causesOfLeftOut() []command.Cause {
 	var names []string

@@ -96,11 +96,33 @@ func (r *runner) rehearseSandbox(ctx context.Context) ([]*root, error) {
 	if err := c.openRoots(grants.Folders); err != nil {
 		return nil, err
 	}
-	if err := c.makeLayers(); err != nil {
-		return nil, err
+	if r.setup.Describing {
+		err = c.checkRoomForLayers()
+	} else {
+		err = c.makeLayers()
 	}
-	_, err = box.Run(ctx, c.spec(grants))
+	if err == nil {
+		_, err = box.Run(ctx, c.spec(grants))
+	}
 	return c.roots, err
+}
+
+// checkRoomForLayers stands in for makeLayers under --describe, which must create nothing.
+// Each root is then mounted as if it were read-only.
+func (c *call) checkRoomForLayers() error {
+	for i, r := range c.roots {
+		var err error
+		switch r.use {
+		case written:
+			err = namespace.CheckLayers(r.folder.HostPath(), i)
+		case scratch:
+			err = namespace.CheckLayers(c.state.Dir(), i)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // describeSetUp names the step of the set-up that failed, and the root that it was for.

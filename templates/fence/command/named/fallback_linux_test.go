@@ -1,6 +1,7 @@
 package named
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -107,6 +108,24 @@ func TestARootThatCannotBeStagedIsFoundAtStartUp(t *testing.T) {
 		w.describing = describing
 		expect(t, w.startAnyway().Call(t.Context(), shellRequest("true")), "Refused (exec): tool cannot run", `root "second"`, "mount")
 	}
+}
+
+func TestAWrittenRootOnAnOverlayIsFoundAtStartUp(t *testing.T) {
+	if !isInsideNamespaces(t) {
+		return
+	}
+	w := newEmptyWorld(t)
+	w.outside(w.top, "mkdir lower upper overlay-work")
+	layers := fmt.Sprintf("userxattr,lowerdir=%[1]s/lower,upperdir=%[1]s/upper,workdir=%[1]s/overlay-work", w.top)
+	must(t, syscall.Mount("overlay", w.work, "overlay", 0, layers))
+	defer func() { must(t, syscall.Unmount(w.work, syscall.MNT_DETACH)) }()
+	for _, describing := range []bool{false, true} {
+		w.describing = describing
+		expect(t, w.startAnyway().Call(t.Context(), shellRequest("true")), "Refused (exec): tool cannot run", `root "work"`, "on a volume")
+	}
+	w.describing = false
+	w.makeScratch()
+	expect(t, w.shell("touch new"), "Exit status 0.", "Discarded: 1 added")
 }
 
 func TestARootOnAnotherMountStagesInsideItself(t *testing.T) {

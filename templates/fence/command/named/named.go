@@ -19,11 +19,11 @@ package named
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/fencegen/fencegen/templates/fence/command"
 	"github.com/fencegen/fencegen/templates/fence/command/namespace"
-	"github.com/fencegen/fencegen/templates/fence/command/proxy"
 	"github.com/fencegen/fencegen/templates/fence/guard"
 	"github.com/fencegen/fencegen/templates/fence/policy"
 	"github.com/fencegen/fencegen/templates/fence/state"
@@ -32,11 +32,20 @@ import (
 // New makes the handler of a command that has a named sandbox. It rehearses the
 // sandbox first, and does what the sandbox's fallback says if that fails.
 func New(ctx context.Context, setup guard.Setup) (guard.Handler, error) {
-	return newOn(ctx, setup, proxy.Network{})
+	noProxy := func([]string) (command.Proxy, error) {
+		return nil, errors.New("it has a list of hosts, and this handler has no proxy")
+	}
+	return newHandler(ctx, setup, noProxy)
 }
 
-// newOn is New for a proxy that reaches its hosts through the given network.
-func newOn(ctx context.Context, setup guard.Setup, network proxy.Network) (guard.Handler, error) {
+// WithProxy is New for a command that has a list of hosts. The proxy is handed in, so that other servers do not link it.
+func WithProxy(open func(hosts []string) (command.Proxy, error)) guard.Factory {
+	return func(ctx context.Context, setup guard.Setup) (guard.Handler, error) {
+		return newHandler(ctx, setup, open)
+	}
+}
+
+func newHandler(ctx context.Context, setup guard.Setup, openProxy func(hosts []string) (command.Proxy, error)) (guard.Handler, error) {
 	prepared, err := command.Prepare(setup)
 	if err != nil {
 		return nil, err
@@ -50,7 +59,7 @@ func newOn(ctx context.Context, setup guard.Setup, network proxy.Network) (guard
 		}
 	}
 	if len(r.exec.Hosts) > 0 && !r.exec.Network {
-		r.hosts, err = proxy.New(r.exec.Hosts, network)
+		r.hosts, err = openProxy(r.exec.Hosts)
 		if err != nil {
 			return nil, err
 		}
@@ -69,7 +78,7 @@ type runner struct {
 	// links are those that lead to what the command is granted.
 	links []namespace.Link
 	// hosts is nil unless the command has a list of hosts.
-	hosts *proxy.Rules
+	hosts command.Proxy
 	// state is nil if the command neither writes a root nor has one as scratch.
 	state *state.State
 }

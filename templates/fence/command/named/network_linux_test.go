@@ -1,24 +1,17 @@
 package named
 
 import (
-	"context"
-	"encoding/json"
 	"fmt"
-	"log/slog"
 	"net"
 	"net/http"
 	"net/http/httptest"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/fencegen/fencegen/templates/fence/command/proxy"
 	"github.com/fencegen/fencegen/templates/fence/command/proxy/proxytest"
-	"github.com/fencegen/fencegen/templates/fence/confine"
 	"github.com/fencegen/fencegen/templates/fence/guard"
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
@@ -33,77 +26,17 @@ type networkShell struct {
 
 func newNetworkShell(t *testing.T, site *proxytest.Site, hosts ...string) *networkShell {
 	t.Helper()
-	check := func(err error) {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
-	top, err := filepath.EvalSymlinks(t.TempDir())
-	check(err)
-	work := filepath.Join(top, "work")
-	caFile := filepath.Join(work, "ca.pem")
-	check(os.Mkdir(work, 0o755))
-	check(os.WriteFile(caFile, site.Certificate, 0o644))
-
-	rules := &policy.Policy{
-		Roots: []policy.Root{{Name: "work", Path: work}},
-		Modes: []policy.Mode{{Name: "write", Write: []string{"work"}, Exec: policy.ExecOn}},
-		Tools: []policy.Tool{{
-			Name:      "tool",
-			Roots:     []string{"work"},
-			Modes:     []string{"write"},
-			Timeout:   time.Minute,
-			MaxResult: 16 * policy.KiB,
-			Params:    []policy.Param{{Name: "command", Type: policy.TypeString}},
-			Exec: &policy.Exec{
-				Program: "/bin/sh",
-				Args:    []policy.Arg{{Words: []policy.Word{{{Text: "-c"}}, {{Param: "command"}}}}},
-				Dir:     "work",
-				Writes:  []string{"work"},
-				Hosts:   hosts,
-				Sandbox: &policy.Sandbox{Name: "dev", Memory: 1024 * policy.MiB, Processes: 1024, Disk: 1024 * policy.MiB},
-			},
-		}},
-		Limits: policy.Limits{Concurrency: 8},
-	}
-	env := map[string]string{"PATH": proxytest.Path, policy.StateEnv: filepath.Join(top, "state")}
-	getenv := func(name string) string { return env[name] }
-	place := policy.Site{Home: filepath.Join(top, "home"), Dir: top}
-	roots, err := confine.Open(rules, confine.Host{Site: place, Getenv: getenv, Warn: func(string) {}})
-	check(err)
-	t.Cleanup(func() { roots.Close() })
-
-	var lack error
-	factory := func(ctx context.Context, setup guard.Setup) (guard.Handler, error) {
-		handler, err := newOn(ctx, setup, proxy.Network{Resolve: site.Resolve, Dial: site.Dial})
-		lack = err
-		return handler, err
-	}
-	g, err := guard.New(t.Context(), guard.Config{
-		Policy:    rules,
-		Grant:     policy.Grant{Mode: &rules.Modes[0], AllowExec: true},
-		Roots:     roots,
-		Factories: map[string]guard.Factory{"tool": factory},
-		Site:      place,
-		Getenv:    getenv,
-		Log:       slog.New(slog.DiscardHandler),
-	})
-	check(err)
-	if lack != nil && os.Getenv("FENCEGEN_TEST_STRICT") != "1" {
-		t.Skipf("no named sandbox: %v", lack)
-	}
-	check(lack)
-	return &networkShell{t: t, tool: g.Tools()[0], caFile: caFile}
+	w := newEmptyWorld(t)
+	w.exec.Hosts = hosts
+	w.network = proxy.Network{Resolve: site.Resolve, Dial: site.Dial}
+	w.env["PATH"] = proxytest.Path
+	w.rules.MaxResult = 16 * policy.KiB
+	caFile := w.write("work/ca.pem", string(site.Certificate))
+	return &networkShell{t: t, tool: w.tool(), caFile: caFile}
 }
 
 func (s *networkShell) run(script string) guard.Result {
-	s.t.Helper()
-	arguments, err := json.Marshal(map[string]string{"command": script})
-	if err != nil {
-		s.t.Fatal(err)
-	}
-	return s.tool.Call(s.t.Context(), guard.Request{Arguments: arguments})
+	return s.tool.Call(s.t.Context(), shellRequest(script))
 }
 
 // wantGreeting runs a script that must print the site's greeting, and meet no limit of the sandbox.

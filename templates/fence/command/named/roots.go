@@ -77,11 +77,10 @@ func (c *call) scanRoots(ctx context.Context) error {
 	return nil
 }
 
-// makeLayers makes the folders that catch the command's changes. For --describe,
-// which must create nothing, every root is mounted as if it were read-only.
+// makeLayers makes the folders that catch the command's changes.
 func (c *call) makeLayers() error {
 	for _, r := range c.roots {
-		if r.use == readOnly || c.setup.Describing {
+		if r.use == readOnly {
 			continue
 		}
 		makeStash := c.transaction.Stash
@@ -92,11 +91,7 @@ func (c *call) makeLayers() error {
 		if err != nil {
 			return err
 		}
-		top, err := r.top.Stat()
-		if err != nil {
-			return withoutPath(err)
-		}
-		if err := stage.Prepare(stash.Dir, top); err != nil {
+		if err := stage.Prepare(stash.Dir); err != nil {
 			return withoutPath(err)
 		}
 		r.layer.Dir = stash.Dir

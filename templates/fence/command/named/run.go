@@ -11,7 +11,6 @@ import (
 
 	"github.com/fencegen/fencegen/templates/fence/command"
 	"github.com/fencegen/fencegen/templates/fence/command/namespace"
-	"github.com/fencegen/fencegen/templates/fence/command/proxy"
 	"github.com/fencegen/fencegen/templates/fence/guard"
 	"github.com/fencegen/fencegen/templates/fence/policy"
 	"github.com/fencegen/fencegen/templates/fence/state"
@@ -126,10 +125,10 @@ func (c *call) run(ctx context.Context, request *guard.Call) (outcome namespace.
 	var own []string
 	spec.Program, spec.Args, own = c.command.Invocation(request)
 	spec.Env = c.environment(own)
-	var session *proxy.Session
+	var stopProxy func() []command.Cause
 	if c.hosts != nil {
 		spec.Listen = c.hosts.Listen()
-		spec.Accept = func(listeners []net.Listener) { session = c.hosts.Serve(listeners) }
+		spec.Accept = func(listeners []net.Listener) { stopProxy = c.hosts.Start(listeners) }
 	}
 	for _, r := range c.roots {
 		if r.use == written {
@@ -137,8 +136,8 @@ func (c *call) run(ctx context.Context, request *guard.Call) (outcome namespace.
 		}
 	}
 	outcome, err = box.Run(ctx, spec)
-	if session != nil {
-		c.causes = causesOfHosts(session.Close())
+	if stopProxy != nil {
+		c.causes = stopProxy()
 	}
 	return outcome, err
 }

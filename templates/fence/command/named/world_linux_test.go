@@ -2,7 +2,6 @@ package named
 
 import (
 	"bytes"
-	"context"
 	"encoding/json"
 	"fmt"
 	"io/fs"
@@ -168,14 +167,11 @@ func (w *world) start() (*guard.Tool, error) {
 	must(w.t, err)
 	w.t.Cleanup(func() { roots.Close() })
 	w.roots = roots
-	factory := func(ctx context.Context, setup guard.Setup) (guard.Handler, error) {
-		return newOn(ctx, setup, w.network)
-	}
 	g, err := guard.New(w.t.Context(), guard.Config{
 		Policy:     w.policy,
 		Grant:      w.grant(),
 		Roots:      roots,
-		Factories:  map[string]guard.Factory{"tool": factory},
+		Factories:  map[string]guard.Factory{"tool": WithProxy(w.network.Open)},
 		Site:       w.site(),
 		Getenv:     w.getenv,
 		Log:        slog.New(slog.NewTextHandler(&w.log, nil)),

@@ -21,6 +21,9 @@ func (*Sandbox) Run(context.Context, Spec) (Outcome, error) { return Outcome{}, 
 // Close does nothing.
 func (*Sandbox) Close() {}
 
+// CheckLayers fails, since there are no overlays.
+func CheckLayers(string, int) error { return needsLinux() }
+
 // UnixSockets reports false, since no command can run.
 func UnixSockets(bool) bool { return false }
 

@@ -52,15 +52,6 @@ func removeOverlayAttributes(path string) error {
 	return nil
 }
 
-// copyOwner gives a folder the owner and group of another, if the server runs as root.
-// An ordinary user's namespace has only that user's own, so any other would lock the command out.
-func copyOwner(dir string, from fs.FileInfo) error {
-	if os.Geteuid() != 0 {
-		return nil
-	}
-	return os.Lchown(dir, int(statOf(from).Uid), int(statOf(from).Gid))
-}
-
 func haveSameOwner(a, b fs.FileInfo) bool {
 	return statOf(a).Uid == statOf(b).Uid && statOf(a).Gid == statOf(b).Gid
 }

@@ -9,7 +9,6 @@ import (
 
 // Only Linux has overlays. Elsewhere the first of these functions that is called fails.
 
-func copyOwner(string, fs.FileInfo) error  { return errors.ErrUnsupported }
 func isOpaque(string) (bool, error)        { return false, errors.ErrUnsupported }
 func removeOverlayAttributes(string) error { return errors.ErrUnsupported }
 

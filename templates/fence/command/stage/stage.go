@@ -33,23 +33,12 @@ type Layer struct {
 	Scan *confine.Scan
 }
 
-// Prepare makes the folders that an overlay needs in dir. top describes the real root.
-func Prepare(dir string, top fs.FileInfo) error {
+// Prepare makes the folders that an overlay needs in dir.
+func Prepare(dir string) error {
 	if err := os.Mkdir(filepath.Join(dir, workFolder), 0o700); err != nil {
 		return err
 	}
-	upper := filepath.Join(dir, upperFolder)
-	if err := os.Mkdir(upper, 0o700); err != nil {
-		return err
-	}
-	// The command sees the upper folder's owner, mode and time as those of the root.
-	if err := copyOwner(upper, top); err != nil {
-		return err
-	}
-	if err := os.Chtimes(upper, top.ModTime(), top.ModTime()); err != nil {
-		return err
-	}
-	return os.Chmod(upper, top.Mode()&folderModeBits)
+	return os.Mkdir(filepath.Join(dir, upperFolder), 0o700)
 }
 
 // Kind says what a command did to a path.

@@ -102,6 +102,7 @@ type Report struct {
 const (
 	StepTree     = "making a private file tree"
 	StepLoopback = "starting the private loopback"
+	StepLayers   = "opening the folder for staged changes"
 	StepExec     = "starting the program"
 )
 

@@ -119,8 +119,7 @@ func (o *overlay) openRoot(root *Root) (err error) {
 
 // openLayers opens the upper and work folders, and makes the upper one look like the root.
 func (o *overlay) openLayers(layers string) (err error) {
-	const step = "opening the folder for staged changes"
-	const remedy = "Keep the root on ext4, XFS or Btrfs. In a container, put it on a volume."
+	const step = StepLayers
 	o.upper, err = openFolder(unix.AT_FDCWD, hostTree+layers+"/upper")
 	if err != nil {
 		return failedFor(o.index, step, err)
@@ -129,21 +128,32 @@ func (o *overlay) openLayers(layers string) (err error) {
 	if err != nil {
 		return failedFor(o.index, step, err)
 	}
-	var system unix.Statfs_t
-	if err := unix.Fstatfs(o.upper, &system); err != nil {
-		return failedFor(o.index, step, err)
-	}
-	if uint32(system.Type) == unix.OVERLAYFS_SUPER_MAGIC {
-		return o.refuse(step, errors.New("it is on an overlay, which cannot hold the changes of another"), remedy)
-	}
-	if _, err := unix.Fgetxattr(o.upper, opaqueAttribute, nil); errors.Is(err, unix.EOPNOTSUPP) {
-		return o.refuse(step, errors.New("its file system has no extended attributes"), remedy)
+	if err := CheckLayers(o.upper); err != nil {
+		return o.refuse(step, err, LayersRemedy)
 	}
 	info, err := lstat(o.lower, "")
 	if err != nil {
 		return failedFor(o.index, step, err)
 	}
 	return failedFor(o.index, step, imitate(o.upper, ".", &info))
+}
+
+// LayersRemedy is what to do about an error of CheckLayers.
+const LayersRemedy = "Keep the root and the state folder on ext4, XFS or Btrfs. In a container, put them on a volume."
+
+// CheckLayers fails if the file system of an open folder cannot hold an overlay's changes.
+func CheckLayers(folder int) error {
+	var system unix.Statfs_t
+	if err := unix.Fstatfs(folder, &system); err != nil {
+		return err
+	}
+	if uint32(system.Type) == unix.OVERLAYFS_SUPER_MAGIC {
+		return errors.New("it is on an overlay, which cannot hold the changes of another")
+	}
+	if _, err := unix.Fgetxattr(folder, opaqueAttribute, nil); errors.Is(err, unix.EOPNOTSUPP) {
+		return errors.New("its file system has no extended attributes")
+	}
+	return nil
 }
 
 // mountOver mounts the overlay, with the masks on top of the real root.
