@@ -16,6 +16,7 @@ import (
 	"github.com/fencegen/fencegen/dsl"
 	"github.com/fencegen/fencegen/generator/suite"
 	"github.com/fencegen/fencegen/templates/fence/command/named"
+	"github.com/fencegen/fencegen/templates/fence/command/proxy"
 	"github.com/fencegen/fencegen/templates/fence/fencetest"
 	"github.com/fencegen/fencegen/templates/fence/files"
 	"github.com/fencegen/fencegen/templates/fence/guard"
@@ -66,7 +67,7 @@ func serverOf(p *policy.Policy) serve.Server {
 		case can.Kind == policy.KindHistory:
 			server.Tools[tool.Name] = history.New
 		case can.Staged:
-			server.Tools[tool.Name] = named.New
+			server.Tools[tool.Name] = named.WithProxy(proxy.Open)
 		default:
 			server.Tools[tool.Name] = nil
 		}
