@@ -79,18 +79,42 @@ func TestOutputIsStableAndFormatted(t *testing.T) {
 }
 
 func TestOnlyNeededPackagesAreCopied(t *testing.T) {
-	for example, want := range map[string]string{
-		"file-tools": "capture command command/sandbox confine fencetest fencetest/cross files guard plaintext policy serve",
-		"memory":     "capture confine fencetest fencetest/cross guard memory plaintext policy serve",
+	const (
+		always = "capture confine fencetest fencetest/cross guard policy serve "
+		basic  = "command command/sandbox "
+		staged = basic + "command/named command/namespace command/namespace/inside command/stage history state "
+		base   = `
+			server "s" {}
+			mode "readonly" {}
+			mode "write" {
+			  write = [root.work]
+			  exec  = "on"
+			}
+			`
+		plainRoot = base + "root \"work\" { path = \"/work\" }\n"
+		shell     = "tool \"run_command\" {\n exec { sandbox = sandbox.dev }\n annotations { read_only = false }\n }\n"
+	)
+	for source, extra := range map[string]string{
+		plainRoot + `tool "write_file" {}`:                                                           "files plaintext",
+		plainRoot + `tool "run_command" {}`:                                                          basic,
+		plainRoot + shell + `sandbox "dev" {}`:                                                       staged,
+		plainRoot + shell + `sandbox "dev" { network = ["example.com"] }`:                            staged + "command/proxy",
+		base + "root \"work\" {\n path = \"/work\"\n history {}\n }\n tool \"write_file\" {}":        "files plaintext history state",
+		base + "root \"work\" {\n path = \"/work\"\n mount = \"/memories\"\n }\n tool \"memory\" {}": "memory plaintext",
 	} {
+		path := filepath.Join(t.TempDir(), "policy.hcl")
+		if err := os.WriteFile(path, []byte(source), 0o666); err != nil {
+			t.Fatal(err)
+		}
 		var packages []string
-		for name := range renderPolicy(t, "../examples/"+example) {
+		for name := range renderPolicy(t, path) {
 			if pkg, ok := strings.CutPrefix(filepath.ToSlash(filepath.Dir(name)), runtimeFolder+"/"); ok {
 				packages = append(packages, pkg)
 			}
 		}
-		if got := strings.Join(slices.Compact(slices.Sorted(slices.Values(packages))), " "); got != want {
-			t.Errorf("%s has %s, want %s", example, got, want)
+		got := slices.Compact(slices.Sorted(slices.Values(packages)))
+		if want := slices.Sorted(strings.FieldsSeq(always + extra)); !slices.Equal(got, want) {
+			t.Errorf("%s\nhas %s, want %s", source, got, want)
 		}
 	}
 }

@@ -3,8 +3,8 @@
 package fenceversion
 
 // Version is the version of this module's generator and runtime.
-const Version = "0.3.1"
+const Version = "0.4.0"
 
-// RegenerateUnlessVersion0_3_1 is named by generated code that imports the runtime.
+// RegenerateUnlessVersion0_4_0 is named by generated code that imports the runtime.
 // Each version has another name here, so code that another version generated does not compile.
-const RegenerateUnlessVersion0_3_1 = true
+const RegenerateUnlessVersion0_4_0 = true
