@@ -80,7 +80,7 @@ func TestOutputIsStableAndFormatted(t *testing.T) {
 
 func TestOnlyNeededPackagesAreCopied(t *testing.T) {
 	const (
-		always = "capture confine fencetest fencetest/cross guard policy serve "
+		always = "capture confine fencetest fencetest/cross guard plaintext policy serve "
 		basic  = "command command/sandbox "
 		staged = basic + "command/named command/namespace command/namespace/inside command/stage history state "
 		base   = `
@@ -92,15 +92,15 @@ func TestOnlyNeededPackagesAreCopied(t *testing.T) {
 			}
 			`
 		plainRoot = base + "root \"work\" { path = \"/work\" }\n"
-		shell     = "tool \"run_command\" {\n exec { sandbox = sandbox.dev }\n annotations { read_only = false }\n }\n"
+		shell     = "tool \"run_command\" {\n modes = [mode.write]\n exec { sandbox = sandbox.dev }\n annotations { read_only = false }\n }\n"
 	)
 	for source, extra := range map[string]string{
-		plainRoot + `tool "write_file" {}`:                                                           "files plaintext",
+		plainRoot + `tool "write_file" {}`:                                                           "files",
 		plainRoot + `tool "run_command" {}`:                                                          basic,
 		plainRoot + shell + `sandbox "dev" {}`:                                                       staged,
 		plainRoot + shell + `sandbox "dev" { network = ["example.com"] }`:                            staged + "command/proxy",
-		base + "root \"work\" {\n path = \"/work\"\n history {}\n }\n tool \"write_file\" {}":        "files plaintext history state",
-		base + "root \"work\" {\n path = \"/work\"\n mount = \"/memories\"\n }\n tool \"memory\" {}": "memory plaintext",
+		base + "root \"work\" {\n path = \"/work\"\n history {}\n }\n tool \"write_file\" {}":        "files history state",
+		base + "root \"work\" {\n path = \"/work\"\n mount = \"/memories\"\n }\n tool \"memory\" {}": "memory",
 	} {
 		path := filepath.Join(t.TempDir(), "policy.hcl")
 		if err := os.WriteFile(path, []byte(source), 0o666); err != nil {
