@@ -23,3 +23,27 @@ func TestUnknownKindsAreNotWired(t *testing.T) {
 		t.Errorf("an unknown store gives %v", err)
 	}
 }
+
+func TestANamedSandboxAloneGetsRecoveryButNoHistoryFlags(t *testing.T) {
+	t.Parallel()
+	p := parseBuild(t, `
+server "shell" {}
+root "work" { path = "work" }
+sandbox "dev" {}
+mode "readonly" {}
+mode "write" {
+  write = [root.work]
+  exec  = "on"
+}
+tool "run_command" {
+  exec { sandbox = sandbox.dev }
+}
+`).Policy
+	w, err := wire(p)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if w.Factories[0].Code != "named.New" || w.State != "history.Start" || w.History != "" {
+		t.Errorf("the wiring is %+v", w)
+	}
+}

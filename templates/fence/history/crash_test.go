@@ -159,3 +159,31 @@ func (w *world) entryFile(id string) string {
 	}
 	return found[0]
 }
+
+// interruptAnUndo leaves what a process does that is killed just before it commits an undo, which is a rename of its journal.
+func (w *world) interruptAnUndo(id string) {
+	w.Helper()
+	w.undo(id)
+	undo := w.ids()[0]
+	must(w, os.Rename(w.entryFile(undo), filepath.Join(w.stateHome, "fencegen", "journals", undo)))
+}
+
+func TestAnInterruptedUndoIsReversedByWhoeverMayWrite(t *testing.T) {
+	w := newWorld(t)
+	w.plant("a=one")
+	id := w.start().do(writing("a", "two"))
+	w.interruptAnUndo(id)
+
+	described := w.started("write")
+	described.Describing = true
+	_, err := Start(t.Context(), described)
+	must(t, err)
+	w.startIn("readonly")
+	expect(t, w.content("a"), "one")
+	w.startIn("write")
+	expect(t, w.content("a"), "two")
+
+	w.interruptAnUndo(id)
+	w.undo(id)
+	expect(t, w.content("a"), "one")
+}

@@ -34,16 +34,6 @@ func (c client) deleteAt(age time.Duration) string {
 	return id
 }
 
-// restartIn starts and stops a server, which prunes.
-func (w *world) restartIn(mode string) {
-	w.Helper()
-	opened, err := Start(w.Context(), w.started(mode))
-	must(w, err)
-	pruner := opened.(*running).pruner
-	opened.Close()
-	<-pruner.stopped
-}
-
 func (w *world) expectIDs(want ...string) {
 	w.Helper()
 	if got := w.ids(); !slices.Equal(got, want) {
@@ -105,9 +95,9 @@ func TestAnEntryOfANewerFormatIsNotPruned(t *testing.T) {
 func TestAServerPrunesAtItsStartWhatItsModeWrites(t *testing.T) {
 	w := newWorld(t)
 	id := w.start().deleteAt(8 * policy.Day)
-	w.restartIn("readonly")
+	w.startIn("readonly")
 	w.expectIDs(id)
-	w.restartIn("write")
+	w.startIn("write")
 	w.expectIDs()
 }
 

@@ -235,7 +235,7 @@ func (w *world) startIn(mode string) client {
 	config := w.started(mode)
 	opened, err := Start(w.Context(), config)
 	must(w, err)
-	w.Cleanup(opened.Close)
+	awaitFirstPruning(opened)
 	config.History = opened.History()
 	if w.wrap != nil {
 		config.History = w.wrap(config.History)
@@ -254,6 +254,13 @@ func (w *world) startIn(mode string) client {
 		c.tools[tool.Name] = tool
 	}
 	return c
+}
+
+// awaitFirstPruning waits for a server's first pruning, and lets no other follow, so that a test can age entries.
+func awaitFirstPruning(opened serve.State) {
+	pruner := opened.(*running).pruner
+	close(pruner.stopping)
+	<-pruner.stopped
 }
 
 // as returns a client of the same server whose token has that subject.
