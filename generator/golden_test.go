@@ -95,12 +95,12 @@ func TestOnlyNeededPackagesAreCopied(t *testing.T) {
 		shell     = "tool \"run_command\" {\n modes = [mode.write]\n exec { sandbox = sandbox.dev }\n annotations { read_only = false }\n }\n"
 	)
 	for source, extra := range map[string]string{
-		plainRoot + `tool "write_file" {}`:                                                           "files",
-		plainRoot + `tool "run_command" {}`:                                                          basic,
-		plainRoot + shell + `sandbox "dev" {}`:                                                       staged,
-		plainRoot + shell + `sandbox "dev" { network = ["example.com"] }`:                            staged + "command/proxy",
-		base + "root \"work\" {\n path = \"/work\"\n history {}\n }\n tool \"write_file\" {}":        "files history state",
-		base + "root \"work\" {\n path = \"/work\"\n mount = \"/memories\"\n }\n tool \"memory\" {}": "memory",
+		plainRoot + `tool "write_file" {}`:                                                                                "files",
+		plainRoot + `tool "run_command" {}`:                                                                               basic,
+		plainRoot + shell + `sandbox "dev" {}`:                                                                            staged,
+		plainRoot + shell + `sandbox "dev" { network = ["example.com"] }`:                                                 staged + "command/proxy",
+		base + "root \"work\" {\n path = \"/work\"\n history {}\n }\n tool \"write_file\" {}":                             "files history state",
+		base + "root \"work\" {\n path = \"/work\"\n mount = \"/memories\"\n }\n tool \"memory\" { roots = [root.work] }": "memory",
 	} {
 		path := filepath.Join(t.TempDir(), "policy.hcl")
 		if err := os.WriteFile(path, []byte(source), 0o666); err != nil {

@@ -114,15 +114,13 @@ func (b *buildReview) historyToolFacts(tool *policy.Tool) factList {
 	return facts
 }
 
-// descriptionFacts gives the text that the model reads. That of a shell with an exec block can depend on the mode.
+// descriptionFacts gives the text that the model reads. That of run_command and of delete_file can depend on the mode.
 func (b *buildReview) descriptionFacts(tool *policy.Tool) factList {
 	var byMode factList
-	if can := tool.Abilities(); can.BuiltIn && can.Exec != nil {
-		for i, access := range b.access[tool.Name].modes {
-			mode := &b.policy.Modes[i]
-			if access.live {
-				byMode.addCode(markdown.Code(mode.Name), tool.SummaryUnder(policy.Grant{Mode: mode, AllowExec: true}))
-			}
+	for i, access := range b.access[tool.Name].modes {
+		mode := &b.policy.Modes[i]
+		if access.live {
+			byMode.addCode(markdown.Code(mode.Name), b.policy.Summary(tool, policy.Grant{Mode: mode, AllowExec: true}))
 		}
 	}
 	var facts factList

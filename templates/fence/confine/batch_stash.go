@@ -22,18 +22,34 @@ type Stash struct {
 	Dir string
 	// InRoot is set if it lies in a StashFolder. Its content is then trusted only after a check of its digest.
 	InRoot bool
+	// Prefix starts each result of NewName. It is set where several calls share one stash.
+	Prefix string
 
 	// named counts the results of NewName.
 	named atomic.Int64
 }
 
 // NewName returns an unused name at the top of the stash, for something that is to be kept.
-func (s *Stash) NewName() string { return keptPrefix + strconv.FormatInt(s.named.Add(1), 10) }
+func (s *Stash) NewName() string { return s.nameAt(s.named.Add(1)) }
+
+// Names returns all that NewName has returned.
+func (s *Stash) Names() []string {
+	var names []string
+	for i := range s.named.Load() {
+		names = append(names, s.nameAt(i+1))
+	}
+	return names
+}
+
+func (s *Stash) nameAt(number int64) string { return s.Prefix + keptPrefix + strconv.FormatInt(number, 10) }
 
 const keptPrefix = "kept-"
 
 // isKeptName reports whether a path in a stash is in something that is kept.
-func isKeptName(relative string) bool { return strings.HasPrefix(relative, keptPrefix) }
+func isKeptName(relative string) bool {
+	top, _, _ := strings.Cut(relative, "/")
+	return strings.Contains(top, keptPrefix)
+}
 
 // SharesMountWith reports whether entries can be renamed between the place and another open folder.
 func (f Folder) SharesMountWith(other *os.Root) (bool, error) {

@@ -106,6 +106,7 @@
 //	folders     mkdir.go, newfolders.go
 //	trees       survey.go, tree.go, checks.go, copy.go, copier.go, move.go, move_devices.go, remove.go
 //	history     record.go, record_replace.go, record_remove.go, record_links.go
-//	commands    sandbox_linux.go
+//	batches     batch.go and batch_*.go; package state has their contract
+//	commands    sandbox_linux.go, scan.go, scan_linux.go
 //	errors      errors.go, relay.go
 package confine

@@ -50,8 +50,8 @@ func stagingConfig(t *testing.T, diff string) (Config, *countedChanges) {
 	return c, changes
 }
 
-func commandFrom(subject string) Request {
-	request := from(subject)
+func shellCall() Request {
+	request := from("a")
 	request.Arguments = []byte(`{"command":"make"}`)
 	return request
 }
@@ -63,14 +63,14 @@ func TestChangesAreAppliedOnceAfterAYes(t *testing.T) {
 	c.Policy.Audit = &policy.Audit{Path: log}
 	tool := startTool(t, c)
 
-	request := commandFrom("a")
+	request := shellCall()
 	question := tool.Call(t.Context(), request).Question
 	if question == nil || !strings.Contains(question.Text, `"make"`) || !strings.HasSuffix(question.Text, "\n+line") {
 		t.Fatalf("the question is %+v", question)
 	}
 	changes.expect(t, 1, 0, 0)
 	// The run has used up the rate, and its answer is not counted again.
-	expect(t, tool.Call(t.Context(), commandFrom("a")), "Refused (limit)")
+	expect(t, tool.Call(t.Context(), shellCall()), "Refused (limit)")
 	request.Answer = &Answer{Nonce: question.Nonce, Approved: true}
 	expect(t, tool.Call(t.Context(), request), "applied")
 	expect(t, tool.Call(t.Context(), request), "Refused (approval)")
@@ -99,7 +99,7 @@ func TestChangesWithoutAFittingYesAreDiscarded(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				c, changes := stagingConfig(t, "+line")
 				tool := startTool(t, c)
-				request := approved(t, tool, commandFrom("a"))
+				request := approved(t, tool, shellCall())
 				spoil(&request)
 				expect(t, tool.Call(t.Context(), request), "Refused (approval)")
 				synctest.Wait()
@@ -111,13 +111,13 @@ func TestChangesWithoutAFittingYesAreDiscarded(t *testing.T) {
 
 func TestChangesThatCannotBeShownAreDiscarded(t *testing.T) {
 	c, changes := stagingConfig(t, "+line")
-	request := commandFrom("a")
+	request := shellCall()
 	request.CanAsk = false
 	expect(t, startTool(t, c).Call(t.Context(), request), "cannot ask")
 	changes.expect(t, 1, 0, 1)
 
 	c, changes = stagingConfig(t, strings.Repeat("x", 64<<10))
-	expect(t, startTool(t, c).Call(t.Context(), commandFrom("a")), "too long")
+	expect(t, startTool(t, c).Call(t.Context(), shellCall()), "too long")
 	changes.expect(t, 1, 0, 1)
 }
 
@@ -127,7 +127,7 @@ func TestUnansweredChangesDoNotPileUp(t *testing.T) {
 		tool := startTool(t, c)
 		for range 20 {
 			time.Sleep(time.Millisecond)
-			approved(t, tool, commandFrom("a"))
+			approved(t, tool, shellCall())
 		}
 		synctest.Wait()
 		changes.expect(t, 20, 0, 4)

@@ -153,7 +153,7 @@ func (g *Guard) newTool(ctx context.Context, rules *policy.Tool) (*Tool, error) 
 	t := &Tool{
 		Name:         rules.Name,
 		Title:        rules.Heading(),
-		Description:  rules.SummaryUnder(c.Grant),
+		Description:  c.Policy.Summary(rules, c.Grant),
 		InputSchema:  rules.InputSchema(),
 		OutputSchema: rules.OutputSchema(),
 		Annotations:  inLayout.Annotations(),

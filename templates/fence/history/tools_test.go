@@ -135,7 +135,7 @@ func TestAMountHidesTheHostPath(t *testing.T) {
 		w.plant("a=three")
 		lost := c.do(`delete_file "path":"/project/b"`)
 		for _, holder := range []string{w.stateHome + "/fencegen/stashes", w.work + "/.fencegen-tmp-state"} {
-			stashes, _ := filepath.Glob(filepath.Join(holder, lost+"-*"))
+			stashes, _ := filepath.Glob(filepath.Join(holder, "shared-*", lost+"-*"))
 			for _, stash := range stashes {
 				must(w, os.RemoveAll(stash))
 			}

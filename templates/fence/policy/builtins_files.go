@@ -127,7 +127,7 @@ var fileBuiltins = []Builtin{
 	},
 	{
 		Name: "delete_file", Title: "Delete file", Handler: "files.Delete", Effects: overwrites,
-		Description: "Delete a file, link or folder for good. There is no way to undo it.",
+		Description: deleteForGood,
 		Params: []Param{
 			pathParam("path", Relink, "What to delete. A link is deleted, not its target."),
 			flagParam("recursive", "Delete a folder with all that it holds."),

@@ -3,6 +3,7 @@ package policy
 import (
 	"path/filepath"
 	"runtime"
+	"slices"
 	"time"
 )
 
@@ -69,4 +70,20 @@ var historyBuiltins = []Builtin{
 			"It is refused if one of those paths has changed since. An undo can itself be undone.",
 		Params: []Param{{Name: "id", Description: "The id of the change, as the list of changes shows it."}},
 	},
+}
+
+// delete_file has the second description where all that it can delete is kept.
+const (
+	deleteForGood     = "Delete a file, link or folder for good. There is no way to undo it."
+	deleteWithHistory = "Delete a file, link or folder. The history keeps it for a while, so that the delete can be undone."
+)
+
+// Summary returns a live tool's description under the grant. Unlike [Tool.SummaryUnder], it knows which roots have history.
+func (p *Policy) Summary(t *Tool, g Grant) string {
+	summary := t.SummaryUnder(g)
+	losesFiles := func(root string) bool { return t.Writes(g, root) && p.Root(root).History == nil }
+	if t.Description == "" && summary == deleteForGood && !slices.ContainsFunc(t.Roots, losesFiles) {
+		return deleteWithHistory
+	}
+	return summary
 }

@@ -47,3 +47,19 @@ func TestOnlyAnUndoNeedsAModeThatWrites(t *testing.T) {
 		}
 	}
 }
+package policy
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestADeleteIsCalledFinalUnlessEachWrittenRootHasHistory(t *testing.T) {
+	p := &Policy{Roots: []Root{{Name: "kept", History: &History{}}, {Name: "plain"}}}
+	tool := &Tool{Builtin: "delete_file", Roots: []string{"kept", "plain"}}
+	for written, want := range map[string]string{"kept": "can be undone", "plain": "no way to undo", "kept plain": "no way to undo"} {
+		if got := p.Summary(tool, Grant{Mode: &Mode{Write: strings.Fields(written)}}); !strings.Contains(got, want) {
+			t.Errorf("writing %s: got %q, want %q", written, got, want)
+		}
+	}
+}

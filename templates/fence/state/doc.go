@@ -10,6 +10,7 @@
 //	journals/ID             a batch that is being applied, locked while its process lives
 //	entries/PLACE/ID        a history entry, filed under a hash of the first place with history that it changed
 //	stashes/ID-TAG-RANDOM   a stash, locked while its transaction is open
+//	stashes/shared-TAG      the stash of all file tools' calls, in which each name starts with ID-TAG-RANDOM
 //
 // A stash must be on its place's own mount, since entries enter and leave by rename. If the state folder
 // is not, the stash lies in [StashFolder] at the top of the place, where tools and git do not see it.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -258,8 +259,8 @@ func (s *State) Remove(id string) error {
 		return withoutPaths(err)
 	}
 	var errs []error
-	for dir := range keptNames(entry.Actions) {
-		errs = append(errs, removeStashAt(dir))
+	for dir, names := range keptNames(entry.Actions) {
+		errs = append(errs, s.removeKept(dir, slices.Collect(maps.Keys(names))))
 	}
 	return withoutPaths(errors.Join(errs...))
 }

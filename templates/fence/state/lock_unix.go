@@ -18,3 +18,6 @@ func tryLock(file *os.File) error {
 	}
 	return err
 }
+
+// tryShare takes a lock that others can hold too, and that keeps tryLock from succeeding.
+func tryShare(file *os.File) error { return unix.Flock(int(file.Fd()), unix.LOCK_SH|unix.LOCK_NB) }

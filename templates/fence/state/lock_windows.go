@@ -19,3 +19,6 @@ func tryLock(file *os.File) error {
 	}
 	return err
 }
+
+// tryShare fails, since it is only used on a folder.
+func tryShare(*os.File) error { return errors.ErrUnsupported }

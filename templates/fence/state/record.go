@@ -41,7 +41,11 @@ type recordedLine struct {
 var errFinished = errors.New("the call has ended")
 
 // Record starts the recording of one call, and does no I/O. The caller must finish it.
-func (s *State) Record(o Origin) *Recording { return &Recording{transaction: s.Begin(o)} }
+func (s *State) Record(o Origin) *Recording {
+	transaction := s.Begin(o)
+	transaction.shares = true
+	return &Recording{transaction: transaction}
+}
 
 // Stash implements [confine.Recorder].
 func (r *Recording) Stash(f confine.Folder) (*Stash, error) { return r.transaction.Stash(f) }

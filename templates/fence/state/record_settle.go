@@ -107,7 +107,7 @@ func (s *State) settleEntry(ctx context.Context, reach *confine.Reach, entry Ent
 	if action.Kept.At.Place == "" {
 		return nil
 	}
-	return removeStashAt(action.Kept.At.Place)
+	return s.removeKept(action.Kept.At.Place, []string{action.Kept.At.Path})
 }
 
 // wasMade reports whether an unconfirmed action took place. If its path has changed since, it assumes so.

@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"slices"
 
 	"github.com/fencegen/fencegen/templates/fence/confine"
 )
@@ -14,12 +15,18 @@ import (
 // os.RemoveAll is of no use for a stash. A command can leave folders that nobody may
 // list, and more levels of them than a process may have files open.
 
-// maxOpenDepth is how many levels of a tree a removal keeps open.
-const maxOpenDepth = 32
+const (
+	// maxOpenDepth is how many levels of a tree a removal keeps open.
+	maxOpenDepth = 32
+	// maxLiftedPrefix keeps the name of a lifted folder within what a file system allows.
+	maxLiftedPrefix = 128
+)
 
 // removal empties a stash. It enters no link.
 type removal struct {
 	top *os.Root
+	// current is one of the names to remove. A lifted folder is named after it, so that a sweep knows it too.
+	current string
 	// lifted are the names under which deep folders have been moved to the top, to be removed from there.
 	lifted []string
 }
@@ -27,11 +34,20 @@ type removal struct {
 // removeContent removes all in the folder but the kept names. It goes on after an error, and returns the first.
 func removeContent(top *os.Root, kept map[string]bool) error {
 	names, err := someNames(top, 0)
+	return cmp.Or(err, removeNames(top, without(names, kept)))
+}
+
+// without removes the kept names from a list.
+func without(names []string, kept map[string]bool) []string {
+	return slices.DeleteFunc(names, func(name string) bool { return kept[name] })
+}
+
+// removeNames removes entries of the folder, with all that they hold. It goes on after an error, and returns the first.
+func removeNames(top *os.Root, names []string) (err error) {
 	r := removal{top: top}
 	for _, name := range names {
-		if !kept[name] {
-			err = cmp.Or(err, r.remove(top, name, name, 1))
-		}
+		r.current = name
+		err = cmp.Or(err, r.remove(top, name, name, 1))
 	}
 	for len(r.lifted) > 0 {
 		name := r.lifted[0]
@@ -56,7 +72,7 @@ func (r *removal) remove(parent *os.Root, name, path string, depth int) error {
 		_ = parent.Chmod(name, allRights) // if it matters, the next step fails too
 	}
 	if depth > maxOpenDepth {
-		lifted := "deep-" + rand.Text()
+		lifted := r.current[:min(len(r.current), maxLiftedPrefix)] + "-deep-" + rand.Text()
 		r.lifted = append(r.lifted, lifted)
 		return r.top.Rename(path, lifted)
 	}

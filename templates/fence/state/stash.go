@@ -44,14 +44,17 @@ func (s *State) ownerOfStash(name string) (string, bool) {
 	return id, isID(id) && strings.HasPrefix(rest, s.tag+"-")
 }
 
-// makeStash makes and locks a stash for the place.
-func (s *State) makeStash(f confine.Folder, id string) (*heldStash, error) {
+// makeStash makes and locks a stash for the place. If shares is set, it joins the shared one where it can.
+func (s *State) makeStash(f confine.Folder, id string, shares bool) (*heldStash, error) {
 	// Another server can remove an empty StashFolder, or a stash that is not locked yet.
 	const attempts = 16
 	var err error
 	for range attempts {
 		var held *heldStash
-		held, err = s.tryMakeStash(f, id)
+		held, err = s.tryMakeStash(f, id, shares)
+		if errors.Is(err, errCannotShare) {
+			held, err = s.tryMakeStash(f, id, false)
+		}
 		if err == nil {
 			return held, nil
 		}
@@ -65,15 +68,21 @@ func (s *State) makeStash(f confine.Folder, id string) (*heldStash, error) {
 	return nil, fmt.Errorf("no folder could be made to hold the changes to %q: %w", f.Name(), withoutPaths(err))
 }
 
-func (s *State) tryMakeStash(f confine.Folder, id string) (*heldStash, error) {
-	name := s.newStashName(id)
+func (s *State) tryMakeStash(f confine.Folder, id string, shares bool) (*heldStash, error) {
+	// makeIn takes over a folder of stashes, and closes it on an error.
+	makeIn := func(holder *os.Root, holderDir string) (*heldStash, error) {
+		if shares {
+			return s.joinSharedStash(holder, holderDir, id)
+		}
+		return makeStashIn(holder, filepath.Join(holderDir, s.newStashName(id)))
+	}
 	stashes, err := s.openFolder(stashesFolder)
 	if err != nil {
 		return nil, err
 	}
-	shared, err := f.SharesMountWith(stashes)
-	if err == nil && shared {
-		return makeStashIn(stashes, filepath.Join(s.dir, stashesFolder, name))
+	onOneMount, err := f.SharesMountWith(stashes)
+	if err == nil && onOneMount {
+		return makeIn(stashes, filepath.Join(s.dir, stashesFolder))
 	}
 	stashes.Close()
 	if err != nil {
@@ -84,23 +93,20 @@ func (s *State) tryMakeStash(f confine.Folder, id string) (*heldStash, error) {
 	if err != nil {
 		return nil, err
 	}
-	dir := filepath.Join(f.Location().Place, StashFolder, name)
-	held, err := makeStashInRoot(holder, dir)
+	holderDir := filepath.Join(f.Location().Place, StashFolder)
+	var held *heldStash
+	unlock := lockBriefly(holder)
+	err = hideFromGit(holder)
+	if err == nil {
+		held, err = makeIn(holder, holderDir)
+	} else {
+		holder.Close()
+	}
+	unlock()
 	if err != nil {
-		removeIfEmpty(filepath.Dir(dir))
+		removeIfEmpty(holderDir)
 	}
 	return held, err
-}
-
-// makeStashInRoot is makeStashIn for a StashFolder.
-func makeStashInRoot(holder *os.Root, dir string) (*heldStash, error) {
-	unlock := lockBriefly(holder)
-	defer unlock()
-	if err := hideFromGit(holder); err != nil {
-		holder.Close()
-		return nil, err
-	}
-	return makeStashIn(holder, dir)
 }
 
 // makeStashIn makes the stash at dir, whose parent is holder. It takes over holder, and closes it on an error.
@@ -198,16 +204,6 @@ func holdStashAt(dir string) (*heldStash, error) {
 		return nil, err
 	}
 	return holdStash(holder, dir)
-}
-
-// removeStashAt removes a stash, which may be gone already.
-func removeStashAt(dir string) error {
-	held, err := holdStashAt(dir)
-	if err != nil {
-		return ignoreMissing(err)
-	}
-	defer held.release()
-	return held.clear(nil)
 }
 
 // removeIfEmpty removes a StashFolder that holds no stash. The next stash to go tries again, so it ignores errors.

@@ -40,7 +40,7 @@ func (s *State) sweepHolder(dir string) error {
 	if err != nil {
 		return err
 	}
-	var errs []error
+	errs := []error{s.sweepShared(filepath.Join(dir, s.sharedStashName()))}
 	for _, name := range names {
 		if id, ours := s.ownerOfStash(name); ours && !needed[id] {
 			errs = append(errs, s.removeIfDead(filepath.Join(dir, name), id))

@@ -25,6 +25,8 @@ type Transaction struct {
 	origin Origin
 	// undoes is the ID of the entry that it undoes.
 	undoes string
+	// shares is set for a file tool's call, which uses the shared stash where it can.
+	shares bool
 
 	// applying is locked while a batch is applied, so that Close cannot take the stashes from under it.
 	applying sync.Mutex
@@ -68,7 +70,7 @@ func (t *Transaction) Stash(f confine.Folder) (*Stash, error) {
 	}
 	place := f.Location().Place
 	if t.stashes[place] == nil {
-		held, err := t.state.makeStash(f, t.id)
+		held, err := t.state.makeStash(f, t.id, t.shares)
 		if err != nil {
 			return nil, err
 		}
@@ -122,7 +124,7 @@ func (t *Transaction) Close() {
 	}
 	waitBriefly(func() {
 		for _, held := range stashes {
-			if err := held.clear(kept[held.Dir]); err != nil {
+			if err := t.state.clearStash(held, kept[held.Dir]); err != nil {
 				t.state.log.Warn("a stash could not be cleared", "stash", held.Dir, "error", err)
 			}
 			held.release()
