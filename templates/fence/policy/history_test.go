@@ -2,7 +2,10 @@
 
 package policy
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 func TestStateFolder(t *testing.T) {
 	for _, c := range []struct{ home, variable, want string }{
@@ -47,12 +50,6 @@ func TestOnlyAnUndoNeedsAModeThatWrites(t *testing.T) {
 		}
 	}
 }
-package policy
-
-import (
-	"strings"
-	"testing"
-)
 
 func TestADeleteIsCalledFinalUnlessEachWrittenRootHasHistory(t *testing.T) {
 	p := &Policy{Roots: []Root{{Name: "kept", History: &History{}}, {Name: "plain"}}}
