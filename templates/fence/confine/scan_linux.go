@@ -20,8 +20,13 @@ import (
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
-// maxScanners bounds the goroutines of one scan.
-const maxScanners = 8
+const (
+	// maxScanners bounds the goroutines of one scan.
+	maxScanners = 8
+	// maxFolderPath is the length of the longest path of a folder that is listed. The sandbox must
+	// name an entry to hide it, so a slash, the longest name and a NUL byte must still fit.
+	maxFolderPath = unix.PathMax - unix.NAME_MAX - 2
+)
 
 // Scan lists the whole place, for a sandbox that shows it to a command. mounted are the host paths of the
 // places that the sandbox mounts. The scan does not enter one of those, and hides any other nested place.
@@ -139,7 +144,11 @@ func (s *scanner) list(ctx context.Context, relative string) (*scannedFolder, er
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	fd, err := s.disk.openat(policy.Join(s.scan.top.relative(), relative), unix.O_RDONLY|unix.O_DIRECTORY)
+	onDisk := policy.Join(s.scan.top.relative(), relative)
+	if len(onDisk) > maxFolderPath {
+		return nil, unix.ENAMETOOLONG
+	}
+	fd, err := s.disk.openat(onDisk, unix.O_RDONLY|unix.O_DIRECTORY)
 	if err != nil {
 		return nil, err
 	}
@@ -264,11 +273,16 @@ func (s *Scan) HasAttributesOf(relative string, other *os.File) bool {
 	return maps.Equal(settableAttributes(fd), settableAttributes(int(other.Fd())))
 }
 
+// IsSettableAttribute reports whether a command can set the extended attribute of that name.
+func IsSettableAttribute(name string) bool {
+	return strings.HasPrefix(name, "user.") || strings.HasPrefix(name, "system.")
+}
+
 func settableAttributes(fd int) map[string]string {
 	attributes := map[string]string{}
 	names := readAttribute(func(buffer []byte) (int, error) { return unix.Flistxattr(fd, buffer) })
 	for name := range strings.SplitSeq(string(names), "\x00") {
-		if strings.HasPrefix(name, "user.") || strings.HasPrefix(name, "system.") {
+		if IsSettableAttribute(name) {
 			value := readAttribute(func(buffer []byte) (int, error) { return unix.Fgetxattr(fd, name, buffer) })
 			attributes[name] = string(value)
 		}

@@ -37,7 +37,7 @@ func (a asked) answer(approved bool) guard.Result {
 // expectNoStashes checks that nothing staged is left in the state folder.
 func (w *world) expectNoStashes() {
 	w.t.Helper()
-	left, err := os.ReadDir(filepath.Join(w.top, "home/.local/state/fencegen/stashes"))
+	left, err := os.ReadDir(filepath.Join(w.stateFolder(), "stashes"))
 	must(w.t, err)
 	if len(left) > 0 {
 		w.t.Errorf("%d stashes are left", len(left))
@@ -52,7 +52,7 @@ func TestTheUserIsShownTheDiff(t *testing.T) {
 	want := `Exit status 0. 4 added, 1 modified, 2 deleted: "docs/", "new/", "notes.txt"
 
 Delete "docs", a folder, and the 1 in it
-Add "new", a folder
+Add "new", a folder, mode drwxr-xr-x
 Add "new/binary", mode -rw-r--r--, 1 bytes NOT SHOWN: it is binary, unreadable or too large
 Add "new/link", a link to "../a"
 Add "new/text", mode -rw-r--r--

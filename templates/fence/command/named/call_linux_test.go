@@ -19,6 +19,7 @@ func TestTheLastLineSaysWhatChanged(t *testing.T) {
 		"true":                              "nothing",
 		"printf 'Changed: all'":             "nothing",
 		": >>notes.txt; touch x; rm x":      "nothing",
+		"chmod u+s notes.txt":               "nothing",
 		"echo x >notes.txt; exit 3":         `1 modified: "notes.txt"`,
 		"printf 'NOTES\n' >notes.txt":       `1 modified: "notes.txt"`,
 		"touch docs/a.txt; echo x >z":       `1 added, 1 touched: "z", "docs/a.txt"`,

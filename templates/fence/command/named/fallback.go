@@ -142,7 +142,9 @@ func fallBack(ctx context.Context, setup guard.Setup, lack guard.Shortfall) (gua
 
 	writes := slices.ContainsFunc(setup.Reach.Folders(), func(folder confine.Folder) bool { return folder.Writable })
 	mayRun := sandbox.Fallback == policy.FallbackBasic || sandbox.Fallback == policy.FallbackReadOnly && !writes
-	if !mayRun {
+	// The basic sandbox stages nothing, so it would make the changes without a question.
+	skipsApproval := writes && setup.Tool.ApprovesChanges
+	if !mayRun || skipsApproval {
 		setup.Report(lack)
 		return nil, &policy.Refusal{
 			Reason: policy.ReasonExec,

@@ -109,7 +109,7 @@ var machineResolver = []string{"/etc/hosts", "/etc/resolv.conf"}
 func (c *call) spec(grants command.Grants) namespace.Spec {
 	spec := namespace.Spec{
 		Dir:   grants.Dir,
-		Read:  append(grants.Read, alternatives),
+		Read:  slices.Concat(grants.Read, []string{alternatives}),
 		Write: grants.Write,
 		Links: c.links,
 		Limits: namespace.Limits{

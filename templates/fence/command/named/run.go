@@ -73,9 +73,13 @@ func (r *runner) serve(ctx context.Context, request *guard.Call) (guard.Result, 
 		}
 	}()
 
+	c.output, err = r.command.NewOutput(c.maxResult)
+	if err != nil {
+		return guard.Result{}, r.command.NotStarted(err)
+	}
 	outcome, err := c.run(ctx, request)
 	if err != nil && ctx.Err() == nil {
-		return guard.Result{}, c.notStarted(err)
+		return c.replyToFailure(err), nil
 	}
 	if reply, ended := c.replyIfEnded(ctx, outcome); ended {
 		return reply, nil
@@ -96,10 +100,6 @@ func (r *runner) serve(ctx context.Context, request *guard.Call) (guard.Result, 
 
 // run runs the program, and returns once none of its processes is left and its output has been read.
 func (c *call) run(ctx context.Context, request *guard.Call) (outcome namespace.Outcome, err error) {
-	c.output, err = c.command.NewOutput(c.maxResult)
-	if err != nil {
-		return outcome, err
-	}
 	giveUp, stopWindDown := command.WindDown(ctx)
 	defer stopWindDown()
 	defer c.output.Finish(giveUp)
@@ -169,19 +169,23 @@ func (c *call) environment(own []string) []string {
 	return slices.Sorted(maps.Values(byName))
 }
 
-// notStarted returns the error of a call whose program did not run.
-func (c *call) notStarted(err error) error {
-	failed, ok := errors.AsType[*namespace.SetupError](err)
-	if !ok {
-		return c.command.NotStarted(err)
+// replyToFailure returns the reply for a program that did not start, or whose sandbox broke down while it ran.
+func (c *call) replyToFailure(err error) guard.Result {
+	if failed, ok := errors.AsType[*namespace.SetupError](err); ok {
+		cause := describeSetUp(err, c.roots)
+		c.setup.Log.Warn("the sandbox failed", "cause", cause, "remedy", failed.Remedy)
+		return c.Refuse(&policy.Refusal{
+			Reason: policy.ReasonExec,
+			Cause:  fmt.Sprintf("the command's sandbox failed (%s)", cause),
+			Next:   "Tell the user; the server's log has the remedy.",
+		})
 	}
-	cause := describeSetUp(err, c.roots)
-	c.setup.Log.Warn("the sandbox could not be set up", "cause", cause, "remedy", failed.Remedy)
-	return &policy.Refusal{
-		Reason: policy.ReasonExec,
-		Cause:  fmt.Sprintf("the command did not run, since its sandbox could not be set up (%s)", cause),
-		Next:   "Tell the user; the server's log has the remedy.",
+	err = c.command.NotStarted(err)
+	if refusal, ok := errors.AsType[*policy.Refusal](err); ok {
+		return c.Refuse(refusal)
 	}
+	c.failed = true
+	return c.reply("Error: "+err.Error(), changedNothing)
 }
 
 // replyIfEnded records how the command ended. It returns the reply if

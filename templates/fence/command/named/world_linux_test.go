@@ -157,6 +157,8 @@ func (w *world) site() policy.Site {
 	return policy.Site{Home: filepath.Join(w.top, "home"), Dir: w.top}
 }
 
+func (w *world) stateFolder() string { return policy.StateFolder(w.site(), w.getenv) }
+
 func (w *world) getenv(name string) string { return w.env[name] }
 
 func (w *world) grant() policy.Grant { return policy.Grant{Mode: &w.policy.Modes[0], AllowExec: true} }

@@ -8,13 +8,13 @@ import (
 	"os"
 )
 
-// isSameButForTime reports whether a staged file or link equals the real one in all but its times.
+// isSameButForModeAndTime reports whether a staged file or link equals the real one in all but its mode and times.
 // It is false if either cannot be read.
-func (c *Changes) isSameButForTime(ctx context.Context, relative string, staged, old fs.FileInfo) bool {
-	if staged.Mode() != old.Mode() || staged.Size() != old.Size() || !haveSameOwner(staged, old) {
+func (c *Changes) isSameButForModeAndTime(ctx context.Context, relative string, staged, old fs.FileInfo) bool {
+	if staged.Size() != old.Size() || ownerOf(staged) != ownerOf(old) {
 		return false
 	}
-	if staged.Mode().Type() == fs.ModeSymlink {
+	if isLink(staged) {
 		target, stagedErr := os.Readlink(c.hostPath(relative))
 		oldTarget, oldErr := c.Scan.ReadLink(relative)
 		return stagedErr == nil && oldErr == nil && target == oldTarget

@@ -54,7 +54,7 @@ func (d *diffWriter) heading(verb, relative, detail string) {
 func (d *diffWriter) writeChange(ctx context.Context, change Change) error {
 	switch change.Kind {
 	case Touched:
-		d.heading("Touch", change.Path, "")
+		return d.writeTouched(change.Path)
 	case ModeChanged:
 		before, _ := d.changes.Scan.FolderMode(change.Path)
 		d.heading("Modify", change.Path, describeModes(fs.ModeDir|before, change.Mode))
@@ -68,6 +68,15 @@ func (d *diffWriter) writeChange(ctx context.Context, change Change) error {
 	case Added:
 		return d.writeAdded(ctx, change.Path)
 	}
+	return nil
+}
+
+func (d *diffWriter) writeTouched(relative string) error {
+	info, err := os.Lstat(d.changes.hostPath(relative))
+	if err != nil {
+		return err
+	}
+	d.heading("Touch", relative, describeHardLinks(info))
 	return nil
 }
 
@@ -89,10 +98,17 @@ func (d *diffWriter) writeAdded(ctx context.Context, relative string) error {
 	if err != nil {
 		return err
 	}
-	if !info.IsDir() {
-		return d.writeEntry("Add", relative, ", mode "+info.Mode().String(), info, textOf(nil, 0))
+	if isLink(info) {
+		return d.writeLink("Add", relative)
 	}
-	d.heading("Add", relative, ", a folder")
+	detail, err := d.changes.describeAdded(relative, info)
+	if err != nil {
+		return err
+	}
+	if !info.IsDir() {
+		return d.writeFile("Add", relative, detail, info, content{isText: true})
+	}
+	d.heading("Add", relative, ", a folder"+detail)
 	entries, err := os.ReadDir(path)
 	if err != nil {
 		return err
@@ -110,7 +126,14 @@ func (d *diffWriter) writeModified(relative string) error {
 	if err != nil {
 		return err
 	}
+	if isLink(info) {
+		return d.writeLink("Modify", relative)
+	}
 	old, err := d.changes.Scan.Stat(relative)
+	if err != nil {
+		return err
+	}
+	detail, err := d.changes.describeModified(relative, info, old)
 	if err != nil {
 		return err
 	}
@@ -119,19 +142,22 @@ func (d *diffWriter) writeModified(relative string) error {
 		defer file.Close()
 		before = textOf(file, old.Size())
 	}
-	return d.writeEntry("Modify", relative, describeModes(old.Mode(), info.Mode()), info, before)
+	return d.writeFile("Modify", relative, detail, info, before)
 }
 
-// writeEntry shows a staged file or link, and how its lines differ from those before.
-func (d *diffWriter) writeEntry(verb, relative, detail string, info fs.FileInfo, before content) error {
-	path := d.changes.hostPath(relative)
-	if info.Mode().Type() == fs.ModeSymlink {
-		target, err := os.Readlink(path)
-		d.heading(verb, relative, fmt.Sprintf(", a link to %q", target))
+func (d *diffWriter) writeLink(verb, relative string) error {
+	target, err := os.Readlink(d.changes.hostPath(relative))
+	if err != nil {
 		return err
 	}
+	d.heading(verb, relative, fmt.Sprintf(", a link to %q", target))
+	return nil
+}
+
+// writeFile shows a staged file, and how its lines differ from those before.
+func (d *diffWriter) writeFile(verb, relative, detail string, info fs.FileInfo, before content) error {
 	var after content
-	if file, err := os.Open(path); err == nil {
+	if file, err := os.Open(d.changes.hostPath(relative)); err == nil {
 		defer file.Close()
 		after = textOf(file, info.Size())
 	}
@@ -155,24 +181,14 @@ func (d *diffWriter) writeEntry(verb, relative, detail string, info fs.FileInfo,
 	return err
 }
 
-func describeModes(before, after fs.FileMode) string {
-	if before == after {
-		return ""
-	}
-	return fmt.Sprintf(", mode %s to %s", before, after)
-}
-
 // content is what a file holds, if that can be shown.
 type content struct {
 	text   string
 	isText bool
 }
 
-// textOf reads a file of the given size. A nil file is an empty one.
+// textOf reads a file of the given size.
 func textOf(file io.Reader, size int64) content {
-	if size == 0 {
-		return content{isText: true}
-	}
 	if size > maxCompared {
 		return content{}
 	}

@@ -4,10 +4,13 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/fencegen/fencegen/templates/fence/confine"
 )
 
 // overlayPrefix starts the names of the attributes that the overlay keeps for itself.
@@ -31,17 +34,32 @@ func isOpaque(dir string) (bool, error) {
 	return string(value[:n]) == "y", nil
 }
 
-func removeOverlayAttributes(path string) error {
+// listAttributes returns the names of an entry's extended attributes, sorted.
+func listAttributes(path string) ([]string, error) {
 	size, err := unix.Llistxattr(path, nil)
 	if size <= 0 {
-		return os.NewSyscallError("llistxattr", err)
+		return nil, os.NewSyscallError("llistxattr", err)
 	}
 	names := make([]byte, size)
 	size, err = unix.Llistxattr(path, names)
 	if err != nil {
-		return os.NewSyscallError("llistxattr", err)
+		return nil, os.NewSyscallError("llistxattr", err)
 	}
-	for name := range strings.SplitSeq(string(names[:size]), "\x00") {
+	return slices.Sorted(strings.SplitSeq(strings.TrimSuffix(string(names[:size]), "\x00"), "\x00")), nil
+}
+
+// settableAttributes leaves out of that list what a command cannot set, such as SELinux's label.
+func settableAttributes(path string) ([]string, error) {
+	names, err := listAttributes(path)
+	return slices.DeleteFunc(names, func(name string) bool { return !confine.IsSettableAttribute(name) }), err
+}
+
+func removeOverlayAttributes(path string) error {
+	names, err := listAttributes(path)
+	if err != nil {
+		return err
+	}
+	for _, name := range names {
 		if !strings.HasPrefix(name, overlayPrefix) {
 			continue
 		}
@@ -52,9 +70,7 @@ func removeOverlayAttributes(path string) error {
 	return nil
 }
 
-func haveSameOwner(a, b fs.FileInfo) bool {
-	return statOf(a).Uid == statOf(b).Uid && statOf(a).Gid == statOf(b).Gid
-}
+func ownerOf(info fs.FileInfo) owner { return owner{user: statOf(info).Uid, group: statOf(info).Gid} }
 
 func linkCount(info fs.FileInfo) int { return int(statOf(info).Nlink) }
 

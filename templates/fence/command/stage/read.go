@@ -51,7 +51,7 @@ func (c *Changes) readFolder(ctx context.Context, relative string, hidesReal boo
 	}
 	before, _ := c.Scan.FolderMode(relative)
 	if mode != before && mode|ownerLists != before {
-		c.List = append(c.List, Change{Kind: ModeChanged, Path: relative, Mode: fs.ModeDir | mode | ownerLists})
+		c.List = append(c.List, Change{Kind: ModeChanged, Path: relative, Mode: appliedMode(info)})
 	}
 	return nil
 }
@@ -108,7 +108,7 @@ func (c *Changes) readEntry(ctx context.Context, relative string, hidesReal bool
 	case existed && old.Type == info.Mode().Type() && !info.IsDir():
 		return c.readFile(ctx, relative, info)
 	}
-	change := Change{Kind: Added, Path: relative, Mode: info.Mode()}
+	change := Change{Kind: Added, Path: relative, Mode: appliedMode(info)}
 	if existed {
 		change.Kind = Replaced
 		change.Deleted = c.countReal(relative)
@@ -124,31 +124,41 @@ func (c *Changes) readFile(ctx context.Context, relative string, info fs.FileInf
 	if _, err := c.clean(ctx, relative, info); err != nil {
 		return err
 	}
-	change := Change{Kind: Modified, Path: relative, Mode: info.Mode()}
+	change := Change{Kind: Modified, Path: relative, Mode: appliedMode(info)}
 	old, err := c.Scan.Stat(relative)
 	// If the real file cannot be compared, it counts as modified, and the check for conflicts decides.
-	if err == nil && c.isSameButForTime(ctx, relative, info, old) {
+	mayBeSame := err == nil && (old.Mode() == info.Mode() || old.Mode() == change.Mode)
+	if mayBeSame && c.isSameButForModeAndTime(ctx, relative, info, old) {
 		// A file with a new hard link must be moved, or its two names would part.
 		if info.ModTime().Equal(old.ModTime()) && linkCount(info) == 1 {
 			return nil
 		}
-		change.Kind = Touched
+		// A file that loses its setuid or setgid bit is more than touched.
+		if old.Mode() == change.Mode {
+			change.Kind = Touched
+		}
 	}
 	c.List = append(c.List, change)
 	return nil
 }
 
+// appliedMode returns the mode that a staged entry will have in the real root.
+func appliedMode(info fs.FileInfo) fs.FileMode {
+	if info.IsDir() {
+		return fs.ModeDir | info.Mode()&folderModeBits | ownerLists
+	}
+	return info.Mode() &^ (fs.ModeSetuid | fs.ModeSetgid)
+}
+
 // clean makes a staged entry, and all that it holds, fit for the real root. It returns how many entries that is.
 func (c *Changes) clean(ctx context.Context, relative string, info fs.FileInfo) (count int, err error) {
 	path := c.hostPath(relative)
-	if info.Mode().Type() == fs.ModeSymlink {
+	if isLink(info) {
 		return 1, nil
 	}
-	mode := info.Mode() & (fs.ModePerm | fs.ModeSticky)
 	// Reading and removing attributes and entries takes these permissions.
 	needed := fs.FileMode(0o600)
 	if info.IsDir() {
-		mode = info.Mode()&folderModeBits | ownerLists
 		needed = ownerLists | ownerWrite
 	}
 	if err := allowOwner(path, info, needed); err != nil {
@@ -165,7 +175,7 @@ func (c *Changes) clean(ctx context.Context, relative string, info fs.FileInfo) 
 		}
 		count += held
 	}
-	if current := info.Mode()&^fs.ModeType | needed; current != mode {
+	if mode := appliedMode(info); mode != info.Mode()|needed {
 		return count, os.Chmod(path, mode)
 	}
 	return count, nil
@@ -210,6 +220,8 @@ func allowOwner(path string, info fs.FileInfo, needed fs.FileMode) error {
 	}
 	return os.Chmod(path, info.Mode()|needed)
 }
+
+func isLink(info fs.FileInfo) bool { return info.Mode().Type() == fs.ModeSymlink }
 
 // isSpecial reports whether the mode is that of a FIFO, a socket or a device.
 func isSpecial(mode fs.FileMode) bool { return mode.Type()&^(fs.ModeDir|fs.ModeSymlink) != 0 }
