@@ -7,6 +7,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
 // Scan is what a place held just before a staged command started. It says what the
@@ -147,6 +149,17 @@ func (s *Scan) Unchanged(place Folder, relative string, info fs.FileInfo) bool {
 	// A folder's times are left out, since they change with each entry beside the command's.
 	scanned := s.folders[relative]
 	return scanned != nil && scanned.id == idOf(info) && scanned.mode == info.Mode()&folderModeBits
+}
+
+// HasGained reports whether a folder now holds an entry that the scan did not show, or cannot be listed.
+// A server's temporary file does not count. place is as for [Scan.Unchanged].
+func (s *Scan) HasGained(place Folder, folder string) bool {
+	entries, err := place.disk().list(policy.Join(place.relative(), folder), func(int) error { return nil })
+	isNew := func(entry Entry) bool {
+		_, existed := s.Lookup(policy.Join(folder, entry.Name))
+		return !existed && !madeByServer(entry.Name)
+	}
+	return err != nil || slices.ContainsFunc(entries, isNew)
 }
 
 func (s *Scan) isSameFolder(place Folder, relative string) bool {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fencegen/fencegen/templates/fence/command/stage"
 	"github.com/fencegen/fencegen/templates/fence/confine"
 	"github.com/fencegen/fencegen/templates/fence/guard"
 	"github.com/fencegen/fencegen/templates/fence/policy"
@@ -38,7 +39,7 @@ func (c *call) hasChanges() bool {
 // that is a later request than the one that ran the command.
 func (c *call) batch(request *guard.Call) (confine.Batch, error) {
 	var batch confine.Batch
-	scans := map[string]*confine.Scan{}
+	changesByDir := map[string]*stage.Changes{}
 	folders := request.Folders()
 	for _, r := range c.roots {
 		if r.use != written {
@@ -49,11 +50,11 @@ func (c *call) batch(request *guard.Call) (confine.Batch, error) {
 		if i < 0 {
 			return confine.Batch{}, r.folder.Rules().Refuse("is no longer in reach")
 		}
-		scans[dir] = r.layer.Scan
+		changesByDir[dir] = r.changes
 		batch.Steps = append(batch.Steps, r.changes.Steps(folders[i])...)
 	}
 	batch.Unchanged = func(folder confine.Folder, path string, info fs.FileInfo) bool {
-		return scans[folder.HostPath()].Unchanged(folder, path, info)
+		return changesByDir[folder.HostPath()].Unchanged(folder, path, info)
 	}
 	return batch, nil
 }

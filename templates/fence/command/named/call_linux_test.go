@@ -91,19 +91,22 @@ func (p pause) call(ctx context.Context, line string, meanwhile func()) guard.Re
 
 func TestAConflictAppliesNothing(t *testing.T) {
 	for name, tt := range map[string]struct{ command, other, named string }{
-		"edited":              {command: "echo mine >docs/a.txt", other: "echo theirs >docs/a.txt", named: "docs/a.txt"},
-		"edited, time kept":   {command: "echo mine >docs/a.txt", other: "cp -p docs/a.txt t; echo b >docs/a.txt; touch -r t docs/a.txt", named: "docs/a.txt"},
-		"deleted":             {command: "echo mine >docs/a.txt", other: "rm docs/a.txt", named: "docs/a.txt"},
-		"created":             {command: "echo mine >new", other: "echo theirs >new", named: "new"},
-		"edited, and deleted": {command: "rm -r docs", other: "echo theirs >docs/a.txt", named: "docs/a.txt"},
-		"added, and deleted":  {command: "rm -r docs", other: "mkdir docs/new", named: "docs/new"},
-		"folder swapped":      {command: "echo mine >docs/a.txt", other: "mv docs old; mv spare docs", named: "docs/a.txt"},
-		"folder now a link":   {command: "echo mine >docs/new", other: "mv docs old; ln -s private docs", named: "docs"},
-		"mode of a folder":    {command: "chmod 700 docs", other: "chmod 750 docs", named: "docs"},
+		"edited":                     {command: "echo mine >docs/a.txt", other: "echo theirs >docs/a.txt", named: "docs/a.txt"},
+		"edited, time kept":          {command: "echo mine >docs/a.txt", other: "cp -p docs/a.txt t; echo b >docs/a.txt; touch -r t docs/a.txt", named: "docs/a.txt"},
+		"deleted":                    {command: "echo mine >docs/a.txt", other: "rm docs/a.txt", named: "docs/a.txt"},
+		"created":                    {command: "echo mine >new", other: "echo theirs >new", named: "new"},
+		"edited, and deleted":        {command: "rm -r docs", other: "echo theirs >docs/a.txt", named: "docs/a.txt"},
+		"added, and deleted":         {command: "rm -r docs", other: "mkdir docs/new", named: "docs/new"},
+		"added, and made again":      {command: "rm -r docs; mkdir docs", other: "touch docs/new", named: "docs"},
+		"added deep, and made again": {command: "rm -r spare; mkdir -p spare/in; chmod 700 spare/in", other: "touch spare/in/new", named: "spare/in"},
+		"folder swapped":             {command: "echo mine >docs/a.txt", other: "mv docs old; mv spare docs", named: "docs/a.txt"},
+		"folder now a link":          {command: "echo mine >docs/new", other: "mv docs old; ln -s private docs", named: "docs"},
+		"mode of a folder":           {command: "chmod 700 docs", other: "chmod 750 docs", named: "docs"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
 			w.write("work/spare/a.txt", "spare\n")
+			w.write("work/spare/in/a.txt", "spare\n")
 			var isUnchanged func()
 			reply := w.newPause().call(t.Context(), "echo more >>notes.txt; "+tt.command, func() {
 				w.outside(w.work, tt.other)

@@ -42,6 +42,7 @@ func (c *Changes) readFolder(ctx context.Context, relative string, hidesReal boo
 		return err
 	}
 	if hidesReal {
+		c.remade[relative] = true
 		c.deleteAllBut(relative, entries)
 	}
 	for _, entry := range entries {

@@ -13,8 +13,10 @@ package stage
 import (
 	"context"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/fencegen/fencegen/templates/fence/confine"
 )
@@ -78,11 +80,13 @@ type Changes struct {
 	List []Change
 	// LeftOut are the paths of the sockets and FIFOs that the command left behind.
 	LeftOut []string
+	// remade are the real folders that the command deleted and made again. They stay in place, and lose what they held.
+	remade map[string]bool
 }
 
 // Read compares the layer with the real root, and makes its entries fit to be moved there.
 func (l Layer) Read(ctx context.Context) (*Changes, error) {
-	changes := &Changes{Layer: l}
+	changes := &Changes{Layer: l, remade: map[string]bool{}}
 	if err := changes.readFolder(ctx, "", false); err != nil {
 		return nil, err
 	}
@@ -92,6 +96,7 @@ func (l Layer) Read(ctx context.Context) (*Changes, error) {
 // Steps returns the changes as steps in a place whose stash is the layer's folder.
 func (c *Changes) Steps(place confine.Folder) []confine.Step {
 	steps := make([]confine.Step, len(c.List))
+	unchecked := maps.Clone(c.remade)
 	for i, change := range c.List {
 		step := confine.Step{Folder: place, Path: change.Path}
 		switch change.Kind {
@@ -100,13 +105,28 @@ func (c *Changes) Steps(place confine.Folder) []confine.Step {
 		case ModeChanged:
 			step.Kind = confine.StepChmod
 			step.Mode = change.Mode &^ fs.ModeDir
+			delete(unchecked, change.Path)
 		default:
 			step.Kind = confine.StepPut
 			step.Source = upperFolder + "/" + change.Path
 		}
 		steps[i] = step
 	}
+	// A step that sets the mode which a folder has changes nothing, and has the folder checked for a conflict.
+	for _, folder := range slices.Sorted(maps.Keys(unchecked)) {
+		mode, _ := c.Scan.FolderMode(folder)
+		steps = append(steps, confine.Step{Kind: confine.StepChmod, Folder: place, Path: folder, Mode: mode})
+	}
 	return steps
+}
+
+// Unchanged is [confine.Batch.Unchanged] for those steps. A new entry in a
+// folder that the command made again is a conflict, since it would outlast the deletion.
+func (c *Changes) Unchanged(place confine.Folder, relative string, info fs.FileInfo) bool {
+	if c.remade[relative] && c.Scan.HasGained(place, relative) {
+		return false
+	}
+	return c.Scan.Unchanged(place, relative, info)
 }
 
 // hostPath returns where the staged entry is. Such a path is safe to use, since the layer
