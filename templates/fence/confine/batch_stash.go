@@ -3,6 +3,7 @@ package confine
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -41,7 +42,9 @@ func (s *Stash) Names() []string {
 	return names
 }
 
-func (s *Stash) nameAt(number int64) string { return s.Prefix + keptPrefix + strconv.FormatInt(number, 10) }
+func (s *Stash) nameAt(number int64) string {
+	return s.Prefix + keptPrefix + strconv.FormatInt(number, 10)
+}
 
 const keptPrefix = "kept-"
 
@@ -66,7 +69,10 @@ func (f Folder) OpenStashFolder() (*os.Root, error) {
 	if refusal := f.path.Check(policy.Read); refusal != nil {
 		return nil, refusal
 	}
-	folder, err := f.disk().descend(StashFolder, openOrMakeFolder)
+	folder, err := f.disk().descend(StashFolder, func(top *os.Root, name string) (*os.Root, error) {
+		opened, err := openOrMakeFolder(top, name)
+		return opened, missingUnlessLink(top, name, err)
+	})
 	if errors.Is(err, errLink) {
 		err = errors.New("it is a link; ask the user to remove it")
 	}
@@ -77,28 +83,20 @@ func (f Folder) OpenStashFolder() (*os.Root, error) {
 }
 
 // OpenSubfolder opens one entry of parent, which must be a folder and not a link to one.
-func OpenSubfolder(parent *os.Root, name string) (*os.Root, error) { return openFolder(parent, name) }
+func OpenSubfolder(parent *os.Root, name string) (*os.Root, error) {
+	folder, err := openFolder(parent, name)
+	return folder, missingUnlessLink(parent, name, err)
+}
 
-// OpenStash opens the stash at dir. It follows no link at the stash's name or at that of the folder
-// which holds it. The caller closes its Root.
-func OpenStash(dir string) (*Stash, error) {
-	holder := filepath.Dir(dir)
-	// With "/." the name is opened as a folder, so a FIFO cannot block.
-	top, err := os.OpenRoot(filepath.Dir(holder) + "/.")
-	if err != nil {
-		return nil, err
+// missingUnlessLink corrects the error for a folder that another call removed while it was opened, which is errLink.
+func missingUnlessLink(parent *os.Root, name string, err error) error {
+	if !errors.Is(err, errLink) {
+		return err
 	}
-	defer top.Close()
-	parent, err := openFolder(top, filepath.Base(holder))
-	if err != nil {
-		return nil, err
+	if info, err := parent.Lstat(name); err == nil && typeOf(info) == fs.ModeSymlink {
+		return errLink
 	}
-	defer parent.Close()
-	root, err := openFolder(parent, filepath.Base(dir))
-	if err != nil {
-		return nil, err
-	}
-	return &Stash{Root: root, Dir: dir, InRoot: isInRoot(dir)}, nil
+	return fs.ErrNotExist
 }
 
 // isInRoot reports whether the stash at dir lies in a StashFolder.

@@ -29,20 +29,19 @@ func (l linkedFiles) add(entry surveyedEntry, below string) error {
 
 // separate replaces with a copy each file of the kept tree that also has a name outside it, since a write
 // through that name would change what is kept. A file that cannot be copied is still kept, as a link.
-func (l linkedFiles) separate(ctx context.Context, kept entryRef) {
-	stash := disk{root: kept.folder}
+func (l linkedFiles) separate(ctx context.Context, stash *Stash, kept entryRef) {
 	for _, file := range l {
 		if linkCount(file.info) <= len(file.paths) {
 			continue
 		}
 		for _, below := range file.paths {
-			_ = file.replaceWithCopy(ctx, &stash, kept, path.Join(kept.name, below))
+			_ = file.replaceWithCopy(ctx, stash, kept, path.Join(kept.name, below))
 		}
 	}
 }
 
-func (f *linkedFile) replaceWithCopy(ctx context.Context, stash *disk, kept entryRef, relative string) error {
-	folder, name, err := stash.openParent(relative)
+func (f *linkedFile) replaceWithCopy(ctx context.Context, stash *Stash, kept entryRef, relative string) error {
+	folder, name, err := (&disk{root: kept.folder}).openParent(relative)
 	if err != nil {
 		return err
 	}
@@ -53,7 +52,8 @@ func (f *linkedFile) replaceWithCopy(ctx context.Context, stash *disk, kept entr
 	defer ref.close()
 	ref.name = name
 	// The copy is made at the top of the stash, so that a crash leaves nothing in the tree.
-	temporary := kept.withName(temporaryName())
+	// With a name of the call's own, a copy that fails is removed when the call ends.
+	temporary := kept.withName(stash.NewName())
 	if err := copyExactly(ctx, ref, temporary, tree{name: name, version: versionOf(f.info)}); err != nil {
 		return err
 	}

@@ -29,7 +29,7 @@ func (r *removal) removeRecorded(ctx context.Context, f File, top entryRef, surv
 	_, err = f.record(action, found.fingerprint, func() error { return renameNew(top, kept) })
 	if err == nil {
 		r.removed += found.entries
-		links.separate(ctx, kept)
+		links.separate(ctx, stash, kept)
 		// The entry's old folder is synced next. After a power cut, the entry must be in one of the two.
 		return syncChanged(kept)
 	}

@@ -187,3 +187,44 @@ func TestAnInterruptedUndoIsReversedByWhoeverMayWrite(t *testing.T) {
 	w.undo(id)
 	expect(t, w.content("a"), "one")
 }
+
+// putInDoubt leaves an entry as a server does that is killed just after its last change.
+func (w *world) putInDoubt(id string) {
+	w.Helper()
+	data, err := os.ReadFile(w.entryFile(id))
+	must(w, err)
+	must(w, os.WriteFile(w.entryFile(id), append(data, `{"unconfirmed":"before"}`+"\n"...), 0))
+}
+
+func TestAChangeInDoubtIsKeptWhileItsRootIsAway(t *testing.T) {
+	w := worldAt(t, filepath.Join(newFolder(t, ""), "disk"), newFolder(t, ""), onOtherDevice(t))
+	w.plant("a=one")
+	id := w.start().do(`delete_file "path":"a"`)
+	w.putInDoubt(id)
+
+	must(t, os.Rename(w.work, w.work+"-away"))
+	w.start()
+	must(t, os.Rename(w.work+"-away", w.work))
+	w.undo(id)
+	expect(t, w.content("a"), "one")
+}
+
+func TestAReadOnlyServerLeavesAChangeInDoubt(t *testing.T) {
+	w := newWorld(t)
+	w.plant("a=one")
+	id := w.start().do(`delete_file "path":"a"`)
+	w.putInDoubt(id)
+	isInDoubt := func() bool {
+		data, err := os.ReadFile(w.entryFile(id))
+		must(t, err)
+		return strings.Contains(string(data), "unconfirmed")
+	}
+	w.startIn("readonly")
+	if !isInDoubt() {
+		t.Error("a server that may not write the root has decided it")
+	}
+	w.startIn("write")
+	if isInDoubt() {
+		t.Error("a server that writes the root has not decided it")
+	}
+}

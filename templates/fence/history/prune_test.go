@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/fencegen/fencegen/templates/fence/guard"
 	"github.com/fencegen/fencegen/templates/fence/policy"
+	"github.com/fencegen/fencegen/templates/fence/state"
 )
 
 // backdate makes an entry that old.
@@ -140,4 +142,31 @@ func TestAChangeAsksForAPruning(t *testing.T) {
 	if len(server.pruner.requested) != 1 {
 		t.Error("a write did not ask for one")
 	}
+}
+
+// Each removal of the last entry removes the shared stash, and its folder in the root, from under the other calls.
+func TestStashesAreMadeWhileOthersAreRemoved(t *testing.T) {
+	// In memory the calls are quick enough to meet.
+	w := worldAt(t, onOtherDevice(t), newFolder(t, ""), newFolder(t, ""))
+	config := w.started("write")
+	folder := reachOfAll(w.rules, config.Roots, config.Grant).Folders()[0]
+	opened := w.openState()
+	var group sync.WaitGroup
+	for range 2 {
+		group.Go(func() {
+			for range 2000 {
+				recording := opened.Record(state.Origin{})
+				stash, err := recording.Stash(folder)
+				if err == nil {
+					err = stash.Root.WriteFile(stash.NewName(), nil, 0o600)
+				}
+				recording.Finish()
+				if err != nil {
+					t.Error(err)
+					return
+				}
+			}
+		})
+	}
+	group.Wait()
 }

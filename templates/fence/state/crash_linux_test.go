@@ -198,6 +198,9 @@ func (r trial) runFailing(first, last int) (reached bool) {
 		return 0
 	})
 	end()
+	if err != nil && strings.Contains(err.Error(), "fencegen") {
+		r.Errorf("the error names a stash or the state folder: %v", err)
+	}
 	if _, partly := errors.AsType[*confine.ReversalError](err); !partly && r.isMade() != (err == nil) {
 		r.Errorf("the roots do not agree with the result, %v", err)
 	}

@@ -12,6 +12,9 @@
 //	stashes/ID-TAG-RANDOM   a stash, locked while its transaction is open
 //	stashes/shared-TAG      the stash of all file tools' calls, in which each name starts with ID-TAG-RANDOM
 //
+// TAG is a hash of the host's name and the state folder's path. A stash with another TAG is never
+// swept from a root, and is swept from the state folder only once it is a day old.
+//
 // A stash must be on its place's own mount, since entries enter and leave by rename. If the state folder
 // is not, the stash lies in [StashFolder] at the top of the place, where tools and git do not see it.
 //
@@ -52,5 +55,7 @@
 //   - No step can cross a mount point inside a place.
 //   - Where a folder cannot be locked, as on Windows, a stash is swept only once it is a day old.
 //     Where a file cannot be locked either, a journal is recovered only then.
+//   - Servers take turns to recover by a lock on a folder. Without it, or after a wait of 20 seconds,
+//     one can take a journal that another is looking at for that of a living process, and leave it.
 //   - On Windows new content is not synced, and a rename goes by host path.
 package state

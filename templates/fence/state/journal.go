@@ -24,14 +24,14 @@ type journal struct {
 	// contents is what the file holds.
 	contents
 	// borrowed are the stashes of other transactions that it has opened, by their Dir.
-	borrowed map[string]*Stash
+	borrowed map[string]*heldStash
 
 	committed bool
 	// recorded is set once it has become an entry.
 	recorded bool
 }
 
-func (t *Transaction) newJournal() *journal { return &journal{t: t, borrowed: map[string]*Stash{}} }
+func (t *Transaction) newJournal() *journal { return &journal{t: t, borrowed: map[string]*heldStash{}} }
 
 // name is the file's path in the state folder.
 func (j *journal) name() string { return filepath.Join(journalsFolder, j.t.id) }
@@ -43,13 +43,13 @@ func (j *journal) StashAt(dir string) (*Stash, error) {
 		return own, nil
 	}
 	if j.borrowed[dir] == nil {
-		stash, err := confine.OpenStash(dir)
+		stash, err := holdStashAt(dir)
 		if err != nil {
 			return nil, err
 		}
 		j.borrowed[dir] = stash
 	}
-	return j.borrowed[dir], nil
+	return j.borrowed[dir].Stash, nil
 }
 
 func (j *journal) AddRound(actions []confine.Action) error {
@@ -244,7 +244,7 @@ func (j *journal) close() {
 		j.t.leaveUnfinished()
 	}
 	for _, stash := range j.borrowed {
-		stash.Root.Close()
+		stash.release()
 	}
 	if j.file != nil {
 		j.file.Close()

@@ -2,6 +2,7 @@ package state
 
 import (
 	"errors"
+	"io/fs"
 	"os"
 	"time"
 )
@@ -20,8 +21,10 @@ func takeOver(file *os.File) bool {
 		return err == nil
 	}
 	info, err := file.Stat()
-	return err == nil && time.Since(info.ModTime()) > abandonedAfter
+	return err == nil && isAbandoned(info)
 }
+
+func isAbandoned(info fs.FileInfo) bool { return time.Since(info.ModTime()) > abandonedAfter }
 
 // hasName reports whether the open file still has that name. The last holder of its lock may have removed it.
 func hasName(folder *os.Root, name string, file *os.File) bool {
@@ -31,6 +34,20 @@ func hasName(folder *os.Root, name string, file *os.File) bool {
 	}
 	named, err := folder.Lstat(name)
 	return err == nil && os.SameFile(opened, named)
+}
+
+// lockFolder locks a folder until unlock is called. It goes ahead without
+// the lock if the system has none, or if another holds it for longer than patience.
+func lockFolder(folder *os.Root, patience time.Duration) (unlock func()) {
+	file, err := folder.Open(".")
+	if err != nil {
+		return func() {}
+	}
+	deadline := time.Now().Add(patience)
+	for errors.Is(tryLock(file), errLocked) && time.Now().Before(deadline) {
+		pause()
+	}
+	return func() { file.Close() }
 }
 
 // pause waits before a lock is tried again.

@@ -21,3 +21,9 @@ func tryLock(file *os.File) error {
 
 // tryShare takes a lock that others can hold too, and that keeps tryLock from succeeding.
 func tryShare(file *os.File) error { return unix.Flock(int(file.Fd()), unix.LOCK_SH|unix.LOCK_NB) }
+
+// isPrivate reports whether the server's user owns the folder, and nobody else may enter it.
+func isPrivate(folder *os.File) bool {
+	var stat unix.Stat_t
+	return unix.Fstat(int(folder.Fd()), &stat) == nil && int(stat.Uid) == os.Geteuid() && stat.Mode&0o077 == 0
+}

@@ -22,3 +22,6 @@ func tryLock(file *os.File) error {
 
 // tryShare fails, since it is only used on a folder.
 func tryShare(*os.File) error { return errors.ErrUnsupported }
+
+// isPrivate returns false, since a mode does not say here who may enter a folder.
+func isPrivate(*os.File) bool { return false }

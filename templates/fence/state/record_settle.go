@@ -25,19 +25,24 @@ func encodeUnconfirmed(before confine.Fingerprint) ([]byte, error) {
 }
 
 // Settle finishes the entries of calls whose server was killed in the middle of a change. It drops the
-// action that was in doubt if the disk shows that it was not made. It changes nothing that a tool can see.
+// action that was in doubt if the disk shows that it was not made. It changes nothing that a tool can see,
+// and looks only at the places that the reach writes.
 // An entry that it cannot decide stays as it is, and its undo finds a conflict if the change was not made.
 func (s *State) Settle(ctx context.Context, reach *confine.Reach) {
-	for _, place := range s.places {
-		ids, _ := s.namesIn(entriesOf(place.Dir)) // whoever lists the history is told that it cannot be read
+	for _, folder := range reach.Folders() {
+		if !folder.Writable {
+			continue
+		}
+		place := folder.Location().Place
+		ids, _ := s.namesIn(entriesOf(place)) // whoever lists the history is told that it cannot be read
 		for _, id := range ids {
 			if ctx.Err() != nil {
 				return
 			}
-			if !isID(id) || !mayBeUnsettled(filepath.Join(s.dir, entriesOf(place.Dir), id)) {
+			if !isID(id) || !mayBeUnsettled(filepath.Join(s.dir, entriesOf(place), id)) {
 				continue
 			}
-			err := s.settleEntry(ctx, reach, Entry{ID: id, Place: place.Dir})
+			err := s.settleEntry(ctx, reach, Entry{ID: id, Place: place})
 			if err != nil && !errors.Is(err, ErrInUse) && !errors.Is(err, ErrNoEntry) && ctx.Err() == nil {
 				s.log.Warn("an interrupted change could not be checked", "change", id, "error", err)
 			}
@@ -112,17 +117,18 @@ func (s *State) settleEntry(ctx context.Context, reach *confine.Reach, entry Ent
 
 // wasMade reports whether an unconfirmed action took place. If its path has changed since, it assumes so.
 func wasMade(ctx context.Context, reach *confine.Reach, action confine.Action, before confine.Fingerprint) (bool, error) {
+	// This comes first, since the stash in a root that is missing is missing too.
+	reach = reach.As(action.At.User)
+	path, inReach := reach.PathAt(action.At)
+	if !inReach {
+		return false, errors.New("it is in a folder that is not served")
+	}
 	if kept := action.Kept.At; kept.Place != "" {
 		// Nothing leaves the root before it is in the stash.
 		_, err := os.Lstat(filepath.Join(kept.Place, kept.Path))
 		if errors.Is(err, fs.ErrNotExist) {
 			return false, nil
 		}
-	}
-	reach = reach.As(action.At.User)
-	path, inReach := reach.PathAt(action.At)
-	if !inReach {
-		return false, errors.New("it is in a folder that is not served")
 	}
 	now, err := reach.File(path).Fingerprint(ctx)
 	if errors.Is(err, fs.ErrNotExist) {

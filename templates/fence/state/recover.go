@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/fencegen/fencegen/templates/fence/confine"
 )
@@ -53,9 +54,32 @@ func (s *State) Recover(ctx context.Context, reach *confine.Reach) ([]Recovery, 
 	if s.describing {
 		return nil, nil
 	}
-	journals, recoveries, err := s.takeOverJournals()
+	recoveries, err := s.recoverJournals(ctx, reach)
 	if err != nil {
 		return nil, fmt.Errorf("the journals cannot be read: %w", err)
+	}
+	for _, recovery := range recoveries {
+		s.log.Warn(recovery.String())
+	}
+	s.sweep(reach)
+	return recoveries, ctx.Err()
+}
+
+// recoveryWait is how long a server waits for another one's recovery. A client would not wait much longer for its start.
+const recoveryWait = 20 * time.Second
+
+// recoverJournals takes turns with other servers. One that only looks at a journal locks it too, and would pass for its owner.
+func (s *State) recoverJournals(ctx context.Context, reach *confine.Reach) ([]Recovery, error) {
+	folder, err := s.openFolder(journalsFolder)
+	if err != nil {
+		return nil, err
+	}
+	defer folder.Close()
+	unlock := lockFolder(folder, recoveryWait)
+	defer unlock()
+	journals, recoveries, err := s.takeOverJournals()
+	if err != nil {
+		return nil, err
 	}
 	// A later batch may have built on what an earlier one left.
 	slices.SortFunc(journals, func(a, b *journal) int { return b.Time.Compare(a.Time) })
@@ -65,11 +89,7 @@ func (s *State) Recover(ctx context.Context, reach *confine.Reach) ([]Recovery, 
 		}
 		j.close()
 	}
-	for _, recovery := range recoveries {
-		s.log.Warn(recovery.String())
-	}
-	s.sweep(reach)
-	return recoveries, ctx.Err()
+	return recoveries, nil
 }
 
 // takeOverJournals locks and reads the journals of dead processes in this server's places. It reports those that it cannot read.

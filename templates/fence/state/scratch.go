@@ -1,7 +1,6 @@
 package state
 
 import (
-	"fmt"
 	"path/filepath"
 
 	"github.com/fencegen/fencegen/templates/fence/confine"
@@ -15,9 +14,9 @@ func (t *Transaction) Scratch(f confine.Folder) (*Stash, error) {
 	if t.closed {
 		return nil, errClosed
 	}
-	held, err := t.state.makeScratch(t.id)
+	held, err := retryMaking(f, func() (*heldStash, error) { return t.state.makeScratch(t.id) })
 	if err != nil {
-		return nil, fmt.Errorf("no folder could be made to hold the changes to %q: %w", f.Name(), withoutPaths(err))
+		return nil, err
 	}
 	t.stashes[f.Location().Place] = held
 	return held.Stash, nil

@@ -1,23 +1,26 @@
 package state
 
 import (
-	"crypto/rand"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 )
 
 // Making a stash for each call would double the time of a small write. So the calls of file tools share
 // one stash in each folder of stashes, under names that start as a stash of their own would be named.
 // Each holds a shared lock on it, so that it is neither swept nor removed before the call has its entry.
 
-func (s *State) sharedStashName() string { return "shared-" + s.tag }
+const sharedPrefix = "shared-"
 
-func (s *State) isSharedStash(dir string) bool { return filepath.Base(dir) == s.sharedStashName() }
+func (s *State) sharedStashName() string { return sharedPrefix + s.tag }
+
+// isSharedStash ignores the tag, since the host may have had another name when the stash was made.
+func isSharedStash(dir string) bool { return strings.HasPrefix(filepath.Base(dir), sharedPrefix) }
 
 // errCannotShare tells a call to make a stash of its own.
-var errCannotShare = errors.New("the shared stash cannot be locked")
+var errCannotShare = errors.New("the shared stash cannot be used")
 
 // joinSharedStash opens and locks the shared stash in a folder of stashes, and makes it if
 // it is missing. It takes over holder, whose host path is holderDir, and closes it on an error.
@@ -30,19 +33,20 @@ func (s *State) joinSharedStash(holder *os.Root, holderDir, id string) (*heldSta
 	if err != nil {
 		return nil, errCannotShare
 	}
-	if tryShare(held.lock) != nil || !hasName(holder, name, held.lock) {
+	// The name is easy to guess, so someone else may have made the folder.
+	if !isPrivate(held.lock) || tryShare(held.lock) != nil || !hasName(holder, name, held.lock) {
 		held.release()
 		return nil, errCannotShare
 	}
-	held.Prefix = id + "-" + s.tag + "-" + rand.Text() + "-"
+	held.Prefix = s.newStashName(id) + "-"
 	return held, nil
 }
 
 // clearShared removes names from the shared stash, and then the stash itself if nothing needs it.
 func (s *State) clearShared(held *heldStash, names []string) error {
 	err := removeNames(held.Root, names)
-	if s.isUnused(held) && held.holder.Remove(filepath.Base(held.Dir)) == nil && held.InRoot {
-		removeIfEmpty(filepath.Dir(held.Dir))
+	if s.isUnused(held) {
+		_ = held.removeFolder() // it fails if a call has just kept something in it
 	}
 	return err
 }
@@ -61,7 +65,7 @@ func (s *State) isUnused(held *heldStash) bool {
 // clearStash removes all that a call has put into one of its stashes, but for the kept names.
 func (s *State) clearStash(held *heldStash, kept map[string]bool) error {
 	switch {
-	case !s.isSharedStash(held.Dir):
+	case !isSharedStash(held.Dir):
 		return held.clear(kept)
 	case len(kept) > 0:
 		return removeNames(held.Root, without(held.Names(), kept))
@@ -76,7 +80,7 @@ func (s *State) removeKept(dir string, names []string) error {
 		return ignoreMissing(err)
 	}
 	defer held.release()
-	if s.isSharedStash(dir) {
+	if isSharedStash(dir) {
 		return s.clearShared(held, names)
 	}
 	return held.clear(nil)
@@ -102,7 +106,7 @@ func (s *State) sweepShared(dir string) error {
 	}
 	var dead []string
 	for _, name := range names {
-		if id, ours := s.ownerOfStash(name); ours && !needed[id] {
+		if id, found := idOfStash(name); found && !needed[id] {
 			dead = append(dead, name)
 		}
 	}

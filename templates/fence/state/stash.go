@@ -38,23 +38,31 @@ type heldStash struct {
 // newStashName names the transaction and the state folder, so that a sweep can tell whether the stash is needed.
 func (s *State) newStashName(id string) string { return id + "-" + s.tag + "-" + rand.Text() }
 
-// ownerOfStash returns the ID in a stash's name, or false if the stash is not of this state folder.
-func (s *State) ownerOfStash(name string) (string, bool) {
-	id, rest, _ := strings.Cut(name, "-")
-	return id, isID(id) && strings.HasPrefix(rest, s.tag+"-")
+// idOfStash returns the ID that starts the name of a stash, or a name in a shared one.
+func idOfStash(name string) (id string, found bool) {
+	id, _, found = strings.Cut(name, "-")
+	return id, found && isID(id)
 }
 
 // makeStash makes and locks a stash for the place. If shares is set, it joins the shared one where it can.
 func (s *State) makeStash(f confine.Folder, id string, shares bool) (*heldStash, error) {
+	return retryMaking(f, func() (*heldStash, error) {
+		held, err := s.tryMakeStash(f, id, shares)
+		if errors.Is(err, errCannotShare) {
+			return s.tryMakeStash(f, id, false)
+		}
+		return held, err
+	})
+}
+
+// retryMaking calls try until it has made a stash for the place. Its error is fit for a client.
+func retryMaking(f confine.Folder, try func() (*heldStash, error)) (*heldStash, error) {
 	// Another server can remove an empty StashFolder, or a stash that is not locked yet.
 	const attempts = 16
 	var err error
 	for range attempts {
 		var held *heldStash
-		held, err = s.tryMakeStash(f, id, shares)
-		if errors.Is(err, errCannotShare) {
-			held, err = s.tryMakeStash(f, id, false)
-		}
+		held, err = try()
 		if err == nil {
 			return held, nil
 		}
@@ -179,6 +187,11 @@ func (h *heldStash) clear(kept map[string]bool) error {
 	if len(kept) > 0 {
 		return nil
 	}
+	return h.removeFolder()
+}
+
+// removeFolder removes the stash, which must be empty, and its StashFolder if that holds no other.
+func (h *heldStash) removeFolder() error {
 	err := h.holder.Remove(filepath.Base(h.Dir))
 	if h.InRoot {
 		removeIfEmpty(filepath.Dir(h.Dir))
@@ -225,17 +238,7 @@ func removeIfEmpty(dir string) {
 
 // lockBriefly locks a StashFolder, so that it does not lose its ignore file while it gains a stash.
 // Others hold that lock for a few system calls, so after a second it goes ahead without.
-func lockBriefly(holder *os.Root) (unlock func()) {
-	file, err := holder.Open(".")
-	if err != nil {
-		return func() {}
-	}
-	deadline := time.Now().Add(time.Second)
-	for errors.Is(tryLock(file), errLocked) && time.Now().Before(deadline) {
-		pause()
-	}
-	return func() { file.Close() }
-}
+func lockBriefly(holder *os.Root) (unlock func()) { return lockFolder(holder, time.Second) }
 
 func ignoreMissing(err error) error {
 	if errors.Is(err, fs.ErrNotExist) {

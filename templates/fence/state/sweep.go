@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/fencegen/fencegen/templates/fence/confine"
 )
@@ -40,16 +41,36 @@ func (s *State) sweepHolder(dir string) error {
 	if err != nil {
 		return err
 	}
-	errs := []error{s.sweepShared(filepath.Join(dir, s.sharedStashName()))}
+	var errs []error
 	for _, name := range names {
-		if id, ours := s.ownerOfStash(name); ours && !needed[id] {
-			errs = append(errs, s.removeIfDead(filepath.Join(dir, name), id))
+		stash := filepath.Join(dir, name)
+		id, hasID := idOfStash(name)
+		switch {
+		case isSharedStash(stash) && s.maySweep(stash):
+			errs = append(errs, s.sweepShared(stash))
+		case hasID && !needed[id] && s.maySweep(stash):
+			errs = append(errs, s.removeIfDead(stash, id))
 		}
 	}
 	if filepath.Base(dir) == StashFolder {
 		removeIfEmpty(dir)
 	}
 	return errors.Join(errs...)
+}
+
+// maySweep reports whether this server can tell if a stash is needed. With another tag, one in a root may be
+// of another state folder. One in the state folder is of another host, whose locks may not be seen here.
+func (s *State) maySweep(stash string) bool {
+	_, rest, _ := strings.Cut(filepath.Base(stash), "-")
+	tag, _, _ := strings.Cut(rest, "-")
+	if tag == s.tag {
+		return true
+	}
+	if filepath.Dir(stash) != filepath.Join(s.dir, stashesFolder) {
+		return false
+	}
+	info, err := os.Lstat(stash)
+	return err == nil && isAbandoned(info)
 }
 
 // idFolders returns the folders whose files are named by IDs. Journals come first, since one can become an entry at any moment.
