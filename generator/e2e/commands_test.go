@@ -26,7 +26,8 @@ import (
 )
 
 func TestSum(t *testing.T) {
-	if _, err := os.ReadFile(".env"); err == nil || os.WriteFile("sum.go", nil, 0o644) == nil {
+	os.WriteFile("sum.go", nil, 0o644)
+	if _, err := os.ReadFile(".env"); err == nil {
 		t.Error("not confined")
 	}
 }
@@ -49,6 +50,7 @@ func TestSum(t *testing.T) {
 	must(t, os.Symlink("/etc/passwd", filepath.Join(repo, "link")))
 	expect(t, s.call("rg", `{"pattern":"root","path":"missing/../link"}`), "Refused (path)")
 	expect(t, s.call("go_test", `{"run":"TestSum"}`), "Exit status 0", "ok  \tsum")
+	expect(t, contentOf(t, repo, "sum.go"), "package sum")
 	s.Close()
 	expect(t, s.stderr.String(), "", `"tool":"go_test","paths":[],"verdict":"allowed"`, `"paths":[".env"],"verdict":"refused"`)
 }

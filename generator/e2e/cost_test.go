@@ -12,6 +12,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -32,7 +33,12 @@ const (
 	costMemory  = 256 << 20
 )
 
-// costPolicy serves every built-in, and the memory tool on a database too.
+// costBuiltins leaves out those of the history, whose cost depends on its entries and not on a call's arguments.
+func costBuiltins() []policy.Builtin {
+	return slices.DeleteFunc(policy.Builtins(), func(builtin policy.Builtin) bool { return builtin.Kind == policy.KindHistory })
+}
+
+// costPolicy serves those built-ins, and the memory tool on a database too.
 func costPolicy() string {
 	text := `
 server "cost" { default_mode = mode.write }
@@ -60,7 +66,7 @@ tool "sqlite_memory" {
   roots   = [root.rows]
 }
 `
-	for _, builtin := range policy.Builtins() {
+	for _, builtin := range costBuiltins() {
 		if builtin.Name != policy.MemoryBuiltin {
 			text += fmt.Sprintf("tool %q {}\n", builtin.Name)
 		}
@@ -71,7 +77,7 @@ tool "sqlite_memory" {
 func TestNoCallOutlivesItsLimitOrItsMemory(t *testing.T) {
 	bench := newCostBench(t)
 	tools := []costTool{{name: "sqlite_memory", builtin: policy.MemoryBuiltin, prefix: "/rows/"}}
-	for _, builtin := range policy.Builtins() {
+	for _, builtin := range costBuiltins() {
 		tool := costTool{name: builtin.Name, builtin: builtin.Name}
 		if builtin.Name == policy.MemoryBuiltin {
 			tool.prefix = "/notes/"

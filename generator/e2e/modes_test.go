@@ -30,9 +30,13 @@ func TestOneBinaryThreeWaysToStartIt(t *testing.T) {
 		expect(t, s.call("delete_file", `{"path":"config.yaml"}`), "Refused (path)", "protected")
 		expect(t, s.call("run_command", touch), "Refused (exec)", "MCP_ALLOW_EXEC=1")
 
-		s = start("MCP_MODE=write", "MCP_ALLOW_EXEC=1")
+		withShell := launch{argv: []string{program}, dir: home, env: []string{"MCP_MODE=write", "MCP_ALLOW_EXEC=1"}, protocol: protocol}
+		withShell.needNamedSandbox(t)
+		s = withShell.start(t)
 		expect(t, s.call("run_command", touch), "Exit status 0")
-		expect(t, s.call("run_command", `{"command":"echo out > ../c.txt"}`), "Error: exit status", "Permission denied")
+		// If the root lies in /tmp this succeeds, in the command's own /tmp.
+		expect(t, s.call("run_command", `{"command":"echo out > ../c.txt"}`), "", "\nChanged: nothing")
+		expect(t, s.call("run_command", `{"command":"rm config.yaml"}`), "Error: exit status", "\nChanged: nothing")
 
 		got := contentOf(t, home, "work/a.txt") + contentOf(t, home, "work/b.txt") + contentOf(t, home, "work/config.yaml")
 		if _, err := os.Stat(filepath.Join(home, "c.txt")); got != "newran\nkept" || err == nil {

@@ -62,10 +62,15 @@ tool "run_reviewed" {
 func coder(t *testing.T, mode string, files ...string) launch {
 	t.Helper()
 	l := launch{argv: []string{binary(t, transactionPolicy)}, dir: folder(t, files...), env: []string{"MCP_ALLOW_EXEC=1", "MCP_MODE=" + mode}}
-	if described := l.print(t, "--describe"); !strings.Contains(described, `in sandbox "dev"`) {
+	l.needNamedSandbox(t)
+	return l
+}
+
+func (l launch) needNamedSandbox(t *testing.T) {
+	t.Helper()
+	if described := l.print(t, "--describe"); !strings.Contains(described, `, in sandbox "`) {
 		lacking(t, "a named sandbox:\n"+described)
 	}
-	return l
 }
 
 // print runs the server with flags, and returns what it prints.

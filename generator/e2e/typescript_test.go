@@ -22,7 +22,10 @@ import (
 func everyBuiltin() string {
 	text := `
 server "every-builtin" { default_mode = mode.write }
-root "work" { path = "work" }
+root "work" {
+  path = "work"
+  history {}
+}
 root "memories" {
   path   = "memories"
   mount  = "/memories"
@@ -83,7 +86,7 @@ func runTypeScript(t *testing.T, dir string, calls []typescriptCall, env ...stri
 	return session
 }
 
-// builtinCalls run in order. Each reply, as JSON, holds the part.
+// builtinCalls run in order. Each reply, as JSON, holds the part. EARLIER stands for the id of a change that an earlier server made.
 var builtinCalls = []struct{ tool, arguments, part string }{
 	{"write_file", `{"path":"d/a.txt","content":"one\n"}`, "Successfully wrote to d/a.txt"},
 	{"append_file", `{"path":"d/a.txt","content":"two\n"}`, "Successfully appended"},
@@ -107,6 +110,8 @@ var builtinCalls = []struct{ tool, arguments, part string }{
 	{"get_file_info", `{"path":"e/c.txt"}`, "size: 16"},
 	{"list_allowed_directories", `{}`, `/work"`},
 	{"delete_file", `{"path":"e","recursive":true}`, "Successfully deleted"},
+	{"list_changes", `{}`, "delete_file"},
+	{"undo_change", `{"id":"EARLIER"}`, "Successfully undid"},
 	{"run_command", `{"command":"cat d/a.txt"}`, "zwölf"},
 	{"memory", `{"command":"create","path":"/memories/n.md","file_text":"a\n"}`, "File created successfully"},
 	{"memory", `{"command":"insert","path":"/memories/n.md","insert_line":1,"insert_text":"b"}`, "has been edited"},
@@ -118,16 +123,20 @@ var builtinCalls = []struct{ tool, arguments, part string }{
 
 func TestTypeScriptClientCallsEveryBuiltin(t *testing.T) {
 	t.Parallel()
+	dir := folder(t, "work/empty", "", "work/p.png", "\x89PNG\r\n\x1a\n", "work/s.mp3", "ID3", "work/b.bin", "\x00\x01\x02")
+	earlier := launch{argv: []string{binary(t, everyBuiltin())}, dir: dir}.start(t)
+	expect(t, earlier.call("write_file", `{"path":"earlier","content":""}`), "Successfully")
+	id, _, _ := strings.Cut(earlier.call("list_changes", `{}`), " ")
 	var calls []typescriptCall
 	for _, call := range builtinCalls {
-		calls = append(calls, typescriptCall{Name: call.tool, Arguments: json.RawMessage(call.arguments)})
+		arguments := strings.Replace(call.arguments, "EARLIER", id, 1)
+		calls = append(calls, typescriptCall{Name: call.tool, Arguments: json.RawMessage(arguments)})
 	}
 	for _, builtin := range policy.Builtins() {
 		if !slices.ContainsFunc(calls, func(call typescriptCall) bool { return call.Name == builtin.Name }) {
 			t.Errorf("%s is never called", builtin.Name)
 		}
 	}
-	dir := folder(t, "work/empty", "", "work/p.png", "\x89PNG\r\n\x1a\n", "work/s.mp3", "ID3", "work/b.bin", "\x00\x01\x02")
 	session := runTypeScript(t, dir, calls, "MCP_ALLOW_EXEC=1")
 	for i, call := range builtinCalls {
 		reply, err := json.Marshal(session.Calls[i].Result.Content)
