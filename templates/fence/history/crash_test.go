@@ -228,3 +228,17 @@ func TestAReadOnlyServerLeavesAChangeInDoubt(t *testing.T) {
 		t.Error("a server that writes the root has not decided it")
 	}
 }
+
+func TestAMoveInDoubtIsKeptWhileItsOtherRootIsAway(t *testing.T) {
+	w := worldAt(t, newFolder(t, ""), filepath.Join(onOtherDevice(t), "disk"), newFolder(t, ""))
+	w.furnish()
+	before := w.snapshot()
+	id := w.start().do(operations["move a tree in"])
+	w.putInDoubt(id)
+
+	must(t, os.Rename(w.plain, w.plain+"-away"))
+	w.start()
+	must(t, os.Rename(w.plain+"-away", w.plain))
+	w.undo(id)
+	w.expectSnapshot("after the undo", before)
+}

@@ -33,6 +33,8 @@ func TestAHistoryOfFormat1IsListedAndUndone(t *testing.T) {
 		t.Fatalf("the history is:\n%s", listed)
 	}
 	expect(t, listed, "ID ", " operator ", "(undoes "+ids[1]+")", " run_command ", `/caf\xe9 100%"`, `/new/deep/日本\n.md"`)
+	// The stashes have another tag than this server, and this entry shares one with most of the others.
+	must(t, w.openState().Remove(ids[1]))
 	// No server is started, since it would prune these entries for their age.
 	for _, id := range ids[2:] {
 		w.undo(id)
