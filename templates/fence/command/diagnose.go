@@ -66,7 +66,7 @@ func causesOfStatus(state *os.ProcessState, silent bool) []Cause {
 	case status.Signaled() && status.Signal() == syscall.SIGTERM:
 		return []Cause{oneProcessGroup}
 	case status.Signaled() && status.Signal().String() == "bad system call":
-		return []Cause{otherArchitecture}
+		return []Cause{OtherArchitecture}
 	case silent && state.ExitCode() == npmDeniedStatus:
 		return []Cause{someFile}
 	}
@@ -94,7 +94,7 @@ func (f finished) causeOfLine(line string, before []string) (found Cause, isErro
 		}
 		return f.causeOfRefusedCall(strings.ToLower(strings.Join(before, "\n"))), true
 	case strings.Contains(lower, "error while loading shared libraries"):
-		return libraryNotGranted, true
+		return LibraryNotGranted, true
 	case strings.Contains(lower, "inappropriate ioctl for device"):
 		return noSuchIoctl, true
 	case !f.exec.Network && containsAny(lower, "could not resolve host", "failure in name resolution", "eai_again",
@@ -194,7 +194,7 @@ func (f finished) causeOfPath(path string) Cause {
 	case readable:
 		return rootReadOnly
 	case rootAround(f.roots, path) != nil:
-		return fileDenied
+		return FileDenied
 	case anyContains(f.declared.read, path), anyContains(f.system, path):
 		return pathReadOnly
 	}

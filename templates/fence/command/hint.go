@@ -10,6 +10,20 @@ type Cause struct {
 	Advice string
 }
 
+// These causes are the same in the basic sandbox and in a named one.
+var (
+	FileDenied = Cause{
+		Text: "the command was refused a file that the policy denies, or that is in a root out of its reach. Leave that file out.",
+	}
+	LibraryNotGranted = Cause{
+		Text:   "the program's libraries are probably outside the folders that the command is granted.",
+		Advice: "add the folder of the program's libraries to read_paths",
+	}
+	OtherArchitecture = Cause{
+		Text: "a 32-bit program is killed.",
+	}
+)
+
 var (
 	fileOutside = Cause{
 		Text:   "the command was refused a file outside the folders that it is granted. Temporary files belong in $TMPDIR.",
@@ -17,9 +31,6 @@ var (
 	}
 	fileOfKernel = Cause{
 		Text: "the command has no access to /proc, /sys, /dev/shm or most devices.",
-	}
-	fileDenied = Cause{
-		Text: "the command was refused a file that the policy denies, or that is in a root out of its reach. Leave that file out.",
 	}
 	rootReadOnly = Cause{
 		Text:   "the command may read this folder, but not change it. It can write in $TMPDIR.",
@@ -41,10 +52,6 @@ var (
 		Text:   "the program's interpreter is probably outside the folders that the command is granted.",
 		Advice: "add the folder of the script's interpreter to read_paths",
 	}
-	libraryNotGranted = Cause{
-		Text:   "the program's libraries are probably outside the folders that the command is granted.",
-		Advice: "add the folder of the program's libraries to read_paths",
-	}
 	programNotGranted = Cause{
 		Text:   "a program that was not found is installed, but outside the folders that the command is granted.",
 		Advice: "add the folder in which the program is installed to read_paths",
@@ -65,9 +72,6 @@ var (
 	}
 	noSuchIoctl = Cause{
 		Text: "the command has no terminal, and only common ioctls are allowed.",
-	}
-	otherArchitecture = Cause{
-		Text: "a 32-bit program is killed.",
 	}
 	someCall = Cause{
 		Text: `"operation not permitted" is probably the sandbox's answer to a system call that it does not allow.`,

@@ -17,9 +17,6 @@ import (
 const maxDiagnosed = 32
 
 var (
-	fileDenied = command.Cause{
-		Text: "the command was refused a file that the policy denies, or that is in a root out of its reach. Leave that file out.",
-	}
 	fileReadOnly = command.Cause{
 		Text:   "the command tried to change a path that the policy protects, or that it may only read. It can write in $TMPDIR.",
 		Advice: "if the program must write beside its input, add that root to scratch; a cache outside the roots belongs in write_paths",
@@ -30,10 +27,6 @@ var (
 	fileOutside = command.Cause{
 		Text:   "only the folders that the command is granted exist for it, and it looked for a path outside them.",
 		Advice: "add the path that the output names to read_paths, unless it holds credentials",
-	}
-	libraryOutside = command.Cause{
-		Text:   "the program's libraries are probably outside the folders that the command is granted.",
-		Advice: "add the folder of the program's libraries to read_paths",
 	}
 	ownerUnmapped = command.Cause{
 		Text:   "a file or folder of another user or group cannot be changed in place. Write a new file and rename it, or ask the user.",
@@ -53,9 +46,6 @@ var (
 	}
 	noUnixSockets = command.Cause{
 		Text: "a command cannot use a Unix socket on this machine.",
-	}
-	otherArchitecture = command.Cause{
-		Text: "a 32-bit program is killed.",
 	}
 )
 
@@ -80,7 +70,7 @@ func (c *call) causesOfLeftOut() []command.Cause {
 func (c *call) diagnose(outcome namespace.Outcome) []command.Cause {
 	var causes []command.Cause
 	if outcome.Status.Signaled() && outcome.Status.Signal().String() == "bad system call" {
-		causes = append(causes, otherArchitecture)
+		causes = append(causes, command.OtherArchitecture)
 	}
 	examined := 0
 	for _, line := range c.output.ErrorLines(c.failed) {
@@ -113,13 +103,13 @@ func (c *call) causeOfLine(line string) (found command.Cause, isError bool) {
 	case has("value too large for defined data type", "eoverflow"):
 		return ownerUnmapped, true
 	case has("error while loading shared libraries"):
-		return libraryOutside, true
+		return command.LibraryNotGranted, true
 	case has("permission denied", "eacces", "accessdeniedexception"):
-		return only(fileDenied, c.namesHidden(line)), true
+		return only(command.FileDenied, c.namesHidden(line)), true
 	case has("no such file or directory", "enoent"):
 		return only(fileOutside, c.failed && c.namesPathOutside(line)), true
 	case has("operation not permitted", "eperm") && has("unix", ".sock", "socket"):
-		return only(noUnixSockets, !namespace.UnixSockets(c.exec.Network)), true
+		return only(noUnixSockets, !namespace.UnixSockets()), true
 	case has("could not resolve host", "failure in name resolution", "eai_again", "enotfound",
 		"unknownhostexception", "network is unreachable", "enetunreach", "dial tcp: lookup"):
 		if c.hosts != nil {

@@ -4,6 +4,8 @@ import (
 	"os"
 	"strings"
 	"testing"
+
+	"github.com/fencegen/fencegen/templates/fence/command/stage"
 )
 
 // setAttribute is the start of a line that gives a file an extended attribute.
@@ -61,13 +63,32 @@ func TestTheDiffLeavesOutNoPartOfAChange(t *testing.T) {
 	}
 }
 
+func TestALongDiffIsNotBuiltWhole(t *testing.T) {
+	w := newWorld(t)
+	layer := stage.Layer{Dir: t.TempDir()}
+	must(t, stage.Prepare(layer.Dir))
+	w.outside(layer.Dir, "cd upper; mkdir a; seq 9999 | tee a/1 a/2 >b")
+	w.tool()
+	var err error
+	layer.Scan, err = w.roots.Reach(w.rules, w.grant()).Folders()[0].Scan(t.Context(), nil)
+	must(t, err)
+	changes, err := layer.Read(t.Context())
+	must(t, err)
+	const room = 1000
+	diff, err := changes.Diff(t.Context(), strings.Clone, room)
+	must(t, err)
+	if len(diff) <= room || len(diff) > room+10 {
+		t.Errorf("the diff has %d bytes", len(diff))
+	}
+}
+
 func TestAsRootTheDiffShowsANewOwner(t *testing.T) {
 	if os.Geteuid() != 0 {
 		t.Skip("only root can give a file away")
 	}
 	w := newWorld(t)
 	must(t, os.Chown(w.work+"/notes.txt", 1, 2))
-	got := diffOf(w.ask("cp notes.txt new; mv -f new notes.txt"))
+	got := diffOf(w.ask("cp --preserve=timestamps notes.txt new; mv -f new notes.txt"))
 	if want := `Modify "notes.txt", owner 1:2 to 0:0` + "\n"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
 	"strconv"
 	"strings"
 	"testing"
@@ -16,6 +17,9 @@ import (
 	"github.com/fencegen/fencegen/templates/fence/command/namespace/inside"
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
+
+// deepTree is a line that makes a path longer than Linux can name.
+const deepTree = `perl -e 'for (1..30) { mkdir "d" x 200; chdir "d" x 200 }'`
 
 // children returns the ids of the test's own child processes.
 func children(t *testing.T) []int {
@@ -52,7 +56,6 @@ func TestASandboxThatDiesAppliesNothingAndKeepsTheOutput(t *testing.T) {
 }
 
 func TestAFailureOfTheServerEndsWithTheLastLineAndShowsNoHostPath(t *testing.T) {
-	const deepTree = `perl -e 'for (1..30) { mkdir "d" x 200; chdir "d" x 200 }'`
 	need(t, "perl")
 	for name, tt := range map[string]struct{ broken, line, want string }{
 		"no stash":     {broken: "stashes", want: "Error: the command could not start"},
@@ -90,6 +93,8 @@ func TestCallsLeaveNothingBehind(t *testing.T) {
 		must(t, err)
 		return len(descriptors) + len(stashes) + len(children(t)) + runtime.NumGoroutine()
 	}
+	// The collector would close a descriptor that was forgotten.
+	defer debug.SetGCPercent(debug.SetGCPercent(-1))
 	before := inUse()
 	const rounds = 10
 	for i := range rounds {

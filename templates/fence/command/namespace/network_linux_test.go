@@ -76,7 +76,7 @@ func TestUnixSocketsReachOnlyTheCommand(t *testing.T) {
 	connect := func(name string) string {
 		return python(`import socket; socket.socket(socket.AF_UNIX).connect("` + name + `")`)
 	}
-	if !UnixSockets(false) {
+	if !UnixSockets() {
 		w.refuses(connect("/tmp/none"), "Operation not permitted")
 		return
 	}

@@ -25,7 +25,7 @@ func (*Sandbox) Close() {}
 func CheckLayers(string, int) error { return needsLinux() }
 
 // UnixSockets reports false, since no command can run.
-func UnixSockets(bool) bool { return false }
+func UnixSockets() bool { return false }
 
 func needsLinux() error {
 	return &SetupError{Step: "making namespaces", Root: -1, Err: errors.New("it needs Linux, and this is " + runtime.GOOS)}

@@ -42,9 +42,9 @@ type Sandbox struct {
 	closed   sync.Once
 }
 
-// UnixSockets reports whether a command may use Unix sockets on this machine, with or without the
-// host's network. Where it may, it reaches only those that it made itself. It can always make a connected pair.
-func UnixSockets(_ bool) bool { return sandbox.ConfinesUnixSockets() }
+// UnixSockets reports whether a command may use Unix sockets on this machine. Where
+// it may, it reaches only those that it made itself. It can always make a connected pair.
+func UnixSockets() bool { return sandbox.ConfinesUnixSockets() }
 
 // Start starts init at once, so that its start overlaps the caller's scan. The command will write to
 // stdout and stderr, which the caller may close now. Without hostNetwork, it has only a private loopback.
