@@ -38,7 +38,7 @@ func TestEachKindOfChangeIsFound(t *testing.T) {
 
 func TestAsRootAFolderThatWasShutKeepsItsMode(t *testing.T) {
 	if os.Geteuid() != 0 {
-		t.Skip("only root can list such a folder")
+		unavailable(t, "this test needs root")
 	}
 	w := newWorld(t)
 	must(t, os.Chmod(w.work+"/docs", 0o300))

@@ -84,7 +84,7 @@ func TestALongDiffIsNotBuiltWhole(t *testing.T) {
 
 func TestAsRootTheDiffShowsANewOwner(t *testing.T) {
 	if os.Geteuid() != 0 {
-		t.Skip("only root can give a file away")
+		unavailable(t, "this test needs root")
 	}
 	w := newWorld(t)
 	must(t, os.Chown(w.work+"/notes.txt", 1, 2))
