@@ -79,8 +79,11 @@ func (t *Tool) SummaryUnder(g Grant) string {
 	case len(t.Exec.Hosts) > 0:
 		network = "network access only to " + strings.Join(t.Exec.Hosts, ", ")
 	}
-	return "Run a shell command line in the workspace, with no input and " + network + ". " +
-		t.describeShellWrites(g) + " Replies with the exit status, stdout and stderr."
+	text := "Run a shell command line in the workspace, with no input and " + network + ". " + t.describeShellWrites(g)
+	if t.Abilities().Staged {
+		text += " Background processes, /tmp and $HOME do not outlast the call."
+	}
+	return text + " Replies with the exit status, stdout and stderr."
 }
 
 func (t *Tool) describeShellWrites(g Grant) string {
@@ -94,8 +97,8 @@ func (t *Tool) describeShellWrites(g Grant) string {
 	case !t.Abilities().Staged:
 		return "It can overwrite and delete files there."
 	}
-	text := "It can overwrite and delete files there. Its changes are applied when it exits, " +
-		"or none are if it is stopped or touches a denied or protected path."
+	text := "It can overwrite and delete files there, except denied and protected ones. Its changes are applied when it exits, " +
+		"also after a failure. None are if it is stopped, or if it creates a denied or protected path."
 	if discards {
 		text += " Its changes to a folder that this mode only reads are thrown away."
 	}

@@ -115,6 +115,10 @@ func (c *call) Refuse(refusal *policy.Refusal) guard.Result {
 	if c.uses(written) {
 		told.Cause += ", so nothing was applied"
 	}
+	// A file tool is told to use another path. A program such as npm chooses its own.
+	if told.Pattern != "" {
+		told.Next = "Run it so that it leaves that path alone, or ask the user, who can make an exception in the policy."
+	}
 	reply := c.reply(strings.TrimSpace(told.Error()+"\n"+c.status), changedNothing)
 	reply.IsError = true
 	reply.Refused = told.Reason

@@ -21,6 +21,12 @@ var (
 		Text:   "the command tried to change a path that the policy protects, or that it may only read. It can write in $TMPDIR.",
 		Advice: "if the program must write beside its input, add that root to scratch; a cache outside the roots belongs in write_paths",
 	}
+	gitReadOnly = command.Cause{
+		Text: "git can only read this repository, so it cannot add, commit or stash. Leave that to the user.",
+	}
+	fileDenied = command.Cause{
+		Text: command.FileDenied.Text + " A folder that holds one cannot be moved, copied or deleted whole.",
+	}
 	filePinned = command.Cause{
 		Text: "a denied or protected path, a root, and a folder that holds one cannot be moved, replaced or deleted.",
 	}
@@ -29,7 +35,7 @@ var (
 		Advice: "add the path that the output names to read_paths, unless it holds credentials",
 	}
 	ownerUnmapped = command.Cause{
-		Text:   "a file or folder of another user or group cannot be changed in place. Write a new file and rename it, or ask the user.",
+		Text:   "a command cannot change a file of another user or group in place, or anything in such a folder. Use a file tool, or ask the user.",
 		Advice: "give the files in the root to the server's user and its main group",
 	}
 	noNetwork = command.Cause{
@@ -96,6 +102,8 @@ func (c *call) causeOfLine(line string) (found command.Cause, isError bool) {
 		return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(lower, part) })
 	}
 	switch {
+	case has("read-only file system") && has(".git/") && has(".lock"):
+		return gitReadOnly, true
 	case has("read-only file system", "erofs"):
 		return fileReadOnly, true
 	case has("device or resource busy", "ebusy", "invalid cross-device link", "exdev"):
@@ -105,7 +113,7 @@ func (c *call) causeOfLine(line string) (found command.Cause, isError bool) {
 	case has("error while loading shared libraries"):
 		return command.LibraryNotGranted, true
 	case has("permission denied", "eacces", "accessdeniedexception"):
-		return only(command.FileDenied, c.namesHidden(line)), true
+		return only(fileDenied, c.namesHidden(line)), true
 	case has("no such file or directory", "enoent"):
 		return only(fileOutside, c.failed && c.namesPathOutside(line)), true
 	case has("operation not permitted", "eperm") && has("unix", ".sock", "socket"):

@@ -115,3 +115,22 @@ func TestGitLeavesATrackedDeniedFileAlone(t *testing.T) {
 		t.Errorf("outside the sandbox, git says %q", status)
 	}
 }
+
+func TestGitIsToldThatAProtectedRepositoryIsReadOnly(t *testing.T) {
+	need(t, "git")
+	w := newWorld(t)
+	w.policy.Roots[0].Protect = []string{".git/"}
+	w.outside(w.work, "git init -q")
+	expect(t, w.shell("git status --short"), "Exit status 0.", "?? notes.txt", "Changed: nothing")
+	expect(t, w.shell("git add notes.txt"), "Error: exit status 128.", "\nSandbox: git can only read")
+}
+
+func TestAnExceptionLetsAPackageShipAProtectedName(t *testing.T) {
+	const install = "mkdir -p node_modules/a/.vscode"
+	w := newWorld(t)
+	w.policy.Roots[0].Protect = []string{".vscode/"}
+	expect(t, w.shell(install), "Refused (path): ", "who can make an exception")
+	w.policy.Roots[0].Protect = []string{".vscode/", "!**/node_modules/**"}
+	expect(t, w.shell(install), "Exit status 0.")
+	expect(t, w.shell("mkdir .vscode"), "Refused (path): ")
+}
