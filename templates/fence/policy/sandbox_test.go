@@ -49,6 +49,8 @@ func TestWhatAStagedCommandChangesAndDiscards(t *testing.T) {
 	both := []string{"work", "docs"}
 	unstaged := stagedCommand(FallbackRefuse, work, work)
 	unstaged.Exec.Sandbox = nil
+	startsInDenied := stagedCommand(FallbackRefuse, nil, work)
+	startsInDenied.Exec.Dir = "private"
 	for name, c := range map[string]struct {
 		tool                     Tool
 		write, changes, discards []string
@@ -66,6 +68,8 @@ func TestWhatAStagedCommandChangesAndDiscards(t *testing.T) {
 		"shell with nothing to write":   {tool: stagedShell(), stub: true},
 		"read-only shell":               {tool: stagedShell("work"), discards: work},
 		"shell with denied scratch":     {tool: stagedShell("private"), stub: true, discards: []string{"private"}},
+		"shell with protected scratch":  {tool: stagedShell("vendor"), discards: []string{"vendor"}},
+		"scratch beside a denied dir":   {tool: startsInDenied, stub: true, discards: work},
 	} {
 		t.Run(name, func(t *testing.T) {
 			grant := grantToWrite(c.write...)
