@@ -24,6 +24,7 @@
 //	start.go     start-up, and the recording of calls
 //	pruner.go    when entries are pruned
 //	operator.go  --history and --undo
-//	tools.go     list_changes and undo_change
+//	tools.go     what list_changes and undo_change may see, and undo_change
+//	list.go      list_changes
 //	view.go      how an entry and its paths are shown
 package history

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 	"syscall"
 	"text/tabwriter"
@@ -60,32 +59,40 @@ func Operate(ctx context.Context, started guard.Config, command serve.HistoryCom
 
 // list prints a line for each entry, newest first.
 func (o operator) list() error {
-	entries, err := o.state.Entries()
+	headings, err := o.state.Headings()
 	if err != nil {
 		return err
 	}
-	if len(entries) == 0 {
+	if len(headings) == 0 {
 		fmt.Fprintln(o.out, "The history is empty.")
 		return nil
 	}
-	return o.printTable(entries)
-}
-
-func (o operator) printTable(entries []state.Entry) error {
-	table := tabwriter.NewWriter(o.out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "ID\tTIME\tCALLER\tTOOL\tPATHS")
-	for _, entry := range entries {
-		if entry.Problem != nil {
-			fmt.Fprintf(table, "%s\t%s\t-\t-\t(cannot be used: %v)\n", entry.ID, timeOf(entry), entry.Problem)
-			continue
+	table := o.newTable()
+	for _, heading := range headings {
+		if entry, found := o.state.Load(heading); found {
+			o.printLine(table, entry)
 		}
-		// A caller's name comes from a token, and may be anything.
-		const maxCaller = 64
-		caller := plaintext.Printable(guard.Cut(entry.Origin.Caller, maxCaller))
-		tool := plaintext.Printable(entry.Origin.Tool)
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s%s\n", entry.ID, timeOf(entry), caller, tool, view(operatorView).summary(entry), o.notes(entry))
 	}
 	return table.Flush()
+}
+
+func (o operator) newTable() *tabwriter.Writer {
+	table := tabwriter.NewWriter(o.out, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "ID\tTIME\tCALLER\tTOOL\tPATHS")
+	return table
+}
+
+func (o operator) printLine(table io.Writer, entry state.Entry) {
+	when := timeOf(entry.Heading)
+	if entry.Problem != nil {
+		fmt.Fprintf(table, "%s\t%s\t-\t-\t(cannot be used: %v)\n", entry.ID, when, entry.Problem)
+		return
+	}
+	// A caller's name comes from a token, and may be anything.
+	const maxCaller = 64
+	caller := plaintext.Printable(guard.Cut(entry.Origin.Caller, maxCaller))
+	tool := plaintext.Printable(entry.Origin.Tool)
+	fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s%s\n", entry.ID, when, caller, tool, view(operatorView).summary(entry), o.notes(entry))
 }
 
 // notes returns what ends an entry's line, if anything.
@@ -112,7 +119,9 @@ func (o operator) show(id string) error {
 	if err != nil {
 		return err
 	}
-	if err := o.printTable([]state.Entry{entry}); err != nil {
+	table := o.newTable()
+	o.printLine(table, entry)
+	if err := table.Flush(); err != nil {
 		return err
 	}
 	fmt.Fprintln(o.out)
@@ -124,21 +133,21 @@ func (o operator) show(id string) error {
 
 // find returns the entry with that id, or the newest one.
 func (o operator) find(id string) (state.Entry, error) {
-	entries, err := o.state.Entries()
-	if err != nil {
-		return state.Entry{}, err
-	}
-	if id == lastID && len(entries) == 0 {
-		return state.Entry{}, errors.New("the history is empty; if it should not be, give the same folders and variables as to the server")
-	}
 	if id == lastID {
-		return entries[0], nil
+		headings, err := o.state.Headings()
+		if err != nil {
+			return state.Entry{}, err
+		}
+		if len(headings) == 0 {
+			return state.Entry{}, errors.New("the history is empty; if it should not be, give the same folders and variables as to the server")
+		}
+		id = headings[0].ID
 	}
-	i := slices.IndexFunc(entries, func(entry state.Entry) bool { return entry.ID == id })
-	if i < 0 {
+	entry, err := o.state.Entry(id)
+	if errors.Is(err, state.ErrNoEntry) {
 		return state.Entry{}, fmt.Errorf("the history of these roots has no change %q: see --history", id)
 	}
-	return entries[i], nil
+	return entry, err
 }
 
 func (o operator) undo(ctx context.Context, id string, force bool) error {

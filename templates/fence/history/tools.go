@@ -15,8 +15,9 @@ import (
 
 // tool is list_changes or undo_change.
 type tool struct {
-	setup guard.Setup
-	state *state.State
+	setup     guard.Setup
+	state     *state.State
+	summaries *summaries
 }
 
 // New is the [guard.Factory] of list_changes and undo_change.
@@ -31,27 +32,49 @@ func New(_ context.Context, setup guard.Setup) (guard.Handler, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := tool{setup: setup, state: opened}
+	t := tool{setup: setup, state: opened, summaries: &summaries{byEntry: map[entryVersion]string{}}}
 	if setup.Tool.Builtin == policy.UndoChangeBuiltin {
 		return t.undo, nil
 	}
 	return t.list, nil
 }
 
-// ownEntries returns the entries that the caller may know of, newest first.
-func (t tool) ownEntries(call *guard.Call) ([]state.Entry, error) {
-	entries, err := t.state.Entries()
+// ownHeadings leaves the headings of the entries that this build made for the caller.
+func (t tool) ownHeadings(call *guard.Call, headings []state.Heading) []state.Heading {
 	user := call.Caller.User()
+	// The operator's entries have no user, and neither has one whose heading cannot be read.
+	return slices.DeleteFunc(headings, func(heading state.Heading) bool {
+		return heading.Origin.Server != t.setup.Policy.Build || heading.Origin.User != user
+	})
+}
+
+const (
+	// smallEntry is the size of a file up to which an entry's memory is not counted.
+	smallEntry = 64 << 10
+	// entryCopies is about how many bytes of memory a byte of an entry's file takes once it is parsed and used.
+	entryCopies = 8
+)
+
+// reserveFor waits until the call may load the entry.
+func reserveFor(ctx context.Context, call *guard.Call, heading state.Heading) error {
+	if heading.FileSize <= smallEntry {
+		return ctx.Err()
+	}
+	return call.Reserve(ctx, entryCopies*heading.FileSize)
+}
+
+// loadInRoots loads an entry. It reports false unless that can be read, and all of its paths are in the tool's roots.
+func (t tool) loadInRoots(call *guard.Call, heading state.Heading) (state.Entry, bool) {
+	entry, found := t.state.Load(heading)
 	served := map[string]bool{}
 	for _, folder := range call.Folders() {
 		served[folder.Location().Place] = true
 	}
 	isOutside := func(at confine.Location) bool { return !served[at.Place] }
-	// The operator's entries have no user, and neither has one that cannot be read.
-	isForeign := func(entry state.Entry) bool {
-		return entry.Origin.Server != t.setup.Policy.Build || entry.Origin.User != user || slices.ContainsFunc(locationsOf(entry), isOutside)
+	if !found || entry.Problem != nil || slices.ContainsFunc(locationsOf(entry), isOutside) {
+		return state.Entry{}, false
 	}
-	return slices.DeleteFunc(entries, isForeign), err
+	return entry, true
 }
 
 // viewOf shows paths as the caller may send them, and hides those that the policy denies today.
@@ -65,36 +88,9 @@ func viewOf(call *guard.Call) view {
 	}
 }
 
-// list serves list_changes.
-func (t tool) list(_ context.Context, call *guard.Call) (guard.Result, error) {
-	entries, err := t.ownEntries(call)
-	if err != nil {
-		return guard.Result{}, err
-	}
-	if len(entries) == 0 {
-		return guard.Text("No changes found"), nil
-	}
-	// This leaves room for the last line.
-	room := call.MaxResult - 64
-	var lines []string
-	for i, entry := range entries {
-		line := fmt.Sprintf("%s %s %s %s", entry.ID, timeOf(entry), entry.Origin.Tool, viewOf(call).summary(entry))
-		if entry.UndoneBy != "" {
-			line += " (undone)"
-		}
-		room -= len(line) + len("\n")
-		if room < 0 && i > 0 {
-			lines = append(lines, fmt.Sprintf("[Older changes not shown: %d.]", len(entries)-i))
-			break
-		}
-		lines = append(lines, line)
-	}
-	return guard.Text(strings.Join(lines, "\n")), nil
-}
-
 // undo serves undo_change. In a rehearsal its reply is what the user is asked about.
 func (t tool) undo(ctx context.Context, call *guard.Call) (guard.Result, error) {
-	entry, err := t.undoable(call)
+	entry, err := t.undoable(ctx, call)
 	if err != nil {
 		return guard.Result{}, err
 	}
@@ -132,22 +128,31 @@ func explainToModel(entry state.Entry, hidesPaths bool, err error) error {
 }
 
 // undoable returns the entry that the call names, if it is the caller's and has not been undone.
-func (t tool) undoable(call *guard.Call) (state.Entry, error) {
-	entries, err := t.ownEntries(call)
+func (t tool) undoable(ctx context.Context, call *guard.Call) (state.Entry, error) {
+	headings, err := t.state.Headings()
 	if err != nil {
 		return state.Entry{}, err
 	}
+	headings = t.ownHeadings(call, headings)
 	id := call.Arg("id").Text()
 	find := func(id string) int {
-		return slices.IndexFunc(entries, func(entry state.Entry) bool { return entry.ID == id })
+		return slices.IndexFunc(headings, func(heading state.Heading) bool { return heading.ID == id })
 	}
+	unknown := refuse(policy.ReasonArgument, fmt.Sprintf("you have no change with the id %.64q", id), "Use an id from the list of your changes.")
 	i := find(id)
 	if i < 0 {
-		return state.Entry{}, refuse(policy.ReasonArgument, fmt.Sprintf("you have no change with the id %.64q", id), "Use an id from the list of your changes.")
+		return state.Entry{}, unknown
 	}
-	undoneBy := entries[i].UndoneBy
+	if err := reserveFor(ctx, call, headings[i]); err != nil {
+		return state.Entry{}, err
+	}
+	entry, found := t.loadInRoots(call, headings[i])
+	if !found {
+		return state.Entry{}, unknown
+	}
+	undoneBy := entry.UndoneBy
 	if undoneBy == "" {
-		return entries[i], nil
+		return entry, nil
 	}
 	next := "Ask the user before you make that change again."
 	if find(undoneBy) >= 0 {
@@ -158,7 +163,7 @@ func (t tool) undoable(call *guard.Call) (state.Entry, error) {
 
 // question shows all that the undo takes back. Like the guard, it refuses what is too long to be shown whole.
 func question(shown view, entry state.Entry) (guard.Result, error) {
-	heading := fmt.Sprintf("It takes back what %s did at %s:", entry.Origin.Tool, timeOf(entry))
+	heading := fmt.Sprintf("It takes back what %s did at %s:", entry.Origin.Tool, timeOf(entry.Heading))
 	text := heading + "\n" + strings.Join(shown.actions(entry), "\n")
 	// This leaves room for the guard's own lines.
 	if len(text) > guard.MaxChangesText-int(policy.KiB) {

@@ -104,4 +104,4 @@ func (v view) action(action confine.Action) string {
 }
 
 // timeOf returns the entry's time in UTC, as the audit log and the file tools show times.
-func timeOf(entry state.Entry) string { return entry.Time.UTC().Format(time.RFC3339) }
+func timeOf(heading state.Heading) string { return heading.Time.UTC().Format(time.RFC3339) }

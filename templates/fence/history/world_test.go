@@ -35,6 +35,8 @@ type world struct {
 	rules     *policy.Policy
 	// handle serves the tool "custom", and is given the handle of its path.
 	handle func(ctx context.Context, path confine.Writable) error
+	// custom, if set, serves that tool in place of handle.
+	custom guard.Handler
 	// wrap, if set, stands between the guard and the history.
 	wrap func(guard.History) guard.History
 }
@@ -242,6 +244,9 @@ func (w *world) startIn(mode string) client {
 	}
 	custom := func(ctx context.Context, call *guard.Call) (guard.Result, error) {
 		return guard.Text("Successfully handled"), w.handle(ctx, call.Arg("path").Writable())
+	}
+	if w.custom != nil {
+		custom = w.custom
 	}
 	config.Factories = map[string]guard.Factory{"list_changes": New, "undo_change": New, "custom": guard.Plain(custom)}
 	for name, handler := range fileHandlers {

@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"time"
 
 	"github.com/fencegen/fencegen/templates/fence/confine"
 )
@@ -27,21 +26,11 @@ type Origin struct {
 
 // Entry is one call's changes, with what is needed to undo them.
 type Entry struct {
-	ID     string
-	Time   time.Time
-	Origin Origin
-	// Place is the Dir of the place that it is filed under: the first with history that it changed.
-	Place string
-	// Actions are in the order in which they were made.
+	Heading
+	// Actions are in the order in which they were made. An entry with a Problem has none.
 	Actions []confine.Action
 	// Bytes is the size of the files that it keeps. An entry that is undone keeps none.
 	Bytes int64
-	// Undoes is the ID of the entry that this one undid, and UndoneBy that of the one that undid it.
-	Undoes   string
-	UndoneBy string
-	// Problem is set for a file that cannot be read, such as ErrNewerFormat.
-	// The entry then has only its ID, its Place, and the Time of the file.
-	Problem error
 }
 
 // ErrNoEntry is the error of an ID that no entry of this server's places has.
@@ -50,57 +39,16 @@ var ErrNoEntry = errors.New("there is no such entry in the history")
 // entriesOf returns the folder, from the state folder, in which a place's entries are filed.
 func entriesOf(place string) string { return filepath.Join(entriesFolder, shortHash(place)) }
 
-// Entries returns the entries that are filed under this server's places, whoever made them, newest first.
-func (s *State) Entries() ([]Entry, error) {
-	var all []Entry
-	for _, place := range s.places {
-		entries, err := s.entriesIn(place.Dir)
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, entries...)
+// Load reads the whole of an entry, and may find a Problem that its heading lacks. It reports false if the entry is gone.
+func (s *State) Load(heading Heading) (entry Entry, found bool) {
+	entry = Entry{Heading: heading}
+	if heading.Problem != nil {
+		return entry, true
 	}
-	slices.SortFunc(all, func(a, b Entry) int { return cmp.Or(b.Time.Compare(a.Time), cmp.Compare(a.ID, b.ID)) })
-	return all, nil
-}
-
-// entriesIn returns the entries of one place, in no order.
-func (s *State) entriesIn(place string) ([]Entry, error) {
-	names, err := s.namesIn(entriesOf(place))
-	if err != nil {
-		return nil, fmt.Errorf("the history cannot be read: %w", withoutPaths(err))
-	}
-	var entries []Entry
-	undoneBy := map[string]string{}
-	for _, id := range names {
-		entry, found := s.readEntry(place, id)
-		if !found {
-			continue
-		}
-		entries = append(entries, entry)
-		undoneBy[entry.Undoes] = id
-	}
-	// An undo is filed beside the entry that it undoes. Its commit is thus all that marks that entry as undone.
-	for i := range entries {
-		entries[i].UndoneBy = undoneBy[entries[i].ID]
-		if entries[i].UndoneBy != "" {
-			entries[i].Bytes = 0
-		}
-	}
-	return entries, nil
-}
-
-// readEntry reads one file, and so cannot tell UndoneBy.
-func (s *State) readEntry(place, id string) (entry Entry, found bool) {
-	if !isID(id) {
-		return Entry{}, false
-	}
-	file := filepath.Join(s.dir, entriesOf(place), id)
-	data, err := os.ReadFile(file)
+	data, err := os.ReadFile(s.fileOf(heading))
 	if errors.Is(err, fs.ErrNotExist) {
 		return Entry{}, false
 	}
-	entry = Entry{ID: id, Place: place}
 	var c contents
 	if err == nil {
 		c, err = parse(data)
@@ -110,46 +58,36 @@ func (s *State) readEntry(place, id string) (entry Entry, found bool) {
 	}
 	if err != nil {
 		entry.Problem = withoutPaths(err)
-		if info, err := os.Stat(file); err == nil {
-			entry.Time = info.ModTime()
-		}
 		return entry, true
 	}
-	entry.Time = c.Time
-	entry.Origin = c.Origin
-	entry.Undoes = c.Undoes
 	entry.Actions = slices.Concat(c.rounds...)
-	for _, action := range entry.Actions {
-		entry.Bytes += action.Kept.Bytes
+	if heading.UndoneBy == "" {
+		for _, action := range entry.Actions {
+			entry.Bytes += action.Kept.Bytes
+		}
 	}
 	return entry, true
 }
 
-// findEntry is readEntry for any of this server's places.
-func (s *State) findEntry(id string) (Entry, error) {
-	for _, place := range s.places {
-		if entry, found := s.readEntry(place.Dir, id); found {
-			return entry, nil
-		}
-	}
-	return Entry{}, ErrNoEntry
-}
-
-// Entry returns the entry with that ID, or ErrNoEntry.
+// Entry returns the entry with that ID, or ErrNoEntry. Of the other entries it reads only the headings.
 func (s *State) Entry(id string) (Entry, error) {
-	found, err := s.findEntry(id)
+	filed, err := s.findHeading(id)
 	if err != nil {
 		return Entry{}, err
 	}
-	entries, err := s.entriesIn(found.Place)
+	headings, err := s.headingsIn(filed.Place)
 	if err != nil {
 		return Entry{}, err
 	}
-	i := slices.IndexFunc(entries, func(e Entry) bool { return e.ID == id })
+	i := slices.IndexFunc(headings, func(heading Heading) bool { return heading.ID == id })
 	if i < 0 {
 		return Entry{}, ErrNoEntry
 	}
-	return entries[i], nil
+	entry, found := s.Load(headings[i])
+	if !found {
+		return Entry{}, ErrNoEntry
+	}
+	return entry, nil
 }
 
 // placeWithHistory returns the first place with history that the actions change, or "".
@@ -206,7 +144,7 @@ func (s *State) writeEntryFile(place, id string, data []byte) error {
 var ErrInUse = errors.New("the entry is being undone, or its undo was interrupted and has not been reversed yet")
 
 // lockEntry keeps others from undoing or removing the entry until the file is closed.
-func (s *State) lockEntry(entry Entry) (*os.File, error) {
+func (s *State) lockEntry(entry Heading) (*os.File, error) {
 	folder, err := s.openFolder(entriesOf(entry.Place))
 	if err != nil {
 		return nil, withoutPaths(err)
@@ -242,20 +180,24 @@ func (s *State) hasJournalOfUndo(id string) bool {
 
 // Remove deletes an entry and what it keeps. It fails with ErrNoEntry, ErrInUse or ErrNewerFormat.
 func (s *State) Remove(id string) error {
-	entry, err := s.findEntry(id)
+	heading, err := s.findHeading(id)
 	if err != nil {
 		return err
 	}
-	if errors.Is(entry.Problem, ErrNewerFormat) {
-		return entry.Problem
+	if errors.Is(heading.Problem, ErrNewerFormat) {
+		return heading.Problem
 	}
-	lock, err := s.lockEntry(entry)
+	lock, err := s.lockEntry(heading)
 	if err != nil {
 		return err
 	}
 	defer lock.Close()
+	entry, found := s.Load(heading)
+	if !found {
+		return ErrNoEntry
+	}
 	// The entry goes first. If the server is killed after that, a sweep removes the stashes.
-	if err := os.Remove(filepath.Join(s.dir, entriesOf(entry.Place), id)); err != nil {
+	if err := os.Remove(s.fileOf(heading)); err != nil {
 		return withoutPaths(err)
 	}
 	var errs []error

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"time"
 
@@ -115,7 +116,7 @@ func readHeader(path string) (header, error) {
 	}
 	defer file.Close()
 	line, err := bufio.NewReader(file).ReadBytes('\n')
-	if err != nil {
+	if err != nil && !errors.Is(err, io.EOF) {
 		return header{}, err
 	}
 	return parseHeader(line)

@@ -23,13 +23,18 @@ func (s *State) Prune(ctx context.Context, root *policy.Root, now time.Time) err
 	if root.History == nil {
 		return nil
 	}
-	entries, err := s.entriesOfRoot(root)
+	entries, err := s.headingsOfRoot(root)
 	if err != nil {
 		return err
 	}
 	var total policy.Size
+	sizes := map[string]policy.Size{}
 	for _, entry := range entries {
-		total += sizeOf(entry)
+		if ctx.Err() != nil {
+			break
+		}
+		sizes[entry.ID] = s.sizeOf(entry)
+		total += sizes[entry.ID]
 	}
 	var errs []error
 	// left are the entries that should have gone. Their undos stay too, since only those mark them as undone.
@@ -47,7 +52,7 @@ func (s *State) Prune(ctx context.Context, root *policy.Root, now time.Time) err
 		err := s.Remove(entry.ID)
 		switch {
 		case err == nil, errors.Is(err, ErrNoEntry):
-			total -= sizeOf(entry)
+			total -= sizes[entry.ID]
 		case errors.Is(err, ErrInUse), errors.Is(err, ErrNewerFormat):
 			left[entry.ID] = true
 		default:
@@ -58,21 +63,25 @@ func (s *State) Prune(ctx context.Context, root *policy.Root, now time.Time) err
 	return errors.Join(errs...)
 }
 
-// entriesOfRoot returns the entries of all the root's places, oldest first.
-func (s *State) entriesOfRoot(root *policy.Root) ([]Entry, error) {
-	var all []Entry
+// headingsOfRoot returns the headings of all the root's places, oldest first.
+func (s *State) headingsOfRoot(root *policy.Root) ([]Heading, error) {
+	var all []Heading
 	for _, place := range s.places {
 		if place.Root.Name != root.Name || place.Missing {
 			continue
 		}
-		entries, err := s.entriesIn(place.Dir)
+		headings, err := s.headingsIn(place.Dir)
 		if err != nil {
 			return nil, err
 		}
-		all = append(all, entries...)
+		all = append(all, headings...)
 	}
-	slices.SortFunc(all, func(a, b Entry) int { return a.Time.Compare(b.Time) })
+	slices.SortFunc(all, func(a, b Heading) int { return a.Time.Compare(b.Time) })
 	return all, nil
 }
 
-func sizeOf(entry Entry) policy.Size { return policy.Size(entry.Bytes) + entryOverhead }
+// sizeOf loads an entry and keeps only its size, so that a pruning holds the actions of one entry at a time.
+func (s *State) sizeOf(heading Heading) policy.Size {
+	entry, _ := s.Load(heading) // one that is gone keeps nothing
+	return policy.Size(entry.Bytes) + entryOverhead
+}

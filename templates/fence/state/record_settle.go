@@ -42,7 +42,7 @@ func (s *State) Settle(ctx context.Context, reach *confine.Reach) {
 			if !isID(id) || !mayBeUnsettled(filepath.Join(s.dir, entriesOf(place), id)) {
 				continue
 			}
-			err := s.settleEntry(ctx, reach, Entry{ID: id, Place: place})
+			err := s.settleEntry(ctx, reach, Heading{ID: id, Place: place})
 			if err != nil && !errors.Is(err, ErrInUse) && !errors.Is(err, ErrNoEntry) && ctx.Err() == nil {
 				s.log.Warn("an interrupted change could not be checked", "change", id, "error", err)
 			}
@@ -70,7 +70,7 @@ func mayBeUnsettled(path string) bool {
 }
 
 // settleEntry cuts an entry's file back to the actions that were made, and removes it if there are none.
-func (s *State) settleEntry(ctx context.Context, reach *confine.Reach, entry Entry) error {
+func (s *State) settleEntry(ctx context.Context, reach *confine.Reach, entry Heading) error {
 	file, err := s.lockEntry(entry)
 	if err != nil {
 		return err
@@ -106,7 +106,7 @@ func (s *State) settleEntry(ctx context.Context, reach *confine.Reach, entry Ent
 		s.log.Info("an interrupted call had made some of its changes, which can be undone", "change", entry.ID)
 		return file.Truncate(c.starts[last])
 	}
-	if err := os.Remove(filepath.Join(s.dir, entriesOf(entry.Place), entry.ID)); err != nil {
+	if err := os.Remove(s.fileOf(entry)); err != nil {
 		return err
 	}
 	if action.Kept.At.Place == "" {

@@ -20,11 +20,11 @@ var errNothingLeft = errors.New("all that the entry made is gone already, so the
 // A path that has changed since gives a [*confine.ChangedError], unless force is set. What force displaces is kept.
 // Only the operator, whose Origin has no User, can undo another user's entry. For others that gives ErrNoEntry.
 func (t *Transaction) Undo(ctx context.Context, reach *confine.Reach, id string, force bool) (Entry, error) {
-	entry, err := t.findOwnEntry(id)
+	heading, err := t.findOwnEntry(id)
 	if err != nil {
 		return Entry{}, err
 	}
-	lock, err := t.state.lockEntry(entry)
+	lock, err := t.state.lockEntry(heading)
 	if err != nil {
 		return Entry{}, err
 	}
@@ -58,24 +58,25 @@ func (t *Transaction) CheckUndo(ctx context.Context, reach *confine.Reach, id st
 	return entry, t.Check(ctx, batch)
 }
 
-// findOwnEntry returns an entry that can be read, and that the transaction's user may undo.
-func (t *Transaction) findOwnEntry(id string) (Entry, error) {
-	entry, err := t.state.findEntry(id)
+// findOwnEntry returns the heading of an entry that the transaction's user may undo.
+func (t *Transaction) findOwnEntry(id string) (Heading, error) {
+	heading, err := t.state.findHeading(id)
 	switch {
 	case err != nil:
-		return Entry{}, err
-	case t.origin.User != "" && t.origin.User != entry.Origin.User:
-		return Entry{}, ErrNoEntry
-	case entry.Problem != nil:
-		return Entry{}, fmt.Errorf("entry %s cannot be undone: %w", id, entry.Problem)
+		return Heading{}, err
+	case t.origin.User != "" && t.origin.User != heading.Origin.User:
+		return Heading{}, ErrNoEntry
 	}
-	return entry, nil
+	return heading, nil
 }
 
 func (t *Transaction) planUndo(reach *confine.Reach, id string, force bool) (Entry, confine.Batch, error) {
 	entry, err := t.state.Entry(id)
 	if err != nil {
 		return Entry{}, confine.Batch{}, err
+	}
+	if entry.Problem != nil {
+		return Entry{}, confine.Batch{}, fmt.Errorf("entry %s cannot be undone: %w", id, entry.Problem)
 	}
 	if entry.UndoneBy != "" {
 		return Entry{}, confine.Batch{}, t.state.undoneError(entry)
@@ -86,7 +87,7 @@ func (t *Transaction) planUndo(reach *confine.Reach, id string, force bool) (Ent
 
 // undoneError names the last in the chain of undos that starts at the entry, since only that one can be undone.
 func (s *State) undoneError(entry Entry) error {
-	entries, _ := s.entriesIn(entry.Place)
+	entries, _ := s.headingsIn(entry.Place)
 	undoneBy := map[string]string{}
 	for _, other := range entries {
 		undoneBy[other.ID] = other.UndoneBy

@@ -230,7 +230,7 @@ func TestUsersUndoOnlyTheirOwnEntries(t *testing.T) {
 func TestEntryIsNotRemovedDuringItsUndo(t *testing.T) {
 	w := newWorld(t, "one/a=a")
 	id := w.apply(change{steps: []string{"remove one/a"}})
-	lock, err := w.state.lockEntry(w.entries()[0])
+	lock, err := w.state.lockEntry(w.entries()[0].Heading)
 	w.must(err)
 	_, undoErr := w.undo(id, false)
 	if err := w.state.Remove(id); !errors.Is(err, ErrInUse) || !errors.Is(undoErr, ErrInUse) {

@@ -296,8 +296,12 @@ func (w *world) mustUndo(id string, force bool) string {
 
 func (w *world) entries() []Entry {
 	w.Helper()
-	entries, err := w.state.Entries()
+	headings, err := w.state.Headings()
 	w.must(err)
+	entries := make([]Entry, len(headings))
+	for i, heading := range headings {
+		entries[i], _ = w.state.Load(heading)
+	}
 	return entries
 }
 
