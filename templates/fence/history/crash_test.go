@@ -242,3 +242,52 @@ func TestAMoveInDoubtIsKeptWhileItsOtherRootIsAway(t *testing.T) {
 	w.undo(id)
 	w.expectSnapshot("after the undo", before)
 }
+
+func TestTheOperatorIsToldOfAHalfChangedRoot(t *testing.T) {
+	w := newWorld(t)
+	w.plant("a=one")
+	w.interruptAnUndo(w.start().do(writing("a", "two")))
+	journals, err := filepath.Glob(filepath.Join(w.stateHome, "fencegen", "journals", "*"))
+	must(t, err)
+	journal, err := os.ReadFile(journals[0])
+	must(t, err)
+	// A recovery would cut this part of a line off.
+	journal = append(journal, `{"act`...)
+	must(t, os.WriteFile(journals[0], journal, 0))
+	before := w.snapshot()
+	const advice = "start a server in a mode that writes it"
+
+	for _, flag := range []string{"--describe", "--history"} {
+		expect(t, w.run("write", flag), "", w.work+`" is half changed`, advice)
+	}
+	w.expectSnapshot("after looking", before)
+	if now, err := os.ReadFile(journals[0]); err != nil || string(now) != string(journal) {
+		t.Errorf("the journal has become %q: %v", now, err)
+	}
+
+	said := w.run("readonly")
+	expect(t, said, "", w.work, "is half changed", advice)
+	expectWithout(t, said, "Refused", "retry")
+
+	w.rules.Roots[0].Protect = []string{"a"}
+	said = w.run("write")
+	expect(t, said, "", "is half changed", "protected")
+	expectWithout(t, said, "Refused", "Use another path", advice)
+
+	w.rules.Roots[0].Protect = nil
+	w.run("write")
+	expect(t, w.content("a"), "two")
+	expectWithout(t, w.run("write", "--describe")+w.run("write", "--history"), "half changed")
+}
+
+func TestAChangeThatIsBeingAppliedIsNotCalledInterrupted(t *testing.T) {
+	w := newWorld(t)
+	w.interruptAnUndo(w.start().do(writing("a", "")))
+	journals, err := filepath.Glob(filepath.Join(w.stateHome, "fencegen", "journals", "*"))
+	must(t, err)
+	journal, err := os.Open(journals[0])
+	must(t, err)
+	defer journal.Close()
+	must(t, syscall.Flock(int(journal.Fd()), syscall.LOCK_EX))
+	expectWithout(t, w.run("write", "--describe")+w.run("write", "--history"), "half changed")
+}

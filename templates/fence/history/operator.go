@@ -39,6 +39,12 @@ func Operate(ctx context.Context, started guard.Config, command serve.HistoryCom
 	if err != nil {
 		return err
 	}
+	// An undo recovers, and logs what it could not. The warnings go to stderr, so that the output stays a table.
+	if command.Undo == "" {
+		for _, warning := range warningsOf(opened) {
+			fmt.Fprintf(started.Stderr, "Warning: %s\n", warning)
+		}
+	}
 	out := bufio.NewWriter(command.Out)
 	o := operator{started: started, state: opened, reach: reach, out: out}
 	switch {

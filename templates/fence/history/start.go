@@ -17,6 +17,8 @@ type running struct {
 	rules *policy.Policy
 	// pruner is nil if the server is only described, or no root has history.
 	pruner *pruner
+	// warnings are looked for only if the server is described. One that runs logs them.
+	warnings []string
 }
 
 // Start opens the state folder, and finishes or reverses what a server that was killed left half done.
@@ -33,6 +35,7 @@ func Start(ctx context.Context, started guard.Config) (serve.State, error) {
 	}
 	r := &running{state: opened, rules: started.Policy}
 	if started.Describing {
+		r.warnings = warningsOf(opened)
 		return r, nil
 	}
 	// Recover logs each change that it reverses or leaves.
@@ -43,6 +46,19 @@ func Start(ctx context.Context, started guard.Config) (serve.State, error) {
 		r.pruner = startPruner(opened, reach, started)
 	}
 	return r, nil
+}
+
+// warningsOf tells the operator of the roots that a crash has left half changed. It changes nothing.
+func warningsOf(opened *state.State) []string {
+	interrupted, err := opened.Interrupted()
+	if err != nil {
+		return []string{"interrupted changes could not be looked for: " + err.Error()}
+	}
+	var warnings []string
+	for _, recovery := range interrupted {
+		warnings = append(warnings, recovery.String())
+	}
+	return warnings
 }
 
 func openState(started guard.Config, reach *confine.Reach) (*state.State, error) {
@@ -77,6 +93,9 @@ func folderRoots(p *policy.Policy) []string {
 
 // Dir implements [serve.State].
 func (r *running) Dir() string { return r.state.Dir() }
+
+// Warnings implements [serve.State].
+func (r *running) Warnings() []string { return r.warnings }
 
 // History implements [serve.State].
 func (r *running) History() guard.History {

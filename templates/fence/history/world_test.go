@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"io"
 	"io/fs"
 	"log/slog"
 	"os"
@@ -211,6 +212,7 @@ func (w *world) started(mode string) guard.Config {
 		Grant:  policy.Grant{Mode: w.rules.Mode(mode)},
 		Roots:  roots,
 		Getenv: getenv,
+		Stderr: io.Discard,
 		Log:    slog.New(slog.DiscardHandler),
 	}
 }
@@ -356,4 +358,23 @@ func expectWithout(t testing.TB, text string, parts ...string) {
 			t.Errorf("got %.1000q, which holds %q", text, part)
 		}
 	}
+}
+
+// run runs a server with no tools and no input, and returns all that it prints.
+func (w *world) run(mode string, args ...string) string {
+	w.Helper()
+	rules := *w.rules
+	rules.Tools = nil
+	rules.Limits.MaxRequest = policy.MiB
+	env := map[string]string{policy.StateEnv: w.stateHome, policy.ModeEnv: mode}
+	var stdout, stderr strings.Builder
+	server := serve.Server{Policy: &rules, State: Start, History: Operate}
+	must(w, server.Run(w.Context(), serve.Host{
+		Args:   args,
+		Getenv: func(name string) string { return env[name] },
+		Stdin:  strings.NewReader(""),
+		Stdout: &stdout,
+		Stderr: &stderr,
+	}))
+	return stdout.String() + stderr.String()
 }

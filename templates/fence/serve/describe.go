@@ -44,6 +44,9 @@ func describe(out io.Writer, started guard.Config, state State, guarded *guard.G
 	}
 	if state != nil {
 		fmt.Fprintf(table, "\nState folder: %s\n", state.Dir())
+		for _, warning := range state.Warnings() {
+			fmt.Fprintf(table, "Warning: %s\n", warning)
+		}
 	}
 	fmt.Fprint(table, "\nTools:\n")
 	for _, tool := range guarded.Tools() {

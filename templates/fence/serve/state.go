@@ -14,6 +14,8 @@ import (
 type State interface {
 	// Dir returns its host path.
 	Dir() string
+	// Warnings returns what --describe must tell the operator, such as that a crash left a root half changed.
+	Warnings() []string
 	// History returns nil if no root has history.
 	History() guard.History
 	// Close ends the work that it does in the background.

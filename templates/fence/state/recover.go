@@ -2,14 +2,18 @@ package state
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/fencegen/fencegen/templates/fence/confine"
+	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
 // Recovery says what became of one journal that a dead process left.
@@ -18,6 +22,8 @@ type Recovery struct {
 	Origin Origin
 	// Journal is the host path of its file.
 	Journal string
+	// Places are the Dirs of the places that its batch had begun to change.
+	Places []string
 	// Problem is why it was not reversed, and is still there. It is nil if it was reversed.
 	Problem error
 	// Left are the actions that were not reversed, because their paths have changed since or their
@@ -28,7 +34,7 @@ type Recovery struct {
 // String describes the recovery for the operator. It shows host paths.
 func (r Recovery) String() string {
 	if r.Problem != nil {
-		return fmt.Sprintf("the interrupted change %s was not reversed: %v (its journal is %s)", r.ID, r.Problem, r.Journal)
+		return r.describeProblem()
 	}
 	text := fmt.Sprintf("the interrupted change %s, by %q, was reversed", r.ID, r.Origin.Tool)
 	if len(r.Left) == 0 {
@@ -43,6 +49,49 @@ func (r Recovery) String() string {
 		}
 	}
 	return text
+}
+
+// describeProblem says what is half changed, and what to do. The advice in a refusal is meant for a model, and is left out.
+func (r Recovery) describeProblem() string {
+	cause := r.Problem.Error()
+	needsWriter := errors.Is(r.Problem, errNotTried)
+	if refusal, ok := errors.AsType[*policy.Refusal](r.Problem); ok {
+		cause = refusal.Cause
+		needsWriter = refusal.Reason == policy.ReasonMode
+	}
+	if len(r.Places) == 0 {
+		return fmt.Sprintf("the interrupted change %s was not reversed: %s (its journal is %s)", r.ID, cause, r.Journal)
+	}
+	names := make([]string, len(r.Places))
+	for i, dir := range r.Places {
+		names[i] = strconv.Quote(dir)
+	}
+	subject := "the root " + names[0] + " is"
+	them := "it"
+	if len(names) > 1 {
+		subject = "the roots " + strings.Join(names, " and ") + " are"
+		them = "them"
+	}
+	text := fmt.Sprintf("%s half changed, since the change %s, by %q, was interrupted.", subject, r.ID, r.Origin.Tool)
+	if needsWriter {
+		return fmt.Sprintf("%s To take that change back, start a server in a mode that writes %s (set %s).", text, them, policy.ModeEnv)
+	}
+	return fmt.Sprintf("%s That change could not be taken back: %s (its journal is %s)", text, cause, r.Journal)
+}
+
+// recoveryOf describes a journal before anything is done about it.
+func (s *State) recoveryOf(id string, c contents) Recovery {
+	recovery := Recovery{ID: id, Origin: c.Origin, Journal: filepath.Join(s.dir, journalsFolder, id)}
+	for _, round := range c.rounds {
+		for _, action := range round {
+			for _, dir := range []string{action.At.Place, action.To.Place} {
+				if dir != "" && !slices.Contains(recovery.Places, dir) {
+					recovery.Places = append(recovery.Places, dir)
+				}
+			}
+		}
+	}
+	return recovery
 }
 
 func hostPath(at confine.Location) string { return filepath.Join(at.Place, at.User, at.Path) }
@@ -152,7 +201,7 @@ func (s *State) concerns(c contents) bool {
 
 // recover reverses and removes the journal. One whose batch had not changed a root yet is not worth telling of.
 func (j *journal) recover(ctx context.Context, reach *confine.Reach) (recovery Recovery, worthTelling bool) {
-	recovery = Recovery{ID: j.t.id, Origin: j.Origin, Journal: filepath.Join(j.t.state.dir, j.name())}
+	recovery = j.t.state.recoveryOf(j.t.id, j.contents)
 	begun := len(j.rounds) > 0
 	// The reversal may add lines, which must not follow a part of one.
 	err := j.cut(j.size)
