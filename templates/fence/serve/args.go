@@ -27,7 +27,7 @@ type options struct {
 func (o options) onlyLooks() bool { return o.describe || o.history.List }
 
 // parseArgs is written by hand because the value of --http is optional, which package flag does not support.
-func (s Server) parseArgs(args []string) (options, error) {
+func (s Server) parseArgs(args []string, site policy.Site) (options, error) {
 	var parsed options
 	for len(args) > 0 {
 		arg := args[0]
@@ -48,7 +48,7 @@ func (s Server) parseArgs(args []string) (options, error) {
 			parsed.http = true
 		case isHistoryFlag(arg):
 			var err error
-			args, err = s.parseHistoryFlag(&parsed.history, arg, args)
+			args, err = s.parseHistoryFlag(&parsed.history, arg, args, site)
 			if err != nil {
 				return options{}, err
 			}

@@ -3,7 +3,10 @@ package serve
 import (
 	"errors"
 	"fmt"
+	"os"
 	"strings"
+
+	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
 const historyHelp = `
@@ -19,7 +22,7 @@ func isHistoryFlag(arg string) bool {
 }
 
 // parseHistoryFlag adds one flag to the command, and returns the arguments that are left to parse.
-func (s Server) parseHistoryFlag(command *HistoryCommand, flag string, following []string) (rest []string, err error) {
+func (s Server) parseHistoryFlag(command *HistoryCommand, flag string, following []string, site policy.Site) (rest []string, err error) {
 	name, value, hasValue := strings.Cut(flag, "=")
 	if s.History == nil {
 		return nil, fmt.Errorf("%s needs a root with a history block in the policy of this build", name)
@@ -30,6 +33,10 @@ func (s Server) parseHistoryFlag(command *HistoryCommand, flag string, following
 	case "--history":
 		if hasValue && value == "" {
 			return nil, errors.New("--history= takes the id of a change")
+		}
+		if !hasValue && len(following) > 0 && namesChange(following[0], site) {
+			value = following[0]
+			following = following[1:]
 		}
 		command.List = true
 		command.Show = value
@@ -47,6 +54,19 @@ func (s Server) parseHistoryFlag(command *HistoryCommand, flag string, following
 		command.Undo = value
 	}
 	return following, nil
+}
+
+// namesChange reports whether the argument after --history is the id of a change, and not a folder to serve.
+// A folder's name can have the form of an id, so one that exists is taken for the folder.
+func namesChange(arg string, site policy.Site) bool {
+	// This is the form of package state's ids. A server without history does not link that package.
+	const idLength = 10
+	isID := len(arg) == idLength && strings.Trim(arg, "abcdefghijklmnopqrstuvwxyz234567") == ""
+	if !isID && arg != "last" {
+		return false
+	}
+	_, err := os.Lstat(site.Expand(arg))
+	return err != nil
 }
 
 // checkHistory fails if the history's flags are given with one that does something else.

@@ -54,7 +54,7 @@ type Host struct {
 
 // Run serves until the input ends or ctx is done, and then answers the calls in flight.
 func (s Server) Run(ctx context.Context, host Host) error {
-	options, err := s.parseArgs(host.Args)
+	options, err := s.parseArgs(host.Args, host.Site)
 	switch {
 	case err != nil:
 		return err
