@@ -197,10 +197,19 @@ func explainToOperator(entry state.Entry, err error) error {
 		return fmt.Errorf("%s was not undone, since these paths have changed:\n%s%s", entry.ID, names.String(), advice)
 	}
 	if refusal, ok := errors.AsType[*policy.Refusal](err); ok {
-		err = errors.New(refusal.Cause)
+		err = errors.New(refusal.Cause + adviceOnRule(refusal))
 	}
 	if errors.Is(err, state.ErrInUse) {
 		err = errors.New("its call is still running, or another undo of it is running or was interrupted")
 	}
 	return fmt.Errorf("%s was not undone: %w", entry.ID, err)
+}
+
+// adviceOnRule returns the lines that follow the refusal of a deny or protect pattern, or "" for any other.
+func adviceOnRule(refusal *policy.Refusal) string {
+	if refusal.Pattern == "" {
+		return ""
+	}
+	const advice = "Move what matches it out of the way, or change the policy, and undo again. --force does not override the policy."
+	return fmt.Sprintf(".\nThe pattern is %q in %s.\n%s", refusal.Pattern, refusal.Rule, advice)
 }

@@ -114,8 +114,11 @@ func (t tool) undo(ctx context.Context, call *guard.Call) (guard.Result, error) 
 }
 
 // explainToModel rewords the errors of an undo that could name a denied path, or an entry that is not the caller's.
+// It also replaces the usual advice for a refused path, since an undo cannot use another.
 func explainToModel(entry state.Entry, hidesPaths bool, err error) error {
 	_, isPartlyMade := errors.AsType[*confine.ReversalError](err)
+	_, hasChanged := errors.AsType[*confine.ChangedError](err)
+	refusal, isRefused := errors.AsType[*policy.Refusal](err)
 	switch {
 	case hidesPaths && isPartlyMade:
 		return fmt.Errorf("the undo of change %s failed, and is partly made; tell the user", entry.ID)
@@ -123,6 +126,10 @@ func explainToModel(entry state.Entry, hidesPaths bool, err error) error {
 		return refuse(policy.ReasonPath, "change "+entry.ID+" has "+hiddenName+", and was not undone", "Tell the user.")
 	case errors.Is(err, state.ErrInUse), errors.Is(err, state.ErrUndone):
 		return refuse(policy.ReasonArgument, "change "+entry.ID+" is still being made, or something else is undoing it", "List your changes again.")
+	case isRefused && refusal.Reason == policy.ReasonPath && !hasChanged:
+		advised := *refusal
+		advised.Next = "Nothing was undone. Tell the user, who can run the server with --undo " + entry.ID + " to see what is in the way."
+		return &advised
 	}
 	return err
 }

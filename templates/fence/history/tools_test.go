@@ -251,3 +251,24 @@ func TestALongListSaysWhatItLeavesOut(t *testing.T) {
 	listed := c.call("list_changes")
 	expect(t, listed, id, `/1/2/3/4/5", 2 more`+"\n", fmt.Sprintf("\n[Older changes not shown: %d.]", 21-strings.Count(listed, "\n")))
 }
+
+func TestARefusedUndoGivesAdviceThatFits(t *testing.T) {
+	w := newWorld(t)
+	w.rules.Roots[0].Deny = []string{".env"}
+	before := w.snapshot()
+	c := w.start()
+	id := c.do(`create_directory "path":"made"`)
+	w.plant("made/.env=secret")
+
+	reply := c.call(undoing(id))
+	expect(t, reply, "Refused (path): ", "denies or protects. Nothing was undone. Tell the user")
+	expectWithout(t, reply, "another path", ".env")
+
+	_, err := w.operate(undoCommand(id))
+	expect(t, fmt.Sprint(err), id+" was not undone: ", `".env" in root.work.deny`, "Move what matches")
+	expectWithout(t, fmt.Sprint(err), "another path", "the user")
+
+	must(t, os.Remove(filepath.Join(w.work, "made", ".env")))
+	w.undo(id)
+	w.expectSnapshot("after the advice was followed", before)
+}
