@@ -12,12 +12,15 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/fencegen/fencegen/templates/fence/confine"
 	"github.com/fencegen/fencegen/templates/fence/guard"
 	"github.com/fencegen/fencegen/templates/fence/policy"
+	"github.com/fencegen/fencegen/templates/fence/state"
 )
 
 // victimEnv has, a line each, the three folders of a world, a call, and the number of the moment at which to die.
@@ -290,4 +293,54 @@ func TestAChangeThatIsBeingAppliedIsNotCalledInterrupted(t *testing.T) {
 	defer journal.Close()
 	must(t, syscall.Flock(int(journal.Fd()), syscall.LOCK_EX))
 	expectWithout(t, w.run("write", "--describe")+w.run("write", "--history"), "half changed")
+}
+
+func TestAnEmptyEntryIsPassedOverAndRemoved(t *testing.T) {
+	w := newWorld(t)
+	w.plant("a=one")
+	id := w.start().do(writing("a", "two"))
+	empty := filepath.Join(filepath.Dir(w.entryFile(id)), "aaaaaaaaaa")
+	file, err := os.Create(empty)
+	must(t, err)
+	defer file.Close()
+	later := time.Now().Add(time.Second)
+	must(t, os.Chtimes(empty, later, later))
+	w.expectIDs(id)
+
+	// While it is locked, its call is about to write it.
+	must(t, syscall.Flock(int(file.Fd()), syscall.LOCK_EX))
+	w.undo(lastID)
+	expect(t, w.content("a"), "one")
+	_, err = os.Stat(empty)
+	must(t, err)
+
+	must(t, file.Close())
+	w.start()
+	if _, err := os.Stat(empty); !errors.Is(err, os.ErrNotExist) {
+		t.Errorf("the empty file is still there: %v", err)
+	}
+}
+
+func TestNoNewEntryIsTakenForAnEmptyOne(t *testing.T) {
+	// In memory the calls are quick enough to meet.
+	w := worldAt(t, newFolder(t, ""), newFolder(t, ""), onOtherDevice(t))
+	config := w.started("write")
+	reach := reachOfAll(w.rules, config.Roots, config.Grant)
+	opened := w.openState()
+	ctx, stop := context.WithCancel(t.Context())
+	var settler sync.WaitGroup
+	defer settler.Wait()
+	defer stop()
+	settler.Go(func() {
+		for ctx.Err() == nil {
+			opened.Settle(ctx, reach)
+		}
+	})
+	intent := confine.Intent{Place: w.work, Action: confine.Action{Kind: confine.StepPut, At: confine.Location{Place: w.work, Path: "a"}}}
+	for range 3000 {
+		recording := opened.Record(state.Origin{})
+		_, err := recording.Record(intent, func() error { return nil })
+		must(t, err)
+		must(t, os.Remove(w.entryFile(recording.Finish())))
+	}
 }

@@ -121,21 +121,21 @@ func (t *Transaction) writeEntry(place string, actions []confine.Action) error {
 	return nil
 }
 
-// writeEntryFile writes the file in one call. A reader that comes between its creation and that call finds it damaged.
+// writeEntryFile writes the file in one call. A reader that comes between its creation and that call passes over it.
 func (s *State) writeEntryFile(place, id string, data []byte) error {
 	folder, err := s.openFolder(entriesOf(place))
 	if err != nil {
 		return err
 	}
 	defer folder.Close()
-	file, err := folder.OpenFile(id, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	file, err := createLocked(folder, id)
 	if err != nil {
 		return err
 	}
 	_, err = file.Write(data)
 	err = cmp.Or(err, file.Close())
 	if err != nil {
-		_ = folder.Remove(id) // if it stays, it is pruned like any damaged entry
+		_ = folder.Remove(id) // if it stays, it is settled or pruned
 	}
 	return err
 }

@@ -74,6 +74,10 @@ func (s *State) readHeading(place, id string) (heading Heading, found bool) {
 	heading = Heading{ID: id, Place: place}
 	file := s.fileOf(heading)
 	info, err := os.Stat(file)
+	if err == nil && info.Size() == 0 {
+		// Its call is about to write it, or was killed before it changed anything.
+		return Heading{}, false
+	}
 	var first header
 	if err == nil {
 		heading.FileSize = info.Size()

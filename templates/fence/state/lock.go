@@ -36,6 +36,35 @@ func hasName(folder *os.Root, name string, file *os.File) bool {
 	return err == nil && os.SameFile(opened, named)
 }
 
+// createLocked makes a new file and locks it. Until it is locked, another server can take
+// the empty file for a dead call's and remove it. It is then made again.
+func createLocked(folder *os.Root, name string) (*os.File, error) {
+	const patience = 10 * time.Second
+	deadline := time.Now().Add(patience)
+	for time.Now().Before(deadline) {
+		file, err := folder.OpenFile(name, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
+		if err != nil {
+			return nil, err
+		}
+		if lockBy(file, deadline) && hasName(folder, name, file) {
+			return file, nil
+		}
+		file.Close()
+	}
+	return nil, errLocked
+}
+
+// lockBy locks a file, if the system has locks. It reports false if another still holds the lock at the deadline.
+func lockBy(file *os.File, deadline time.Time) bool {
+	for errors.Is(tryLock(file), errLocked) {
+		if time.Now().After(deadline) {
+			return false
+		}
+		pause()
+	}
+	return true
+}
+
 // lockFolder locks a folder until unlock is called. It goes ahead without
 // the lock if the system has none, or if another holds it for longer than patience.
 func lockFolder(folder *os.Root, patience time.Duration) (unlock func()) {
@@ -43,10 +72,7 @@ func lockFolder(folder *os.Root, patience time.Duration) (unlock func()) {
 	if err != nil {
 		return func() {}
 	}
-	deadline := time.Now().Add(patience)
-	for errors.Is(tryLock(file), errLocked) && time.Now().Before(deadline) {
-		pause()
-	}
+	lockBy(file, time.Now().Add(patience))
 	return func() { file.Close() }
 }
 

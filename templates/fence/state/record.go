@@ -112,12 +112,11 @@ func (r *Recording) create(place string) error {
 	if err != nil {
 		return err
 	}
-	file, err := folder.OpenFile(r.transaction.id, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
+	file, err := createLocked(folder, r.transaction.id)
 	if err != nil {
 		folder.Close()
 		return err
 	}
-	_ = tryLock(file) // nobody else knows the ID yet, so it fails only where there are no locks
 	r.folder = folder
 	r.file = file
 	return nil
@@ -165,7 +164,7 @@ func (r *Recording) Finish() (id string) {
 	r.file.Close()
 	r.file = nil
 	if len(actions) == 0 {
-		_ = r.folder.Remove(r.transaction.id) // if it stays, it is pruned like any damaged entry
+		_ = r.folder.Remove(r.transaction.id) // if it stays, it is settled or pruned
 		return ""
 	}
 	return r.transaction.id

@@ -25,8 +25,8 @@ func encodeUnconfirmed(before confine.Fingerprint) ([]byte, error) {
 }
 
 // Settle finishes the entries of calls whose server was killed in the middle of a change. It drops the
-// action that was in doubt if the disk shows that it was not made. It changes nothing that a tool can see,
-// and looks only at the places that the reach writes.
+// action that was in doubt if the disk shows that it was not made, and removes a file that is still empty.
+// It changes nothing that a tool can see, and looks only at the places that the reach writes.
 // An entry that it cannot decide stays as it is, and its undo finds a conflict if the change was not made.
 func (s *State) Settle(ctx context.Context, reach *confine.Reach) {
 	for _, folder := range reach.Folders() {
@@ -39,15 +39,52 @@ func (s *State) Settle(ctx context.Context, reach *confine.Reach) {
 			if ctx.Err() != nil {
 				return
 			}
-			if !isID(id) || !mayBeUnsettled(filepath.Join(s.dir, entriesOf(place), id)) {
+			if !isID(id) {
 				continue
 			}
-			err := s.settleEntry(ctx, reach, Heading{ID: id, Place: place})
+			err := s.settleFile(ctx, reach, Heading{ID: id, Place: place})
 			if err != nil && !errors.Is(err, ErrInUse) && !errors.Is(err, ErrNoEntry) && ctx.Err() == nil {
 				s.log.Warn("an interrupted change could not be checked", "change", id, "error", err)
 			}
 		}
 	}
+}
+
+// settleFile removes an entry's file if it is empty, and settles it if it ends in doubt.
+func (s *State) settleFile(ctx context.Context, reach *confine.Reach, entry Heading) error {
+	info, err := os.Stat(s.fileOf(entry))
+	switch {
+	case err != nil:
+		return ignoreMissing(err)
+	case info.Size() == 0:
+		return ignoreMissing(s.removeEmptyEntry(entry))
+	case mayBeUnsettled(s.fileOf(entry)):
+		return s.settleEntry(ctx, reach, entry)
+	}
+	return nil
+}
+
+// removeEmptyEntry removes the file of a call that was killed before it wrote anything. It leaves that of a call that lives.
+func (s *State) removeEmptyEntry(entry Heading) error {
+	folder, err := s.openFolder(entriesOf(entry.Place))
+	if err != nil {
+		return err
+	}
+	defer folder.Close()
+	file, err := folder.OpenFile(entry.ID, os.O_RDWR, 0)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if !takeOver(file) || !hasName(folder, entry.ID, file) {
+		return nil
+	}
+	// The call may have written it and ended since its size was read.
+	info, err := file.Stat()
+	if err != nil || info.Size() > 0 {
+		return err
+	}
+	return folder.Remove(entry.ID)
 }
 
 // mayBeUnsettled reads only the end of a file, and reports whether that is an unconfirmed line or a part of a line.
