@@ -38,6 +38,8 @@
 // Nothing in a root is replayed by itself. Only a journal or an entry says what a stash
 // holds, and content from a stash in a root is used only if it still has the digest that they state.
 //
+// Looking up or undoing an entry reads only the [Heading] of the others. Pruning loads one entry at a time.
+//
 // A file in a newer format is neither used nor removed, and its stashes are kept.
 //
 // # What is not protected
