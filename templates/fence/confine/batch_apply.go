@@ -44,7 +44,7 @@ func (r *batchRun) attempt(ctx context.Context) error {
 	back := reversal{batchDisk: r.batchDisk, trusted: true}
 	left, err := back.run(context.WithoutCancel(ctx), r.begun)
 	if err != nil || len(left) > 0 {
-		return &ReversalError{Cause: cause, Left: left, Failure: err, names: r.namesOf(left)}
+		return &ReversalError{Cause: cause, Left: left, Failure: withoutPaths(err), names: r.namesOf(left)}
 	}
 	return cause
 }
