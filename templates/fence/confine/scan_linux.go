@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -41,12 +42,12 @@ func (f Folder) Scan(ctx context.Context, mounted []string) (*Scan, error) {
 	s := &scanner{
 		disk:    d.fast,
 		mounted: mounted,
-		workers: make(chan struct{}, min(runtime.GOMAXPROCS(0), maxScanners)),
 		scan:    &Scan{top: f, started: time.Now(), folders: map[string]*scannedFolder{}},
+		waiting: []waitingFolder{{rules: f.path, isProtected: !f.Writable}},
 	}
-	isProtected := !f.Writable
-	s.descend(ctx, "", f.path, isProtected)
-	s.running.Wait()
+	for len(s.waiting) > 0 && s.err == nil {
+		s.visitLevel(ctx)
+	}
 	if s.err == nil {
 		s.err = s.describeHidden()
 	}
@@ -60,44 +61,68 @@ func (f Folder) Scan(ctx context.Context, mounted []string) (*Scan, error) {
 type scanner struct {
 	disk    *fastDisk
 	mounted []string
-	// workers is a semaphore for the goroutines.
-	workers chan struct{}
-	running sync.WaitGroup
 
 	// mutex guards the rest.
-	mutex  sync.Mutex
-	scan   *Scan
-	hidden []string
-	err    error
+	mutex sync.Mutex
+	scan  *Scan
+	// waiting are the folders of the next level of the tree.
+	waiting []waitingFolder
+	hidden  []string
+	err     error
 }
 
-// visit lists a folder and all below it. No protected entries are sought in a folder that is itself protected.
-func (s *scanner) visit(ctx context.Context, relative string, rules policy.Path, isProtected bool) {
-	folder, err := s.list(ctx, relative)
+// waitingFolder is a folder that has been found, and not yet listed.
+type waitingFolder struct {
+	relative string
+	rules    policy.Path
+	// No protected entries are sought in a folder that is itself protected.
+	isProtected bool
+}
+
+// visitLevel lists the waiting folders. A few goroutines share them, since one folder is too little work to start one for.
+func (s *scanner) visitLevel(ctx context.Context) {
+	level := s.waiting
+	s.waiting = nil
+	var taken atomic.Int64
+	var running sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0), maxScanners, len(level)) {
+		running.Go(func() {
+			for n := taken.Add(1); n <= int64(len(level)); n = taken.Add(1) {
+				s.visit(ctx, level[n-1])
+			}
+		})
+	}
+	running.Wait()
+}
+
+// visit lists a folder, and leaves its subfolders waiting.
+func (s *scanner) visit(ctx context.Context, waiting waitingFolder) {
+	folder, err := s.list(ctx, waiting.relative)
 	if err != nil {
-		s.failedToList(relative, err)
+		s.failedToList(waiting.relative, err)
 		return
 	}
 	shown := folder.entries[:0]
 	for _, entry := range folder.entries {
-		if s.visitEntry(ctx, relative, rules, entry, isProtected) {
+		if s.visitEntry(waiting, entry) {
 			shown = append(shown, entry)
 		}
 	}
 	folder.entries = shown
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	s.scan.folders[relative] = folder
+	s.scan.folders[waiting.relative] = folder
 }
 
 // visitEntry sorts one entry of a folder, and reports whether the command will see it as it is.
-func (s *scanner) visitEntry(ctx context.Context, parent string, rules policy.Path, entry Entry, isProtected bool) (shown bool) {
+func (s *scanner) visitEntry(parent waitingFolder, entry Entry) (shown bool) {
+	rules := parent.rules
 	isFolder := entry.Type.IsDir()
 	if rules.Depth() >= policy.MaxDepth || rules.HidesEntry(entry.Name, isFolder) {
 		if strings.HasPrefix(entry.Name, policy.TempPrefix) {
-			s.add(&s.scan.Temporary, parent, entry.Name)
+			s.add(&s.scan.Temporary, parent.relative, entry.Name)
 		} else {
-			s.add(&s.hidden, parent, entry.Name)
+			s.add(&s.hidden, parent.relative, entry.Name)
 		}
 		return false
 	}
@@ -107,31 +132,25 @@ func (s *scanner) visitEntry(ctx context.Context, parent string, rules policy.Pa
 	}
 	if isFolder && child.Place() != rules.Place() {
 		if !slices.Contains(s.mounted, child.Place().Dir) {
-			s.add(&s.hidden, parent, entry.Name)
+			s.add(&s.hidden, parent.relative, entry.Name)
 		}
 		return false
 	}
+	isProtected := parent.isProtected
 	if !isProtected && rules.ProtectsEntry(entry.Name, isFolder) {
 		isProtected = true
-		s.add(&s.scan.Protected, parent, entry.Name)
+		s.add(&s.scan.Protected, parent.relative, entry.Name)
 	}
 	if isFolder {
-		s.descend(ctx, policy.Join(parent, entry.Name), child, isProtected)
+		s.enqueue(waitingFolder{relative: policy.Join(parent.relative, entry.Name), rules: child, isProtected: isProtected})
 	}
 	return true
 }
 
-// descend visits a subfolder, on another goroutine if one is free.
-func (s *scanner) descend(ctx context.Context, relative string, rules policy.Path, isProtected bool) {
-	select {
-	case s.workers <- struct{}{}:
-		s.running.Go(func() {
-			defer func() { <-s.workers }()
-			s.visit(ctx, relative, rules, isProtected)
-		})
-	default:
-		s.visit(ctx, relative, rules, isProtected)
-	}
+func (s *scanner) enqueue(folder waitingFolder) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.waiting = append(s.waiting, folder)
 }
 
 func (s *scanner) add(list *[]string, parent, name string) {

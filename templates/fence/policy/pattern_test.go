@@ -15,6 +15,8 @@ func TestPatternsMatch(t *testing.T) {
 		{"/top", "top top/x", "a/top"},
 		{"a/b", "a/b A/B/c", "x/a/b a"},
 		{"**/a/b", "a/b x/y/a/b", "a/x/b"},
+		{"a/x b/x c/x !b/x", "a/x c/x", "b/x d/x x"},
+		{"x !a/x a/b/x", "x b/x a/b/x", "a/x"},
 		{"a/**", "a/b a/b/c", "a"},
 		{"a/**/b", "a/b a/x/y/b", "a/x"},
 		{"*.pem !public.pem", "k.pem a/K.PEM .pem", "public.pem a/Public.pem"},

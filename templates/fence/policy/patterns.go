@@ -10,15 +10,15 @@ import (
 // Patterns is a compiled list of patterns, in which the last match decides. It is indexed,
 // because a search matches every entry of a tree against lists of a hundred patterns.
 type Patterns struct {
-	// names has the patterns that are one plain name at any depth, which most are.
-	names map[string]*rule
 	// folderExceptions are the patterns that match only folders, such as "!*/".
 	folderExceptions []*rule
-	// globs are all the others. Each is also in byExtension, if it matches only
-	// names with one extension, or else in anyExtension.
-	globs        []*rule
+	// Each of the others is in byName if it ends in a plain name, which most do. If not, it
+	// is in byExtension if it matches only names with one extension, or else in anyExtension.
+	byName       map[string][]*rule
 	byExtension  map[string][]*rule
 	anyExtension []*rule
+	// withFolders are those of the others that have more to match than a last name.
+	withFolders []*rule
 }
 
 // rule is a pattern in a list.
@@ -67,7 +67,7 @@ func (r *rule) matches(folder func() []string, name string) bool {
 
 // CompilePatterns parses a list of gitignore patterns.
 func CompilePatterns(texts []string) (*Patterns, error) {
-	list := &Patterns{names: map[string]*rule{}, byExtension: map[string][]*rule{}}
+	list := &Patterns{byName: map[string][]*rule{}, byExtension: map[string][]*rule{}}
 	for i, text := range texts {
 		pattern, err := ParsePattern(text)
 		if err != nil {
@@ -83,15 +83,16 @@ func (l *Patterns) add(r *rule) {
 		l.folderExceptions = append(l.folderExceptions, r)
 		return
 	}
-	isPlainName := r.prefix == r.lastSegment()
-	if isPlainName && r.inAnyFolder() {
-		l.names[r.prefix] = r
-		return
+	if !r.inAnyFolder() {
+		l.withFolders = append(l.withFolders, r)
 	}
-	l.globs = append(l.globs, r)
-	if extension := path.Ext(r.suffix); extension != "" {
+	extension := path.Ext(r.suffix)
+	switch {
+	case r.prefix == r.lastSegment():
+		l.byName[r.prefix] = append(l.byName[r.prefix], r)
+	case extension != "":
 		l.byExtension[extension] = append(l.byExtension[extension], r)
-	} else {
+	default:
 		l.anyExtension = append(l.anyExtension, r)
 	}
 }
@@ -116,7 +117,7 @@ func (l *Patterns) Match(relative string) *Pattern {
 // folder returns that folder's folded elements, and is called only if a pattern needs them.
 // filesOnly is true if a later exception undoes the match for a folder of that name.
 func (l *Patterns) matchEntry(folder func() []string, name string) (pattern *Pattern, filesOnly bool) {
-	last := l.names[name]
+	last := lastMatch(nil, l.byName[name], folder, name)
 	last = lastMatch(last, l.anyExtension, folder, name)
 	last = lastMatch(last, l.byExtension[path.Ext(name)], folder, name)
 	if last == nil || last.Negated {
@@ -141,7 +142,7 @@ func lastMatch(best *rule, rules []*rule, folder func() []string, name string) *
 
 // matchBelow returns a pattern that names this folder on the way to something in it.
 func (l *Patterns) matchBelow(folder []string) *Pattern {
-	for _, r := range l.globs {
+	for _, r := range l.withFolders {
 		if r.Negated {
 			continue
 		}

@@ -37,9 +37,11 @@ func bubblewrapArgs(root string) []string {
 }
 
 // BenchmarkTrue times whole calls of true in turn: under bubblewrap, in a small root, and in a root
-// of 20,000 files in 2,500 folders, which is the shape of a node_modules. It reports the medians.
+// of 20,000 files in 2,500 folders, which is the shape of a node_modules. It also times find
+// on that root, which shows what listing it costs on the machine. It reports the medians.
 func BenchmarkTrue(b *testing.B) {
 	bubblewrap := need(b, "bwrap")
+	find := need(b, "find")
 	small := trueWorld(b)
 	large := trueWorld(b)
 	for i := range 20_000 {
@@ -54,6 +56,7 @@ func BenchmarkTrue(b *testing.B) {
 		func() { must(b, exec.Command(bubblewrap, bubblewrapArgs(small.work)...).Run()) },
 		callOf(small.tool()),
 		callOf(large.tool()),
+		func() { must(b, exec.Command(find, large.work, "-name", ".env").Run()) },
 	}
 	times := make([][]time.Duration, len(runs))
 	for b.Loop() {
@@ -74,4 +77,5 @@ func BenchmarkTrue(b *testing.B) {
 	b.ReportMetric(median(1), "small-ms")
 	b.ReportMetric(median(1)/median(0), "small/bubblewrap")
 	b.ReportMetric(median(2)-median(1), "large-extra-ms")
+	b.ReportMetric((median(2)-median(1))/median(3), "large-extra/find")
 }
