@@ -12,13 +12,12 @@ import (
 type Patterns struct {
 	// folderExceptions are the patterns that match only folders, such as "!*/".
 	folderExceptions []*rule
-	// Each of the others is in byName if it ends in a plain name, which most do. If not, it
-	// is in byExtension if it matches only names with one extension, or else in anyExtension.
+	// rules are all the others. Each is also in byName if it ends in a plain name, which most do.
+	// If not, it is in byExtension if it matches only names with one extension, or else in anyExtension.
+	rules        []*rule
 	byName       map[string][]*rule
 	byExtension  map[string][]*rule
 	anyExtension []*rule
-	// withFolders are those of the others that have more to match than a last name.
-	withFolders []*rule
 }
 
 // rule is a pattern in a list.
@@ -83,9 +82,7 @@ func (l *Patterns) add(r *rule) {
 		l.folderExceptions = append(l.folderExceptions, r)
 		return
 	}
-	if !r.inAnyFolder() {
-		l.withFolders = append(l.withFolders, r)
-	}
+	l.rules = append(l.rules, r)
 	extension := path.Ext(r.suffix)
 	switch {
 	case r.prefix == r.lastSegment():
@@ -142,7 +139,7 @@ func lastMatch(best *rule, rules []*rule, folder func() []string, name string) *
 
 // matchBelow returns a pattern that names this folder on the way to something in it.
 func (l *Patterns) matchBelow(folder []string) *Pattern {
-	for _, r := range l.withFolders {
+	for _, r := range l.rules {
 		if r.Negated {
 			continue
 		}
