@@ -33,6 +33,9 @@ const (
 	costMemory  = 256 << 20
 )
 
+// costExtraCalls is how many more calls are drawn while none has succeeded. Few random edits match their file.
+const costExtraCalls = 100
+
 // costBuiltins leaves out those of the history, whose cost depends on its entries and not on a call's arguments.
 func costBuiltins() []policy.Builtin {
 	return slices.DeleteFunc(policy.Builtins(), func(builtin policy.Builtin) bool { return builtin.Kind == policy.KindHistory })
@@ -89,7 +92,11 @@ func TestNoCallOutlivesItsLimitOrItsMemory(t *testing.T) {
 			builtin := policy.FindBuiltin(tool.builtin)
 			maker := &callMaker{random: rand.New(rand.NewPCG(*costSeed, uint64(i))), prefix: tool.prefix}
 			var worst cost
-			for range 8 + footprintScale(8)*len(builtin.Params) {
+			least := 8 + footprintScale(8)*len(builtin.Params)
+			for drawn := range least + costExtraCalls {
+				if drawn >= least && worst.successes > 0 {
+					break
+				}
 				call := costCall{tool: tool.name, arguments: maker.arguments(builtin), writes: !builtin.Effects.ReadOnly}
 				call.copies = maker.copies(call.arguments)
 				measured, err := bench.measure(t, call)
