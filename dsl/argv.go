@@ -9,7 +9,7 @@ import (
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
-// argvAttribute holds a command's argv, and is required. It is the only attribute that may refer to parameters.
+// argvAttribute holds a command's argv, and is required. Only it and dir may refer to parameters.
 type argvAttribute struct{ *attribute }
 
 func (t *blockType) argv(name, help string) argvAttribute {
@@ -47,7 +47,7 @@ func (a argvAttribute) read(b *body, toolAddress string, params []policy.Param) 
 			`There is no shell to split a line. Give each word an element, as in ["git", "status"].`)
 		return "", nil
 	}
-	for _, name := range unusedParams(written.Expr, params) {
+	for _, name := range unusedParams(params, written, b.syntax(execDir)) {
 		b.problems.add(b.build.Range(toolAddress+".param."+name), "Unused parameter "+quoted(name), "Put param.%s in argv, or remove it.", name)
 	}
 	return program, args[1:]
@@ -87,12 +87,17 @@ func usesParam(expression hcl.Expression) bool {
 	return slices.ContainsFunc(expression.Variables(), func(t hcl.Traversal) bool { return t.RootName() == paramBlock.name })
 }
 
-// unusedParams returns the names of the parameters that argv does not refer to.
-func unusedParams(argv hcl.Expression, params []policy.Param) []string {
+// unusedParams returns the names of the parameters that none of the attributes refers to. An attribute may be nil.
+func unusedParams(params []policy.Param, attributes ...*hcl.Attribute) []string {
 	used := map[string]bool{}
-	for _, traversal := range argv.Variables() {
-		if traversal.RootName() == paramBlock.name {
-			used[nameInNamespace(traversal)] = true
+	for _, written := range attributes {
+		if written == nil {
+			continue
+		}
+		for _, traversal := range written.Expr.Variables() {
+			if traversal.RootName() == paramBlock.name {
+				used[nameInNamespace(traversal)] = true
+			}
 		}
 	}
 	var unused []string

@@ -180,7 +180,7 @@ func (d *decoder) checkIgnoredArguments() {
 
 // checkNestedWrites reports the first sandboxed command that may write a root, but not a root nested in it.
 // Landlock grants a folder with all that is inside, so the server would always make that command a stub.
-// That does not hold for a command that is always staged, since each of its changes is judged.
+// That does not hold for a command that is always staged, or for a git built-in, since each of their changes is judged.
 func (d *decoder) checkNestedWrites() {
 	if len(d.problems) > 0 {
 		return
@@ -188,7 +188,7 @@ func (d *decoder) checkNestedWrites() {
 	var commands []*policy.Tool
 	for i := range d.policy.Tools {
 		tool := &d.policy.Tools[i]
-		if can := tool.Abilities(); can.Sandboxed && !can.AlwaysStaged && can.ChangesRoots {
+		if can := tool.Abilities(); can.Sandboxed && !can.AlwaysStaged && !can.Git && can.ChangesRoots {
 			commands = append(commands, tool)
 		}
 	}

@@ -89,6 +89,7 @@ func (doc *document) decodeBuild(environmentSyntax *hcl.Block) *decoder {
 	d.decodeTools()
 	d.keepModesOf(environment)
 	d.checkNestedWrites()
+	d.checkGitFoldersAreProtected()
 	d.decodeTests()
 	d.checkDuplicates()
 	return d

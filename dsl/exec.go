@@ -12,13 +12,13 @@ import (
 
 var execBlock = &blockType{
 	name: "exec",
-	help: "Makes the tool a [command](language.md#exec). Without `argv`, it [configures `run_command`](language.md#configuring-run_command).",
+	help: "Makes the tool a [command](language.md#exec). Without `argv`, it configures [`run_command`](language.md#configuring-run_command) or a [git tool](git.md).",
 }
 
 var (
 	execArgv = execBlock.argv("argv", "The program and its arguments. Required, except for a built-in.")
-	execDir  = execBlock.reference("dir", "root",
-		"The root in which it starts. Without it, a private temporary folder. A relative path parameter still starts in the first of the tool's `roots`.")
+	execDir  = execBlock.dir("dir",
+		"The root in which it starts, or `param.x` for the folder that a call names. Without it, a private temporary folder. A relative path parameter still starts in the first of the tool's `roots`.")
 	execWrites  = execBlock.references("writes", "root", "The roots that it may change. To let it write one folder, make that folder a root.")
 	execScratch = execBlock.references("scratch", "root",
 		"Roots in which its changes are thrown away, unless it also `writes` them and the mode allows that. Needs a named sandbox.")
@@ -46,11 +46,11 @@ var execGrants = grantAttributes{
 // decodeExec decodes the exec block of the tool at an address, which has the given parameters.
 func decodeExec(b *body, toolAddress string, params []policy.Param) *policy.Exec {
 	e := &policy.Exec{
-		Dir:    execDir.read(b),
 		Writes: execWrites.read(b),
 		OKExit: execOKExit.read(b),
 		OptIn:  execOptIn.read(b),
 	}
+	e.Dir, e.DirParam = execDir.read(b, params)
 	sandboxValid := decodeConfinement(b, e)
 	if e.Unsandboxed {
 		b.forbid("With no sandbox, a command reaches every file.", execReadPaths, execWritePaths)
@@ -96,6 +96,7 @@ func decodeConfinement(b *body, e *policy.Exec) (sandboxValid bool) {
 	e.Unsandboxed = sandbox.none
 	if sandbox.named != nil {
 		e.Sandbox = new(sandbox.named.Sandbox)
+		e.Toolchains = slices.Clone(sandbox.named.toolchains)
 		sandbox.named.grants.with(own).applyTo(e)
 		return sandbox.named.valid
 	}

@@ -38,18 +38,23 @@ type grantAttributes struct {
 func (a grantAttributes) read(b *body) grants {
 	g := grants{
 		network:    a.network.read(b),
-		env:        a.env.read(b),
-		passEnv:    a.passEnv.readChecked(b, envNameProblem),
 		readPaths:  a.readPaths.readChecked(b, b.outsidePathProblem),
 		writePaths: a.writePaths.readChecked(b, b.outsidePathProblem),
 	}
-	set := g.setNames()
-	for _, name := range g.passEnv {
+	g.env, g.passEnv = a.readEnvironment(b)
+	return g
+}
+
+func (a grantAttributes) readEnvironment(b *body) (env, passEnv []string) {
+	env = a.env.read(b)
+	passEnv = a.passEnv.readChecked(b, envNameProblem)
+	set := grants{env: env}.setNames()
+	for _, name := range passEnv {
 		if set[name] {
 			b.reportInvalid(a.passEnv, "%s is set in env too. Remove one of the two.", name)
 		}
 	}
-	return g
+	return env, passEnv
 }
 
 // setNames returns the names of the variables in env.

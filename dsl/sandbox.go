@@ -17,6 +17,8 @@ var sandboxBlock = &blockType{
 }
 
 var (
+	sandboxToolchains = sandboxBlock.texts("toolchains", `"go"`,
+		"Any of `\"go\"`, `\"node\"`, `\"python\"`, `\"rust\"` and `\"java\"`. Each is [found, made readable and given a cache](toolchains.md).")
 	sandboxNetwork = sandboxBlock.network("network",
 		"`false` gives only a private loopback. A list of `host`, `*.domain` or `host:port` adds those, through a proxy. `true` gives the machine's network.")
 	sandboxEnv        = sandboxBlock.environ("env", "As in `exec`.")
@@ -50,6 +52,8 @@ var sandboxGrants = grantAttributes{
 type declaredSandbox struct {
 	policy.Sandbox
 	grants grants
+	// toolchains are sorted.
+	toolchains []string
 	// valid is whether the block has no mistake.
 	valid bool
 }
@@ -66,11 +70,20 @@ func (d *decoder) decodeSandboxes() {
 				Disk:      sandboxDisk.read(b),
 				Fallback:  sandboxFallback.read(b),
 			},
-			grants: sandboxGrants.read(b),
+			grants:     sandboxGrants.read(b),
+			toolchains: withoutRepeats(sandboxToolchains.readChecked(b, toolchainProblem)),
 		}
+		slices.Sort(sandbox.toolchains)
 		sandbox.valid = b.valid()
 		d.build.sandboxes[sandbox.Name] = sandbox
 	}
+}
+
+func toolchainProblem(name string) string {
+	if slices.Contains(policy.Toolchains(), name) {
+		return ""
+	}
+	return Suggest(name, policy.Toolchains())
 }
 
 // GrantAddress returns the address of the attribute that grants a command one of its paths.

@@ -184,6 +184,9 @@ func configureBuiltin(b, exec *body, t *policy.Tool) {
 	case builtin.Exec == nil:
 		b.problems.add(exec.block.DefRange, `Unusable block "exec"`,
 			"The built-in %s starts no program. Remove the block, or give it an argv to make the tool a command of your own.", builtin.Name)
+	case builtin.Git:
+		t.Exec = decodeGitExec(exec, builtin)
+		finishExec(b, exec, t)
 	default:
 		t.Exec = decodeBuiltinExec(exec, builtin)
 		finishExec(b, exec, t)

@@ -108,6 +108,9 @@ func (w *wiring) wireTool(tool *policy.Tool) (string, error) {
 
 func (w *wiring) wireCommand(can policy.Abilities) string {
 	switch {
+	case can.Git:
+		w.need("command/git")
+		return "git.New"
 	case can.Staged && len(can.Exec.Hosts) > 0:
 		w.need("command/named", "command/proxy")
 		return "named.WithProxy(proxy.Open)"

@@ -17,6 +17,8 @@ type Builtin struct {
 	Effects Annotations
 	// Shell marks a tool that runs a command line of the model's own.
 	Shell bool
+	// Git marks a command that runs git with arguments of the server's own, and checks what git shows and changes.
+	Git bool
 	// Exec is how a built-in of KindCommand starts its program.
 	Exec *Exec
 	// Actions are chosen by the "command" parameter, and say which others a call takes.
@@ -45,6 +47,7 @@ var builtins = slices.Concat(
 	ofKind(KindFile, fileBuiltins),
 	[]Builtin{shellBuiltin, memoryBuiltin},
 	ofKind(KindHistory, historyBuiltins),
+	asGitCommands(gitBuiltins),
 )
 
 func ofKind(kind Kind, declared []Builtin) []Builtin {

@@ -11,6 +11,8 @@ type Exec struct {
 	Args    []Arg
 	// Dir names the root in which it starts. Empty means a private temporary folder.
 	Dir string
+	// DirParam replaces Dir. It names the path parameter whose folder the command starts in.
+	DirParam string
 	// Writes names the roots that it may change. It is live only in a mode that writes them all.
 	Writes []string
 	// WritesGranted replaces Dir and Writes. The command may change each of its
@@ -26,7 +28,9 @@ type Exec struct {
 	Env, PassEnv []string
 	// ReadPaths and WritePaths lie outside every root. "~" and $NAME expand at start-up.
 	ReadPaths, WritePaths []string
-	OKExit                []int
+	// Toolchains are those of its named sandbox, sorted. Each is readable, and has a cache that lasts.
+	Toolchains []string
+	OKExit     []int
 	// OptIn needs MCP_ALLOW_EXEC=1 whatever the mode says.
 	OptIn       bool
 	Unsandboxed bool

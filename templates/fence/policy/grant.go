@@ -86,6 +86,11 @@ func (p *Policy) EverLive(t *Tool) bool {
 	return slices.ContainsFunc(p.Modes, func(m Mode) bool { return t.Refused(Grant{Mode: &m, AllowExec: true}) == nil })
 }
 
+// EverWrites reports whether any mode lets tools change the named root.
+func (p *Policy) EverWrites(root string) bool {
+	return slices.ContainsFunc(p.Modes, func(m Mode) bool { return slices.Contains(m.Write, root) })
+}
+
 // refuseCall makes the refusal of a stub. cause is a format that takes the names of the tool and the mode.
 func (t *Tool) refuseCall(g Grant, reason Reason, rule, cause string) *Refusal {
 	return &Refusal{Reason: reason, Cause: fmt.Sprintf(cause, t.Name, g.Mode.Name), Next: t.Instead(g), Rule: rule}

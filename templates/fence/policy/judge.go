@@ -47,6 +47,9 @@ func (r *Reach) Admit(raw []byte, resolve Resolver) (*Call, *Refusal) {
 			return call, refusal
 		}
 	}
+	if refusal := r.admitGitFiles(call, resolve); refusal != nil {
+		return call, refusal
+	}
 	return call, r.checkContents(call)
 }
 
@@ -128,7 +131,7 @@ func (l *Layout) Judge(t *Tool, g Grant, args []byte) (*Call, *Refusal) {
 	}
 	return reach.Admit(args, func(sent string, access Access) (Path, *Refusal) {
 		path, refusal := reach.Resolve(sent, access, nil)
-		if path.mayBecomeFolder && slices.Contains(folderReaders, t.Builtin) {
+		if path.mayBecomeFolder && (slices.Contains(folderReaders, t.Builtin) || reach.can.Git) {
 			return path.AsFolder(), nil
 		}
 		return path, refusal

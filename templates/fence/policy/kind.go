@@ -41,6 +41,9 @@ type Abilities struct {
 	// AlwaysStaged is whether it is also kept from writing a root where its named sandbox cannot be had.
 	// Only then do deny and protect bind it in the roots that it writes, on every machine.
 	AlwaysStaged bool
+	// Git is whether the tool is a git built-in. It runs in the basic sandbox, and yet deny and protect
+	// bind it. It changes a repository's own data although that is protected, and makes no history entry.
+	Git bool
 	// Network is whether the tool can reach other machines.
 	Network bool
 	// ChangesRoots is whether the guard ever lets the tool change one of its roots.
@@ -64,6 +67,10 @@ func (t *Tool) Abilities() Abilities {
 	case kind == KindCommand && isBuiltin:
 		can := t.commandAbilities(cmp.Or(t.Exec, builtin.Exec))
 		can.BuiltIn = true
+		if builtin.Git {
+			can.Git = true
+			can.Effects = builtin.Effects
+		}
 		return can
 	case kind == KindCommand && t.Builtin == "" && t.Exec != nil:
 		return t.commandAbilities(t.Exec)

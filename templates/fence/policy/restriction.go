@@ -65,7 +65,7 @@ func (r *Reach) Changes(root string) bool {
 			return true
 		}
 		// The basic sandbox grants a folder whole, so a command that writes an outer root writes all inside it.
-		if isCommand && !r.can.AlwaysStaged && slices.ContainsFunc(place.top.enclosing, isWritable) {
+		if isCommand && !r.can.AlwaysStaged && !r.can.Git && slices.ContainsFunc(place.top.enclosing, isWritable) {
 			return true
 		}
 	}

@@ -1,0 +1,40 @@
+package dsl
+
+import (
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"github.com/fencegen/fencegen/templates/fence/policy"
+)
+
+// dirAttribute holds a reference to a root, or to a path parameter.
+type dirAttribute struct{ *attribute }
+
+func (t *blockType) dir(name, help string) dirAttribute {
+	description := Attribute{Name: name, Help: help, Type: ValueReference, RefersTo: "root", Alternative: "path parameter"}
+	return dirAttribute{attribute: t.declare(description)}
+}
+
+// read returns the name of a root or that of a parameter. At most one is set.
+func (a dirAttribute) read(b *body, params []policy.Param) (root, param string) {
+	written := b.syntax(a)
+	if written == nil || !usesParam(written.Expr) {
+		return referenceAttribute(a).read(b), ""
+	}
+	reference, ok := unwrap(written.Expr).(*hclsyntax.ScopeTraversalExpr)
+	if !ok {
+		b.reportInvalid(a, "No HCL runs in a server, so it must be one path parameter, as in param.folder.")
+		return "", ""
+	}
+	folder, ok := argvCompiler{body: b, params: params}.param(reference)
+	switch {
+	case !ok:
+		// It has been reported.
+	case folder.Type != policy.TypePath || folder.List:
+		b.reportInvalid(a, "Only a path is checked against the roots. Give param %q type = path.", folder.Name)
+	case MayBeAbsent(folder):
+		b.reportInvalid(a, `Every call needs a folder to start in. Give param %q default = ".", or make it required.`, folder.Name)
+	default:
+		return "", folder.Name
+	}
+	return "", ""
+}
