@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fencegen/fencegen/dsl"
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
@@ -36,8 +37,10 @@ func checkExceptionsIn(b *build, root *policy.Root, attribute patternAttribute) 
 	// earlier has the patterns read so far, without the exceptions found to be needless.
 	// So of two exceptions that repeat each other, only one is reported.
 	var earlier []string
+	// A preset is written for many lists, and the policy's author cannot take one exception out of it.
+	isFromPreset := dsl.FromPreset(patterns)
 	for i, pattern := range patterns {
-		if !strings.HasPrefix(pattern, "!") {
+		if !strings.HasPrefix(pattern, "!") || isFromPreset[i] {
 			earlier = append(earlier, pattern)
 			continue
 		}

@@ -23,8 +23,9 @@ func checkNoHistory(b *build, root *policy.Root) {
 		return
 	}
 	for _, t := range b.tools {
-		// An undo changes only what a history has recorded.
-		if t.can.Kind != policy.KindHistory && t.isDestructive() && b.probe.canChange(t, root.Name) {
+		// An undo changes only what a history has recorded, and a history would not record a git built-in.
+		wouldBeRecorded := t.can.Kind != policy.KindHistory && !t.can.Git
+		if wouldBeRecorded && t.isDestructive() && b.probe.canChange(t, root.Name) {
 			b.report("root."+root.Name, "Tool %q can overwrite or delete in root %q, and nothing can undo that.", t.Name, root.Name)
 			return
 		}

@@ -32,7 +32,7 @@ func checkPolicyInRoots(b *build, probe prober, files []string) {
 		isUnprotected := probe.permits(root.Name, relative, policy.Write)
 		for _, t := range b.tools {
 			// Patterns do not bind a command in a root that it writes unstaged.
-			if !t.isGrantedWrite(root.Name) || !isUnprotected && !t.mayRunUnstaged() {
+			if !t.isGrantedFiles(root.Name) || !isUnprotected && !t.mayRunUnstaged() {
 				continue
 			}
 			if !probe.canChange(t, root.Name) {

@@ -50,7 +50,7 @@ func checkSecrets(b *build, root *policy.Root) {
 func checkStartupFiles(b *build, root *policy.Root) {
 	writesMoreThanNotes := func(t *liveTool) bool {
 		writesOnlyNotes := t.isMemory() && !hasUnknownStore(root)
-		return t.isGrantedWrite(root.Name) && !writesOnlyNotes
+		return t.isGrantedFiles(root.Name) && !writesOnlyNotes
 	}
 	if !b.anyTool(writesMoreThanNotes) {
 		return

@@ -84,6 +84,18 @@ const (
 	recorded      = `path = "~/work"; history {}`
 )
 
+// gitTools has a mode that writes root "work", and the named git built-ins.
+func gitTools(names ...string) string {
+	source := writeMode
+	for _, name := range names {
+		source += `tool "git_` + name + "\" {}\n"
+	}
+	return source
+}
+
+// allGitTools has one of each sort: one that reads, two that change git's data, and the one that changes files.
+var allGitTools = gitTools("log", "commit", "reset", "checkout")
+
 var writesOut = block(`root "out"`, `path = "~/work/out"`) + "mode \"readonly\" {}\n" + block(`mode "build"`, `write = [root.out]; exec = "on"`)
 
 var cases = map[string][]string{
@@ -110,6 +122,8 @@ var cases = map[string][]string{
 		root(mounted) + memory,
 	},
 	"startup-files-unprotected": {
+		root(`path = "~/work"; protect = [".git/"]`+fires) + gitTools("checkout"),
+		root(`path = "~/work"; protect = [".git/"]`) + gitTools("add", "reset", "commit", "create_branch"),
 		root(`path = "~/work"; protect = [".git/"]`+fires) + writer,
 		block(`root "work"`+fires, `path = "~/work"; ignore = preset.startup_files`) + writer,
 		root(`path = "~/work"; protect = preset.startup_files`) + writer,
@@ -118,6 +132,9 @@ var cases = map[string][]string{
 		root(mounted) + writeMode + memory,
 	},
 	"policy-writable": {
+		root(`path = "."; protect = [".git/"]`+fires) + gitTools("checkout"),
+		root(`path = "."; protect = [".git/"]`) + gitTools("add", "reset", "commit", "create_branch"),
+		root(`path = "."; protect = [".git/", "*.hcl"]`) + allGitTools,
 		root(`path = "."; protect = ["*.hcl"]`) + writeMode + sandboxed("", "", ""),
 		root(`path = "."; protect = ["*.hcl"]`+fires) + writeMode + sandboxed(basicFallback, "", ""),
 		block(`root "work"`+fires, `path = "."`) + writeMode + sandboxed("", "", ""),
@@ -135,6 +152,7 @@ var cases = map[string][]string{
 		work + writer,
 	},
 	"unbound-command": {
+		root(`path = "~/work"; deny = [".env"]; protect = [".git/"]`) + allGitTools,
 		denying(`[".env"]`) + writeMode + sandboxed("", "", ""),
 		denying(`[".env"]`) + writeMode + sandboxed(`fallback = "refuse"`, "", ""),
 		denying(`[".env"]`) + writeMode + sandboxed(basicFallback, "", fires),
@@ -149,6 +167,7 @@ var cases = map[string][]string{
 		work + shell,
 	},
 	"unrecorded-command": {
+		root(recorded+`; protect = [".git/"]`) + allGitTools,
 		root(recorded) + writeMode + `tool "run_command" {}` + fires,
 		root(recorded) + writeMode + sandboxed(basicFallback, "", fires),
 		root(recorded) + writeMode + command("modes = [mode.write]\nannotations { read_only = false }\n", `argv = ["make"]; sandbox = false; writes = [root.work]`+fires),
@@ -158,6 +177,7 @@ var cases = map[string][]string{
 		work + shell,
 	},
 	"command-reads-git": {
+		root(`path = "~/work"; deny = [".env"]; protect = [".git/"]`) + allGitTools,
 		denying(`[".env"]`) + writeMode + sandboxed("", "", fires),
 		denying(`[".env"]`) + execMode + sandboxed("", "scratch = [root.work]", fires),
 		denying(`[".env", ".git/"]`) + writeMode + sandboxed("", "", ""),
@@ -270,6 +290,7 @@ var cases = map[string][]string{
 		nested(`protect = ["out/a.txt"]`, "") + `tool "write_file" {}`,
 	},
 	"readonly-mode-writes": {
+		work + execMode + block(`sandbox "dev"`, `toolchains = ["go"]`) + command("", `argv = ["go", "vet"]; sandbox = sandbox.dev`),
 		work + execMode + sandboxed("", "scratch = [root.work]", ""),
 		work + execMode + block(`sandbox "dev"`, `network = ["example.com"]`) +
 			command("modes = [mode.readonly]"+fires+"\nannotations { read_only = false }\n", `argv = ["make"]; sandbox = sandbox.dev`),
@@ -288,6 +309,8 @@ var cases = map[string][]string{
 		work + shell,
 	},
 	"no-history": {
+		root(`path = "~/work"; protect = [".git/"]`) + allGitTools,
+		block(`root "work"`+fires, `path = "~/work"; protect = [".git/"]`) + allGitTools + `tool "write_file" {}`,
 		block(`root "work"`+fires, `path = "~/work"`) + writer,
 		block(`root "work"`+fires, `path = "~/work"`) + writeMode + sandboxed("", "", ""),
 		root(recorded) + writer,

@@ -43,8 +43,9 @@ func eachCommand(check func(*build, *liveTool)) func(*review) {
 }
 
 // eachSandboxedCommand is for the gaps in the sandbox. For a command with no sandbox, the rule no-sandbox says it all.
+// A git built-in has no such gaps, since the server checks what it shows.
 func eachSandboxedCommand(check func(*build, *liveTool)) func(*review) {
-	return eachToolIf(func(t *liveTool) bool { return t.can.Sandboxed }, check)
+	return eachToolIf(func(t *liveTool) bool { return t.can.Sandboxed && !t.can.Git }, check)
 }
 
 // eachBasicCommand checks the commands that can write a root in the basic sandbox, which grants that root whole.

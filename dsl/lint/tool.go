@@ -40,7 +40,13 @@ func (t *liveTool) isMemory() bool  { return t.can.Kind == policy.KindMemory }
 func (t *liveTool) isCommand() bool { return t.can.Exec != nil }
 
 // mayRunUnstaged reports whether the tool is a command whose changes can reach a root unjudged, on some machine.
-func (t *liveTool) mayRunUnstaged() bool { return t.isCommand() && !t.can.AlwaysStaged }
+// A git built-in is not staged either, but the server judges what it changes.
+func (t *liveTool) mayRunUnstaged() bool { return t.isCommand() && !t.can.AlwaysStaged && !t.can.Git }
+
+// changesOnlyGitData reports whether the tool is a git built-in that leaves every file outside .git as it is.
+func (t *liveTool) changesOnlyGitData() bool {
+	return t.can.Git && t.Builtin != policy.GitCheckoutBuiltin
+}
 
 // whenUnstaged returns the words that a message adds for a command which is unstaged only by its sandbox's fallback.
 func (t *liveTool) whenUnstaged() string {
@@ -103,4 +109,9 @@ func (t *liveTool) writesUnder(grant policy.Grant, root string) bool {
 // An outer root's pattern may still prevent that: see [prober.canChange].
 func (t *liveTool) isGrantedWrite(root string) bool {
 	return slices.ContainsFunc(t.grants, func(g policy.Grant) bool { return t.writesUnder(g, root) })
+}
+
+// isGrantedFiles is isGrantedWrite for the rules about a root's ordinary files.
+func (t *liveTool) isGrantedFiles(root string) bool {
+	return t.isGrantedWrite(root) && !t.changesOnlyGitData()
 }
