@@ -13,7 +13,7 @@ sandbox "loose" { fallback = "basic" }
 sandbox "online" { network = ["example.com"] }
 sandbox "cached" { write_paths = ["/cache"] }
 sandbox "broken" {
-  toolchains = ["golang"] # error: Invalid toolchains entry "golang" ~ "go"
+  toolchains = ["golang"] # error: Invalid toolchains entry "golang" ~ Choose from: go, java
   memory     = "1MiB" # error: Invalid memory ~ from 16MiB
   processes  = 1 # error: Invalid processes ~ from 8
   disk       = "1B" # error: Invalid disk ~ from 1MiB
