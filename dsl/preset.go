@@ -1,9 +1,15 @@
 package dsl
 
-import "github.com/zclconf/go-cty/cty"
+import (
+	"slices"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+)
 
 // presets are the lists of patterns that a policy names as preset.secrets and so on.
-// They hold no exception ("!"): in a joined list it would undo an operator's own pattern before it.
+// In a joined list an exception ("!") also undoes an operator's own pattern before it. So the exceptions
+// to "secrets" are a list of their own, and each of those in "ci" frees only one of that list's names.
 var presets = map[string][]string{
 	"secrets": {
 		".env", ".env.*", "*.env", ".envrc",
@@ -25,6 +31,30 @@ var presets = map[string][]string{
 		".git/", ".hg/", ".svn/", "node_modules/", "__pycache__/", ".venv/", ".tox/", ".mypy_cache/", ".pytest_cache/",
 		".gradle/", ".next/", ".terraform/", ".cache/", ".DS_Store",
 	},
+	"secret_exceptions": {
+		"!.env.example", "!.env.sample", "!.env.template", "!example.env", "!sample.env",
+		// These are lists of public certificates, which pip, certifi, botocore and grpcio ship.
+		"!**/site-packages/**/cacert.pem", "!**/site-packages/grpc/_cython/_credentials/roots.pem",
+	},
+	"ci": outsidePackages(
+		"**/.github/workflows", "**/.github/actions", "**/.gitea/workflows", "**/.forgejo/workflows",
+		".gitlab-ci.yml", "**/.gitlab/ci", ".circleci", ".buildkite", ".travis.yml", "Jenkinsfile",
+		"azure-pipelines.yml", "bitbucket-pipelines.yml", ".drone.yml", "appveyor.yml", ".appveyor.yml",
+	),
+}
+
+// outsidePackages returns the patterns, and exceptions that free them inside installed packages.
+//
+// To anchor them at the root and one level down would be shorter. But that would miss deeper
+// repositories, and "/*/name" makes every link at the root's top one on the way to a protected path.
+func outsidePackages(patterns ...string) []string {
+	all := slices.Clone(patterns)
+	for _, packages := range []string{"node_modules", "site-packages", "vendor"} {
+		for _, pattern := range patterns {
+			all = append(all, "!**/"+packages+"/**/"+strings.TrimPrefix(pattern, "**/"))
+		}
+	}
+	return all
 }
 
 // presetValues returns the presets as HCL values.
