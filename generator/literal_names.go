@@ -22,9 +22,10 @@ var (
 		policy.Yes:      "Yes",
 	}
 	accessNames = map[policy.Access]string{
-		policy.Read:   "Read",
-		policy.Write:  "Write",
-		policy.Relink: "Relink",
+		policy.Read:      "Read",
+		policy.Write:     "Write",
+		policy.Relink:    "Relink",
+		policy.ReadEntry: "ReadEntry",
 	}
 	typeNames = map[policy.Type]string{
 		policy.TypeString:  "TypeString",

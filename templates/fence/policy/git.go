@@ -3,6 +3,7 @@ package policy
 import (
 	"path/filepath"
 	"slices"
+	"strings"
 )
 
 // GitFilesParam is the parameter of git_add that names what to stage.
@@ -62,11 +63,11 @@ func (r *Reach) admitGitFiles(call *Call, resolve Resolver) *Refusal {
 		if text != "" && !isRooted(text) {
 			text = Join(start, text)
 		}
-		// Relink is the access that follows no link at the end. But staging a file only reads it.
-		path, refusal := resolve(text, Relink)
-		if path.resolved != nil {
-			path.sent = file.Text
-			refusal = path.Check(Read)
+		path, refusal := resolve(text, ReadEntry)
+		path.sent = file.Text
+		if refusal != nil {
+			// The reply names the file as it was sent.
+			refusal.Cause = strings.Replace(refusal.Cause, quote(text), quote(file.Text), 1)
 		}
 		call.Resolved[file] = path
 		if refusal != nil {

@@ -84,4 +84,9 @@ const (
 	// Relink adds or removes the name itself: a link there is not followed,
 	// and a root is refused.
 	Relink
+	// ReadEntry reads the name itself, as git does to stage it: a link there is not followed. No parameter has this access.
+	ReadEntry
 )
+
+// followsLastLink reports whether a link at the end of a path stands for what it leads to.
+func (a Access) followsLastLink() bool { return a != Relink && a != ReadEntry }

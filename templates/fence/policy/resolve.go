@@ -34,9 +34,9 @@ func (r *Reach) Resolve(sent string, access Access, disk Disk) (Path, *Refusal) 
 	w := walk{disk: disk, Path: Path{reach: r, sent: sent, resolved: start, asSent: start}}
 	w.wantsFolder = namesFolder(filepath.ToSlash(sent))
 	for i, element := range elements {
-		// A tool that moves or deletes a name acts on a link there, not on its target.
+		// A tool that moves, deletes or stages a name acts on a link there, not on its target.
 		isLast := i == len(elements)-1
-		followLink := !isLast || access != Relink
+		followLink := !isLast || access.followsLastLink()
 		if refusal := w.advance(element, followLink); refusal != nil {
 			return Path{}, refusal
 		}
