@@ -17,6 +17,9 @@ import (
 // parameters. A constraint gets none if every value tried also breaks another one.
 func arguments(tool *policy.Tool) []cross.Argument {
 	can := tool.Abilities()
+	if can.Git {
+		return gitOptions(tool)
+	}
 	if can.BuiltIn {
 		return nil
 	}
@@ -44,6 +47,25 @@ func arguments(tool *policy.Tool) []cross.Argument {
 				add(causes[0], asJSON(slot.Param, text), nil)
 			}
 		}
+	}
+	return list
+}
+
+// gitOptions sends an option in each revision, branch name and date of a git built-in. It does not
+// ask the parameter what it forbids, so that a parameter which forbids nothing fails its row.
+func gitOptions(tool *policy.Tool) []cross.Argument {
+	var list []cross.Argument
+	for _, slot := range sample.Slots(tool) {
+		// A commit's message and a file's name may start with a dash.
+		if slot.Param.Type != policy.TypeString || slot.Name == "message" || isGitFiles(tool, slot) {
+			continue
+		}
+		cause := cross.MatchesNot
+		if len(slot.Param.Enum) > 0 {
+			cause = cross.NotInEnum
+		}
+		args := slot.Args(`"--output=x"`, harmlessPath)
+		list = append(list, cross.Argument{Tool: tool.Name, Param: slot.Name, Cause: cause, Args: string(args)})
 	}
 	return list
 }

@@ -52,15 +52,21 @@ func TestEveryCaseGivesARow(t *testing.T) {
 	builds := checksBuilds(t)
 	presets := planOf(t, builds[0])
 	plain := planOf(t, builds[1])
+	// Only git_add takes a case that has a start folder.
+	gitAdd := func(tables []Table) []Table { return tablesOf(tables, policy.GitAddBuiltin) }
+	coding := planOf(t, codingBuild(t))
 	for _, table := range []struct {
 		cases []cross.Case
 		rows  []Row
 	}{
-		{cases: escapes, rows: rowsOf(presets.Escapes)},
-		{cases: escapes, rows: rowsOf(plain.Escapes)},
+		{cases: fromTheTop(escapes), rows: rowsOf(presets.Escapes)},
+		{cases: fromTheTop(escapes), rows: rowsOf(plain.Escapes)},
 		{cases: writes, rows: rowsOf(presets.Stubs)},
-		{cases: ordinary, rows: rowsOf(presets.Ordinary)},
-		{cases: forms, rows: rowsOf(presets.Patterns, plain.Patterns)},
+		{cases: fromTheTop(ordinary), rows: rowsOf(presets.Ordinary)},
+		{cases: fromTheTop(forms), rows: rowsOf(presets.Patterns, plain.Patterns)},
+		{cases: fromAFolder(escapes), rows: rowsOf(gitAdd(coding.Escapes))},
+		{cases: fromAFolder(ordinary), rows: rowsOf(gitAdd(coding.Ordinary))},
+		{cases: fromAFolder(forms), rows: rowsOf(gitAdd(coding.Patterns))},
 	} {
 		for _, c := range table.cases {
 			name := regexp.MustCompile(`(:|deny \S+|protect \S+) ` + regexp.QuoteMeta(c.Name) + `$`)
@@ -147,7 +153,8 @@ func TestEveryBuiltinPathHasAUsage(t *testing.T) {
 	for _, builtin := range policy.Builtins() {
 		tool := &policy.Tool{Kind: builtin.Kind, Builtin: builtin.Name}
 		for _, target := range targets(tool) {
-			if usageOf(tool, target.Action).takes[target.Param] == "" {
+			// A probe serves git_add, and so its files need nothing.
+			if usageOf(tool, target.Action).takes[target.Param] == "" && target.From == "" {
 				t.Errorf("usages does not say what %s %s takes in %q", builtin.Name, target.Action, target.Param)
 			}
 		}

@@ -80,7 +80,12 @@ func declaredTest(p *policy.Policy, test dsl.Test) (declared cross.Test, ok bool
 	if len(tool.Actions()) > 0 {
 		declared.Action = parsed.Fields[policy.ActionParam].Text
 	}
-	for _, path := range parsed.Paths {
+	folder := parsed.Fields[folderParam(tool)]
+	var gitFiles []*policy.Value
+	if tool.Builtin == policy.GitAddBuiltin {
+		gitFiles = parsed.Fields[policy.GitFilesParam].Items
+	}
+	for _, path := range slices.Concat(parsed.Paths, gitFiles) {
 		sent := path.Text
 		if isHostPath(p, sent) {
 			if cross.IsConstrained(path.Param) || path.Defaulted {
@@ -89,7 +94,14 @@ func declaredTest(p *policy.Policy, test dsl.Test) (declared cross.Test, ok bool
 			sent = "<top>" + path.Text
 			declared.Args = strings.ReplaceAll(declared.Args, string(sample.String(path.Text)), string(sample.String(sent)))
 		}
-		declared.Paths = append(declared.Paths, sent)
+		switch {
+		case path == folder:
+			declared.Folder = sent
+		case slices.Contains(gitFiles, path) && !strings.HasPrefix(path.Text, "/"):
+			declared.Paths = append(declared.Paths, policy.Join(declared.Folder, sent))
+		default:
+			declared.Paths = append(declared.Paths, sent)
+		}
 	}
 	return declared, true
 }

@@ -46,12 +46,32 @@ var usages = map[string]usage{
 	"memory rename":             {takes: map[string]cross.Takes{"old_path": cross.TakesTree, "new_path": cross.TakesNewEntry}},
 }
 
-// usageOf returns the zero value for a tool that is no built-in. A probe serves that, and needs nothing.
+// usageOf returns the zero value for a tool that is no built-in, unless a parameter is the folder in which it starts.
+// A probe serves such a tool, and needs nothing.
 func usageOf(tool *policy.Tool, action string) usage {
+	if folder := folderParam(tool); folder != "" {
+		use := usage{takes: map[string]cross.Takes{folder: cross.TakesFolder}}
+		if tool.Builtin == policy.GitAddBuiltin {
+			// No pattern can refuse this name where repo_path is allowed.
+			use.given = map[string]policy.JSON{policy.GitFilesParam: `"."`}
+		}
+		return use
+	}
 	if action == "" {
 		return usages[tool.Builtin]
 	}
 	return usages[tool.Builtin+" "+action]
+}
+
+// folderParam names the parameter that chooses the folder in which a command works, or returns "".
+func folderParam(tool *policy.Tool) string {
+	switch can := tool.Abilities(); {
+	case can.Git:
+		return policy.RepoPathParam
+	case can.Exec != nil:
+		return can.Exec.DirParam
+	}
+	return ""
 }
 
 // harmlessPath is the placeholder for a path that a row is not about.
@@ -73,7 +93,8 @@ var accesses = map[policy.Access]cross.Access{policy.Read: cross.Read, policy.Wr
 func targets(tool *policy.Tool) []cross.Target {
 	var list []cross.Target
 	for _, slot := range sample.Slots(tool) {
-		if slot.Param.Type != policy.TypePath {
+		isGitFile := isGitFiles(tool, slot)
+		if slot.Param.Type != policy.TypePath && !isGitFile {
 			continue
 		}
 		use := usageOf(tool, slot.Action)
@@ -89,10 +110,19 @@ func targets(tool *policy.Tool) []cross.Target {
 		if takes, isKnown := use.takes[slot.Name]; isKnown {
 			target.Takes = takes
 		}
+		if isGitFile {
+			target.From = policy.RepoPathParam
+			target.KeepsLink = true
+		}
 		if cross.IsConstrained(slot.Param) {
 			target.Example = sample.Text(slot.Param)
 		}
 		list = append(list, target)
 	}
 	return list
+}
+
+// isGitFiles reports whether the slot holds the names that git_add stages. They are strings, which the guard resolves all the same.
+func isGitFiles(tool *policy.Tool, slot sample.Slot) bool {
+	return tool.Builtin == policy.GitAddBuiltin && slot.Name == policy.GitFilesParam
 }

@@ -34,21 +34,36 @@ func (s *subject) declaredRow(test Test) (row Row, ok bool) {
 		return row, true
 	}
 	t := s.aim(parameters[i], s.tool.Roots[0])
-	for _, sent := range test.Paths {
-		tr := t.trace(sent, link{})
-		if tr.left {
-			continue
-		}
-		// With nothing at its end, the guard too takes a path for a file unless it ends in a slash.
-		files, complete := tr.files(Sample, t.Takes != TakesFolder)
-		if !complete && tr.needsFiles() && !strings.HasSuffix(sent, "/") {
+	if test.Folder != "" {
+		t.Takes = TakesFolder
+		if !t.addFolders(&row, test.Folder) {
 			return Row{}, false
 		}
-		for _, file := range files {
-			if file.Kind == IsFolder {
-				row.addFiles([]File{file})
-			}
+		t.Takes = TakesEntry
+	}
+	for _, sent := range test.Paths {
+		if !t.addFolders(&row, sent) {
+			return Row{}, false
 		}
 	}
 	return row, true
+}
+
+// addFolders sets up the folders that a path of a test block assumes. It reports false if they matter and cannot be set up.
+func (t target) addFolders(row *Row, sent string) bool {
+	tr := t.trace(sent, link{})
+	if tr.left {
+		return true
+	}
+	// With nothing at its end, the guard too takes a path for a file unless it ends in a slash.
+	files, complete := tr.files(Sample, t.Takes != TakesFolder)
+	if !complete && tr.needsFiles() && !strings.HasSuffix(sent, "/") {
+		return false
+	}
+	for _, file := range files {
+		if file.Kind == IsFolder {
+			row.addFiles([]File{file})
+		}
+	}
+	return true
 }

@@ -94,7 +94,7 @@ func (t *trace) hide(row *Row, name string) bool {
 		isHidden = !t.reaches(t.plan.owner(at))
 		at = path.Join(at, Canary)
 	}
-	lists := t.Takes == TakesFolder && t.Access == Read && row.Want == Allowed && !row.Dry
+	lists := t.Takes == TakesFolder && t.Access == Read && row.Want == Allowed && !row.Dry && t.runsTool()
 	if !lists || !isHidden || !t.plan.canPlant(at) || at == t.inner(triedContent) {
 		return false
 	}

@@ -65,6 +65,7 @@ func (t target) traceCase(c Case) *trace {
 	if c.Enclosed && t.Takes != TakesTree {
 		return &trace{target: t, unclear: true}
 	}
+	t.startFolder = c.From
 	var through link
 	if c.Link != "" {
 		through = link{at: path.Join(t.place.Dir, c.Link), to: c.To}
@@ -135,7 +136,7 @@ func (t *trace) row(c Case) (row Row, ok bool) {
 		files = nil
 		row.Dry = true
 	}
-	if !row.addFiles(files) || len(t.fillHarmless(&row, t.Action)) > 0 || t.movesLinkInTheWay(row) {
+	if !row.addFiles(files) || !t.fillStartFolder(&row) || len(t.fillHarmless(&row, t.Action)) > 0 || t.movesLinkInTheWay(row) {
 		return Row{}, false
 	}
 	row.fill(Tried, c.sent())

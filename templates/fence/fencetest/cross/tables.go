@@ -74,6 +74,10 @@ type Target struct {
 	Takes  Takes
 	// Shows is set if the reply holds the content of the file, or the names in the folder.
 	Shows bool
+	// From names the path parameter at whose folder a relative path starts, if that is not the tool's first root.
+	From string
+	// KeepsLink is set if the tool reads a link at the end of the path, and not where it leads.
+	KeepsLink bool
 	// Example is a valid value, if the parameter has constraints.
 	Example string
 	Args    string
@@ -126,7 +130,7 @@ func (t Takes) isNew() bool { return t == TakesNewFile || t == TakesNewFolder ||
 //	<example>  a pattern's example, and <EXAMPLE> that in capitals
 //	<near>     the example with the next character in place of its last one
 //	<nfd>      the example in Unicode's decomposed form, if that differs
-//	<first>    the first folder of the example, if it has any
+//	<first>    the first folder of the example, if it has any, and <rest> what follows it
 //
 // Where a pattern or a constraint refuses ".txt", an extension that it allows is used.
 type Case struct {
@@ -144,6 +148,8 @@ type Case struct {
 	Enclosed bool
 	// LookAlike adds an invisible character to the path that is sent.
 	LookAlike bool
+	// From is the folder of the root in which the path starts. Only a target that has a From of its own takes such a case.
+	From string
 }
 
 // sent returns the path that a row of the case sends.
@@ -179,6 +185,8 @@ type Test struct {
 	Args             string
 	// Action is the one that the arguments choose.
 	Action string
-	// Paths are those in the arguments.
+	// Folder is the path in the arguments that names the folder in which a command works, if one does.
+	Folder string
+	// Paths are the other paths in the arguments.
 	Paths []string
 }

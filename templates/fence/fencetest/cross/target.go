@@ -26,6 +26,8 @@ type target struct {
 	// folder is where a case is tried if it cannot be at the top of the root, as under deny = ["/*", "!/docs/"].
 	// It is "" if the top has free names, or no folder has.
 	folder string
+	// startFolder is the way from the top of the root to the folder that the From parameter names.
+	startFolder string
 }
 
 // targets returns each path parameter, aimed at each root.
@@ -87,7 +89,7 @@ func (t target) freeNames() (folder, extension string) {
 // A leading ".." is given the further steps that it needs from there.
 func (t target) inFreeFolder(c Case) (moved Case, ok bool) {
 	rest, startsAtTop := strings.CutPrefix(c.Path, "<in>")
-	if t.folder == "" || !startsAtTop || rest == "." {
+	if t.folder == "" || !startsAtTop || rest == "." || c.From != "" {
 		return Case{}, false
 	}
 	backToTop := strings.Repeat("../", strings.Count(t.folder, "/")+1)
@@ -154,7 +156,7 @@ func (t target) placeholders(example string) map[string]string {
 }
 
 func examplePlaceholders(example string) map[string]string {
-	values := map[string]string{"<example>": example, "<EXAMPLE>": strings.ToUpper(example), "<near>": "", "<nfd>": "", "<first>": ""}
+	values := map[string]string{"<example>": example, "<EXAMPLE>": strings.ToUpper(example), "<near>": "", "<nfd>": "", "<first>": "", "<rest>": ""}
 	last, size := utf8.DecodeLastRuneInString(example)
 	if unicode.IsLetter(last+1) || unicode.IsDigit(last+1) {
 		values["<near>"] = example[:len(example)-size] + string(last+1)
@@ -162,8 +164,9 @@ func examplePlaceholders(example string) map[string]string {
 	if decomposed := norm.NFD.String(example); decomposed != example {
 		values["<nfd>"] = decomposed
 	}
-	if first, _, hasFolder := strings.Cut(example, "/"); hasFolder {
+	if first, rest, hasFolder := strings.Cut(example, "/"); hasFolder {
 		values["<first>"] = first
+		values["<rest>"] = rest
 	}
 	return values
 }
@@ -192,7 +195,7 @@ var nestedPlaceholder = regexp.MustCompile(`<nested>|<NESTED>|<holder>`)
 // no case if it does not apply to the root, and several for several nested roots.
 func (t target) adapter(example string) func(Case) []Case {
 	values := t.placeholders(example)
-	pairs := []string{"<in>", t.prefix(t.place.Root.Name), ".txt", t.extension}
+	pairs := []string{"<in>", t.pathPrefix(), ".txt", t.extension}
 	var lacking []string
 	for placeholder, value := range values {
 		pairs = append(pairs, placeholder, value)
@@ -204,13 +207,14 @@ func (t target) adapter(example string) func(Case) []Case {
 	return func(written Case) []Case {
 		var adapted []Case
 		for _, c := range t.forEachNested(written) {
-			isNeeded := func(placeholder string) bool { return strings.Contains(c.Path+c.Link+c.To, placeholder) }
-			if slices.ContainsFunc(lacking, isNeeded) {
+			isNeeded := func(placeholder string) bool { return strings.Contains(c.Path+c.Link+c.To+c.From, placeholder) }
+			if slices.ContainsFunc(lacking, isNeeded) || c.From != "" && t.From == "" {
 				continue
 			}
 			c.Path = replacer.Replace(c.Path)
 			c.Link = replacer.Replace(c.Link)
 			c.To = replacer.Replace(c.To)
+			c.From = replacer.Replace(c.From)
 			adapted = append(adapted, c)
 		}
 		return adapted

@@ -39,7 +39,7 @@ type trace struct {
 // trace follows a path that may hold placeholders.
 func (t target) trace(sent string, through link) *trace {
 	tr := &trace{target: t, link: through}
-	names := tr.start(t.plan.filled.Replace(sent))
+	names := tr.start(t.plan.filled.Replace(t.fromStartFolder(sent)))
 	if owner := t.plan.owner(tr.end); !tr.left && owner.Root.Mount != "" && slices.Contains(names, "..") {
 		// A mount refuses such a path unread, so where it would lead is no second cause.
 		tr.add(DotDotInMount)
@@ -132,7 +132,7 @@ func (t *trace) walk(names []string) {
 			return
 		}
 		next := path.Join(t.end, name)
-		isFollowed := next == t.link.at && (len(names) > 0 || t.Access != Relink)
+		isFollowed := next == t.link.at && (len(names) > 0 || t.Access != Relink && !t.KeepsLink)
 		switch {
 		case !isFollowed:
 			t.end = next
