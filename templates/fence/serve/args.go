@@ -1,6 +1,7 @@
 package serve
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -21,6 +22,8 @@ type options struct {
 	address string
 	folders []string
 	history HistoryCommand
+	// call is nil unless --call is given.
+	call *singleCall
 }
 
 // onlyLooks reports whether the server must create and change nothing.
@@ -46,6 +49,15 @@ func (s Server) parseArgs(args []string, site policy.Site) (options, error) {
 				return options{}, err
 			}
 			parsed.http = true
+		case arg == "--call" || strings.HasPrefix(arg, "--call="):
+			if parsed.call != nil {
+				return options{}, errors.New("--call makes one call at a time")
+			}
+			var err error
+			parsed.call, args, err = s.parseCall(arg, args)
+			if err != nil {
+				return options{}, err
+			}
 		case isHistoryFlag(arg):
 			var err error
 			args, err = s.parseHistoryFlag(&parsed.history, arg, args, site)
@@ -58,7 +70,7 @@ func (s Server) parseArgs(args []string, site policy.Site) (options, error) {
 			parsed.folders = append(parsed.folders, arg)
 		}
 	}
-	return parsed, parsed.checkHistory()
+	return parsed, cmp.Or(parsed.checkCall(), parsed.checkHistory())
 }
 
 // parseAddress returns the address that an --http flag selects, and the arguments that are left to parse.
@@ -90,7 +102,7 @@ func isPort(text string) bool {
 
 func (s Server) printHelp(out io.Writer) error {
 	p := s.Policy
-	usage := "[--describe] [--version]"
+	usage := "[--describe] [--version] [--call TOOL [JSON]]"
 	if s.HTTP != nil {
 		usage += " [--http [ADDR]]"
 	}
@@ -105,6 +117,7 @@ func (s Server) printHelp(out io.Writer) error {
 		modes[i] = mode.Name
 	}
 	text := fmt.Sprintf("Usage: %s %s\n\nAn MCP server on stdio. --describe prints its mode, roots and tools.\n", p.Build, usage)
+	text += callHelp
 	if s.History != nil {
 		text += historyHelp
 	}

@@ -18,7 +18,9 @@ func (s Server) Main() {
 	if err == nil {
 		return
 	}
-	fmt.Fprintf(&logWriter{out: os.Stderr}, "%s: %v\n", s.Policy.Build, err)
+	if !errors.Is(err, errReplyIsError) {
+		fmt.Fprintf(&logWriter{out: os.Stderr}, "%s: %v\n", s.Policy.Build, err)
+	}
 	if errors.As(err, new(Failure)) {
 		os.Exit(1)
 	}
@@ -51,5 +53,8 @@ func (s Server) main() error {
 		Stdin:  os.Stdin,
 		Stdout: newPacedOutput(os.NewFile(stdout, "stdout")),
 		Stderr: os.Stderr,
+
+		Terminal:         userTerminal(),
+		StdoutIsTerminal: isTerminal(stdout),
 	})
 }

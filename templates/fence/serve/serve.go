@@ -50,6 +50,10 @@ type Host struct {
 	Stdin  io.Reader
 	Stdout io.Writer
 	Stderr io.Writer
+	// Terminal is where --call asks the user for an approval. It is nil unless Stdin is a terminal.
+	Terminal io.ReadWriter
+	// StdoutIsTerminal makes --call escape whatever a terminal would act on.
+	StdoutIsTerminal bool
 }
 
 // Run serves until the input ends or ctx is done, and then answers the calls in flight.
@@ -101,7 +105,7 @@ func (s Server) Run(ctx context.Context, host Host) error {
 	return s.runTools(ctx, host, options, started)
 }
 
-// runTools sets up the guard, and serves or describes its tools.
+// runTools sets up the guard, and serves, describes or calls its tools.
 func (s Server) runTools(ctx context.Context, host Host, options options, started guard.Config) error {
 	state, err := s.openState(ctx, started)
 	if err != nil {
@@ -120,6 +124,8 @@ func (s Server) runTools(ctx context.Context, host Host, options options, starte
 		return err
 	case options.describe:
 		return describe(host.Stdout, started, state, guarded)
+	case options.call != nil:
+		return options.call.run(ctx, host, guarded)
 	case options.http:
 		tools := &bridge{guarded: guarded, listening: ctx}
 		return s.HTTP(ctx, Remote{
