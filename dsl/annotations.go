@@ -52,7 +52,12 @@ func decodeClaims(tool *body) policy.Claims {
 func (d *decoder) checkClaims(t *declaredTool) {
 	reportFalse := func(claim claimAttribute, truth string) {
 		at := d.build.Range(t.body.address + ".annotations." + claim.Name)
-		d.problems.add(at, "The annotation "+claim.Name+" is not true", "%s %s. Correct or remove the annotation.", t.Name, truth)
+		advice := "Correct or remove the annotation."
+		if claim == annotationReadOnly && t.Abilities().Opaque {
+			// Such a tool must state it, so to remove it would be another error.
+			advice = "Set it to false."
+		}
+		d.problems.add(at, "The annotation "+claim.Name+" is not true", "%s %s. %s", t.Name, truth, advice)
 	}
 	claims := t.Claims
 	can := t.Abilities()
@@ -69,20 +74,5 @@ func (d *decoder) checkClaims(t *declaredTool) {
 	}
 	if claims.OpenWorld == policy.No && can.Exec != nil && (can.Exec.Network || len(can.Exec.Hosts) > 0) {
 		reportFalse(annotationOpenWorld, "has the network")
-	}
-}
-
-// checkOpaqueTool requires the policy to state what the guard cannot find out about a tool.
-func (d *decoder) checkOpaqueTool(t *declaredTool) {
-	const reason = "The guard cannot see the effects of a handler, or of a command with network, write_paths or no sandbox."
-	if !t.Abilities().Opaque {
-		return
-	}
-	at := t.body.block.DefRange
-	switch {
-	case t.Claims.ReadOnly == policy.Unstated:
-		d.problems.add(at, "Tool "+quoted(t.Name)+" must state read_only", reason+" Add: annotations { read_only = true }, or false.")
-	case t.Claims.ReadOnly == policy.No && !t.body.has(toolModes):
-		d.problems.add(at, "Tool "+quoted(t.Name)+" must state modes", reason+" Say where it may change things: modes = [mode.…].")
 	}
 }

@@ -54,8 +54,11 @@ func (d *decoder) checkApprovalOfChanges(t *declaredTool) {
 	case can.Kind != policy.KindCommand:
 		t.body.reportInvalid(toolApproval, "Only a command's changes can wait for an answer. Write approval = true to ask before the call.")
 		return
+	case can.Git:
+		t.body.reportInvalid(toolApproval, "A git built-in makes its changes at once. Write approval = true to ask before the call.")
+		return
 	case !can.Staged:
-		report("Only a named sandbox holds a command's changes back. Add exec { sandbox = sandbox.… }")
+		report("Only a named sandbox holds a command's changes back. Set sandbox = sandbox.… in its exec block")
 		return
 	case !can.ChangesRoots:
 		report("The command writes no root, so it would never ask. Add writes = [root.…] to its exec block")

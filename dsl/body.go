@@ -183,8 +183,11 @@ func (b *body) require(a anyAttribute, example string) {
 func (b *body) forbid(reason string, attributes ...anyAttribute) {
 	for _, a := range attributes {
 		if b.has(a) {
-			written := b.syntax(a)
-			b.problems.add(written.NameRange, "Unusable attribute "+quoted(written.Name), "%s Remove it.", reason)
+			b.reportUnusable(b.syntax(a), reason)
 		}
 	}
+}
+
+func (b *body) reportUnusable(written *hcl.Attribute, reason string) {
+	b.problems.add(written.NameRange, "Unusable attribute "+quoted(written.Name), "%s Remove it.", reason)
 }

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hashicorp/hcl/v2"
+
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
@@ -48,25 +50,50 @@ func (doc *document) checkLiveness(decoders []*decoder) {
 		}
 		if !slices.ContainsFunc(decoders, mayBeLive) {
 			doc.problems.add(t.body.block.DefRange, "Tool "+quoted(t.Name)+" is live in no mode",
-				"%s, or remove the tool.", howToMakeLive(&t.Tool))
+				"%s, or remove the tool.", doc.howToMakeLive(&t.Tool))
 		}
 	}
 }
 
 // howToMakeLive returns advice, with no full stop, for a valid tool that is live in no mode.
-func howToMakeLive(t *policy.Tool) string {
-	can := t.Abilities()
+func (doc *document) howToMakeLive(t *policy.Tool) string {
+	needs := modeNeeds(t, `exec = "on" or "opt_in"`)
+	if len(needs) == 0 || len(t.Modes) == 0 {
+		return "Name a mode in its modes"
+	}
+	mayWrite := func(mode string) bool { return !isReadonlyMode(mode) }
+	switch {
+	case len(rootsToGrant(t)) == 0 || slices.ContainsFunc(t.Modes, mayWrite):
+		return "Give one of its modes " + strings.Join(needs, " and ")
+	case slices.ContainsFunc(doc.blocksOf(modeBlock), func(block *hcl.Block) bool { return mayWrite(block.Labels[0]) }):
+		return "A mode named readonly cannot write. Name another in its modes, one with " + strings.Join(needs, " and ")
+	}
+	return "A mode named readonly cannot write. Declare " + doc.newModeFor(t)
+}
+
+// modeNeeds returns the attributes that a mode needs to make the tool live. exec is the one for a command.
+func modeNeeds(t *policy.Tool, exec string) []string {
 	var needs []string
 	if roots := rootsToGrant(t); len(roots) > 0 {
 		needs = append(needs, "write = [root."+strings.Join(roots, ", root.")+"]")
 	}
-	if can.Exec != nil {
-		needs = append(needs, `exec = "on" or "opt_in"`)
+	if t.Abilities().Exec != nil {
+		needs = append(needs, exec)
 	}
-	if len(needs) == 0 || len(t.Modes) == 0 {
-		return "Name a mode in its modes"
+	return needs
+}
+
+// newModeFor describes a mode that would make the tool live, for a policy that has no mode but readonly.
+func (doc *document) newModeFor(t *policy.Tool) string {
+	text := `mode "write" {}`
+	if needs := modeNeeds(t, `exec = "on"`); len(needs) > 0 {
+		text = `a mode "write" with ` + strings.Join(needs, " and ")
 	}
-	return "Give one of its modes " + strings.Join(needs, " and ")
+	if len(doc.blocksOf(modeBlock)) == 0 {
+		// Only a policy with no mode block has that mode without declaring it.
+		text += `, beside mode "readonly" {}`
+	}
+	return text
 }
 
 // rootsToGrant returns roots that a mode could write to make the tool live. Scratch needs no such grant.
@@ -82,7 +109,8 @@ func rootsToGrant(t *policy.Tool) []string {
 	case can.Exec != nil && len(can.Exec.Scratch) > 0:
 		return nil
 	}
-	return t.Roots[:1]
+	// A tool with no root is reported, but may still be advised on.
+	return t.Roots[:min(1, len(t.Roots))]
 }
 
 // checkRuntime reports a runtime that differs between environments.

@@ -114,7 +114,10 @@ func (d *decoder) outsidePathProblem(path string) string {
 	key := keyOf(path)
 	for i := range d.roots {
 		root := &d.roots[i]
-		if root.folder.overlaps(key) {
+		if key != root.folder && key.contains(root.folder) {
+			return fmt.Sprintf("It overlaps root %q, whose rules it would undo. Name only the files or folders beside that root that the program needs.", root.Name)
+		}
+		if root.folder.contains(key) {
 			return fmt.Sprintf("It overlaps root %q, whose rules it would undo. Grant a root with roots or writes; to write one sub-folder, make that a root.", root.Name)
 		}
 	}

@@ -65,9 +65,9 @@ func (d *decoder) checkUseOfMemoryRoots(t *declaredTool, memoryRoots map[string]
 		}
 		switch {
 		case root.StoreKind() != policy.StoreFolder || root.PerUser:
-			t.body.reportInvalid(toolRoots, "Only the memory tool can use root %q, which has a store or per_user.", name)
+			t.body.reportInvalid(toolRoots, "Only the memory tool can use root %q, which has a store or per_user. Take it out of these roots.", name)
 		case t.Abilities().ChangesRoots && (root.Quota > 0 || root.RejectSecrets):
-			t.body.reportInvalid(toolRoots, "Only the memory tool enforces the quota and reject_secrets of root %q, so no other tool may write it.", name)
+			t.body.reportInvalid(toolRoots, "Only the memory tool enforces the quota and reject_secrets of root %q, so no other tool may write it. Take it out of these roots.", name)
 		}
 	}
 }

@@ -21,6 +21,8 @@ type decoder struct {
 	toolDefaults toolDefaults
 	roots        []declaredRoot
 	privateFiles []privateFile
+	// rootsValid is whether no root has a mistake, so that it can be told what their patterns match.
+	rootsValid bool
 	// modesValid is whether no mode has a mistake, so that it can be told where a tool is live.
 	modesValid bool
 	// tools has the disabled tools too.

@@ -29,12 +29,23 @@ func (a dirAttribute) read(b *body, params []policy.Param) (root, param string) 
 	switch {
 	case !ok:
 		// It has been reported.
-	case folder.Type != policy.TypePath || folder.List:
+	case folder.List:
+		b.reportInvalid(a, "A command starts in one folder. Give param %q type = path.", folder.Name)
+	case folder.Type != policy.TypePath:
 		b.reportInvalid(a, "Only a path is checked against the roots. Give param %q type = path.", folder.Name)
 	case MayBeAbsent(folder):
-		b.reportInvalid(a, `Every call needs a folder to start in. Give param %q default = ".", or make it required.`, folder.Name)
+		b.reportInvalid(a, `Every call needs a folder to start in. In param %q, write default = "." in place of optional = true.`, folder.Name)
 	default:
 		return "", folder.Name
 	}
 	return "", ""
+}
+
+// forbid is [body.forbid] for this attribute. That would evaluate a parameter, and so add an error with the wrong advice.
+func (a dirAttribute) forbid(b *body, reason string) {
+	if written := b.syntax(a); written != nil && usesParam(written.Expr) {
+		b.reportUnusable(written, reason)
+		return
+	}
+	b.forbid(reason, a)
 }

@@ -70,7 +70,7 @@ func decodeExec(b *body, toolAddress string, params []policy.Param) *policy.Exec
 func decodeBuiltinExec(b *body, builtin *policy.Builtin) *policy.Exec {
 	e := *builtin.Exec
 	b.forbid(builtin.Name+" writes those of the tool's roots that the mode writes, so narrow it with roots or modes.", execWrites)
-	b.forbid(builtin.Name+" starts in the first of the tool's roots that it may write, so put that root first in roots.", execDir)
+	execDir.forbid(b, builtin.Name+" starts in the first of the tool's roots that it may write, so put that root first in roots.")
 	if b.has(execOKExit) {
 		e.OKExit = execOKExit.read(b)
 	}

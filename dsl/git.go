@@ -10,7 +10,9 @@ import (
 // decodeGitExec returns a copy of a git built-in's Exec, with the settings of an exec block added.
 func decodeGitExec(b *body, builtin *policy.Builtin) *policy.Exec {
 	name := builtin.Name
-	b.forbid(name+" works in the repository that its repo_path names, so narrow it with roots or modes.", execDir, execWrites)
+	usesRepoPath := name + " works in the repository that its repo_path names, so narrow it with roots or modes."
+	execDir.forbid(b, usesRepoPath)
+	b.forbid(usesRepoPath, execWrites)
 	b.forbid(name+" changes only its repository, and reaches no other machine.", execScratch, execNetwork, execWritePaths)
 	b.forbid(name+" runs git several times, and judges each exit status itself.", execOKExit)
 	if sandbox := execSandbox.read(b); sandbox.named != nil || sandbox.none {
@@ -42,13 +44,16 @@ func checkGitVariable(b *body, a anyAttribute, variable string) {
 // The git built-ins trust those files to say where the repository's data is.
 func (d *decoder) checkGitFoldersAreProtected() {
 	first := slices.IndexFunc(d.policy.Tools, func(t policy.Tool) bool { return t.Abilities().Git })
-	if first < 0 || len(d.problems) > 0 {
+	if first < 0 || !d.rootsValid {
 		return
 	}
 	for _, root := range d.roots {
-		if d.policy.EverWrites(root.Name) && !d.guardsGitFolders(root) {
+		// Git cannot see into a store.
+		isFolder := root.StoreKind() == policy.StoreFolder
+		if isFolder && d.policy.EverWrites(root.Name) && !d.guardsGitFolders(root) {
 			d.problems.add(d.build.Range(root.body.address+".protect"), "Root "+quoted(root.Name)+" must protect .git/",
-				`Tool %q trusts what is in a repository's .git, and a mode lets tools write this root. Add ".git/" or preset.startup_files to its protect.`,
+				`Tool %q trusts what is in a repository's .git, and a mode lets tools write this root. `+
+					`Add ".git/", which matches at any depth, or preset.startup_files at the end of its protect.`,
 				d.policy.Tools[first].Name)
 		}
 	}

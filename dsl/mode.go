@@ -26,6 +26,8 @@ var (
 // readonlyMode names the mode that is the default unless the policy names another. A policy with no mode block has only this one.
 const readonlyMode = "readonly"
 
+func isReadonlyMode(name string) bool { return strings.EqualFold(name, readonlyMode) }
+
 func (d *decoder) decodeModes() {
 	d.modesValid = true
 	for _, block := range d.doc.blocksOf(modeBlock) {
@@ -47,7 +49,7 @@ func decodeMode(b *body) policy.Mode {
 		Exec:    modeExec.read(b),
 		Refusal: strings.TrimSpace(modeRefusal.read(b)),
 	}
-	if len(mode.Write) > 0 && strings.EqualFold(mode.Name, readonlyMode) {
+	if len(mode.Write) > 0 && isReadonlyMode(mode.Name) {
 		b.reportInvalid(modeWrite, "A mode named %q cannot write. Rename the mode, or remove this.", readonlyMode)
 	}
 	return mode

@@ -46,6 +46,7 @@ type declaredRoot struct {
 }
 
 func (d *decoder) decodeRoots() {
+	d.rootsValid = true
 	for i, block := range d.doc.blocksOf(rootBlock) {
 		b := d.openLabeled(rootBlock, block)
 		root := declaredRoot{Root: decodeRoot(b), body: b}
@@ -58,6 +59,9 @@ func (d *decoder) decodeRoots() {
 			for j := range d.roots {
 				d.checkOverlap(&root, &d.roots[j])
 			}
+		}
+		if !b.valid() {
+			d.rootsValid = false
 		}
 		d.roots = append(d.roots, root)
 		d.policy.Roots = append(d.policy.Roots, root.Root)

@@ -86,16 +86,20 @@ func toolchainProblem(name string) string {
 	return Suggest(name, policy.Toolchains())
 }
 
-// GrantAddress returns the address of the attribute that grants a command one of its paths.
-// The attribute is "read_paths" or "write_paths", in the command's exec block or in its named sandbox.
+// GrantAddress returns the address of the attribute that grants a command one of its paths or variables.
+// The attribute is "read_paths", "write_paths" or "env", in the command's exec block or in its named sandbox.
+// For "env", path is an entry of [policy.Exec.Env].
 func (b *Build) GrantAddress(t *policy.Tool, attribute, path string) string {
 	if can := t.Abilities(); can.Staged && b.sandboxes[can.Exec.Sandbox.Name] != nil {
 		sandbox := b.sandboxes[can.Exec.Sandbox.Name]
-		paths := sandbox.grants.readPaths
-		if attribute == sandboxWritePaths.Name {
-			paths = sandbox.grants.writePaths
+		granted := sandbox.grants.readPaths
+		switch attribute {
+		case sandboxWritePaths.Name:
+			granted = sandbox.grants.writePaths
+		case sandboxEnv.Name:
+			granted = sandbox.grants.env
 		}
-		if slices.Contains(paths, path) {
+		if slices.Contains(granted, path) {
 			return "sandbox." + sandbox.Name + "." + attribute
 		}
 	}

@@ -38,6 +38,29 @@ func TestDefaultsAreResolved(t *testing.T) {
 	}
 }
 
+func TestToolchainsAreSortedAndComeOnce(t *testing.T) {
+	p := policyWith(t, `sandbox "dev" { toolchains = ["rust", "go", "rust", "node"] }`+commandWith("sandbox = sandbox.dev"))
+	if diff := cmp.Diff([]string{"go", "node", "rust"}, p.Tool("t").Exec.Toolchains); diff != "" {
+		t.Error(diff)
+	}
+	if p.Tool("t").Opaque() {
+		t.Error("a toolchain's cache is an effect that the tool must declare")
+	}
+}
+
+func TestDirIsARootOrAParameter(t *testing.T) {
+	for _, c := range []struct{ param, dir, wantDir, wantParam string }{
+		{dir: "root.work", wantDir: "work"},
+		{param: `param "folder" { type = path }`, dir: "param.folder", wantParam: "folder"},
+		{param: `param "folder" {;type = path;default = ".";}`, dir: `"${param.folder}"`, wantParam: "folder"},
+	} {
+		exec := policyWith(t, `tool "t" {;description = "d";`+c.param+`;exec {;argv = ["ls"];dir = `+c.dir+`;};}`).Tool("t").Exec
+		if exec.Dir != c.wantDir || exec.DirParam != c.wantParam {
+			t.Errorf("dir = %s gives root %q and parameter %q", c.dir, exec.Dir, exec.DirParam)
+		}
+	}
+}
+
 func TestAnExecBlockAddsToItsSandbox(t *testing.T) {
 	p := policyWith(t, `sandbox "dev" {
 		env         = { A = "sandbox", B = "sandbox", C = "sandbox" }

@@ -135,7 +135,7 @@ func (s *scope) lookUp(namespace, name string, at hcl.Range) cty.Value {
 	switch {
 	case namespace == paramBlock.name:
 		s.problems.add(at, "Parameter outside argv",
-			`A parameter has no value until a call. Use it in argv: alone, in a template such as "--n=${param.n}", or as a condition.`)
+			`A parameter has no value until a call. Use it in argv: alone, in a template such as "--n=${param.n}", or as a condition. A path may also be the dir.`)
 	case !isNamespace && name == "":
 		s.problems.add(at, "Unknown name "+quoted(namespace), "%s", s.adviceForBareWord(namespace))
 	case !isNamespace:

@@ -55,7 +55,7 @@ tool "outside" {
   description = "d"
   exec {
     argv       = ["ls"]
-    read_paths = ["~"] # error: Invalid read_paths entry ~ overlaps root "work"
+    read_paths = ["~"] # error: Invalid read_paths entry ~ overlaps root "work", whose rules it would undo. Name only the files or folders beside
     ok_exit    = [256] # error: Invalid ok_exit
     env        = { "A=B" = "c" } # error: Invalid env
   }

@@ -139,7 +139,7 @@ tool "no_builtin" {
   exec { sandbox = sandbox.dev }
 }
 
-tool "unstated" { # error: must state read_only
+tool "unstated" { # error: must state read_only # error: must state modes
   builtin = "run_command"
   exec { sandbox = sandbox.online }
 }
