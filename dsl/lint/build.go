@@ -1,9 +1,8 @@
 package lint
 
 import (
+	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/fencegen/fencegen/dsl"
 	"github.com/fencegen/fencegen/templates/fence/policy"
@@ -29,16 +28,25 @@ func newBuild(r *review, resolved *dsl.Build) *build {
 
 // report records a finding of the current rule in this build, at an address that [dsl.Build.Range] takes.
 func (b *build) report(address, format string, args ...any) {
-	finding := b.review.report(b.Range(address), format, args...)
-	if finding != nil && !slices.Contains(finding.Environments, b.Environment) {
-		finding.Environments = append(finding.Environments, b.Environment)
+	b.reportWorded(address, wording{message: fmt.Sprintf(format, args...)})
+}
+
+// reportWorded is report for a finding that may have a fix of its own.
+func (b *build) reportWorded(address string, text wording) {
+	at := b.Range(address)
+	if !b.review.allows.accept(b.review.rule.id, at) {
+		b.addEnvironmentTo(b.review.record(at, text))
 	}
+}
+
+func (b *build) addEnvironmentTo(finding *Finding) {
+	finding.Environments = appendNew(finding.Environments, b.Environment)
 }
 
 // keepAllowFor marks a lint:allow comment for the current rule as used, although there is no finding at the address.
 //
-// Rules call it where only an outer root's pattern prevents the finding. That has a warning
-// of its own, restricted-root, which must not fail the policy by way of unused-allow.
+// Rules call it where a comment that an earlier release needed must not fail the policy by way of unused-allow.
+// Mostly an outer root's pattern prevents the finding, and that has a warning of its own, restricted-root.
 func (b *build) keepAllowFor(address string) {
 	b.review.allows.accept(b.review.rule.id, b.Range(address))
 }
@@ -51,18 +59,4 @@ func (b *build) isReached(root *policy.Root) bool {
 
 func (b *build) isMemoryRoot(root *policy.Root) bool {
 	return b.anyTool(func(t *liveTool) bool { return t.isMemory() && t.reaches(root.Name) })
-}
-
-// quotedList lists the first few names and counts the rest, so that a message stays one short line.
-func quotedList(names []string) string {
-	const shown = 4
-	var quoted []string
-	for _, name := range names[:min(shown, len(names))] {
-		quoted = append(quoted, strconv.Quote(name))
-	}
-	list := strings.Join(quoted, ", ")
-	if len(names) > shown {
-		list += " and " + strconv.Itoa(len(names)-shown) + " more"
-	}
-	return list
 }

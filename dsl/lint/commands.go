@@ -1,37 +1,13 @@
 package lint
 
 import (
+	"fmt"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
-
-func checkUnboundCommand(b *build, t *liveTool) {
-	address := "tool." + t.Name + ".exec.writes"
-	for _, name := range t.Roots {
-		if !t.isGrantedWrite(name) || !b.hasPatterns(b.Policy.Root(name)) {
-			continue
-		}
-		if b.probe.canChange(t, name) {
-			b.report(address, "Tool %q is a command that writes root %q%s, so deny and protect do not bind it there.", t.Name, name, t.whenUnstaged())
-		} else {
-			b.keepAllowFor(address)
-		}
-	}
-}
-
-// checkSizeLimits skips a root that has patterns, since unbound-command reports that with the same fix.
-func checkSizeLimits(b *build, t *liveTool) {
-	for _, name := range t.Roots {
-		root := b.Policy.Root(name)
-		if root.MaxFileSize > 0 && b.probe.canChange(t, name) && !b.hasPatterns(root) {
-			b.report("tool."+t.Name+".exec.writes",
-				"Tool %q is a command that writes root %q%s, so the max_file_size of %s does not bind it.", t.Name, name, t.whenUnstaged(), root.MaxFileSize)
-		}
-	}
-}
 
 // hasPatterns reports whether the policy means to guard something in this very root. An outer root's
 // pattern for any depth, such as "*.pem", does not count, or no folder could be set aside for a command.
@@ -80,16 +56,17 @@ func pointsInto(text string, names []string) bool {
 // checkGitHistory skips a root that the command may write unstaged, since unbound-command reports that.
 func checkGitHistory(b *build, t *liveTool) {
 	const historyFile = ".git/objects/pack/pack-0.pack"
-	var roots []string
-	for _, name := range t.Roots {
-		deniesFiles := len(b.Policy.Root(name).Deny) > 0
-		isUnbound := t.mayRunUnstaged() && t.isGrantedWrite(name)
-		if deniesFiles && !isUnbound && b.probe.permits(name, historyFile, policy.Read) {
-			roots = append(roots, name)
+	describe := func(g group) wording {
+		return wording{
+			message: fmt.Sprintf("%s can read .git in %s, and so any denied file that was ever committed.", g.subject(), g.roots()),
+			fix:     adviseOnGitHistory(g),
 		}
 	}
-	if len(roots) > 0 {
-		b.report("tool."+t.Name+".exec", "Tool %q can read .git in root %s, and so any denied file that was ever committed.", t.Name, quotedList(roots))
+	for _, name := range t.Roots {
+		deniesFiles := len(b.Policy.Root(name).Deny) > 0
+		if deniesFiles && t.isBoundByDeny(name) && b.probe.permits(name, historyFile, policy.Read) {
+			b.reportShare(share{tool: t, root: name, cause: "root." + name + ".deny", own: "tool." + t.Name + ".exec", describe: describe})
+		}
 	}
 }
 
@@ -112,10 +89,14 @@ func checkCommandPaths(b *build, t *liveTool) {
 				continue
 			}
 			address := b.GrantAddress(t.Tool, attribute, granted)
-			if !reported[address] {
-				b.report(address, "Tool %q is granted %q, which is or holds a home folder.", t.Name, granted)
-				reported[address] = true
+			if reported[address] {
+				continue
 			}
+			reported[address] = true
+			describe := func(g group) wording {
+				return wording{message: fmt.Sprintf("%s %s granted %q, which is or holds a home folder.", g.subject(), g.agree("is", "are"), granted)}
+			}
+			b.reportShare(share{tool: t, cause: address, variant: granted, describe: describe})
 		}
 	}
 	check("read_paths", t.can.Exec.ReadPaths)

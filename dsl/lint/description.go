@@ -1,6 +1,7 @@
 package lint
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -31,11 +32,16 @@ func checkDescription(b *build, t *liveTool) {
 	}
 	address := "tool." + t.Name + ".description"
 	changesARoot := slices.ContainsFunc(t.Roots, func(root string) bool { return b.probe.canChange(t, root) })
-	if t.can.Opaque || changesARoot {
-		b.report(address, "Tool %q can overwrite or delete, and its description has no word for that which lint knows.", t.Name)
-	} else {
+	if !t.can.Opaque && !changesARoot {
 		b.keepAllowFor(address)
+		return
 	}
+	text := wording{message: fmt.Sprintf("Tool %q can overwrite or delete, and its description has no word for that which lint knows.", t.Name)}
+	if t.can.BuiltIn {
+		// For a built-in, destructive = false would be an error.
+		text.fix = "Say what the tool overwrites, changes or deletes. Or remove the description, and the built-in has its own."
+	}
+	b.reportWorded(address, text)
 }
 
 // warnsOfLoss reports whether the description has a word for a loss.

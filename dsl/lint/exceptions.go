@@ -1,6 +1,7 @@
 package lint
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -56,8 +57,11 @@ func checkExceptionsIn(b *build, root *policy.Root, attribute patternAttribute) 
 		}
 		earlier = append(earlier, pattern)
 		if outer := b.overrulingRoot(root, attribute, pattern); outer != nil {
-			b.report(address, "The exception %q frees nothing: the %s of root %q, around root %q, matches the same paths.",
-				pattern, attribute.name, outer.Name, root.Name)
+			b.reportWorded(address, wording{
+				message: fmt.Sprintf("The exception %q frees nothing: the %s of root %q, around root %q, matches the same paths.",
+					pattern, attribute.name, outer.Name, root.Name),
+				fix: fmt.Sprintf("Free the same paths at the end of the %s of root %q. Or remove the exception.", attribute.name, outer.Name),
+			})
 		}
 	}
 }

@@ -1,6 +1,10 @@
 package lint
 
-import "github.com/fencegen/fencegen/templates/fence/policy"
+import (
+	"fmt"
+
+	"github.com/fencegen/fencegen/templates/fence/policy"
+)
 
 func checkAuth(b *build) {
 	http := b.Policy.HTTP
@@ -10,9 +14,27 @@ func checkAuth(b *build) {
 }
 
 func checkMount(b *build, root *policy.Root) {
-	if b.Policy.HTTP != nil && root.Mount == "" && b.isReached(root) {
-		b.report("root."+root.Name, "Root %q has no mount, so remote callers see its path on the host.", root.Name)
+	if b.Policy.HTTP == nil || root.Mount != "" || !b.isReached(root) {
+		return
 	}
+	text := wording{message: fmt.Sprintf("Root %q has no mount, so remote callers see its path on the host.", root.Name)}
+	if other := b.overlappingRoot(root); other != nil {
+		text.fix = fmt.Sprintf("It nests with root %q, and roots that nest cannot have a mount. Move them apart and give each one, or accept the finding.", other.Name)
+	}
+	b.reportWorded("root."+root.Name, text)
+}
+
+// overlappingRoot returns a root that is around this one or inside it, or nil.
+func (b *build) overlappingRoot(root *policy.Root) *policy.Root {
+	dir := b.probe.places[root.Name].Dir
+	for i := range b.Policy.Roots {
+		other := &b.Policy.Roots[i]
+		otherDir := b.probe.places[other.Name].Dir
+		if other != root && isFolder(root) && isFolder(other) && (policy.Contains(dir, otherDir) || policy.Contains(otherDir, dir)) {
+			return other
+		}
+	}
+	return nil
 }
 
 func checkSharedMemory(b *build, root *policy.Root) {

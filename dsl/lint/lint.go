@@ -4,6 +4,7 @@
 // Each rule is a row in rules.go or warnings.go, and names the function that checks it. Most of
 // those look at one build, root or tool at a time (scope.go). To learn what a pattern matches they
 // ask the guard's own resolver (probe.go). A lint:allow comment can accept a finding (allow.go).
+// A cause that several tools share is reported once (cause.go).
 package lint
 
 import (
@@ -22,13 +23,15 @@ type Finding struct {
 	Fix     string `json:"fix"`
 	// Environments names those that have the finding, unless all do.
 	Environments []string `json:"environments,omitempty"`
+	// Tools names the tools concerned, for a rule that reports a cause once for all the tools that share it.
+	Tools []string `json:"tools,omitempty"`
 }
 
 // Run returns the findings of [Check], without its warnings.
 func Run(config *dsl.Config, site policy.Site) []Finding { return Check(config, site).Findings }
 
 // Check returns the findings and warnings that no comment accepts. One that
-// several builds share is reported once. The site says where the policy's own
+// several builds or tools share is reported once. The site says where the policy's own
 // files are: their names are relative to its Dir, and "~" is its Home.
 func Check(config *dsl.Config, site policy.Site) Report {
 	r := newReview(config, site)

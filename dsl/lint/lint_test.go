@@ -150,7 +150,7 @@ func BenchmarkRun(b *testing.B) {
 	}
 	config := parse(b, "policy.hcl", source)
 	for b.Loop() {
-		if findings := Run(config, testSite); len(findings) != 401 {
+		if findings := Run(config, testSite); len(findings) != 302 {
 			b.Fatalf("%d findings", len(findings))
 		}
 	}

@@ -1,6 +1,7 @@
 package lint
 
 import (
+	"fmt"
 	"maps"
 	"regexp"
 
@@ -91,10 +92,49 @@ func (b *build) needsMode(mode *policy.Mode) bool {
 // readOnlyName matches the names by which a mode promises to change nothing.
 var readOnlyName = regexp.MustCompile(`(?i)^read[_-]?only$`)
 
+// checkReadOnlyModes takes the mode for the cause where that writes a root, and otherwise the tool's own list of modes.
 func checkReadOnlyModes(b *build, t *liveTool) {
 	for _, grant := range t.grants {
-		if readOnlyName.MatchString(grant.Mode.Name) && !t.effects(grant).ReadOnly {
-			b.report("tool."+t.Name+".modes", "Tool %q is not read-only, and is live in mode %q.", t.Name, grant.Mode.Name)
+		mode := grant.Mode.Name
+		if !readOnlyName.MatchString(mode) || t.effects(grant).ReadOnly {
+			continue
+		}
+		own := "tool." + t.Name + ".modes"
+		cause := own
+		fix := ""
+		switch {
+		case !t.can.Opaque:
+			cause = "mode." + mode + ".write"
+			fix = "Rename the mode, or move its write to another mode."
+		case len(t.grants) == 1:
+			// To take the mode out would leave the tool live in none, which is an error.
+			fix = b.adviseOwnMode(t)
+		}
+		describe := func(g group) wording {
+			verb := g.agree("is", "are")
+			return wording{message: fmt.Sprintf("%s %s not read-only, and %s live in mode %q.", g.subject(), verb, verb, mode), fix: fix}
+		}
+		b.reportShare(share{tool: t, cause: cause, own: own, variant: mode, describe: describe})
+	}
+}
+
+// adviseOwnMode returns the fix for a tool whose only mode promises to change nothing.
+func (b *build) adviseOwnMode(t *liveTool) string {
+	unrestricted := *t.Tool
+	for i := range b.Policy.Modes {
+		mode := &b.Policy.Modes[i]
+		unrestricted.Modes = []string{mode.Name}
+		if !readOnlyName.MatchString(mode.Name) && unrestricted.Refused(policy.Grant{Mode: mode, AllowExec: true}) == nil {
+			return fmt.Sprintf("Set modes = [mode.%s] on the tool.", mode.Name)
 		}
 	}
+	name := b.review.freeLabel("mode", "write")
+	declared := fmt.Sprintf("mode %q {}", name)
+	if t.isCommand() {
+		declared = fmt.Sprintf(`mode %q { exec = "on" }`, name)
+	}
+	if len(b.review.blocksOfType("mode")) == 0 {
+		declared = `mode "readonly" {} and ` + declared
+	}
+	return fmt.Sprintf("Declare %s, and set modes = [mode.%s] on the tool.", declared, name)
 }

@@ -1,6 +1,9 @@
 package lint
 
-import "slices"
+import (
+	"fmt"
+	"slices"
+)
 
 // reservedNames are those of Claude Code's own servers that are also valid names of a build.
 var reservedNames = []string{"workspace", "claude-in-chrome", "computer-use"}
@@ -19,13 +22,24 @@ func checkReservedName(b *build) {
 func checkToolNames(b *build) {
 	for i := range b.Policy.Tools {
 		tool := &b.Policy.Tools[i]
-		joined := "mcp__" + b.Policy.Build + "__" + tool.Name
-		if len(joined) <= longestToolName {
+		t := &liveTool{Tool: tool}
+		if len(b.clientName(t)) <= longestToolName {
 			continue
 		}
-		isEverLive := b.anyTool(func(t *liveTool) bool { return t.Tool == tool })
+		isEverLive := b.anyTool(func(live *liveTool) bool { return live.Tool == tool })
 		if isEverLive || !tool.Unlisted {
-			b.report("tool."+tool.Name, "Claude Code calls this tool %q, which has %d characters, and the limit is %d.", joined, len(joined), longestToolName)
+			b.reportShare(share{tool: t, cause: "server", own: "tool." + tool.Name, describe: describeLongNames})
 		}
 	}
+}
+
+// clientName returns the name by which Claude Code offers the tool to a model.
+func (b *build) clientName(t *liveTool) string { return "mcp__" + b.Policy.Build + "__" + t.Name }
+
+// describeLongNames shows the longest name, since a fix that is enough for that one is enough for all.
+func describeLongNames(g group) wording {
+	names := g.distinct(func(s share) string { return s.build.clientName(s.tool) })
+	longest := slices.MaxFunc(names, func(a, b string) int { return len(a) - len(b) })
+	start := g.agree("Claude Code calls this tool", "The names of "+g.tools()+" are too long. Claude Code calls one")
+	return wording{message: fmt.Sprintf("%s %q, which has %d characters, and the limit is %d.", start, longest, len(longest), longestToolName)}
 }

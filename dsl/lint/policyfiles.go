@@ -1,6 +1,7 @@
 package lint
 
 import (
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -39,9 +40,14 @@ func checkPolicyInRoots(b *build, probe prober, files []string) {
 				b.keepAllowFor(address)
 				continue
 			}
-			b.report(address, "Tool %q can write %q in root %q, and so change the policy.", t.Name, relative, root.Name)
+			describe := func(g group) wording {
+				return wording{
+					message: fmt.Sprintf("%s can write %q in root %q, and so change the policy.", g.subject(), relative, root.Name),
+					fix:     adviseOnPolicyFiles(g, files),
+				}
+			}
+			b.reportShare(share{tool: t, cause: address, variant: relative, describe: describe})
 			reported[root] = true
-			break
 		}
 	}
 	for _, root := range b.Policy.Roots {
@@ -50,6 +56,23 @@ func checkPolicyInRoots(b *build, probe prober, files []string) {
 			b.keepAllowFor("root." + root.Name + ".protect")
 		}
 	}
+}
+
+// adviseOnPolicyFiles names the policy's own files, since those need not have the usual names.
+func adviseOnPolicyFiles(g group, files []string) string {
+	const move = "Keep the policy outside what tools write."
+	if unstaged := g.where(func(s share) bool { return s.tool.mayRunUnstaged() }); len(unstaged) > 0 {
+		return fmt.Sprintf("%s No pattern can protect it from %s outside a named sandbox.", move, unstaged.tools())
+	}
+	var patterns []string
+	for _, file := range files {
+		pattern := escapeGlob.Replace(filepath.Base(file))
+		if strings.HasSuffix(pattern, ".policy.hcl") {
+			pattern = "*.policy.hcl"
+		}
+		patterns = appendNew(patterns, pattern)
+	}
+	return fmt.Sprintf("%s Or add %s to the root's protect.", move, quotedUpTo(len(patterns), patterns))
 }
 
 // checkPolicyInWritePaths reports each of a command's write_paths that holds one of the files.
@@ -62,7 +85,13 @@ func checkPolicyInWritePaths(b *build, locate func(string) string, files []strin
 			address := b.GrantAddress(t.Tool, "write_paths", granted)
 			dir := locate(granted)
 			if slices.ContainsFunc(files, func(file string) bool { return policy.Contains(dir, file) }) {
-				b.report(address, "Tool %q can write %q, and so change the policy.", t.Name, granted)
+				describe := func(g group) wording {
+					return wording{
+						message: fmt.Sprintf("%s can write %q, and so change the policy.", g.subject(), granted),
+						fix:     "Name only the folders that the program needs in write_paths, and keep the policy outside them.",
+					}
+				}
+				b.reportShare(share{tool: t, cause: address, variant: granted, describe: describe})
 			}
 			if mayHoldAnotherCheckout(granted) {
 				b.keepAllowFor(address)

@@ -24,6 +24,8 @@ type review struct {
 	exceptionsChecked int
 	// rule is the one being checked.
 	rule *rule
+	// shares are those that the rule has found so far.
+	shares []share
 	// findings holds what the current list of rules has found so far.
 	findings map[findingKey]*Finding
 }
@@ -53,6 +55,7 @@ func (r *review) apply(rules []rule) []Finding {
 	for i := range rules {
 		r.rule = &rules[i]
 		r.rule.check(r)
+		r.reportGroups()
 	}
 	findings := make([]Finding, 0, len(r.findings))
 	for _, finding := range r.findings {
@@ -75,12 +78,16 @@ func compareFindings(a, b Finding) int {
 	)
 }
 
-// report records a finding of the current rule and returns it. It returns nil if a comment accepts it.
-func (r *review) report(at hcl.Range, format string, args ...any) *Finding {
-	if r.allows.accept(r.rule.id, at) {
-		return nil
+// report records a finding of the current rule that holds in every build, unless a comment accepts it.
+func (r *review) report(at hcl.Range, format string, args ...any) {
+	if !r.allows.accept(r.rule.id, at) {
+		r.record(at, wording{message: fmt.Sprintf(format, args...)})
 	}
-	key := findingKey{rule: r.rule.id, message: fmt.Sprintf(format, args...), at: at}
+}
+
+// record returns the finding of the current rule with this place and message, and adds it if it is new.
+func (r *review) record(at hcl.Range, text wording) *Finding {
+	key := findingKey{rule: r.rule.id, message: text.message, at: at}
 	if r.findings[key] == nil {
 		r.findings[key] = &Finding{
 			Rule:    key.rule,
@@ -89,7 +96,7 @@ func (r *review) report(at hcl.Range, format string, args ...any) *Finding {
 			Column:  at.Start.Column,
 			EndLine: at.End.Line,
 			Message: key.message,
-			Fix:     r.rule.fix,
+			Fix:     cmp.Or(text.fix, r.rule.fix),
 		}
 	}
 	return r.findings[key]

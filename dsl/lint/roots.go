@@ -1,8 +1,11 @@
 package lint
 
 import (
+	"cmp"
+	"fmt"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/fencegen/fencegen/templates/fence/policy"
@@ -42,7 +45,10 @@ func checkSecrets(b *build, root *policy.Root) {
 		return
 	}
 	if readable := b.probe.permitted(root.Name, secretProbes, policy.Read); len(readable) > 0 {
-		b.report("root."+root.Name+".deny", "Root %q does not deny %s.", root.Name, quotedList(readable))
+		b.reportWorded("root."+root.Name+".deny", wording{
+			message: fmt.Sprintf("Root %q does not deny %s.", root.Name, quotedList(readable)),
+			fix:     adviseOnException(root.Deny, readable),
+		})
 	}
 }
 
@@ -56,8 +62,26 @@ func checkStartupFiles(b *build, root *policy.Root) {
 		return
 	}
 	if writable := b.probe.permitted(root.Name, startupProbes, policy.Write); len(writable) > 0 {
-		b.report("root."+root.Name+".protect", "Root %q is writable, and does not protect %s.", root.Name, quotedList(writable))
+		fix := cmp.Or(adviseOnException(root.Protect, writable), b.review.rule.fix)
+		b.reportWorded("root."+root.Name+".protect", wording{
+			message: fmt.Sprintf("Root %q is writable, and does not protect %s.", root.Name, quotedList(writable)),
+			fix:     sentences(fix, adviseOnProtectingGit(b, root.Name)),
+		})
 	}
+}
+
+// adviseOnException returns a fix if an exception in the list frees one of the open names, and otherwise "".
+// To add a preset would then change nothing, or leave the exception unused.
+func adviseOnException(patterns, open []string) string {
+	isException := func(pattern string) bool { return strings.HasPrefix(pattern, "!") }
+	plain := slices.DeleteFunc(slices.Clone(patterns), isException)
+	withoutExceptions, _ := policy.CompilePatterns(plain) // The policy is valid.
+	for _, name := range open {
+		if withoutExceptions.Match(name) != nil {
+			return fmt.Sprintf(`A "!" pattern frees %q. Narrow it to the files that are harmless, or remove it.`, name)
+		}
+	}
+	return ""
 }
 
 // hasUnknownStore reports whether the root is in a store of an unknown kind. Such a store may hold any file.
@@ -72,18 +96,16 @@ func checkRestrictedRoot(b *build, root *policy.Root) {
 	if restriction == nil {
 		return
 	}
-	address := "root." + root.Name + ".path"
-	for _, t := range b.tools {
-		if b.probe.canChange(t, root.Name) {
-			continue
+	describe := func(g group) wording {
+		if restriction.Denied {
+			return wording{message: fmt.Sprintf("Root %q is out of the reach of %s, since %s.", root.Name, g.tools(), restriction)}
 		}
-		switch {
-		case restriction.Denied && t.reaches(root.Name):
-			b.report(address, "Root %q is out of the reach of tool %q, since %s.", root.Name, t.Name, restriction)
-			return
-		case t.isGrantedWrite(root.Name):
-			b.report(address, "Root %q is read-only for tool %q, which is meant to write it, since %s.", root.Name, t.Name, restriction)
-			return
+		return wording{message: fmt.Sprintf("Root %q is read-only for %s, which %s meant to write it, since %s.", root.Name, g.tools(), g.agree("is", "are"), restriction)}
+	}
+	for _, t := range b.tools {
+		isGranted := t.isGrantedWrite(root.Name) || restriction.Denied && t.reaches(root.Name)
+		if isGranted && !b.probe.canChange(t, root.Name) {
+			b.reportShare(share{tool: t, cause: "root." + root.Name + ".path", variant: restriction.String(), describe: describe})
 		}
 	}
 }

@@ -7,6 +7,7 @@ type rule struct {
 	// id never changes, since comments and dashboards name it.
 	id string
 	// purpose says what the rule finds, reason why that matters, and fix what to do. docs/lint.md repeats them.
+	// A finding has a fix of its own wherever this one would not work, or could be more exact.
 	purpose, reason, fix string
 	check                func(*review)
 }
@@ -16,6 +17,9 @@ const (
 	invalidAllow = "invalid-allow"
 	unusedAllow  = "unused-allow"
 )
+
+// unstagedFix is for the rules about a command that writes a root outside a named sandbox.
+const unstagedFix = `Run the command in a named sandbox, with no fallback = "basic". Replace one that runs git with the git built-ins.`
 
 // rules are those whose findings fail a policy. They run in this order.
 // unusedAllow must be last, since it asks which comments the others have used.
@@ -53,28 +57,28 @@ var rules = []rule{
 		check:   eachBuild(checkPolicyWritable),
 		purpose: "The server's own tools can change its policy.",
 		reason:  "The model could grant itself more, and would have it after the next build.",
-		fix:     `Keep the policy outside what tools write. Against file tools and commands in a named sandbox, "policy.hcl" and "*.policy.hcl" in protect will do.`,
+		fix:     "Keep the policy outside what tools write. Against file tools and commands in a named sandbox, the names of its files in protect will do.",
 	},
 	{
 		id:      "unbound-command",
 		check:   eachBasicCommand(checkUnboundCommand),
 		purpose: "A command writes a root whose patterns cannot bind it.",
 		reason:  "The basic sandbox grants a writable root whole, so the command can read what is denied there and change what is protected.",
-		fix:     `Declare sandbox "dev" {} and set sandbox = sandbox.dev in the exec block, with no fallback = "basic". Or give the command a root of its own to write.`,
+		fix:     unstagedFix,
 	},
 	{
 		id:      "unrecorded-command",
 		check:   eachCommand(checkUnrecordedCommand),
 		purpose: "A command writes a root with history, and its changes are not recorded.",
 		reason:  "Only a named sandbox shows the server what a command changed, so what this one overwrites or deletes cannot be undone.",
-		fix:     `Run the command in a named sandbox, with no fallback = "basic". Or give it a root of its own to write.`,
+		fix:     unstagedFix,
 	},
 	{
 		id:      "command-reads-git",
 		check:   eachSandboxedCommand(checkGitHistory),
 		purpose: "A command can read .git in a root that denies files.",
 		reason:  "A denied file that was ever committed is in the history too. A command also sees the names of denied files.",
-		fix:     `Add ".git/" to the root's deny. If the command needs the history, check that it holds no secret, and accept the finding.`,
+		fix:     `Add ".git/" to the root's deny, and use the git built-ins for git. If a command needs the history, check that it holds no secret, and accept the finding.`,
 	},
 	{
 		id:      "no-sandbox",
@@ -116,7 +120,7 @@ var rules = []rule{
 		check:   eachTool(checkDescription),
 		purpose: "A destructive tool's description does not say so.",
 		reason:  "Clients may ignore annotations. The description is what the model and the approving user read.",
-		fix:     "Say what the tool overwrites, changes or deletes. If it only adds, state destructive = false in its annotations.",
+		fix:     "Say what the tool overwrites, changes or deletes. If it is your own and only adds, state destructive = false in its annotations.",
 	},
 	{
 		id:      "http-without-auth",
@@ -130,7 +134,7 @@ var rules = []rule{
 		check:   eachRoot(checkMount),
 		purpose: "A root that is served over HTTP has no mount.",
 		reason:  "Replies and refusals show remote callers the folder's real path on the host.",
-		fix:     `Give the root a mount, such as "/work".`,
+		fix:     `Give the root a mount, such as "/work". Roots that nest cannot have one, so move those apart first.`,
 	},
 	{
 		id:      "shared-memory",
@@ -144,7 +148,7 @@ var rules = []rule{
 		check:   checkUnusedRoots,
 		purpose: "No tool reaches a root.",
 		reason:  "It misleads a reviewer, and the next tool that names no roots gets it unnoticed.",
-		fix:     "Remove the root, or add it to a tool's roots.",
+		fix:     "Remove the root, or add it to the roots of a tool that works on files.",
 	},
 	{
 		id:      "unused-mode",

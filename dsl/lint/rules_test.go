@@ -200,6 +200,9 @@ var cases = map[string][]string{
 		execMode + command("", `argv = ["date"]; read_paths = ["~/.gitconfig", "$GOMODCACHE"]`),
 	},
 	"param-to-interpreter": {
+		work + "sandbox \"dev\" {}\n" + withParam(text, `["./.venv/bin/python", "-c", param.x]`+fires+"; dir = root.work; sandbox = sandbox.dev"),
+		work + "sandbox \"dev\" {}\n" + withParam(text, `["./node_modules/.bin/eslint", param.x]; dir = root.work; sandbox = sandbox.dev`),
+		work + withParam("type = path", `["sh", "-c", "make"]; dir = param.x`),
 		withParam(text, `["sh", "-c", "echo ${param.x}"]`+fires),
 		withParam(text, `["/bin/bash", "-o", "pipefail", "-lc", param.x]`+fires),
 		withParam(text, `["env", "A=b", "python3.12", "-c", param.x]`+fires),
@@ -258,6 +261,7 @@ var cases = map[string][]string{
 		"http { token_env = \"TOKEN\" }\n" + root(mounted) + memory,
 	},
 	"unused-root": {
+		work + withParam("type = path", `["make"]; dir = param.x`),
 		work + block(`root "spare"`+fires, `path = "~/spare"`) + `tool "read_file" { roots = [root.work] }`,
 		block(`root "work"`+fires, `path = "~/work"`) + block(`tool "now"`, `description = "Time."; handler {}; `+readOnly),
 		work + reader,
@@ -309,6 +313,8 @@ var cases = map[string][]string{
 		work + shell,
 	},
 	"no-history": {
+		root(mounted) + writeMode + "environment \"a\" {}\nenvironment \"b\" {}\n" + `tool "write_file" { roots = [root.work] }` + "\n" +
+			block(`tool "memory"`, `roots = [root.work]; enabled = environment.name == "a"`),
 		root(`path = "~/work"; protect = [".git/"]`) + allGitTools,
 		block(`root "work"`+fires, `path = "~/work"; protect = [".git/"]`) + allGitTools + `tool "write_file" {}`,
 		block(`root "work"`+fires, `path = "~/work"`) + writer,
@@ -321,6 +327,7 @@ var cases = map[string][]string{
 		root(mounted) + writeMode + memory,
 	},
 	"path-pattern-detour": {
+		work + execMode + command(block(`param "x"`, `type = path; example = "apps/web"; pattern = "apps/.*"`+fires), `argv = ["make"]; dir = param.x`),
 		work + withParam(`type = path; example = "docs/a.md"; pattern = "docs/.*"`+fires, `["cat", param.x]`),
 		work + withParam(`type = path; example = "docs/a.md"; pattern = "docs/.*"; not_pattern = "[.][.]"`, `["cat", param.x]`),
 		work + withParam(`type = path; example = "docs/a.md"; pattern = ".*[.]md"`, `["cat", param.x]`),
@@ -328,6 +335,9 @@ var cases = map[string][]string{
 		root(mounted) + withParam(`type = path; example = "/memories/docs/a"; pattern = "/memories/docs/.*"`, `["cat", param.x]`),
 	},
 	"unused-exception": {
+		denying(`concat([".env"], preset.secret_exceptions)`),
+		denying(`concat(preset.secrets, preset.secret_exceptions, ["!a.txt"])` + fires),
+		denying("preset.secrets") + block(`root "app"`, `path = "~/work/app"; deny = concat(preset.secrets, preset.secret_exceptions)`),
 		denying(`["!a.pem"]` + fires),
 		denying(`["!a.pem", "*.pem"]` + fires),
 		denying(`["*.pem", "!a.key"]` + fires),
@@ -342,6 +352,27 @@ var cases = map[string][]string{
 		denying(`["secrets/*", "!secrets/public.txt"]`),
 		denying(`["*", "!*.md", "!*/"]`),
 		denying(`["*", "!docs/", "!docs/*.md"]`),
+	},
+	"tilde-in-env": {
+		execMode + command("", `argv = ["go"]; env = { GOCACHE = "~/.cache/go", HOME = "~" }`+fires+fires),
+		execMode + command("", `argv = ["go"]; env = { PYTHONPATH = "/opt/lib:~/lib" }`+fires),
+		execMode + command("", `argv = ["mvn"]; env = { MAVEN_OPTS = "-Dmaven.repo.local=~/.m2" }`+fires),
+		work + writeMode + sandboxed(`env = { A = "~/a" }`+fires, `env = { B = "~/b" }`+fires, ""),
+		work + writeMode + sandboxed(`env = { A = "~/a" }`, `env = { A = "/a" }`, ""),
+		execMode + command("", `argv = ["go"]; env = { BASE = "HEAD~1", RANGE = "~1.2", PIN = "a ~= 1", BACKUP = "*~", SUFFIX = "a~/b" }`),
+	},
+	// shell_test.go has more cases of these two.
+	"shell-syntax-in-argv": {
+		execMode + command("", `argv = ["ls", "*.go", "|", "wc"]`+fires),
+		work + shell,
+	},
+	"git-without-dir": {
+		work + execMode + "tool \"c\" {\ndescription = \"Log.\"\n" + block("exec"+fires, `argv = ["git", "log"]`) + "}",
+		work + execMode + command("", `argv = ["git", "log"]; dir = root.work`),
+		work + execMode + command(block(`param "x"`, "type = path"), `argv = ["git", "log"]; dir = param.x`),
+		execMode + command("", `argv = ["git", "log"]; env = { GIT_DIR = "/srv/a.git" }`),
+		execMode + command("", `argv = ["git", "log"]; pass_env = ["GIT_DIR"]`),
+		root(guarded) + allGitTools,
 	},
 	"reserved-server-name": {
 		`server "workspace" {}` + fires,

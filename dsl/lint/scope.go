@@ -55,5 +55,5 @@ func eachBasicCommand(check func(*build, *liveTool)) func(*review) {
 
 // eachArgv checks the commands whose argv the policy wrote. That of a built-in is not the author's to mend.
 func eachArgv(check func(*build, *liveTool)) func(*review) {
-	return eachToolIf(func(t *liveTool) bool { return t.can.Kind == policy.KindCommand && !t.can.BuiltIn }, check)
+	return eachToolIf((*liveTool).hasOwnArgv, check)
 }

@@ -39,6 +39,15 @@ func (t *liveTool) isUnknown() bool { return t.can.Kind == policy.KindUnknown }
 func (t *liveTool) isMemory() bool  { return t.can.Kind == policy.KindMemory }
 func (t *liveTool) isCommand() bool { return t.can.Exec != nil }
 
+// hasOwnArgv reports whether the tool is a command whose argv the policy wrote.
+func (t *liveTool) hasOwnArgv() bool { return t.can.Kind == policy.KindCommand && !t.can.BuiltIn }
+
+// isBoundByDeny reports whether the tool is a command that reaches the root, and that its sandbox always keeps from denied files there.
+func (t *liveTool) isBoundByDeny(root string) bool {
+	isUnbound := t.mayRunUnstaged() && t.isGrantedWrite(root)
+	return t.can.Sandboxed && t.reaches(root) && !isUnbound
+}
+
 // mayRunUnstaged reports whether the tool is a command whose changes can reach a root unjudged, on some machine.
 // A git built-in is not staged either, but the server judges what it changes.
 func (t *liveTool) mayRunUnstaged() bool { return t.isCommand() && !t.can.AlwaysStaged && !t.can.Git }
