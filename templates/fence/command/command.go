@@ -130,8 +130,8 @@ func (c *Command) checkFolders() error {
 	if err := sandbox.Available(); err != nil {
 		return disabled(c.setup, "has no sandbox to run in: %v", err)
 	}
-	// A named sandbox mounts each root by itself.
-	if c.exec.Sandbox != nil {
+	// A named sandbox mounts each root by itself, and a git built-in checks each path that it changes.
+	if c.exec.Sandbox != nil || c.setup.Tool.Abilities().Git {
 		return nil
 	}
 	for _, folder := range folders {

@@ -70,6 +70,9 @@ func (r *Reach) disk(place *policy.Place) *disk {
 // MissingRoots returns the server's roots that were not there at start-up. They are in no tool's reach, but may appear.
 func (r *Reach) MissingRoots() []policy.Place { return r.roots.missing }
 
+// Layout returns all the server's places, in the tool's reach or not.
+func (r *Reach) Layout() *policy.Layout { return r.roots.layout }
+
 // File returns the handle of a path that Admit has allowed.
 func (r *Reach) File(p policy.Path) File { return File{reach: r, path: p} }
 

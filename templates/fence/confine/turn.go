@@ -59,3 +59,17 @@ func lockFile(ctx context.Context, folder *os.Root, name string) (*os.File, erro
 		}
 	}
 }
+
+// Exclusively runs steps while nothing else in this server changes the folder or what it holds.
+// It is for changes that a program makes, since a handle's change in steps would wait for ever.
+func (f Folder) Exclusively(ctx context.Context, steps func() error) error {
+	if refusal := f.path.Check(policy.Write); refusal != nil {
+		return refusal
+	}
+	leave, err := f.reach.roots.locks.paths.wait(ctx, claimTree(f.File))
+	if err != nil {
+		return err
+	}
+	defer leave()
+	return steps()
+}

@@ -118,7 +118,8 @@ func refuseApproval(cause, next string) *policy.Refusal {
 // Each string is quoted, so that none can pose as a part of the question.
 func (c *Call) questionText() string {
 	heading := fmt.Sprintf("Allow %s?", c.tool.Name)
-	if c.tool.abilities.Exec != nil {
+	// A git built-in makes its own arguments for git, which would tell the user less than those of the call.
+	if c.tool.abilities.Exec != nil && !c.tool.abilities.Git {
 		return fmt.Sprintf("%s\nIt runs %q", heading, c.shownArgv())
 	}
 	lines := c.appendFields([]string{heading}, c.admitted.Fields)

@@ -222,9 +222,9 @@ func (t *Tool) noteShortfall(shortfall Shortfall) {
 	t.Description = cmp.Or(shortfall.Description, t.Description)
 }
 
-// mount returns the mount of the tool's first root, or "" if that has none or the tool is a command.
+// mount returns the mount of the tool's first root, or "" if that has none or the tool is a command other than git's.
 func (t *Tool) mount() string {
-	if len(t.rules.Roots) == 0 || t.abilities.Exec != nil {
+	if len(t.rules.Roots) == 0 || t.abilities.Exec != nil && !t.abilities.Git {
 		return ""
 	}
 	return t.guard.config.Policy.Root(t.rules.Roots[0]).Mount

@@ -1,14 +1,124 @@
-// Package git serves the git built-ins.
+// Package git serves the git built-ins. They run the real git, in the basic sandbox.
+//
+// A repository's files are not trusted, and a root's patterns hold for its history too:
+//
+//   - The server finds the git folder itself, and uses only one that no tool can change (find.go).
+//   - Settings turn off hooks, filters and all else that names a program (settings.go). Whatever
+//     they miss fails, since the sandbox lets git run no file but itself.
+//   - Git is first asked which paths a call is about. Each is checked against the policy,
+//     and git then gets those that pass, as literal names (changes.go).
+//   - Git may write only its own folder, except in git_checkout.
+//
+// A commit's message, and whatever was committed under an allowed name, are not hidden.
 package git
 
 import (
 	"context"
-	"errors"
+	"fmt"
 
+	"github.com/fencegen/fencegen/templates/fence/command"
 	"github.com/fencegen/fencegen/templates/fence/guard"
+	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
+// operation is the work of one built-in.
+type operation struct {
+	run func(context.Context, *repository) (reply string, err error)
+	// files is what git may do with the files of the work tree.
+	files fileUse
+}
+
+type fileUse uint8
+
+const (
+	noFiles fileUse = iota
+	readsFiles
+	writesFiles
+)
+
+var operations = map[string]operation{
+	policy.GitStatusBuiltin:       {run: showStatus, files: readsFiles},
+	policy.GitDiffUnstagedBuiltin: {run: showUnstaged, files: readsFiles},
+	policy.GitDiffStagedBuiltin:   {run: showStaged, files: readsFiles},
+	policy.GitDiffBuiltin:         {run: showDiff, files: readsFiles},
+	policy.GitShowBuiltin:         {run: showCommit, files: readsFiles},
+	policy.GitLogBuiltin:          {run: listCommits, files: noFiles},
+	policy.GitBranchBuiltin:       {run: listBranches, files: noFiles},
+	policy.GitAddBuiltin:          {run: stage, files: readsFiles},
+	policy.GitResetBuiltin:        {run: unstage, files: readsFiles},
+	policy.GitCommitBuiltin:       {run: commit, files: readsFiles},
+	policy.GitCreateBranchBuiltin: {run: createBranch, files: noFiles},
+	policy.GitCheckoutBuiltin:     {run: switchBranch, files: writesFiles},
+}
+
+// running is a semaphore for the calls of all git tools. With maxListing it bounds their memory.
+var running = make(chan struct{}, 2)
+
+// tool holds what is the same for all calls of one built-in.
+type tool struct {
+	operation
+	setup   guard.Setup
+	command *command.Command
+	// loader is the file through which the system starts git, or "".
+	loader string
+	finder *finder
+	// changes is whether the tool changes the repository.
+	changes bool
+}
+
 // New makes the handler of a git built-in.
-func New(context.Context, guard.Setup) (guard.Handler, error) {
-	return nil, errors.New("the git built-ins are not served yet")
+func New(_ context.Context, setup guard.Setup) (guard.Handler, error) {
+	op, known := operations[setup.Tool.Builtin]
+	if !known {
+		return nil, fmt.Errorf("%q is no git built-in", setup.Tool.Builtin)
+	}
+	prepared, err := command.Prepare(setup)
+	if err != nil {
+		return nil, err
+	}
+	t := &tool{operation: op, setup: setup, command: prepared, changes: setup.Tool.Abilities().ChangesRoots}
+	t.loader, err = loaderOf(prepared.ProgramFile())
+	if err != nil {
+		return nil, &policy.Refusal{
+			Reason: policy.ReasonExec,
+			Cause:  fmt.Sprintf("%s needs git itself, and the git on the server's PATH is a script or cannot be read (%v)", setup.Tool.Name, err),
+			Next:   "Tell the user, who can put the folder of the real git first in PATH.",
+			Rule:   "tool." + setup.Tool.Name,
+		}
+	}
+	t.finder = newFinder(setup)
+	return t.serve, nil
+}
+
+func (t *tool) serve(ctx context.Context, call *guard.Call) (guard.Result, error) {
+	select {
+	case running <- struct{}{}:
+		defer func() { <-running }()
+	case <-ctx.Done():
+		return guard.Result{}, ctx.Err()
+	}
+	r, err := t.locate(call)
+	if err != nil {
+		return guard.Result{}, err
+	}
+	var reply string
+	work := func() error {
+		if err := r.open(ctx); err != nil {
+			return err
+		}
+		defer r.session.Close()
+		reply, err = t.run(ctx, r)
+		return err
+	}
+	if t.changes {
+		// No other tool may change the files between the checks and git's own work.
+		err = r.served.Exclusively(ctx, work)
+	} else {
+		err = work()
+	}
+	return guard.Text(t.command.WithMountNames(reply)), err
+}
+
+func refuse(reason policy.Reason, cause, next string) *policy.Refusal {
+	return &policy.Refusal{Reason: reason, Cause: cause, Next: next}
 }

@@ -35,7 +35,13 @@ func landlockABI() (int, error) {
 	return int(abi), nil
 }
 
-var accessBits = map[Access]uint64{List: listAccess, Read: readAccess, Write: writeAccess}
+var accessBits = map[Access]uint64{
+	List:      listAccess,
+	Read:      readAccess,
+	Write:     writeAccess,
+	ReadData:  readAccess &^ unix.LANDLOCK_ACCESS_FS_EXECUTE,
+	WriteData: writeAccess &^ unix.LANDLOCK_ACCESS_FS_EXECUTE,
+}
 
 // Ruleset gathers the files that a program may use. Enforcing it is the launcher's job.
 type Ruleset struct {

@@ -14,6 +14,9 @@ const (
 	Read
 	// Write also lets them be changed.
 	Write
+	// ReadData and WriteData are Read and Write, without the right to run a file.
+	ReadData
+	WriteData
 )
 
 // Rights are what a sandboxed program may do apart from opening files.

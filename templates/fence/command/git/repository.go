@@ -1,0 +1,211 @@
+package git
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/fencegen/fencegen/templates/fence/command"
+	"github.com/fencegen/fencegen/templates/fence/command/sandbox"
+	"github.com/fencegen/fencegen/templates/fence/confine"
+	"github.com/fencegen/fencegen/templates/fence/guard"
+	"github.com/fencegen/fencegen/templates/fence/policy"
+)
+
+// repository is the repository of one call.
+type repository struct {
+	location
+	// runner is set by open.
+	runner
+	setup guard.Setup
+	// loader, files and changes are those of the tool.
+	loader  string
+	files   fileUse
+	changes bool
+
+	call *guard.Call
+	// repoPath is the folder that the call names.
+	repoPath confine.File
+	// served is the part of the work tree that lies in the root. It is all of it, unless the root is below the top.
+	served   confine.Folder
+	names    *names
+	settings settings
+}
+
+// locate finds the repository that a call names.
+func (t *tool) locate(call *guard.Call) (*repository, error) {
+	r := &repository{
+		runner:   runner{command: t.command},
+		setup:    t.setup,
+		loader:   t.loader,
+		files:    t.files,
+		changes:  t.changes,
+		call:     call,
+		repoPath: call.Arg(policy.RepoPathParam).File(),
+	}
+	info, err := r.repoPath.Stat()
+	if err != nil {
+		return nil, err
+	}
+	if !info.IsDir() {
+		return nil, fmt.Errorf("repo_path %q is no folder", r.repoPath.Name())
+	}
+	roots := call.Folders()
+	// The guard has found the path in one of the tool's roots.
+	root := roots[slices.IndexFunc(roots, func(f confine.Folder) bool { return f.Rules().Place() == r.repoPath.Rules().Place() })]
+	r.location, r.served, err = t.finder.find(root, r.repoPath.Key())
+	if err != nil {
+		return nil, r.explainNotFound(err)
+	}
+	r.names = newNames(r.nameOf(r.served.File), r.served.Rules())
+	return r, nil
+}
+
+// explainNotFound turns an error of the finder into one for the model.
+func (r *repository) explainNotFound(err error) error {
+	cause := fmt.Sprintf("%q %v", r.repoPath.Name(), err)
+	switch {
+	case errors.Is(err, errNoRepository):
+		return errors.New(cause + "; give the repository's folder as repo_path")
+	case errors.Is(err, errBrokenLink):
+		return errors.New(cause)
+	case errors.Is(err, errNotAtStart):
+		return refuse(policy.ReasonPath, cause, "Tell the user, who can restart the server with that folder as a root.")
+	case errors.Is(err, errBare), errors.Is(err, errUnguarded):
+		return refuse(policy.ReasonPath, cause, "Use another repository, or ask the user.")
+	}
+	return err
+}
+
+// nameOf returns git's name for a file: its path from the top of the work tree, or "" for the top.
+// The name of a file outside the work tree starts with "..".
+func (r *repository) nameOf(file confine.File) string {
+	name, _ := filepath.Rel(r.top, file.HostPath()) // both are absolute
+	if name == "." {
+		return ""
+	}
+	return filepath.ToSlash(name)
+}
+
+// open reads the settings, and makes the sandbox for the call's work. Unless it fails, the caller must close the session.
+func (r *repository) open(ctx context.Context) (err error) {
+	r.settings, err = r.readSettings(ctx)
+	if err != nil {
+		return err
+	}
+	// A linked worktree of a bare repository has that setting too, but is itself not bare.
+	if r.settings.isTrue("core.bare") && r.gitDir == r.commonDir {
+		return r.explainNotFound(errBare)
+	}
+	r.session, err = r.command.NewSession(r.loader, sandbox.Rights{Metadata: r.changes})
+	if err != nil {
+		return err
+	}
+	overrides := r.overrides()
+	if err := cmp.Or(r.allowGitFolders(), r.allowUserFiles(overrides), r.allowFiles(ctx)); err != nil {
+		r.session.Close()
+		return err
+	}
+	r.dir = r.top
+	r.env = slices.Concat(fixedEnvironment, r.variables(policy.GitVariables()), r.location.environment(), asEnvironment(overrides))
+	return nil
+}
+
+func (r *repository) allowGitFolders() error {
+	access := sandbox.ReadData
+	if r.changes {
+		access = sandbox.WriteData
+	}
+	err := cmp.Or(r.session.AllowPath(r.gitDir, access), r.session.AllowPath(r.commonDir, access))
+	for file := range r.settings.files {
+		_, allowErr := r.allowRegularFile(file)
+		err = cmp.Or(err, allowErr)
+	}
+	return err
+}
+
+// allowUserFiles lets git read the user's own ignore and attributes files, and names them in the overrides.
+func (r *repository) allowUserFiles(overrides map[string]string) error {
+	const ignoreKey, attributesKey = "core.excludesfile", "core.attributesfile"
+	var ignoreErr, attributesErr error
+	overrides[ignoreKey], ignoreErr = r.allowRegularFile(r.userFile(ignoreKey, "ignore"))
+	// Git quotes the lines of an attributes file that it does not understand, so a repository gets no grant for one.
+	if !r.settings.byKey[attributesKey].ofRepository {
+		overrides[attributesKey], attributesErr = r.allowRegularFile(r.userFile(attributesKey, "attributes"))
+	}
+	return cmp.Or(ignoreErr, attributesErr)
+}
+
+// allowRegularFile lets git read a file, and returns its path without links. For anything else it returns the null device.
+func (r *repository) allowRegularFile(path string) (string, error) {
+	resolved, err := filepath.EvalSymlinks(path)
+	if err != nil || !isRegular(resolved) {
+		return os.DevNull, nil
+	}
+	return resolved, r.session.AllowPath(resolved, sandbox.ReadData)
+}
+
+func isRegular(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.Mode().IsRegular()
+}
+
+// ruleFiles are those in which a folder of the work tree has rules for git.
+var ruleFiles = []string{".gitignore", ".gitattributes"}
+
+// allowFiles grants the served part of the work tree, without what is denied unless git is to write there.
+func (r *repository) allowFiles(ctx context.Context) error {
+	if r.files == noFiles {
+		return nil
+	}
+	// The rules of the folders between the top and a root below it hold inside that root too.
+	for folder := r.served.HostPath(); folder != r.top; {
+		folder = filepath.Dir(folder)
+		for _, name := range ruleFiles {
+			if file := filepath.Join(folder, name); isRegular(file) {
+				if err := r.session.AllowPath(file, sandbox.ReadData); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	top, err := r.served.OpenForSandbox()
+	if err != nil {
+		return err
+	}
+	defer top.Close()
+	if r.files == writesFiles {
+		return r.session.AllowFile(top, sandbox.WriteData)
+	}
+	if err := r.session.AllowFile(top, sandbox.List); err != nil {
+		return err
+	}
+	return r.served.GrantReadable(ctx, top, func(file *os.File) error { return r.session.AllowFile(file, sandbox.ReadData) })
+}
+
+// has reports whether the git folder holds the named entry, such as MERGE_HEAD.
+func (r *repository) has(name string) bool {
+	_, err := os.Lstat(filepath.Join(r.gitDir, name))
+	return err == nil
+}
+
+// text runs git for a reply. Output that would not fit after the heading is cut, and the advice says how to get less.
+func (r *repository) text(ctx context.Context, heading, advice string, runs ...[]string) (string, error) {
+	notice := "\n[Cut: there is more. " + advice + "]"
+	reply := heading
+	for _, args := range runs {
+		output, isCut, err := r.excerpt(ctx, command.Process{Args: args}, max(r.call.MaxResult-len(reply), 0))
+		if err != nil {
+			return "", err
+		}
+		reply += output
+		if isCut {
+			return guard.Cut(reply, r.call.MaxResult-len(notice)) + notice, nil
+		}
+	}
+	return reply, nil
+}

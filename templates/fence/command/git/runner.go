@@ -1,0 +1,140 @@
+package git
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/fencegen/fencegen/templates/fence/command"
+	"github.com/fencegen/fencegen/templates/fence/policy"
+)
+
+const (
+	// maxListing bounds a list that is held in memory. It is about 100,000 changed files.
+	maxListing = 16 * policy.MiB
+	// maxMessages bounds what is kept of git's stderr.
+	maxMessages = 64 * policy.KiB
+)
+
+// runner runs git in one repository.
+type runner struct {
+	command *command.Command
+	session *command.Session
+	dir     string
+	env     []string
+}
+
+// failure is a git that exited with a status other than 0.
+type failure struct {
+	subcommand string
+	status     int
+	messages   string
+}
+
+func (f *failure) Error() string {
+	if f.messages == "" {
+		return fmt.Sprintf("git %s failed with status %d", f.subcommand, f.status)
+	}
+	return fmt.Sprintf("git %s failed:\n%s", f.subcommand, f.messages)
+}
+
+// exitedWith reports whether err is a git that exited with the status.
+func exitedWith(err error, status int) bool {
+	failed, ok := errors.AsType[*failure](err)
+	return ok && failed.status == status
+}
+
+// head keeps the start of a stream.
+type head struct {
+	kept  bytes.Buffer
+	limit int
+	// isCut is set once the stream has passed the limit.
+	isCut bool
+	// stopsWriter makes a write past the limit fail, which closes the pipe and so ends git.
+	stopsWriter bool
+}
+
+func (h *head) Write(data []byte) (int, error) {
+	room := h.limit - h.kept.Len()
+	h.kept.Write(data[:min(len(data), room)])
+	h.isCut = h.isCut || len(data) > room
+	if h.isCut && h.stopsWriter {
+		return 0, io.ErrShortWrite
+	}
+	return len(data), nil
+}
+
+// excerpt runs git, and returns at most limit bytes of its output. Git is stopped once it has printed more.
+func (r runner) excerpt(ctx context.Context, p command.Process, limit int) (output string, isCut bool, err error) {
+	stdout := &head{limit: limit, stopsWriter: true}
+	stderr := &head{limit: int(maxMessages)}
+	subcommand := p.Args[0]
+	p.Args = append([]string{"--no-pager"}, p.Args...)
+	p.Env = slices.Concat(r.env, p.Env)
+	p.Dir = r.dir
+	p.Stdout = stdout
+	p.Stderr = stderr
+	status, err := r.session.Run(ctx, p)
+	switch {
+	case err != nil && ctx.Err() != nil:
+		return "", false, ctx.Err()
+	case stdout.isCut:
+		return stdout.kept.String(), true, nil
+	case err != nil:
+		return "", false, err
+	case status != 0:
+		messages := r.command.WithMountNames(withoutWarnings(stderr.kept.String()))
+		return "", false, &failure{subcommand: subcommand, status: status, messages: messages}
+	}
+	return stdout.kept.String(), false, nil
+}
+
+// withoutWarnings drops git's warnings, which name the denied files that it
+// could not open, and its hints, which advise commands that the model does not have.
+func withoutWarnings(messages string) string {
+	var kept strings.Builder
+	for line := range strings.Lines(messages) {
+		if !strings.HasPrefix(line, "warning: ") && !strings.HasPrefix(line, "hint:") {
+			kept.WriteString(line)
+		}
+	}
+	return strings.TrimSpace(kept.String())
+}
+
+// output runs git, and returns all that it printed.
+func (r runner) output(ctx context.Context, p command.Process) (string, error) {
+	output, isCut, err := r.excerpt(ctx, p, int(maxListing))
+	if isCut {
+		cause := fmt.Sprintf("git %s lists more than %s of names", p.Args[0], maxListing)
+		return "", refuse(policy.ReasonLimit, cause, "Add generated files to .gitignore, or tell the user.")
+	}
+	return output, err
+}
+
+// fields is output for a git that ends each field with a NUL.
+func (r runner) fields(ctx context.Context, p command.Process) ([]string, error) {
+	output, err := r.output(ctx, p)
+	if output == "" {
+		return nil, err
+	}
+	return strings.Split(strings.TrimSuffix(output, "\x00"), "\x00"), nil
+}
+
+// line is output for a git that takes no input, and prints one line or nothing.
+func (r runner) line(ctx context.Context, args ...string) (string, error) {
+	output, err := r.output(ctx, command.Process{Args: args})
+	return strings.TrimSuffix(output, "\n"), err
+}
+
+// feed is fields for a git that reads records which end with a NUL. With no records it runs nothing.
+func (r runner) feed(ctx context.Context, records []string, args ...string) ([]string, error) {
+	if len(records) == 0 {
+		return nil, nil
+	}
+	input := strings.NewReader(strings.Join(records, "\x00") + "\x00")
+	return r.fields(ctx, command.Process{Args: args, Stdin: input})
+}

@@ -1,0 +1,196 @@
+package git
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/fencegen/fencegen/templates/fence/policy"
+)
+
+func TestNoDiffShowsADeniedFile(t *testing.T) {
+	w := newWorld(t)
+	w.commit("second", ".env", secret, "private/notes.txt", secret, "deep/Site.KEY", secret, "a.txt", "two\n")
+	w.write(".env", secret+secret, "a.txt", "three\n")
+	w.git("add", ".")
+	w.write(".env", secret+secret+secret, "a.txt", "four\n", "new.key", secret)
+	calls := []struct {
+		tool, arguments string
+		plain           []string
+	}{
+		{tool: "git_diff_unstaged", plain: []string{"diff"}},
+		{tool: "git_diff_staged", plain: []string{"diff", "--cached"}},
+		{tool: "git_diff", arguments: "'target':'HEAD~1'", plain: []string{"diff", "HEAD~1"}},
+		{tool: "git_show", arguments: "'revision':'HEAD'", plain: []string{"show"}},
+		{tool: "git_status", plain: []string{"status"}},
+	}
+	for _, c := range calls {
+		got := w.call(c.tool, c.arguments)
+		expect(t, got, "", "a.txt")
+		lacks(t, got.Text, secret, ".env", "private", "KEY", "new.key")
+		control(t, strings.Contains(w.git(c.plain...), ".env"), "show a denied file")
+	}
+}
+
+func TestARevisionMustBeACommit(t *testing.T) {
+	w := newWorld(t)
+	// Git takes "HEAD:private/a^{commit}" for the second of these.
+	w.commit("second", ".env", secret, "private/a^{commit}", secret)
+	blob := w.git("rev-parse", "HEAD:.env")
+	w.git("tag", "--annotate", "--message", "m", "file", blob)
+	for _, revision := range []string{"HEAD:.env", ":.env", blob, "file", "HEAD:private/a^{commit}"} {
+		control(t, strings.Contains(w.git("show", revision)+"\n", secret), "show a file for "+revision)
+		expect(t, w.call("git_show", "'revision':'"+revision+"'"), "Refused (argument)", "names no commit")
+		expect(t, w.call("git_diff", "'target':'"+revision+"'"), "Refused (argument)", "names no commit")
+	}
+	// A tree has the names of a denied folder's files without the folder's own.
+	control(t, strings.Contains(w.git("diff", "HEAD:private", "HEAD~1")+"\n", secret), "show the files of a denied folder")
+	for _, revision := range []string{"HEAD:private", "HEAD:private/a", "HEAD~1..HEAD", "^HEAD", "missing", ""} {
+		expect(t, w.call("git_diff", "'target':'"+revision+"'"), "Refused (argument)", "names no commit")
+	}
+	w.git("tag", "--annotate", "--message", "m", "v1", "HEAD~1")
+	for _, revision := range []string{"v1", ":/first", "main@{1}"} {
+		expect(t, w.call("git_show", "'revision':'"+revision+"'"), "Commit: "+w.git("rev-parse", "HEAD~1"))
+	}
+}
+
+func TestNoValueBecomesAnOption(t *testing.T) {
+	w := newWorld(t)
+	const option = "--output=.git/config"
+	calls := map[string][]string{
+		"git_diff":          {"target"},
+		"git_show":          {"revision"},
+		"git_log":           {"start_timestamp", "end_timestamp"},
+		"git_branch":        {"contains", "not_contains"},
+		"git_create_branch": {"branch_name"},
+		"git_checkout":      {"branch_name"},
+	}
+	for tool, params := range calls {
+		for _, param := range params {
+			expect(t, w.call(tool, "'"+param+"':'"+option+"'"), `Refused (argument): "`+param+`" must not`)
+		}
+	}
+	w.write("--all", "")
+	w.write("a.txt", "two\n")
+	expect(t, w.add("--all"), "Files staged")
+	expect(t, w.call("git_commit", "'message':'--amend'"), "Changes committed")
+	equal(t, w.git("log", "--format=%s", "--name-only"), "--amend\n\n--all\nfirst\n\na.txt")
+
+	_, _ = w.tryGit("diff", option) // git may stumble over what it has done
+	control(t, !strings.Contains(w.read(".git/config"), "[core]"), "overwrite its configuration")
+}
+
+func TestARenameWithADeniedNameIsLeftOutWhole(t *testing.T) {
+	const lines = "one line\nanother line\na third line\na fourth line\n"
+	for _, names := range [][2]string{{".env", "settings.txt"}, {"settings.txt", ".env"}} {
+		w := newWorld(t)
+		w.commit("second", names[0], lines)
+		w.git("mv", names[0], names[1])
+		w.write(names[1], lines+secret, "a.txt", "two\n")
+		w.git("add", ".")
+		lacks(t, w.call("git_status", "").Text, ".env", "settings.txt")
+		w.commit("renamed")
+		control(t, strings.Contains(w.git("show"), "another line"), "show the renamed file")
+		got := w.call("git_show", "'revision':'HEAD'")
+		expect(t, got, "Commit: ", "+two")
+		lacks(t, got.Text, "line", secret, ".env", "settings.txt")
+	}
+}
+
+func TestWhatWasCommittedUnderAnAllowedNameIsShown(t *testing.T) {
+	w := newWorld(t)
+	w.commit("second", ".env", secret, "copy.txt", secret)
+	expect(t, w.call("git_show", "'revision':'HEAD'"), "Commit: ", "+++ b/copy.txt\n@@ -0,0 +1 @@\n+"+secret)
+}
+
+func TestAShownNameMatchesNothingElse(t *testing.T) {
+	t.Run("as a pattern", func(t *testing.T) {
+		w := newWorld(t)
+		w.commit("second", ".env", secret, "*", "star\n", ":(top)", "magic\n")
+		control(t, strings.Contains(w.git("show", "--", "*"), secret), "take a name for a pattern")
+		got := w.call("git_show", "'revision':'HEAD'")
+		expect(t, got, "Commit: ", "+star", "+magic")
+		lacks(t, got.Text, secret)
+	})
+	t.Run("as a folder", func(t *testing.T) {
+		w := newWorld(t)
+		w.remove("a.txt")
+		w.commit("second", "a.txt/.env", secret, "a.txt/b.txt", "b\n")
+		control(t, strings.Contains(w.git("--literal-pathspecs", "show", "--", "a.txt"), secret), "show what is below a literal name")
+		got := w.call("git_show", "'revision':'HEAD'")
+		expect(t, got, "Commit: ", "-one", "+b")
+		lacks(t, got.Text, secret)
+	})
+}
+
+func TestANameThatOnlyACraftedCommitHoldsIsNotShown(t *testing.T) {
+	w := newWorld(t)
+	w.root().Deny = []string{"/settings.txt"}
+	w.write("../content", secret)
+	blob := w.git("hash-object", "-w", "../content")
+	w.script("../tree", `printf '040000 tree %s\t.\n' "$(printf '100644 blob `+blob+`\tsettings.txt\n' | git mktree)" | git mktree`)
+	tree := w.git("-c", "alias.tree=!../tree", "tree")
+	crafted := w.git("commit-tree", "-m", "crafted", tree)
+	control(t, strings.Contains(w.git("show", crafted)+"\n", secret), "show the file")
+	got := w.call("git_show", "'revision':'"+crafted+"'")
+	expect(t, got, "Commit: ", "crafted")
+	lacks(t, got.Text, secret)
+}
+
+func TestGitCannotReadADeniedFileOfTheWorkTree(t *testing.T) {
+	w := newWorld(t)
+	w.write(".env", secret)
+	// Git quotes the first line of this file that it does not understand.
+	must(t, os.Symlink("../.env", w.path(".git/packed-refs")))
+	output, _ := w.tryGit("status")
+	control(t, strings.Contains(output, secret[:10]), "quote the file")
+	got := w.call("git_status", "")
+	expect(t, got, "Error: git status failed")
+	lacks(t, got.Text, secret[:10])
+}
+
+func TestATrackedDeniedFileDoesNotStopTheTools(t *testing.T) {
+	w := newWorld(t)
+	w.commit("second", ".env", secret, "private/.gitignore", "x\n", "b.txt", "b\n")
+	w.write(".env", secret)
+	w.useEveryTool()
+	equal(t, w.git("status", "--porcelain"), "")
+}
+
+func TestARootBelowTheTopShowsOnlyItself(t *testing.T) {
+	w := newWorld(t)
+	w.root().Path = w.path("services/app")
+	w.commit("elsewhere", "payroll.csv", secret, "services/app2/b.txt", secret, ".gitignore", "*.log\n")
+	w.commit("both", "services/app/main.go", "package main\n", "payroll.csv", secret+secret)
+	w.write("services/app/main.go", "package app\n", "services/app/run.log", "", "services/app2/b.txt", secret+secret)
+	w.write("loose.txt", "", "services/app/new.go", "")
+	control(t, strings.Contains(w.git("-C", "services/app", "diff"), secret), "show a file outside the folder")
+
+	equal(t, w.call("git_status", "").Text, "Repository status:\nOn branch main\n\n"+
+		"Changes not staged for commit:\n\tmodified:   main.go\n\nUntracked files:\n\tnew.go\n")
+	for _, got := range []string{
+		w.call("git_diff_unstaged", "").Text,
+		w.call("git_diff", "'target':'HEAD~2'").Text,
+		w.call("git_show", "'revision':'HEAD'").Text,
+	} {
+		holds(t, got, "+package")
+		lacks(t, got, secret)
+	}
+	log := w.call("git_log", "")
+	expect(t, log, "Commit history:", "Message: both")
+	lacks(t, log.Text, "elsewhere")
+	expect(t, w.add("."), `Files staged successfully: "main.go", "new.go"`)
+	expect(t, w.call("git_commit", "'message':'m'"), "Changes committed")
+	equal(t, w.git("show", "--format=", "--name-only"), "services/app/main.go\nservices/app/new.go")
+}
+
+func TestANestedRootOutOfReachIsNotShown(t *testing.T) {
+	w := newWorld(t)
+	w.policy.Roots = append(w.policy.Roots, policy.Root{Name: "inner", Path: w.path("inner")})
+	w.commit("second", "inner/notes.txt", secret, "a.txt", "two\n")
+	got := w.call("git_show", "'revision':'HEAD'")
+	expect(t, got, "Commit: ", "+two")
+	lacks(t, got.Text, secret)
+	expect(t, w.call("git_create_branch", "'branch_name':'old','base_branch':'HEAD~1'"), "Created")
+	expect(t, w.call("git_checkout", "'branch_name':'old'"), "Refused (path)", `"inner/notes.txt"`)
+}
