@@ -111,15 +111,29 @@ func (w *wiring) wireCommand(can policy.Abilities) string {
 	case can.Git:
 		w.need("command/git")
 		return "git.New"
-	case can.Staged && len(can.Exec.Hosts) > 0:
-		w.need("command/named", "command/proxy")
-		return "named.WithProxy(proxy.Open)"
 	case can.Staged:
-		w.need("command/named")
-		return "named.New"
+		return w.wireNamed(can.Exec)
 	}
 	w.need("command")
 	return "command.New"
+}
+
+// wireNamed hands a named sandbox only the parts that the command needs.
+func (w *wiring) wireNamed(exec *policy.Exec) string {
+	w.need("command/named")
+	var parts []string
+	if len(exec.Hosts) > 0 {
+		w.need("command/proxy")
+		parts = append(parts, "Proxy: proxy.Open")
+	}
+	if len(exec.Toolchains) > 0 {
+		w.need("command/toolchain")
+		parts = append(parts, "Toolchains: toolchain.Find")
+	}
+	if len(parts) == 0 {
+		return "named.New"
+	}
+	return "named.With(named.Parts{" + strings.Join(parts, ", ") + "})"
 }
 
 func (w *wiring) wireMemory(root *policy.Root) (string, error) {

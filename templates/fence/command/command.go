@@ -37,12 +37,15 @@ type Command struct {
 	setup   guard.Setup
 	exec    *policy.Exec
 	program program
-	env     []string
+	// named is whether the policy asks for a named sandbox. It stays set where the command falls back on the basic one.
+	named      bool
+	toolchains Toolchains
+	env        []string
 	// roots are all the server's folders, in the tool's reach or not.
 	roots []policy.Place
 	// declared are read_paths and write_paths.
 	declared declaredPaths
-	// system is what else the sandbox lets the command read: the system's paths and the program.
+	// system is what else the sandbox lets the command read: the system's paths, the toolchains and the program.
 	system []string
 	// search are the folders of the command's PATH.
 	search []string
@@ -52,11 +55,20 @@ type Command struct {
 
 // Prepare finds the program and the paths to grant, and checks that they cannot undo a root's rules.
 func Prepare(setup guard.Setup) (*Command, error) {
+	return prepare(setup, false, Toolchains{})
+}
+
+// PrepareNamed is Prepare for a command whose policy asks for a named sandbox, whether it gets that or falls back on the basic one.
+func PrepareNamed(setup guard.Setup, toolchains Toolchains) (*Command, error) {
+	return prepare(setup, true, toolchains)
+}
+
+func prepare(setup guard.Setup, named bool, toolchains Toolchains) (*Command, error) {
 	exec, err := withStartFolder(setup)
 	if err != nil {
 		return nil, err
 	}
-	c := &Command{setup: setup, exec: exec, roots: diskRoots(setup)}
+	c := &Command{setup: setup, exec: exec, named: named, toolchains: toolchains, roots: diskRoots(setup)}
 	private, err := privateFiles(setup)
 	if err != nil {
 		return nil, err
@@ -69,19 +81,25 @@ func Prepare(setup guard.Setup) (*Command, error) {
 		return nil, err
 	}
 	search := searchPath(setup.Getenv)
-	c.program, err = findProgram(setup, exec.Program, search, c.declared.write)
+	if named {
+		search = toolchains.searchWith(outsideRoots(search, rootNames(c.roots)))
+	}
+	c.program, err = c.chooseProgram(search)
 	if err != nil {
 		return nil, err
 	}
 	if !exec.Unsandboxed {
 		system := systemPaths(setup.Tool.Abilities().Network, c.roots)
 		// PATH keeps only granted folders. A shell would otherwise stop its search at a program that it cannot run.
-		search, c.hiddenPath = splitGranted(search, system, c.declared.read)
+		search, c.hiddenPath = c.splitGranted(search, system)
 		system, err = excludeRootsAndPrivateFiles(setup, system, private)
 		if err != nil {
 			return nil, err
 		}
-		c.system = slices.Concat(system, []string{c.program.file})
+		c.system = slices.Concat(system, toolchains.Read)
+		if c.program.file != "" {
+			c.system = append(c.system, c.program.file)
+		}
 	}
 	c.search = search
 	c.env = environment(exec, search, setup.Getenv)

@@ -28,6 +28,8 @@ const (
 type finished struct {
 	*Command
 	folders []confine.Folder
+	// written are the paths outside the roots that it may change.
+	written []string
 	dir     string
 	temp    scratch
 }
@@ -171,7 +173,7 @@ func (f finished) causeOfPath(path string) Cause {
 	if resolved, _, err := confine.RealPath(path); err == nil {
 		path = resolved
 	}
-	if anyContains(f.declared.write, path) || policy.Contains(string(f.temp), path) {
+	if anyContains(f.written, path) || policy.Contains(string(f.temp), path) {
 		// The sandbox grants this path, so the file's own mode is the cause. That is the
 		// sandbox's doing only if it kept the command from changing the mode, as a linker must.
 		if writesAny(f.folders) {
@@ -218,7 +220,7 @@ func (c *Command) CauseOfMissingProgram(line string) Cause {
 	}
 	for _, folder := range c.hiddenPath {
 		if _, err := exec.LookPath(filepath.Join(folder, match[1])); err == nil && rootAround(c.roots, folder) == nil {
-			return programNotGranted
+			return c.suggestToolchain(programNotGranted, match[1])
 		}
 	}
 	return Cause{}

@@ -24,22 +24,18 @@ type declaredPaths struct {
 }
 
 // allow fills the ruleset. That is done for each call, since what a root denies changes with its files.
-func (c *Command) allow(ctx context.Context, ruleset *sandbox.Ruleset, folders []confine.Folder, temp scratch) error {
-	if err := c.checkRootsStayOutside(); err != nil {
-		return err
-	}
-	c.remakeWritePaths()
-	for _, path := range slices.Concat(c.declared.read, c.system) {
+func allow(ctx context.Context, ruleset *sandbox.Ruleset, grants Grants, temp scratch) error {
+	for _, path := range grants.Read {
 		if err := ruleset.AllowPath(path, sandbox.Read); err != nil {
 			return err
 		}
 	}
-	for _, path := range slices.Concat(c.declared.write, []string{os.DevNull, string(temp)}) {
+	for _, path := range slices.Concat(grants.Write, []string{os.DevNull, string(temp)}) {
 		if err := ruleset.AllowPath(path, sandbox.Write); err != nil {
 			return err
 		}
 	}
-	for _, folder := range folders {
+	for _, folder := range grants.Folders {
 		if err := allowFolder(ctx, ruleset, folder); err != nil {
 			return err
 		}
@@ -68,14 +64,14 @@ func allowFolder(ctx context.Context, ruleset *sandbox.Ruleset, folder confine.F
 
 // checkRootsStayOutside repeats the check for overlap before each grant. A granted
 // path is never followed through a link, so only a root can have moved into one.
-func (c *Command) checkRootsStayOutside() error {
+func (c *Command) checkRootsStayOutside(granted []string) error {
 	for _, place := range c.roots {
 		current, missing, err := confine.RealPath(place.Alias)
 		if err != nil || missing || current == place.Dir {
 			continue
 		}
 		overlaps := func(path string) bool { return overlap(path, current) }
-		if slices.ContainsFunc(slices.Concat(c.declared.read, c.declared.write, c.system), overlaps) {
+		if slices.ContainsFunc(granted, overlaps) {
 			return &policy.Refusal{
 				Reason: policy.ReasonPath,
 				Cause:  fmt.Sprintf("a link now leads root %q to a place that the sandbox grants whole, which would undo its rules", place.Root.Name),
@@ -173,11 +169,14 @@ func expand(setup guard.Setup, declared string) (path string, err error) {
 	return setup.Site.Expand(path), err
 }
 
-// privateFiles returns the host paths of the server's own files, such as its audit log and its state folder.
+// privateFiles returns the host paths of the server's own files, such as its audit log, its state folder and its caches.
 func privateFiles(setup guard.Setup) ([]string, error) {
 	written := setup.Policy.PrivateFiles()
 	if state := policy.StateFolder(setup.Site, setup.Getenv); state != "" && setup.Policy.UsesState() {
 		written = append(written, state)
+	}
+	if caches := cacheFolder(setup); caches != "" && usesToolchains(setup.Policy) {
+		written = append(written, caches)
 	}
 	var files []string
 	for _, file := range written {

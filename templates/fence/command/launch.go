@@ -29,7 +29,7 @@ type Grants struct {
 	Folders []confine.Folder
 	// Dir is where the program starts, or "" for its private folder.
 	Dir string
-	// Read has the system's paths, the program and read_paths. Write has write_paths.
+	// Read has the system's paths, the toolchains, the program and read_paths. Write has write_paths and the caller's cache.
 	Read, Write []string
 }
 
@@ -39,37 +39,92 @@ func (c *Command) Grants(folders []confine.Folder) (Grants, error) {
 	if err != nil {
 		return Grants{}, err
 	}
-	if err := c.checkRootsStayOutside(); err != nil {
+	grants := Grants{
+		Folders: usable,
+		Dir:     c.startFolder(usable),
+		Read:    slices.Concat(c.system, c.declared.read),
+		Write:   c.declared.write,
+	}
+	if err := c.checkRootsStayOutside(slices.Concat(grants.Read, grants.Write)); err != nil {
 		return Grants{}, err
 	}
 	if !c.setup.Describing {
 		c.remakeWritePaths()
 	}
-	return Grants{
-		Folders: usable,
-		Dir:     c.startFolder(usable),
-		Read:    slices.Concat(c.system, c.declared.read),
-		Write:   c.declared.write,
+	return grants, nil
+}
+
+// Launch is a program, and all that it gets in one call.
+type Launch struct {
+	Grants
+	// Program is the file to run, and Argv starts with its name.
+	Program string
+	Argv    []string
+	// Env holds NAME=value. Of two variables with one name, the later counts.
+	Env []string
+
+	// start is the handle of Dir. It is nil for the private folder.
+	start *confine.File
+}
+
+// Launch works out one call. env holds the sandbox's own variables, such as HOME, over which the policy's take precedence.
+func (c *Command) Launch(call *guard.Call, env []string) (Launch, error) {
+	grants, err := c.Grants(call.Folders())
+	if err != nil {
+		return Launch{}, err
+	}
+	start, err := c.startOf(call, grants.Folders)
+	if err != nil {
+		return Launch{}, err
+	}
+	if start != nil {
+		grants.Dir = start.HostPath()
+	}
+	in := c.withLiteralPaths(call)
+	env = slices.Concat(env, in.env, c.env)
+	provided, err := c.provide(ToolchainRequest{Caller: call.Caller, Folders: upToRoot(start, grants.Folders), Env: env})
+	if err != nil {
+		return Launch{}, err
+	}
+	grants.Read = slices.Concat(grants.Read, provided.Read)
+	grants.Write = slices.Concat(grants.Write, provided.Write)
+	found, err := c.programOf(start, grants.Folders, provided.Chosen)
+	if err != nil {
+		return Launch{}, err
+	}
+	return Launch{
+		Grants:  grants,
+		Program: found.file,
+		Argv:    append([]string{found.name}, in.args...),
+		Env:     slices.Concat(env, provided.Env),
+		start:   start,
 	}, nil
+}
+
+func (c *Command) provide(request ToolchainRequest) (Provision, error) {
+	if c.toolchains.Provide == nil {
+		return Provision{}, nil
+	}
+	provided, err := c.toolchains.Provide(request)
+	if err != nil {
+		return Provision{}, c.NotStarted(err)
+	}
+	return provided, c.checkRootsStayOutside(slices.Concat(provided.Read, provided.Write))
 }
 
 // SpelledPaths returns the names by which a program may look for what it is granted. They may lead through links.
 func (c *Command) SpelledPaths() []string {
-	paths := slices.Concat(wantedSystemPaths(c.setup.Tool.Abilities().Network), c.declared.spelled, c.search)
+	paths := slices.Concat(wantedSystemPaths(c.setup.Tool.Abilities().Network), c.declared.spelled, c.toolchains.Spelled, c.search)
 	for _, place := range c.roots {
 		// The other name of a mounted root is a host path, which no client may learn.
 		if place.Alias != "" && place.Root.Mount == "" && slices.Contains(c.setup.Tool.Roots, place.Root.Name) {
 			paths = append(paths, place.Alias)
 		}
 	}
+	if c.program.file == "" {
+		return paths
+	}
 	return append(paths, c.program.name)
-}
-
-// Invocation returns the program's file, its whole argv, and its variables
-// other than HOME and TMPDIR. Of two variables with one name, the later counts.
-func (c *Command) Invocation(call *guard.Call) (program string, argv, env []string) {
-	in := c.withLiteralPaths(call)
-	return c.program.file, append([]string{c.program.name}, in.args...), slices.Concat(in.env, c.env)
 }
 
 // HostPath undoes the renaming of a mount's folder in the output.

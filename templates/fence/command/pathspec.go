@@ -50,6 +50,10 @@ func (c *Command) filesWithWildcards(call *guard.Call) []confine.File {
 		if param.Type != policy.TypePath || !value.Given() {
 			continue
 		}
+		// The folder in which git starts is no pattern, unless it is an argument too.
+		if param.Name == c.exec.DirParam && !c.argvHasParam(param.Name) {
+			continue
+		}
 		values := []guard.Value{value}
 		if param.List {
 			values = value.Items()
@@ -61,6 +65,12 @@ func (c *Command) filesWithWildcards(call *guard.Call) []confine.File {
 		}
 	}
 	return files
+}
+
+func (c *Command) argvHasParam(name string) bool {
+	return slices.ContainsFunc(c.exec.Args, func(arg policy.Arg) bool {
+		return slices.ContainsFunc(slices.Concat(arg.Words...), func(piece policy.Piece) bool { return piece.Param == name })
+	})
 }
 
 // argvHasPattern reports whether the policy's own text, such as a line for sh, may hold a pattern for git.

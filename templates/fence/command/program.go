@@ -15,8 +15,19 @@ import (
 type program struct {
 	// name is the path as found. It is passed as argv[0], since programs such as busybox act on their name.
 	name string
-	// file is the same path with its links resolved.
+	// file is the same path with its links resolved. It is granted to the command, unless it is empty.
 	file string
+	// perCall is set for a program in a root, which each call looks up again.
+	perCall bool
+}
+
+// isBare reports whether a program's name is one to look for on PATH.
+func isBare(name string) bool { return !strings.Contains(filepath.ToSlash(name), "/") }
+
+// isRelative reports whether a program's path starts at a working folder.
+func isRelative(name string) bool {
+	slashed := filepath.ToSlash(name)
+	return !filepath.IsAbs(name) && !strings.HasPrefix(slashed, "/") && !strings.HasPrefix(slashed, "~/")
 }
 
 var defaultPath = []string{"/usr/local/bin", "/usr/bin", "/bin"}
@@ -30,13 +41,38 @@ func searchPath(getenv func(string) string) []string {
 	return folders
 }
 
+// outsideRoots returns the folders of a search path that lie in no root, given the roots' host paths.
+func outsideRoots(search, roots []string) []string {
+	// A root around the system's own folders, such as "/", would otherwise leave no program at all.
+	isInRoot := func(folder string) bool { return inAny(roots, folder) && !slices.Contains(defaultPath, folder) }
+	return slices.DeleteFunc(slices.Clone(search), isInRoot)
+}
+
+// inAny reports whether a host path is spelled through one of the folders, or leads into one.
+func inAny(folders []string, path string) bool {
+	resolved, _, err := confine.RealPath(path)
+	return anyContains(folders, path) || err == nil && anyContains(folders, resolved)
+}
+
+// rootNames returns the host paths of the places, also as the policy spells them.
+func rootNames(places []policy.Place) []string {
+	var names []string
+	for _, place := range places {
+		names = append(names, place.Dir)
+		if place.Alias != "" && place.Alias != place.Dir {
+			names = append(names, place.Alias)
+		}
+	}
+	return names
+}
+
 // splitGranted divides the search path by whether the sandbox lets a command read
 // the folder. One in read_paths is kept although it is missing, since it may be made later.
-func splitGranted(search, system, readPaths []string) (granted, hidden []string) {
+func (c *Command) splitGranted(search, system []string) (granted, hidden []string) {
 	for _, folder := range search {
 		resolved, missing, err := confine.RealPath(folder)
 		inSystem := !missing && anyContains(system, resolved)
-		if err == nil && (inSystem || anyContains(readPaths, resolved)) {
+		if err == nil && (inSystem || anyContains(c.declared.read, resolved) || c.toolchains.searches(folder)) {
 			granted = append(granted, folder)
 		} else {
 			hidden = append(hidden, folder)
@@ -48,9 +84,26 @@ func splitGranted(search, system, readPaths []string) (granted, hidden []string)
 	return granted, hidden
 }
 
+// chooseProgram finds the program, or leaves that to each call if it lies in a root.
+func (c *Command) chooseProgram(search []string) (program, error) {
+	atStart, err := findProgram(c.setup, c.exec.Program, search, c.declared.write)
+	inRoot, ok := c.programInRoot()
+	if !ok {
+		return atStart, err
+	}
+	if err == nil && filepath.IsAbs(inRoot.name) {
+		// No tool can replace it in this mode, so the file that it leads to is granted like any other program's.
+		inRoot.file = atStart.file
+	}
+	if c.exec.Sandbox != nil {
+		return inRoot, nil
+	}
+	return inRoot, c.checkNoToolCanSupply(inRoot)
+}
+
 func findProgram(setup guard.Setup, name string, search, writePaths []string) (program, error) {
 	candidates := []string{setup.Site.Expand(name)}
-	if !strings.Contains(filepath.ToSlash(name), "/") {
+	if isBare(name) {
 		candidates = nil
 		for _, folder := range search {
 			candidates = append(candidates, filepath.Join(folder, name))
@@ -82,13 +135,17 @@ func (p program) checkNotReplaceable(setup guard.Setup, writePaths []string) err
 	}
 	for _, place := range diskRoots(setup) {
 		if setup.Grant.Writes(place.Root.Name) && within(place.Dir, place.Alias) {
-			return disabled(setup, "would run %q from root %q, where a tool could replace it", filepath.Base(p.name), place.Root.Name)
+			return replaceableIn(setup, p, place.Root.Name)
 		}
 	}
 	if within(writePaths...) {
 		return disabled(setup, "would run %q from its own write_paths, where it could replace it", filepath.Base(p.name))
 	}
 	return nil
+}
+
+func replaceableIn(setup guard.Setup, p program, root string) error {
+	return disabled(setup, "would run %q from root %q, where a tool could replace it", filepath.Base(p.name), root)
 }
 
 func anyContains(folders []string, path string) bool {

@@ -41,11 +41,6 @@ func WindDown(ctx context.Context) (giveUp <-chan struct{}, stop func() bool) {
 
 // Run serves one call in the basic sandbox, or in none: it starts the program, waits for it and builds the reply.
 func (c *Command) Run(ctx context.Context, call *guard.Call) (guard.Result, error) {
-	in := c.withLiteralPaths(call)
-	folders, err := c.usableFolders(call.Folders())
-	if err != nil {
-		return guard.Result{}, err
-	}
 	giveUp, stopWindDown := WindDown(ctx)
 	defer stopWindDown()
 
@@ -54,19 +49,24 @@ func (c *Command) Run(ctx context.Context, call *guard.Call) (guard.Result, erro
 		return guard.Result{}, c.NotStarted(err)
 	}
 	defer c.discard(temp, giveUp)
+	launch, err := c.Launch(call, temp.env())
+	if err != nil {
+		return guard.Result{}, err
+	}
 	out, err := c.NewOutput(call.MaxResult)
 	if err != nil {
 		return guard.Result{}, c.NotStarted(err)
 	}
+	dir := cmp.Or(launch.Dir, string(temp))
 	cmd := &exec.Cmd{
-		Path:   c.program.file,
-		Args:   append([]string{c.program.name}, in.args...),
-		Dir:    cmp.Or(c.startFolder(folders), string(temp)),
-		Env:    slices.Concat(temp.env(), in.env, c.env),
+		Path:   launch.Program,
+		Args:   launch.Argv,
+		Dir:    dir,
+		Env:    launch.Env,
 		Stdout: out.stdout.writer,
 		Stderr: out.stderr.writer,
 	}
-	killGroup, err := c.start(ctx, cmd, folders, temp)
+	killGroup, err := c.start(ctx, cmd, launch, temp)
 	if err != nil {
 		out.Finish(giveUp)
 		return guard.Result{}, c.NotStarted(cmp.Or(ctx.Err(), err))
@@ -86,7 +86,7 @@ func (c *Command) Run(ctx context.Context, call *guard.Call) (guard.Result, erro
 	}
 	var causes []Cause
 	if !c.exec.Unsandboxed {
-		ran := finished{Command: c, folders: folders, dir: cmd.Dir, temp: temp}
+		ran := finished{Command: c, folders: launch.Folders, written: launch.Write, dir: dir, temp: temp}
 		causes = ran.causes(state, out, failed)
 	}
 	notes := c.Report(causes, call.MaxResult/4)
@@ -94,9 +94,17 @@ func (c *Command) Run(ctx context.Context, call *guard.Call) (guard.Result, erro
 }
 
 // start starts the program, in the sandbox unless the policy turns that off. The caller must call killGroup once.
-func (c *Command) start(ctx context.Context, cmd *exec.Cmd, folders []confine.Folder, temp scratch) (killGroup func(), err error) {
+func (c *Command) start(ctx context.Context, cmd *exec.Cmd, launch Launch, temp scratch) (killGroup func(), err error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
+	}
+	if c.exec.DirParam != "" {
+		var release func()
+		cmd.Dir, release, err = pinFolder(*launch.start)
+		if err != nil {
+			return nil, err
+		}
+		defer release()
 	}
 	if c.exec.Unsandboxed {
 		return sandbox.StartUnconfined(cmd)
@@ -106,10 +114,10 @@ func (c *Command) start(ctx context.Context, cmd *exec.Cmd, folders []confine.Fo
 		return nil, err
 	}
 	defer ruleset.Close()
-	if err := c.allow(ctx, ruleset, folders, temp); err != nil {
+	if err := allow(ctx, ruleset, launch.Grants, temp); err != nil {
 		return nil, err
 	}
-	return sandbox.Start(ctx, cmd, ruleset, sandbox.Rights{Network: c.exec.Network, Metadata: writesAny(folders)})
+	return sandbox.Start(ctx, cmd, ruleset, sandbox.Rights{Network: c.exec.Network, Metadata: writesAny(launch.Folders)})
 }
 
 func writesAny(folders []confine.Folder) bool {
@@ -195,7 +203,7 @@ func (c *Command) NotStarted(err error) error {
 	if refusal, ok := errors.AsType[*policy.Refusal](err); ok {
 		return refusal
 	}
-	c.setup.Log.Warn("the command could not start", "program", c.program.file, "error", err)
+	c.setup.Log.Warn("the command could not start", "program", cmp.Or(c.program.file, c.program.name), "error", err)
 	if withPath, ok := errors.AsType[*fs.PathError](err); ok {
 		err = withPath.Err
 	}

@@ -159,7 +159,7 @@ var pathInMessage = sync.OnceValue(func() *regexp.Regexp {
 // namesPathOutside reports whether the line has a path that lies outside the command's grants.
 // It does not look at the disk, so that the reply cannot tell the model which paths exist there.
 func (c *call) namesPathOutside(line string) bool {
-	granted := slices.Concat(c.grants.Read, c.grants.Write, []string{namespace.Home, namespace.Temp, "/proc", "/dev"})
+	granted := slices.Concat(c.launch.Read, c.launch.Write, []string{namespace.Home, namespace.Temp, "/proc", "/dev"})
 	for _, r := range c.roots {
 		granted = append(granted, r.folder.HostPath())
 	}
@@ -169,7 +169,7 @@ func (c *call) namesPathOutside(line string) bool {
 	for _, match := range pathInMessage().FindAllStringSubmatch(line, -1) {
 		path := match[1]
 		if !filepath.IsAbs(path) {
-			path = filepath.Join(c.grants.Dir, path)
+			path = filepath.Join(c.launch.Dir, path)
 		}
 		path = c.command.HostPath(path)
 		if !slices.ContainsFunc(granted, func(folder string) bool { return policy.Contains(folder, path) }) {

@@ -135,7 +135,7 @@ func describeSetUp(err error, roots []*root) string {
 }
 
 // fallBack returns the handler of a command whose named sandbox cannot be had, or the refusal that makes it a stub.
-func fallBack(ctx context.Context, setup guard.Setup, lack guard.Shortfall) (guard.Handler, error) {
+func fallBack(setup guard.Setup, toolchains command.Toolchains, lack guard.Shortfall) (guard.Handler, error) {
 	sandbox := setup.Tool.Abilities().Exec.Sandbox
 	lack.Cause = fmt.Sprintf("sandbox %q cannot be had on this machine (%s)", sandbox.Name, lack.Cause)
 	setup.Log.Warn("the named sandbox cannot be had", "cause", lack.Cause, "remedy", lack.Remedy)
@@ -154,9 +154,12 @@ func fallBack(ctx context.Context, setup guard.Setup, lack guard.Shortfall) (gua
 		}
 	}
 	setup.Tool = setup.Tool.InBasicSandbox()
-	handler, err := command.New(ctx, setup)
+	prepared, err := command.PrepareNamed(setup, toolchains)
 	lack.Cause = "in the basic sandbox, since " + lack.Cause
 	lack.Description = setup.Tool.SummaryUnder(setup.Grant)
 	setup.Report(lack)
-	return handler, err
+	if err != nil {
+		return nil, err
+	}
+	return prepared.Run, nil
 }

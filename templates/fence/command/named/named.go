@@ -32,21 +32,47 @@ import (
 // New makes the handler of a command that has a named sandbox. It rehearses the
 // sandbox first, and does what the sandbox's fallback says if that fails.
 func New(ctx context.Context, setup guard.Setup) (guard.Handler, error) {
-	noProxy := func([]string) (command.Proxy, error) {
-		return nil, errors.New("it has a list of hosts, and this handler has no proxy")
-	}
-	return newHandler(ctx, setup, noProxy)
+	return With(Parts{})(ctx, setup)
 }
 
-// WithProxy is New for a command that has a list of hosts. The proxy is handed in, so that other servers do not link it.
-func WithProxy(open func(hosts []string) (command.Proxy, error)) guard.Factory {
+// Parts are what only some commands need. They are handed in, so that other servers do not link them.
+type Parts struct {
+	// Proxy is for a command that has a list of hosts.
+	Proxy func(hosts []string) (command.Proxy, error)
+	// Toolchains finds those of a command that has any.
+	Toolchains func(context.Context, guard.Setup) (command.Toolchains, error)
+}
+
+// With is New for a command that needs some of the parts.
+func With(parts Parts) guard.Factory {
 	return func(ctx context.Context, setup guard.Setup) (guard.Handler, error) {
-		return newHandler(ctx, setup, open)
+		return newHandler(ctx, setup, parts)
 	}
 }
 
-func newHandler(ctx context.Context, setup guard.Setup, openProxy func(hosts []string) (command.Proxy, error)) (guard.Handler, error) {
-	prepared, err := command.Prepare(setup)
+// WithProxy is With for a command that needs only the proxy.
+func WithProxy(open func(hosts []string) (command.Proxy, error)) guard.Factory {
+	return With(Parts{Proxy: open})
+}
+
+// findToolchains returns those of the tool. Without the part they are all missing, which does not stop a tool.
+func (p Parts) findToolchains(ctx context.Context, setup guard.Setup) (command.Toolchains, error) {
+	switch {
+	case len(setup.Tool.Abilities().Exec.Toolchains) == 0:
+		return command.Toolchains{}, nil
+	case p.Toolchains == nil:
+		setup.Log.Warn("the command gets no toolchain, since this handler cannot find any")
+		return command.Toolchains{}, nil
+	}
+	return p.Toolchains(ctx, setup)
+}
+
+func newHandler(ctx context.Context, setup guard.Setup, parts Parts) (guard.Handler, error) {
+	toolchains, err := parts.findToolchains(ctx, setup)
+	if err != nil {
+		return nil, err
+	}
+	prepared, err := command.PrepareNamed(setup, toolchains)
 	if err != nil {
 		return nil, err
 	}
@@ -59,13 +85,16 @@ func newHandler(ctx context.Context, setup guard.Setup, openProxy func(hosts []s
 		}
 	}
 	if len(r.exec.Hosts) > 0 && !r.exec.Network {
-		r.hosts, err = openProxy(r.exec.Hosts)
+		if parts.Proxy == nil {
+			return nil, errors.New("it has a list of hosts, and this handler has no proxy")
+		}
+		r.hosts, err = parts.Proxy(r.exec.Hosts)
 		if err != nil {
 			return nil, err
 		}
 	}
 	if lack := r.rehearse(ctx); lack != nil {
-		return fallBack(ctx, setup, *lack)
+		return fallBack(setup, toolchains, *lack)
 	}
 	return r.serve, nil
 }

@@ -37,7 +37,7 @@ func (c *call) reply(heading, changed string) guard.Result {
 }
 
 func (c *call) uses(wanted use) bool {
-	return slices.ContainsFunc(c.grants.Folders, func(folder confine.Folder) bool { return c.useOf(folder) == wanted })
+	return slices.ContainsFunc(c.launch.Folders, func(folder confine.Folder) bool { return c.useOf(folder) == wanted })
 }
 
 // summarize counts the changes to the roots of one use, and names the first few.

@@ -23,7 +23,7 @@ type call struct {
 	// transaction is nil if the runner has no state.
 	transaction *state.Transaction
 	roots       []*root
-	grants      command.Grants
+	launch      command.Launch
 	maxResult   int
 
 	output command.Output
@@ -54,7 +54,7 @@ func (c *call) Discard() {
 
 // serve is the tool's handler.
 func (r *runner) serve(ctx context.Context, request *guard.Call) (guard.Result, error) {
-	grants, err := r.command.Grants(request.Folders())
+	launch, err := r.command.Launch(request, r.sandboxEnv())
 	if err != nil {
 		return guard.Result{}, err
 	}
@@ -64,7 +64,7 @@ func (r *runner) serve(ctx context.Context, request *guard.Call) (guard.Result, 
 		Caller: request.Caller.Name(),
 		Tool:   r.setup.Tool.Name,
 	})
-	c.grants = grants
+	c.launch = launch
 	c.maxResult = request.MaxResult
 	isHandedOver := false
 	defer func() {
@@ -77,7 +77,7 @@ func (r *runner) serve(ctx context.Context, request *guard.Call) (guard.Result, 
 	if err != nil {
 		return guard.Result{}, r.command.NotStarted(err)
 	}
-	outcome, err := c.run(ctx, request)
+	outcome, err := c.run(ctx)
 	if err != nil && ctx.Err() == nil {
 		return c.replyToFailure(err), nil
 	}
@@ -99,7 +99,7 @@ func (r *runner) serve(ctx context.Context, request *guard.Call) (guard.Result, 
 }
 
 // run runs the program, and returns once none of its processes is left and its output has been read.
-func (c *call) run(ctx context.Context, request *guard.Call) (outcome namespace.Outcome, err error) {
+func (c *call) run(ctx context.Context) (outcome namespace.Outcome, err error) {
 	giveUp, stopWindDown := command.WindDown(ctx)
 	defer stopWindDown()
 	defer c.output.Finish(giveUp)
@@ -111,7 +111,7 @@ func (c *call) run(ctx context.Context, request *guard.Call) (outcome namespace.
 		return outcome, err
 	}
 	defer box.Close()
-	if err := c.openRoots(c.grants.Folders); err != nil {
+	if err := c.openRoots(c.launch.Folders); err != nil {
 		return outcome, err
 	}
 	if err := c.scanRoots(ctx); err != nil {
@@ -121,10 +121,10 @@ func (c *call) run(ctx context.Context, request *guard.Call) (outcome namespace.
 		return outcome, err
 	}
 
-	spec := c.spec(c.grants)
-	var own []string
-	spec.Program, spec.Args, own = c.command.Invocation(request)
-	spec.Env = c.environment(own)
+	spec := c.spec(c.launch.Grants)
+	spec.Program = c.launch.Program
+	spec.Args = c.launch.Argv
+	spec.Env = c.environment()
 	var stopProxy func() []command.Cause
 	if c.hosts != nil {
 		spec.Listen = c.hosts.Listen()
@@ -152,17 +152,23 @@ var gitSettings = []string{
 	"GIT_CONFIG_VALUE_1=false",
 }
 
-// environment adds the sandbox's variables to the command's own, which take precedence.
-func (c *call) environment(own []string) []string {
+// sandboxEnv returns the variables that lead to the sandbox's private folders and to its proxy.
+func (r *runner) sandboxEnv() []string {
 	env := []string{"HOME=" + namespace.Home, "TMPDIR=" + namespace.Temp}
-	if slices.ContainsFunc(c.roots, func(r *root) bool { return len(r.layer.Scan.Hidden) > 0 }) {
-		env = append(env, gitSettings...)
+	if r.hosts != nil {
+		env = append(env, r.hosts.Env()...)
 	}
-	if c.hosts != nil {
-		env = append(env, c.hosts.Env()...)
+	return env
+}
+
+// environment returns the command's variables, each name once. It needs the roots' scans.
+func (c *call) environment() []string {
+	var env []string
+	if slices.ContainsFunc(c.roots, func(r *root) bool { return len(r.layer.Scan.Hidden) > 0 }) {
+		env = gitSettings
 	}
 	byName := map[string]string{}
-	for _, entry := range slices.Concat(env, own) {
+	for _, entry := range slices.Concat(env, c.launch.Env) {
 		name, _, _ := strings.Cut(entry, "=")
 		byName[name] = entry
 	}

@@ -39,7 +39,7 @@ type Spec struct {
 	// Args starts with the program's own name.
 	Args []string
 	Env  []string
-	// Dir is the working folder. It defaults to Home.
+	// Dir is the working folder, by a path that holds no link. It defaults to Home.
 	Dir string
 
 	// Read and Write are host paths of files or folders, which appear at the same

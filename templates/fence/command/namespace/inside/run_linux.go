@@ -95,7 +95,7 @@ func onRestrictedThread(ruleset *sandbox.Ruleset, work func() error) error {
 // start forks the program, which inherits the calling thread's restrictions. It leads
 // no process group, so that it can make a session of its own.
 func (c *command) start(plan *Plan) error {
-	if err := unix.Chdir(cmp.Or(plan.Dir, Home)); err != nil {
+	if err := enterFolder(cmp.Or(plan.Dir, Home)); err != nil {
 		return failed("entering the working folder", err)
 	}
 	// Through init's own stdin, root could change the mode of the host's /dev/null.
@@ -114,6 +114,16 @@ func (c *command) start(plan *Plan) error {
 		Sys:   &syscall.SysProcAttr{PidFD: &c.exited},
 	})
 	return failed(StepExec, err)
+}
+
+// enterFolder makes a folder the working one. It follows no link, since the server has checked the path with none in it.
+func enterFolder(path string) error {
+	folder, err := locate(unix.AT_FDCWD, path, unix.O_DIRECTORY)
+	if err != nil {
+		return err
+	}
+	defer unix.Close(folder)
+	return unix.Fchdir(folder)
 }
 
 // supervise waits until the program ends, a limit is passed or the rename helper breaks down.

@@ -1,0 +1,98 @@
+package toolchain
+
+import (
+	"crypto/rand"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/fencegen/fencegen/templates/fence/confine"
+	"github.com/fencegen/fencegen/templates/fence/guard"
+	"github.com/fencegen/fencegen/templates/fence/policy"
+)
+
+// Each caller's folder has these two in it.
+const (
+	// cacheName is the one that commands write.
+	cacheName = "cache"
+	// settingsName is the one that the server writes, and commands only read. So no link of theirs can mislead the server.
+	settingsName = "settings"
+)
+
+// cacheKey is all that calls must have in common to share a cache.
+type cacheKey struct {
+	build, sandbox, mode string
+	// remote keeps a caller over HTTP who has no identity apart from the local user, who has none either.
+	remote bool
+	user   string
+}
+
+// folderName starts with what helps a user to tell the caches apart. The digest is what keeps them apart.
+func (k cacheKey) folderName() string {
+	const digestBytes = 12
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %t %q", k.build, k.sandbox, k.mode, k.remote, k.user))
+	return fmt.Sprintf("%s-%s-%s-%x", k.build, k.sandbox, k.mode, sum[:digestBytes])
+}
+
+// cachesOf returns the folder that holds all caches, with its links resolved. It creates nothing.
+func cachesOf(m *machine) (string, error) {
+	if m.Caches == "" {
+		return "", errors.New("there is no home folder")
+	}
+	caches, _, err := confine.RealPath(m.Caches)
+	if err != nil {
+		return "", err
+	}
+	for _, root := range m.Roots {
+		if policy.Contains(root, m.Caches) || policy.Contains(root, caches) || policy.Contains(caches, root) {
+			return "", fmt.Errorf("%s overlaps a root", m.Caches)
+		}
+	}
+	return caches, confine.MakeFolder(caches, true)
+}
+
+// makeFolders makes a caller's cache and settings. That is done at each call, since a user may delete a cache at any time.
+func (p *provider) makeFolders(caller guard.Caller) (cache, settings string, err error) {
+	key := p.key
+	key.remote = caller.Remote
+	key.user = caller.User()
+	cache = filepath.Join(p.caches, key.folderName(), cacheName)
+	settings = filepath.Join(p.caches, key.folderName(), settingsName)
+	if err := confine.MakeFolder(cache, false); err != nil {
+		return "", "", err
+	}
+	return cache, settings, confine.MakeFolder(settings, false)
+}
+
+// writeSetting makes a file in the caller's settings, and returns its host path.
+func (c *call) writeSetting(name, content string) (string, error) {
+	path := filepath.Join(c.settings, name)
+	if current, err := os.ReadFile(path); err == nil && string(current) == content {
+		return path, nil
+	}
+	return path, replace(path, func(temporary string) error { return os.WriteFile(temporary, []byte(content), 0o600) })
+}
+
+// linkSetting makes a link in the caller's settings.
+func (c *call) linkSetting(name, target string) error {
+	path := filepath.Join(c.settings, name)
+	if current, _ := os.Readlink(path); current == target {
+		return nil
+	}
+	return replace(path, func(temporary string) error { return os.Symlink(target, temporary) })
+}
+
+// replace makes an entry under another name and renames it, since other calls and other servers may be using it.
+func replace(path string, create func(temporary string) error) error {
+	if err := confine.MakeFolder(filepath.Dir(path), false); err != nil {
+		return err
+	}
+	temporary := path + "." + rand.Text()
+	defer os.Remove(temporary)
+	if err := create(temporary); err != nil {
+		return err
+	}
+	return os.Rename(temporary, path)
+}
