@@ -64,14 +64,15 @@ func allowFolder(ctx context.Context, ruleset *sandbox.Ruleset, folder confine.F
 
 // checkRootsStayOutside repeats the check for overlap before each grant. A granted
 // path is never followed through a link, so only a root can have moved into one.
-func (c *Command) checkRootsStayOutside(granted []string) error {
+// provided are the paths that only this call is granted.
+func (c *Command) checkRootsStayOutside(provided ...string) error {
 	for _, place := range c.roots {
 		current, missing, err := confine.RealPath(place.Alias)
 		if err != nil || missing || current == place.Dir {
 			continue
 		}
 		overlaps := func(path string) bool { return overlap(path, current) }
-		if slices.ContainsFunc(granted, overlaps) {
+		if slices.ContainsFunc(slices.Concat(c.declared.read, c.declared.write, c.system, provided), overlaps) {
 			return &policy.Refusal{
 				Reason: policy.ReasonPath,
 				Cause:  fmt.Sprintf("a link now leads root %q to a place that the sandbox grants whole, which would undo its rules", place.Root.Name),

@@ -45,7 +45,7 @@ func (c *Command) Grants(folders []confine.Folder) (Grants, error) {
 		Read:    slices.Concat(c.system, c.declared.read),
 		Write:   c.declared.write,
 	}
-	if err := c.checkRootsStayOutside(slices.Concat(grants.Read, grants.Write)); err != nil {
+	if err := c.checkRootsStayOutside(); err != nil {
 		return Grants{}, err
 	}
 	if !c.setup.Describing {
@@ -109,7 +109,7 @@ func (c *Command) provide(request ToolchainRequest) (Provision, error) {
 	if err != nil {
 		return Provision{}, c.NotStarted(err)
 	}
-	return provided, c.checkRootsStayOutside(slices.Concat(provided.Read, provided.Write))
+	return provided, c.checkRootsStayOutside(slices.Concat(provided.Read, provided.Write)...)
 }
 
 // SpelledPaths returns the names by which a program may look for what it is granted. They may lead through links.
