@@ -48,8 +48,7 @@ func (c *Command) ProgramFile() string { return c.program.file }
 // NewSession returns a session that can read the system and read_paths. The loader is the file
 // through which the system starts the program, or "" if it needs none. The caller must call Close.
 func (c *Command) NewSession(loader string, rights sandbox.Rights) (*Session, error) {
-	readable := slices.Concat(c.system, c.declared.read)
-	if err := c.checkRootsStayOutside(readable); err != nil {
+	if err := c.checkRootsStayOutside(); err != nil {
 		return nil, err
 	}
 	ruleset, err := sandbox.NewRuleset()
@@ -58,7 +57,7 @@ func (c *Command) NewSession(loader string, rights sandbox.Rights) (*Session, er
 	}
 	s := &Session{Ruleset: ruleset, command: c, rights: rights}
 	err = cmp.Or(s.AllowPath(c.program.file, sandbox.Read), s.AllowPath(loader, sandbox.Read), s.AllowPath(os.DevNull, sandbox.WriteData))
-	for _, path := range readable {
+	for _, path := range slices.Concat(c.system, c.declared.read) {
 		err = cmp.Or(err, s.AllowPath(path, sandbox.ReadData))
 	}
 	if err != nil {
