@@ -60,7 +60,8 @@ func writing(exec string) string {
 	return changesFiles + block("exec", "dir = root.work; writes = [root.work]; "+exec) + "}\n"
 }
 
-func accept(rule, advice, line string) step { return follow(rule, advice, above(rule, line)...) }
+// accept puts a comment above the tool named "c".
+func accept(rule, advice string) step { return follow(rule, advice, above(rule, `tool "c"`)...) }
 
 var journeys = map[string]journey{
 	"a bare root and a formatter": {
@@ -106,22 +107,22 @@ var journeys = map[string]journey{
 	},
 	"git stash": {
 		source: root(guarded) + writeMode + writing(`argv = ["git", "stash"]`),
-		steps:  []step{accept("unbound-command", "git cannot change a protected .git. So remove it, or accept the finding", `tool "c"`)},
+		steps:  []step{accept("unbound-command", "git cannot change a protected .git. So remove it, or accept the finding")},
 	},
 	"git blame, accepted, beside another command": {
 		source: denying("preset.secrets") + execMode + command("", `argv = ["ls"]`) + "# lint:allow command-reads-git reviewed\n" +
 			block(`tool "blame"`, `description = "d"; `+block("exec", `argv = ["git", "blame", "a"]; dir = root.work`)),
-		steps: []step{accept("command-reads-git", `No built-in does the work of tool "blame", so .git cannot be denied`, `tool "c"`)},
+		steps: []step{accept("command-reads-git", `No built-in does the work of tool "blame", so .git cannot be denied`)},
 	},
 	"git in a script": {
 		source: denying("preset.secrets") + execMode + command("", `argv = ["sh", "-c", "git log | head"]; dir = root.work`),
-		steps:  []step{accept("command-reads-git", ".git cannot be denied", `tool "c"`)},
+		steps:  []step{accept("command-reads-git", ".git cannot be denied")},
 	},
 	"git with no dir": {
 		source: denying("preset.secrets") + execMode + command("", `argv = ["git", "blame", "a"]`),
 		steps: []step{
 			follow("git-without-dir", "Set dir = root.NAME", "argv", "dir = root.work\nargv"),
-			accept("command-reads-git", "accept the finding", `tool "c"`),
+			accept("command-reads-git", "accept the finding"),
 		},
 	},
 	"an exception that frees too much": {
