@@ -46,6 +46,11 @@ func DefaultDir(policyPath string) string {
 
 // NewPlan compares the folder with what the policy gives. It changes nothing.
 func NewPlan(config *dsl.Config, dir string) (*Plan, error) {
+	return newPlanIn(config, dir, findModule)
+}
+
+// newPlanIn is NewPlan for the module that moduleOf chooses.
+func newPlanIn(config *dsl.Config, dir string, moduleOf func(out, server string) (enclosing, error)) (*Plan, error) {
 	dir, err := outputDir(dir)
 	if err != nil {
 		return nil, err
@@ -54,7 +59,7 @@ func NewPlan(config *dsl.Config, dir string) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	module, err := findModule(dir, config.Server)
+	module, err := moduleOf(dir, config.Server)
 	if err != nil {
 		return nil, err
 	}

@@ -1,8 +1,20 @@
 package generator
 
 import (
+	"context"
+	"fmt"
+	"path/filepath"
 	"regexp"
 	"strings"
+
+	"github.com/fencegen/fencegen/templates/fence/policy"
+)
+
+// The templates of a first policy.
+const (
+	TemplateFiles  = "files"
+	TemplateCoding = "coding"
+	TemplateMemory = "memory"
 )
 
 const longestStarterName = 40
@@ -11,11 +23,104 @@ var notInStarterName = regexp.MustCompile(`[^a-z0-9]+`)
 
 // Starter returns a safe first policy for a server that is named after its folder.
 func Starter(folder string) ([]byte, error) {
+	return execute("starter.hcl.tmpl", starterData{Name: starterName(folder)})
+}
+
+// StarterOptions choose a first policy.
+type StarterOptions struct {
+	Template string
+	// Dir is the folder that the policy is for. It need not exist.
+	Dir string
+	// Root is the folder to serve. If it is empty, the template has a default.
+	Root string
+	// Site gives "~" and relative paths their meaning.
+	Site policy.Site
+}
+
+// StarterPolicy is a first policy, and what its user should be told.
+type StarterPolicy struct {
+	Text []byte
+	// Notes are whole sentences about what was found and chosen.
+	Notes []string
+}
+
+// starterData is what a starter's template is given.
+type starterData struct {
+	Name string
+	// Root is the root's path as an HCL string, or empty.
+	Root string
+	// Hidden is whether the output goes in HiddenDir.
+	Hidden bool
+}
+
+// NewStarter fills in a template. It looks at the disk, and changes nothing.
+func NewStarter(ctx context.Context, options StarterOptions) (*StarterPolicy, error) {
+	if options.Template == TemplateCoding && options.Root == "" {
+		options.Root = "."
+	}
+	place, err := locateStarter(options)
+	if err != nil {
+		return nil, err
+	}
+	data := starterData{Name: starterName(filepath.Base(place.namedDir)), Hidden: place.needsHiddenDir()}
+	if options.Root != "" {
+		data.Root = hclString(place.rootText)
+	}
+	starter := &StarterPolicy{}
+	switch options.Template {
+	case TemplateFiles:
+		starter.Text, err = execute("starter.hcl.tmpl", data)
+	case TemplateCoding:
+		starter, err = codingStarter(ctx, place, data)
+	case TemplateMemory:
+		// The memory tool reaches no source, and its policy has no patterns with which to choose HiddenDir.
+		data.Hidden = false
+		starter.Text, err = memoryStarter(place, data)
+	default:
+		err = fmt.Errorf("there is no template %q", options.Template)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := place.checkHiddenDirIsNew(data.Hidden); err != nil {
+		return nil, err
+	}
+	if note := place.note(data.Hidden); note != "" {
+		starter.Notes = append(starter.Notes, note)
+	}
+	return starter, nil
+}
+
+func memoryStarter(place starterPlace, data starterData) ([]byte, error) {
+	if place.rootOverlapsDir() {
+		return nil, fmt.Errorf("the notes in %s would be mixed with the server's own files: give --root a folder outside %s", place.root, place.dir)
+	}
+	if data.Root == "" {
+		data.Root = hclString("~/.local/share/" + data.Name + "/memories")
+	}
+	return execute("starter_memory.hcl.tmpl", data)
+}
+
+// starterName returns the name of a server that is named after a folder.
+func starterName(folder string) string {
 	name := notInStarterName.ReplaceAllString(strings.ToLower(folder), "-")
 	name = strings.Trim(name, "-")
 	// The name becomes that of a folder, and Go gives two such names a meaning of its own.
 	if name == "" || len(name) > longestStarterName || name == "vendor" || name == "testdata" {
-		name = "my-tools"
+		return "my-tools"
 	}
-	return execute("starter.hcl.tmpl", name)
+	return name
+}
+
+var hclEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "${", "$${", "%{", "%%{")
+
+// hclString quotes text that has no control character. hclwrite would change the text to NFC, and so name another folder.
+func hclString(text string) string { return `"` + hclEscaper.Replace(text) + `"` }
+
+func hclStrings(texts []string) string {
+	quoted := make([]string, len(texts))
+	for i, text := range texts {
+		quoted[i] = hclString(text)
+	}
+	return "[" + strings.Join(quoted, ", ") + "]"
 }

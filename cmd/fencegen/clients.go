@@ -43,7 +43,7 @@ func withoutLinks(folder string) string {
 // print writes the lines that add the server to a client.
 func (in installation) print(out io.Writer) {
 	name := in.policy.Build
-	fmt.Fprintf(out, "\nClaude Code:\n  claude mcp add %s -- %s\n", name, shellWord(in.binary))
+	fmt.Fprintf(out, "\nClaude Code:\n  %s\n", in.claudeCodeLine())
 	fmt.Fprintf(out, "Claude Desktop, under \"mcpServers\" in claude_desktop_config.json:\n  %s: %s\n", sample.String(name), in.desktopEntry())
 	fmt.Fprintf(out, "VS Code:\n  code --add-mcp %s\n", shellWord(in.vsCodeEntry()))
 	if in.isForWindows() {
@@ -54,27 +54,43 @@ func (in installation) print(out io.Writer) {
 
 func (in installation) isForWindows() bool { return filepath.Ext(in.binary) == ".exe" }
 
+func (in installation) claudeCodeLine() string {
+	line := "claude mcp add " + in.policy.Build
+	variables := grantVariables(in.policy)
+	for _, name := range slices.Sorted(maps.Keys(variables)) {
+		line += " -e " + shellWord(name+"="+variables[name])
+	}
+	return line + " -- " + shellWord(in.binary)
+}
+
+// envMember returns the "env" member that follows an entry's others, or "" if there are no variables.
+func envMember(variables map[string]string) string {
+	if len(variables) == 0 {
+		return ""
+	}
+	return `, "env": ` + jsonObject(variables)
+}
+
 func (in installation) vsCodeEntry() string {
 	entry := fmt.Sprintf(`{"name": %s, "command": %s`, sample.String(in.policy.Build), sample.String(in.binary))
 	if dependsOnStart(in.policy) {
 		entry += fmt.Sprintf(`, "cwd": %s`, sample.String(in.start))
 	}
-	return entry + "}"
+	return entry + envMember(grantVariables(in.policy)) + "}"
 }
 
 // desktopEntry returns the entry for Claude Desktop, which has no setting for a server's working folder.
 // Relative roots are made absolute through their variables. If that is not enough, a shell changes folder first.
 func (in installation) desktopEntry() string {
-	if !dependsOnStart(in.policy) {
-		return fmt.Sprintf(`{"command": %s}`, sample.String(in.binary))
-	}
-	if variables, enough := in.rootVariables(); enough {
-		return fmt.Sprintf(`{"command": %s, "env": %s}`, sample.String(in.binary), jsonObject(variables))
+	variables := grantVariables(in.policy)
+	if roots, enough := in.rootVariables(); enough {
+		maps.Copy(variables, roots)
+		return fmt.Sprintf(`{"command": %s%s}`, sample.String(in.binary), envMember(variables))
 	}
 	if in.isForWindows() {
-		return fmt.Sprintf(`{"command": "cmd", "args": %s}`, jsonArray("/d", "/c", "cd", "/d", in.start, "&&", in.binary))
+		return fmt.Sprintf(`{"command": "cmd", "args": %s%s}`, jsonArray("/d", "/c", "cd", "/d", in.start, "&&", in.binary), envMember(variables))
 	}
-	return fmt.Sprintf(`{"command": "/bin/sh", "args": %s}`, jsonArray("-c", `cd "$0" && exec "$1"`, in.start, in.binary))
+	return fmt.Sprintf(`{"command": "/bin/sh", "args": %s%s}`, jsonArray("-c", `cd "$0" && exec "$1"`, in.start, in.binary), envMember(variables))
 }
 
 // rootVariables returns the variables that make the relative roots absolute, and whether no relative path is then left.
@@ -92,10 +108,7 @@ func (in installation) rootVariables() (variables map[string]string, enough bool
 }
 
 func (in installation) hints() []string {
-	var hints []string
-	if len(in.policy.Modes) > 1 {
-		hints = append(hints, policy.ModeEnv+" in its environment picks another mode.")
-	}
+	hints := grantHints(in.policy)
 	if dependsOnStart(in.policy) {
 		hints = append(hints, "The policy has relative paths. In Claude Code they start from the folder in which you run it.",
 			fmt.Sprintf("In the other entries they start from %s: change that to the folder that you mean.", in.start))

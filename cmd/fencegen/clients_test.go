@@ -72,3 +72,47 @@ func TestOnlyAServerWithStateGetsAHintAboutItsFolder(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyACodingAgentsEntriesPickItsMode(t *testing.T) {
+	const shell = `
+		server "coder" {}
+		root "work" {
+		  path    = "/work"
+		  protect = [".git/"]
+		}
+		mode "readonly" {}
+		mode "write" {
+		  write = [root.work]
+		  exec  = "on"
+		}
+		tool "run_command" {}
+		`
+	const (
+		commit      = "tool \"git_commit\" {}\n"
+		anotherMode = "mode \"admin\" {\nwrite = [root.work]\nexec = \"on\"\n}\n"
+		variables   = `"command": "/bin/coder", "env": {"MCP_ALLOW_EXEC": "1", "MCP_MODE": "write"}}`
+	)
+	plain := []string{"claude mcp add coder -- /bin/coder\n", "MCP_ALLOW_EXEC=1 in its environment allows"}
+	for text, want := range map[string][]string{
+		shell:                        plain,
+		shell + commit + anotherMode: plain,
+		shell + commit: {
+			"claude mcp add coder -e MCP_ALLOW_EXEC=1 -e MCP_MODE=write -- /bin/coder\n",
+			`"coder": {` + variables,
+			`{"name": "coder", ` + variables,
+			"Without MCP_MODE it starts in mode readonly.",
+		},
+	} {
+		config, err := dsl.Parse([]dsl.Source{{Name: "policy.hcl", Data: []byte(text)}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		var printed strings.Builder
+		installation{policy: config.Builds[0].Policy, binary: "/bin/coder"}.print(&printed)
+		for _, part := range want {
+			if !strings.Contains(printed.String(), part) {
+				t.Errorf("want %q in:%s", part, &printed)
+			}
+		}
+	}
+}

@@ -36,14 +36,22 @@ func newGenerate() *cobra.Command {
 
 // outFlag adds --out.
 func outFlag(command *cobra.Command) *string {
-	out := command.Flags().String("out", "", "the output `folder` (default: the policy's)")
+	out := command.Flags().String("out", "", "the output `folder` (default: the policy's, or .fencegen there if a root protects that)")
 	completeFlag(command, "out", cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs))
 	return out
 }
 
-// newPlan plans the output of the policy at path. It goes in the folder out, or beside the policy if out is empty.
+// newPlan plans the output of the policy at path. It goes in the folder out. If out is empty
+// it goes beside the policy, or in the hidden folder there if the policy protects that.
 func newPlan(config *dsl.Config, path, out string) (*generator.Plan, error) {
-	return generator.NewPlan(config, cmp.Or(out, generator.DefaultDir(path)))
+	if out != "" || !generator.UsesHiddenDir(config) {
+		return generator.NewPlan(config, cmp.Or(out, generator.DefaultDir(path)))
+	}
+	// The server's tools can write the project's go.work, which could replace a module that the server is built from.
+	if err := os.Setenv("GOWORK", "off"); err != nil {
+		return nil, err
+	}
+	return generator.NewHiddenPlan(config, generator.DefaultDir(path))
 }
 
 // reportDrift prints how the output folder differs from what generate would write.

@@ -79,7 +79,7 @@ policy. The default is the current folder.
 
 Exit status: 0 all is well; 1 the answer is no (findings, drift, wider access, a
 refusal, a failed test); 2 there is no answer (usage, an invalid policy).`,
-		Example:       "  fencegen init my-tools\n  fencegen build my-tools",
+		Example:       "  fencegen init --template coding --root .\n  fencegen build",
 		Version:       generator.Version,
 		SilenceErrors: true,
 		SilenceUsage:  true,
@@ -139,12 +139,14 @@ func pathIn(args []string) string {
 
 // choice is the value of a flag that takes one of a few words.
 type choice struct {
+	// kind is what the help calls the value.
+	kind    string
 	value   string
 	allowed []string
 }
 
 func (c *choice) String() string { return c.value }
-func (c *choice) Type() string   { return "format" }
+func (c *choice) Type() string   { return c.kind }
 
 func (c *choice) Set(value string) error {
 	if !slices.Contains(c.allowed, value) {
@@ -156,7 +158,7 @@ func (c *choice) Set(value string) error {
 
 // formatFlag adds --format, whose default is "text".
 func formatFlag(command *cobra.Command, formats []string) *choice {
-	format := &choice{value: "text", allowed: formats}
+	format := &choice{kind: "format", value: "text", allowed: formats}
 	command.Flags().Var(format, "format", "one of "+strings.Join(formats, ", "))
 	completeFlag(command, "format", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp))
 	return format

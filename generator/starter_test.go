@@ -1,0 +1,111 @@
+package generator
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/fencegen/fencegen/dsl"
+	"github.com/fencegen/fencegen/templates/fence/policy"
+)
+
+func writeProjectFile(t *testing.T, dir, name, content string) {
+	t.Helper()
+	hostPath := filepath.Join(dir, name)
+	must(t, os.MkdirAll(filepath.Dir(hostPath), 0o755))
+	must(t, os.WriteFile(hostPath, []byte(content), 0o644))
+}
+
+func TestToolchainsAreChosenByWhatTheRootHolds(t *testing.T) {
+	for files, want := range map[string]string{
+		"README.md":                    "",
+		"go.mod web/package.json":      "go node",
+		".venv/pyvenv.cfg":             "python",
+		"a/b/Cargo.toml c/pom.xml":     "java rust",
+		"a/b/c/go.mod":                 "",
+		"node_modules/a/setup.py":      "",
+		".fencegen/go.mod setup.py":    "python",
+		"vendor/a/go.mod build.gradle": "java",
+	} {
+		root := t.TempDir()
+		for name := range strings.FieldsSeq(files) {
+			writeProjectFile(t, root, name, "")
+		}
+		if got := strings.Join(toolchainsIn(root), " "); got != want {
+			t.Errorf("%s: got %q, want %q", files, got, want)
+		}
+	}
+}
+
+func TestEveryToolchainHasARegistry(t *testing.T) {
+	for _, toolchain := range policy.Toolchains() {
+		if len(publicRegistries[toolchain]) == 0 {
+			t.Errorf("%s has none", toolchain)
+		}
+	}
+}
+
+func TestARootsPathStaysText(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("Windows allows few of these names")
+	}
+	site := policy.Site{Home: t.TempDir(), Dir: t.TempDir()}
+	for _, name := range []string{`a "b" \n`, "${file(1)}", "$${a} %{ if a } %%{", "a$", "日本語 か\u3099", "{{.Name}} # x", "$HOME", "~a"} {
+		must(t, os.Mkdir(filepath.Join(site.Dir, name), 0o755))
+		for _, template := range []string{TemplateFiles, TemplateCoding, TemplateMemory} {
+			starter, err := NewStarter(t.Context(), StarterOptions{Template: template, Dir: "server", Root: name, Site: site})
+			must(t, err)
+			config, err := dsl.Parse([]dsl.Source{{Name: "policy.hcl", Data: starter.Text}})
+			must(t, err)
+			if got, want := config.Builds[0].Policy.Roots[0].Path, filepath.Join(site.Dir, name); got != want {
+				t.Errorf("%s: got %q, want %q", template, got, want)
+			}
+		}
+	}
+	for _, name := range []string{"a\"\n}", "\xff"} {
+		if _, err := NewStarter(t.Context(), StarterOptions{Template: TemplateFiles, Dir: "server", Root: name, Site: site}); err == nil {
+			t.Errorf("%q was accepted", name)
+		}
+	}
+}
+
+func TestTheShellReadsOnlyARepositoryThatWasChecked(t *testing.T) {
+	if _, err := exec.LookPath("git"); err != nil && os.Getenv("FENCEGEN_TEST_STRICT") != "1" {
+		t.Skip(err)
+	}
+	const commit = "; git add -A; git commit -qm change"
+	for _, tt := range []struct{ name, script, doubt string }{
+		{"no commit", "", ""},
+		{"look-alikes", "echo a >.env.example; echo '//r/:_authToken=${TOKEN}' >.npmrc" + commit + "; echo b >.env", ""},
+		{"a secret that was deleted", "mkdir a; echo a >a/.env" + commit + "; rm -r a" + commit, `"a/.env"`},
+		{"a secret in the reflog", "echo a >a; echo b >b.pem" + commit + "; git rm -q b.pem; git commit -q --amend -m again", `"b.pem"`},
+		{"a staged secret", "echo a >.env; git add .env", `".env"`},
+		{"a token in an old .npmrc", "echo //r/:_authToken=abc >.npmrc" + commit + "; echo fund=false >.npmrc" + commit, `".npmrc"`},
+		{"a token in a remote", "git remote add origin https://abc@example.com/a.git", ".git/config"},
+		{"submodules", "mkdir .git/modules", "submodules"},
+		{"a linked worktree", "rm -r .git; echo gitdir: elsewhere >.git", "no .git folder"},
+		{"a broken repository", "rm .git/HEAD", "could not list"},
+	} {
+		root := t.TempDir()
+		shell := exec.Command("sh", "-ec", "git init -q; git config user.name a; git config user.email a@example.com; "+tt.script)
+		shell.Dir = root
+		shell.Env = []string{"PATH=" + os.Getenv("PATH")}
+		if printed, err := shell.CombinedOutput(); err != nil {
+			t.Fatalf("%s: %v\n%s", tt.name, err, printed)
+		}
+		starter, err := NewStarter(t.Context(), StarterOptions{Template: TemplateCoding, Dir: ".", Site: policy.Site{Home: t.TempDir(), Dir: root}})
+		must(t, err)
+		config, err := dsl.Parse([]dsl.Source{{Name: "policy.hcl", Data: starter.Text}})
+		must(t, err)
+		denied, err := policy.CompilePatterns(config.Builds[0].Policy.Roots[0].Deny)
+		must(t, err)
+		isRead := denied.Match(".git/config") == nil
+		notes := strings.Join(starter.Notes, "\n")
+		if isRead != (tt.doubt == "") || !strings.Contains(notes, tt.doubt) || denied.Match("other/.git/config") == nil {
+			t.Errorf("%s: the shell reads .git: %t; the notes are:\n%s", tt.name, isRead, notes)
+		}
+	}
+}
