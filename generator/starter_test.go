@@ -15,8 +15,12 @@ import (
 func writeProjectFile(t *testing.T, dir, name, content string) {
 	t.Helper()
 	hostPath := filepath.Join(dir, name)
-	must(t, os.MkdirAll(filepath.Dir(hostPath), 0o755))
-	must(t, os.WriteFile(hostPath, []byte(content), 0o644))
+	if err := os.MkdirAll(filepath.Dir(hostPath), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.WriteFile(hostPath, []byte(content), 0o644); err != nil {
+		t.Fatal(err)
+	}
 }
 
 func TestToolchainsAreChosenByWhatTheRootHolds(t *testing.T) {
@@ -54,12 +58,18 @@ func TestARootsPathStaysText(t *testing.T) {
 	}
 	site := policy.Site{Home: t.TempDir(), Dir: t.TempDir()}
 	for _, name := range []string{`a "b" \n`, "${file(1)}", "$${a} %{ if a } %%{", "a$", "日本語 か\u3099", "{{.Name}} # x", "$HOME", "~a"} {
-		must(t, os.Mkdir(filepath.Join(site.Dir, name), 0o755))
+		if err := os.Mkdir(filepath.Join(site.Dir, name), 0o755); err != nil {
+			t.Fatal(err)
+		}
 		for _, template := range []string{TemplateFiles, TemplateCoding, TemplateMemory} {
 			starter, err := NewStarter(t.Context(), StarterOptions{Template: template, Dir: "server", Root: name, Site: site})
-			must(t, err)
+			if err != nil {
+				t.Fatal(err)
+			}
 			config, err := dsl.Parse([]dsl.Source{{Name: "policy.hcl", Data: starter.Text}})
-			must(t, err)
+			if err != nil {
+				t.Fatal(err)
+			}
 			if got, want := config.Builds[0].Policy.Roots[0].Path, filepath.Join(site.Dir, name); got != want {
 				t.Errorf("%s: got %q, want %q", template, got, want)
 			}
@@ -97,11 +107,17 @@ func TestTheShellReadsOnlyARepositoryThatWasChecked(t *testing.T) {
 			t.Fatalf("%s: %v\n%s", tt.name, err, printed)
 		}
 		starter, err := NewStarter(t.Context(), StarterOptions{Template: TemplateCoding, Dir: ".", Site: policy.Site{Home: t.TempDir(), Dir: root}})
-		must(t, err)
+		if err != nil {
+			t.Fatal(err)
+		}
 		config, err := dsl.Parse([]dsl.Source{{Name: "policy.hcl", Data: starter.Text}})
-		must(t, err)
+		if err != nil {
+			t.Fatal(err)
+		}
 		denied, err := policy.CompilePatterns(config.Builds[0].Policy.Roots[0].Deny)
-		must(t, err)
+		if err != nil {
+			t.Fatal(err)
+		}
 		isRead := denied.Match(".git/config") == nil
 		notes := strings.Join(starter.Notes, "\n")
 		if isRead != (tt.doubt == "") || !strings.Contains(notes, tt.doubt) || denied.Match("other/.git/config") == nil {
