@@ -79,10 +79,15 @@ func (c *Config) Explain(build *Build, site policy.Site, call Test) (*Explanatio
 	e.heading = fmt.Sprintf("%s: %s in %s, mode %s", e.Verdict, tool.Name, build.Policy.Build, grant.Mode.Name)
 	at := build.Range(rule)
 	e.add("Policy", fileAndLine(at)+": "+c.sourceLine(at))
-	if refusal != nil {
+	switch {
+	case refusal != nil:
 		e.addRefusal(tool, reach, admitted)
-	} else {
+	case tool.Abilities().Git:
+		e.addGit(tool, admitted)
+	default:
 		e.addEffects(tool, grant, admitted)
+		e.addProgram(build.Policy, tool, site, admitted)
+		e.addScopes(tool)
 		e.addUnguarded(tool, grant, layout)
 		e.addHistory(build.Policy, tool, reach, admitted)
 	}
@@ -134,6 +139,9 @@ func (e *Explanation) addEffects(tool *policy.Tool, grant policy.Grant, call *po
 		argv := append([]string{can.Exec.Program}, can.Exec.Expand(call.Arguments, absolute)...)
 		e.add("Runs", fmt.Sprintf("%q", argv))
 	}
+}
+
+func (e *Explanation) addScopes(tool *policy.Tool) {
 	if len(tool.Scopes) > 0 {
 		e.add("Scopes", "over HTTP the caller also needs "+strings.Join(tool.Scopes, ", "))
 	}

@@ -41,6 +41,10 @@ func (e *Explanation) addNamedSandbox(tool *policy.Tool, grant policy.Grant, lay
 		}
 	}
 	e.addOutsideGrants(exec)
+	if len(exec.Toolchains) > 0 {
+		e.add("Sandbox", fmt.Sprintf("lets it read the toolchains for %s, and on stdio the user's downloaded packages", strings.Join(exec.Toolchains, ", ")))
+		e.add("Sandbox", "lets it write their caches, which last, and are neither judged nor undone")
+	}
 	e.add("Limits", fmt.Sprintf("%s of memory, %d processes, %s of disk", sandbox.Memory, sandbox.Processes, sandbox.Disk))
 	e.add("Note", "where namespaces cannot be had, "+describeFallback(tool, grant))
 }

@@ -59,6 +59,9 @@ func (m callMaker) valuesFor(slot sample.Slot) []policy.JSON {
 	isHinted := h.slot == "" || strings.HasPrefix(slot.Name+".", h.slot+".")
 	takesContent := slot.Param.Fills != ""
 	takesHintedPath := slot.Param.Type == policy.TypePath && (!h.onlyWrites || slot.Access != policy.Read)
+	if m.tool.Builtin == policy.GitAddBuiltin && len(h.files) > 0 && !h.onlyWrites {
+		takesHintedPath = slot.Name == policy.GitFilesParam
+	}
 	switch {
 	case !isHinted, h.content != "" && !takesContent:
 		return nil

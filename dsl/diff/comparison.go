@@ -94,6 +94,7 @@ func (c *comparison) compareBuild() {
 	c.compareRoots()
 	c.compareModes()
 	c.compareTools()
+	c.compareTrustedRepositories()
 	c.compareServer()
 	c.compareTests()
 }

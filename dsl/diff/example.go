@@ -148,6 +148,10 @@ func readingRank(t *policy.Tool) int {
 	case "write_file":
 		return 2
 	}
+	if t.Abilities().Git {
+		// Its path only names a repository, and so says little about a file.
+		return 4
+	}
 	return 3
 }
 

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fencegen/fencegen/dsl"
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
@@ -12,9 +13,9 @@ func (c *comparison) compareExec(tool *policy.Tool, old, now *policy.Exec) {
 	at := "tool." + tool.Name + ".exec"
 	subject := "tool " + tool.Name
 	if old.Program != now.Program || !slices.EqualFunc(old.Args, now.Args, sameArg) {
-		c.wider(at+".argv", "%s now runs %s, not %s", subject, now, old).withExample(hint{tool: tool})
+		c.wider(at+".argv", "%s now runs %s%s, not %s", subject, now, c.now.describeProgramRoots(tool), old).withExample(hint{tool: tool})
 	}
-	c.compareStartFolder(at, subject, old.Dir, now.Dir)
+	c.compareStartFolder(at, subject, old, now)
 	c.compareWrites(tool, old, now)
 	c.compareVariables(tool, old, now)
 	c.compareRight(at+".opt_in", subject, !old.OptIn, !now.OptIn,
@@ -25,17 +26,32 @@ func (c *comparison) compareExec(tool *policy.Tool, old, now *policy.Exec) {
 	}
 }
 
+// describeProgramRoots returns "" unless the command's program lies in a root.
+func (s side) describeProgramRoots(tool *policy.Tool) string {
+	roots := dsl.ProgramRoots(s.Policy, tool, dsl.Nowhere)
+	if len(roots) == 0 {
+		return ""
+	}
+	return " (a program inside root " + strings.Join(roots, " or ") + ")"
+}
+
 func sameArg(a, b policy.Arg) bool {
 	return a.If == b.If && a.Unless == b.Unless && slices.EqualFunc(a.Words, b.Words, slices.Equal)
 }
 
-// compareStartFolder takes the names of the roots in which the command starts. "" is a temporary folder.
-func (c *comparison) compareStartFolder(at, subject, old, now string) {
+// compareStartFolder reports every change as wider, since a program finds its settings, and may itself be found, where it starts.
+func (c *comparison) compareStartFolder(at, subject string, old, now *policy.Exec) {
+	isRootGone := old.Dir != "" && c.newName[old.Dir] == ""
+	if now.DirParam == old.DirParam && now.Dir == c.newName[old.Dir] && !isRootGone {
+		return
+	}
 	switch {
-	case now == "" && old != "":
+	case now.DirParam != "":
+		c.wider(at+".dir", "%s now starts in the folder that a call names in %s", subject, now.DirParam)
+	case now.Dir != "":
+		c.wider(at+".dir", "%s now starts in root %s", subject, now.Dir)
+	default:
 		c.wider(at+".dir", "%s now starts in a temporary folder", subject)
-	case now != c.newName[old]:
-		c.wider(at+".dir", "%s now starts in root %s", subject, now)
 	}
 }
 
@@ -94,6 +110,7 @@ func (c *comparison) compareSandbox(tool *policy.Tool, old, now *policy.Exec) {
 	}
 	c.compareSandboxes(tool, old.Sandbox, now.Sandbox)
 	c.compareNetwork(tool, old, now)
+	c.compareToolchains(tool, old, now)
 
 	onlyWritableBefore := notGranted(old.WritePaths, now.WritePaths)
 	onlyWritableNow := notGranted(now.WritePaths, old.WritePaths)

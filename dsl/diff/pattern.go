@@ -64,14 +64,37 @@ func meaning(p policy.Pattern) string {
 	return strings.Join(p.Segments, "/")
 }
 
-// exceptionsAfter returns the exceptions that can undo the pattern at the index.
+// exceptionsAfter returns the exceptions that can undo the pattern at the index. It leaves out those that
+// plainly match other names, or a list as long as preset.ci would make each search run out of budget.
 func (l patternList) exceptionsAfter(index int) []policy.Pattern {
 	var later []policy.Pattern
 	first, _ := slices.BinarySearch(l.exceptionIndexes, index)
 	for _, i := range l.exceptionIndexes[first:] {
-		later = append(later, l.patterns[i])
+		if mayEndAlike(l.patterns[index], l.patterns[i]) {
+			later = append(later, l.patterns[i])
+		}
 	}
 	return later
+}
+
+// mayEndAlike reports false only if no name matches the last segments of both patterns.
+// It compares the plain text before their first wildcards, and that after their last.
+func mayEndAlike(a, b policy.Pattern) bool {
+	aStart, aEnd := plainEnds(a.Segments[len(a.Segments)-1])
+	bStart, bEnd := plainEnds(b.Segments[len(b.Segments)-1])
+	startAlike := strings.HasPrefix(aStart, bStart) || strings.HasPrefix(bStart, aStart)
+	endAlike := strings.HasSuffix(aEnd, bEnd) || strings.HasSuffix(bEnd, aEnd)
+	return startAlike && endAlike
+}
+
+// plainEnds returns the texts with which every name that matches a segment starts and ends.
+func plainEnds(segment string) (start, end string) {
+	const special = `*?[]\`
+	first := strings.IndexAny(segment, special)
+	if first < 0 {
+		return segment, segment
+	}
+	return segment[:first], segment[strings.LastIndexAny(segment, special)+1:]
 }
 
 // lost returns the old patterns that match something which the new list does not.

@@ -3,6 +3,7 @@ package diff
 import (
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 
 	"github.com/fencegen/fencegen/dsl"
@@ -25,6 +26,9 @@ func gainedPower(old, now *policy.Policy) string {
 			for _, namespaces := range []bool{true, false} {
 				before := powersOf(old, tool.Name, mode, namespaces)
 				after := powersOf(now, tool.Name, mode, namespaces)
+				addCacheWriters(before, tool.Name, mode, namespaces, old)
+				// What a command wrote under the old policy is still in the cache.
+				addCacheWriters(after, tool.Name, mode, namespaces, now, old)
 				for _, power := range slices.Sorted(maps.Keys(after)) {
 					if after[power] > before[power] {
 						return fmt.Sprintf("%s %s in mode %q, namespaces %t", tool.Name, power, mode, namespaces)
@@ -48,6 +52,9 @@ func powersOf(p *policy.Policy, name, mode string, namespaces bool) powers {
 		return nil
 	}
 	can := powers{}
+	if tool.Abilities().Git {
+		return gitPowers(p, layout, tool, grant)
+	}
 	if tool.IsCommand() {
 		can = commandPowers(p, layout, tool, grant, namespaces)
 		if can == nil {
@@ -92,6 +99,15 @@ func commandPowers(p *policy.Policy, layout *policy.Layout, tool *policy.Tool, g
 			"reads /proc":      1,
 		}
 	}
+	// The fallback keeps the toolchains.
+	for _, toolchain := range exec.Toolchains {
+		can["reads the packages of "+toolchain] = 1
+	}
+	start := exec.DirParam
+	if root := p.Root(exec.Dir); root != nil {
+		start = root.Path
+	}
+	can[fmt.Sprintf("runs %s in %q", exec.Program, start)] = 1
 	for _, name := range []string{"a.example.com", "b.example.com", "example.com", "example.org"} {
 		for _, port := range []uint16{22, 80, 443} {
 			allows := func(entry string) bool {
@@ -104,19 +120,61 @@ func commandPowers(p *policy.Policy, layout *policy.Layout, tool *policy.Tool, g
 		}
 	}
 	for _, root := range tool.Roots {
-		path := p.Root(root).Path
+		folder := p.Root(root).Path
 		changes := reach.Changes(root)
 		by := layout.Restriction(root, "")
 		isDenied := by != nil && by.Denied
 		if changes || isNamed && tool.Discards(grant, root) && !isDenied {
-			can["writes, if only for the call, "+path] = 1
+			can["writes, if only for the call, "+folder] = 1
 		}
 		if changes && !tool.ApprovesChanges {
-			can["changes, unconfirmed, "+path] = 1
+			can["changes, unconfirmed, "+folder] = 1
 		}
 		if changes && !isNamed {
-			can["ignores the patterns of "+path] = 1
+			can["ignores the patterns of "+folder] = 1
 		}
 	}
 	return can
+}
+
+// gitPowers has one power for each repository that a git built-in uses. It uses none whose .git a tool could change.
+func gitPowers(p *policy.Policy, layout *policy.Layout, tool *policy.Tool, grant policy.Grant) powers {
+	can := powers{}
+	reach := layout.Reach(tool, grant)
+	access := tool.Parameters()[0].Access
+	for _, root := range tool.Roots {
+		for _, folder := range []string{"", "d", "d/e"} {
+			top, refusal := reach.Resolve(policy.Join(fullSpelling(p.Root(root)), folder)+"/", access, nil)
+			if refusal != nil {
+				continue
+			}
+			gitFolder := path.Join(top.Place().Dir, top.Relative(), ".git")
+			if open := layout.OpenRootAt(gitFolder); open == nil || !p.EverWrites(open.Name) {
+				can["runs "+tool.Builtin+" on "+gitFolder] = 1
+			}
+		}
+	}
+	return can
+}
+
+// addCacheWriters adds a power for each other command that writes a cache of the named one, in any of the policies.
+// The powers are those that it has under the first policy, and are nil if it is a stub there.
+func addCacheWriters(can powers, name, mode string, namespaces bool, policies ...*policy.Policy) {
+	if can == nil || !policies[0].Tool(name).Abilities().Staged {
+		return
+	}
+	own := policies[0].Tool(name).Abilities().Exec
+	grant, _ := policies[0].Grant(mode, true) // The tool is live in it.
+	for _, p := range policies {
+		for _, other := range p.Tools {
+			theirs := other.Abilities()
+			if other.Name == name || !theirs.Staged || theirs.Exec.Sandbox.Name != own.Sandbox.Name {
+				continue
+			}
+			isCommon := func(toolchain string) bool { return slices.Contains(own.Toolchains, toolchain) }
+			if slices.ContainsFunc(theirs.Exec.Toolchains, isCommon) && powersOf(p, other.Name, grant.Mode.Name, namespaces) != nil {
+				can["runs what was cached by "+other.Name] = 1
+			}
+		}
+	}
 }

@@ -55,6 +55,8 @@ func (g *genes) policy() *policy.Policy {
 			MaxFileSize: pick[policy.Size](g, name+".size", 0, 0, 2, 30), RejectSecrets: pick(g, name+".secrets", false, true),
 			History: g.history(name),
 		})
+		root := &p.Roots[len(p.Roots)-1]
+		root.Protect = append(root.Protect, pick(g, name+".git", nil, []string{".git/"}, []string{".git/"}, []string{".git/", "!/d/.git/"})...)
 	}
 	someRoots := func(name string, among []string) []string {
 		return slices.DeleteFunc(slices.Clone(among), func(root string) bool { return pick(g, name+root[:1], true, false, false) })
@@ -67,7 +69,10 @@ func (g *genes) policy() *policy.Policy {
 	for _, name := range some(g, "tool", []string{"t", "u", "v"}) {
 		t := policy.Tool{
 			Name: name, Roots: someRoots(name+".roots", roots), Modes: some(g, name+".modes", modes), Approval: pick(g, name+".approval", false, false, false, true),
-			Builtin: pick(g, name+".kind", "read_file", "write_file", "move_file", "inspect_workspace", "create_directory", "memory", "run_command", "run_command", "undo_change", "", "", "", ""),
+			Builtin: pick(g, name+".kind", "read_file", "write_file", "move_file", "inspect_workspace", "create_directory", "memory", "run_command", "run_command", "undo_change", "git", "git", "", "", "", ""),
+		}
+		if t.Builtin == "git" {
+			t.Builtin = pick(g, name+".git", "git_status", "git_diff_staged", "git_diff_unstaged", "git_add", "git_add", "git_reset", "git_create_branch", "git_checkout")
 		}
 		if pick(g, name+".reversed", false, true) {
 			slices.Reverse(t.Roots)
@@ -81,16 +86,31 @@ func (g *genes) policy() *policy.Policy {
 				for _, param := range t.Params {
 					t.Exec.Args = append(t.Exec.Args, policy.Arg{Words: []policy.Word{{{Text: pick(g, name+".prefix", "", "=")}, {Param: param.Name}}}})
 				}
+				g.start(&t)
 			} else {
 				t.Handler = &policy.Handler{}
 			}
 		}
-		if t.IsCommand() && pick(g, name+".staged", true, true, false) {
+		if t.IsCommand() && !t.Abilities().Git && pick(g, name+".staged", true, true, false) {
 			g.stage(&t, someRoots(name+".scratch", t.Roots))
 		}
 		p.Tools = append(p.Tools, t)
 	}
 	return p
+}
+
+// start chooses a command's program, and the folder in which it starts.
+func (g *genes) start(t *policy.Tool) {
+	t.Exec.Program = pick(g, t.Name+".program", "ls", "ls", "./bin/ls")
+	switch pick(g, t.Name+".dir", "none", "root", "param", "param") {
+	case "root":
+		if len(t.Roots) > 0 {
+			t.Exec.Dir = pick(g, t.Name+".dir.root", t.Roots...)
+		}
+	case "param":
+		t.Params = append(t.Params, policy.Param{Name: "from", Type: policy.TypePath, Default: `"."`}, policy.Param{Name: "in", Type: policy.TypePath, Default: `"."`})
+		t.Exec.DirParam = pick(g, t.Name+".dir.param", "from", "in")
+	}
 }
 
 func (g *genes) history(root string) *policy.History {
@@ -111,6 +131,7 @@ func (g *genes) stage(t *policy.Tool, scratch []string) {
 		Disk:      pick[policy.Size](g, t.Name+".disk", 1, 2),
 		Fallback:  pick(g, t.Name+".fallback", policy.FallbackRefuse, policy.FallbackReadOnly, policy.FallbackReadOnly, policy.FallbackBasic),
 	}
+	exec.Toolchains = pick(g, t.Name+".toolchains", nil, []string{"go"}, []string{"go"}, []string{"go", "node"})
 	exec.Network = pick(g, t.Name+".network", false, false, false, true)
 	if !exec.Network {
 		exec.Hosts = pick(g, t.Name+".hosts", nil, []string{"a.example.com"}, []string{"*.example.com"}, []string{"a.example.com:443", "example.com:22"})
@@ -184,7 +205,7 @@ func randomArgs(random *rand.Rand, t *policy.Tool, roots []policy.Root) policy.J
 			value = oneOf(random, []policy.JSON{`"a"`, `"a"`, `"abc"`, sample.String("ASIA" + strings.Repeat("0", 16))})
 		case p.Type == policy.TypeInteger || p.Type == policy.TypeNumber:
 			value = oneOf(random, randomValues[8:])
-		case p.Type == policy.TypePath && (t.Builtin != "" || random.IntN(2) == 0):
+		case t.Builtin == policy.GitAddBuiltin && p.List, p.Type == policy.TypePath && (t.Builtin != "" || random.IntN(2) == 0):
 			root := oneOf(random, roots)
 			top := oneOf(random, []string{"", root.Mount, dirOf(&root), dirOf(&root)})
 			value = sample.String(policy.Join(top, oneOf(random, randomFiles)))

@@ -8,7 +8,7 @@ import (
 )
 
 // compareSandboxes compares two commands that both run in a sandbox, whether the basic one or a named one.
-// The name of a sandbox allows nothing, so it is not compared.
+// The name of a sandbox only chooses its caches, which compareCaches sees to.
 func (c *comparison) compareSandboxes(tool *policy.Tool, old, now *policy.Sandbox) {
 	at := "tool." + tool.Name + ".exec.sandbox"
 	subject := "tool " + tool.Name
@@ -18,6 +18,9 @@ func (c *comparison) compareSandboxes(tool *policy.Tool, old, now *policy.Sandbo
 	case old != nil:
 		c.wider(at, "%s now runs in the basic sandbox, which has no limits, and where no pattern binds it in a root that it writes", subject)
 	case now != nil:
+		if program := c.now.describeProgramRoots(tool); program != "" {
+			c.wider(at, "%s now looks up %q at each call%s", subject, tool.Abilities().Exec.Program, program)
+		}
 		// Neither sandbox allows all that the other does, so the reader is told of both directions.
 		c.wider(at, "%s gets its own loopback, /proc and /dev/shm from sandbox %s, and can use chmod and setsid", subject, now.Name)
 		where := ""

@@ -18,6 +18,9 @@ import (
 
 var seed = flag.Uint64("seed", 1, "the seed of the random tests")
 
+// randomPairs is enough to show the lack of each rule in TestRandomPairsCatchAMissingRule.
+const randomPairs = 15_000
+
 // falseExample judges each example as the explain command would.
 func falseExample(before, after *dsl.Config, report *Report) string {
 	for _, change := range report.Changes {
@@ -109,13 +112,13 @@ func unsound(pairs int, compare func(before, after *dsl.Config) *Report) (proble
 
 func TestRandomPairsAreJudgedSoundly(t *testing.T) {
 	t.Parallel()
-	problem, tally := unsound(10_000, Compare)
+	problem, tally := unsound(randomPairs, Compare)
 	if problem != "" {
 		t.Fatal(problem)
 	}
 	t.Log(tally)
 	// To call everything wider would be sound too.
-	if tally["narrower"] < 1500 || tally["none"] < 300 || tally["wider+"] < 1500 {
+	if tally["narrower"] < 2250 || tally["none"] < 450 || tally["wider+"] < 2250 {
 		t.Errorf("too few of some outcome: %v", tally)
 	}
 }
@@ -127,9 +130,10 @@ func TestRandomPairsCatchAMissingRule(t *testing.T) {
 		"runs in the basic sandbox, which", "gets its own loopback", "the memory of", "the number of processes", "the disk space", "where namespaces cannot be had,",
 		"can now reach", "can now use the network", "as scratch", "is no longer a stub", "confirm what it changed", "no longer be undone", "the life of the history",
 		"the size of the history", "earlier changes",
+		"write a lasting cache", "uses the caches", "the folder that a call names", "now starts in root", "; it is now", "that they refused",
 	}
 	for _, rule := range rules {
-		problem, _ := unsound(10_000, func(before, after *dsl.Config) *Report {
+		problem, _ := unsound(randomPairs, func(before, after *dsl.Config) *Report {
 			report := Compare(before, after)
 			if !slices.ContainsFunc(report.Changes, func(c Change) bool { return c.Kind == Wider && !strings.Contains(c.Summary, rule) }) {
 				return &Report{Verdict: Same}
@@ -139,6 +143,8 @@ func TestRandomPairsCatchAMissingRule(t *testing.T) {
 		if !strings.Contains(problem, "gets further") {
 			t.Errorf("with no rule for %q, the test still passes", rule)
 		}
+		pair, _, _ := strings.Cut(problem, ":")
+		t.Logf("the lack of %q shows at %s", rule, pair)
 	}
 }
 

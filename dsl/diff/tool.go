@@ -44,10 +44,13 @@ func (s side) describeTool(tool *policy.Tool) string {
 		return unknownTool
 	}
 	can := tool.Abilities()
-	text := describeImplementation(tool)
+	text := s.describeImplementation(tool)
 	mayChange := func(root string) bool { return s.mayChange(tool, root) }
+	changesARoot := can.ChangesRoots && slices.ContainsFunc(tool.Roots, mayChange)
 	switch {
-	case can.ChangesRoots && slices.ContainsFunc(tool.Roots, mayChange):
+	case can.Git && changesARoot == can.ChangesRoots:
+		text = describeGitTool(tool, changesARoot)
+	case changesARoot:
 		text += " that can change files"
 	case can.ChangesRoots:
 		text += " whose roots an outer pattern keeps it from changing"
@@ -63,11 +66,11 @@ func (s side) describeTool(tool *policy.Tool) string {
 	return text
 }
 
-func describeImplementation(tool *policy.Tool) string {
+func (s side) describeImplementation(tool *policy.Tool) string {
 	can := tool.Abilities()
 	switch {
-	case can.Kind == policy.KindCommand:
-		return describeCommand(can)
+	case can.Kind == policy.KindCommand && !can.Git:
+		return s.describeCommand(tool)
 	case can.Kind == policy.KindHandler:
 		return "a Go handler"
 	case tool.Builtin != tool.Name:
@@ -76,14 +79,18 @@ func describeImplementation(tool *policy.Tool) string {
 	return "a built-in"
 }
 
-func describeCommand(can policy.Abilities) string {
-	text := "a command, " + can.Exec.String()
+func (s side) describeCommand(tool *policy.Tool) string {
+	can := tool.Abilities()
+	text := "a command, " + can.Exec.String() + s.describeProgramRoots(tool)
 	if can.BuiltIn {
 		// The reader did not write this argv, and learns more from what it is for.
 		text = "a shell"
 	}
 	if can.Staged {
 		text += ", in sandbox " + can.Exec.Sandbox.Name
+	}
+	if len(can.Exec.Toolchains) > 0 {
+		text += ", with the toolchains " + quotedList(can.Exec.Toolchains)
 	}
 	switch {
 	case !can.Sandboxed:

@@ -1,0 +1,42 @@
+package diff
+
+import (
+	"slices"
+	"testing"
+)
+
+// A fixture states only the kind of a change. These are the summaries whose words a reviewer relies on.
+func TestSummariesOfGitToolsAndToolchains(t *testing.T) {
+	summaries := map[string]string{
+		"a reading git tool, where .git is denied": "tool git_log is new: a git built-in that reads repositories, also where .git/ is denied",
+		"a git tool that changes a protected .git": "tool git_commit is new: a git built-in that can change git's own data, although .git/ is protected",
+		"git built-in swapped for one that changes files": "tool branch was the git built-in git_create_branch, which can change git's own data, " +
+			"although .git/ is protected; it is now the git built-in git_checkout, which can change files, and git's own data although .git/ is protected",
+		"toolchain":               `a command in sandbox dev can now read the installation and the user's packages, and write a lasting cache, of "node"`,
+		"sandboxes merged":        "tool u now uses the caches of sandbox a, which can hold code and data from t",
+		"a program inside a root": `tool t now runs ["./node_modules/.bin/eslint"] (a program inside root work), not ["eslint"]`,
+	}
+	for _, f := range fixtures(t) {
+		want, isListed := summaries[f.name]
+		if !isListed {
+			continue
+		}
+		delete(summaries, f.name)
+		got := texts(Compare(f.before, f.after).Changes, func(c Change) string { return c.Summary })
+		if !slices.Equal(got, []string{want}) {
+			t.Errorf("%s:\n got %q\nwant %q", f.name, got, want)
+		}
+	}
+	for name := range summaries {
+		t.Errorf("no fixture is named %q", name)
+	}
+}
+
+func TestALostPatternIsShownInTheFilesOfGitAdd(t *testing.T) {
+	before, after := versions(t, `server "s" {}; mode "readonly" {}; mode "write" { write = [root.work]; exec = "on" }; tool "git_add" {}
+root "work" { path = "/work"; protect = [".git/"]; deny = [«".env"¦»] }`)
+	example := Compare(before, after).Changes[0].Example
+	if example == nil || string(example.Args) != `{"repo_path":".","files":["sample",".env"]}` {
+		t.Errorf("the example is %+v", example)
+	}
+}
