@@ -120,7 +120,7 @@ func (f finished) causeOfRefusedCall(lower string) Cause {
 			return noUnixSockets
 		}
 		return noNetwork
-	case containsAny(lower, "chmod", "chown", "chtimes", "utime", "permissions", "change mode", "ownership", " times"):
+	case containsAny(lower, "chmod", "chown", "chtimes", "utime", "mtime", "permissions", "change mode", "ownership", " times"):
 		if writesAny(f.folders) {
 			return Cause{} // the file is another user's
 		}

@@ -26,6 +26,8 @@ type world struct {
 	log       bytes.Buffer
 	// describing starts the server as --describe does.
 	describing bool
+	// factory makes the tool's handler.
+	factory guard.Factory
 }
 
 func newWorld(t testing.TB) *world {
@@ -35,7 +37,7 @@ func newWorld(t testing.TB) *world {
 	}
 	top, err := filepath.EvalSymlinks(t.TempDir())
 	must(t, err)
-	w := &world{t: t, top: top, work: filepath.Join(top, "work"), env: map[string]string{"PATH": os.Getenv("PATH")}}
+	w := &world{t: t, top: top, work: filepath.Join(top, "work"), env: map[string]string{"PATH": os.Getenv("PATH")}, factory: New}
 	w.policy = &policy.Policy{
 		Roots: []policy.Root{{Name: "work", Path: w.work, Deny: []string{".env", "private/"}}},
 		Modes: []policy.Mode{{Name: "write", Write: []string{"work"}, Exec: policy.ExecOn}},
@@ -96,7 +98,7 @@ func (w *world) start() (*guard.Tool, error) {
 	w.t.Cleanup(func() { roots.Close() })
 	g, err := guard.New(w.t.Context(), guard.Config{
 		Policy: w.policy, Grant: policy.Grant{Mode: &w.policy.Modes[0], AllowExec: true}, Roots: roots,
-		Factories: map[string]guard.Factory{"tool": New}, Site: site, Getenv: getenv, Log: slog.New(slog.NewTextHandler(&w.log, nil)),
+		Factories: map[string]guard.Factory{"tool": w.factory}, Site: site, Getenv: getenv, Log: slog.New(slog.NewTextHandler(&w.log, nil)),
 		Describing: w.describing,
 	})
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 )
 
@@ -193,4 +194,16 @@ func TestAWrittenRootInAReadOnlyOne(t *testing.T) {
 	w.expect("echo b >>private/out/a; cat private/out/a", "a\nb")
 	w.refuses("cat private/key", "No such file")
 	w.refuses("echo >new", "Read-only file system")
+}
+
+func TestTheWorkingFolderIsNotEnteredThroughALink(t *testing.T) {
+	w := newWorld(t, "real/a", "a")
+	must(t, os.Symlink("real", filepath.Join(w.root, "link")))
+	w.spec.Dir = filepath.Join(w.root, "real")
+	w.expect("cat a", "a")
+
+	w.spec.Dir = filepath.Join(w.root, "link")
+	if output, _, err := w.runSpec(t.Context()); !errors.Is(err, syscall.ELOOP) {
+		t.Errorf("got %q and %v", output, err)
+	}
 }
