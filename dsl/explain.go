@@ -86,7 +86,7 @@ func (c *Config) Explain(build *Build, site policy.Site, call Test) (*Explanatio
 		e.addGit(tool, admitted)
 	default:
 		e.addEffects(tool, grant, admitted)
-		e.addProgram(build.Policy, tool, site, admitted)
+		e.addProgram(build.Policy, tool, grant, site, admitted)
 		e.addScopes(tool)
 		e.addUnguarded(tool, grant, layout)
 		e.addHistory(build.Policy, tool, reach, admitted)

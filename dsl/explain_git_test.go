@@ -71,6 +71,7 @@ func TestExplainKnowsGitToolsAndPrograms(t *testing.T) {
 		bound     = "Git:     shows and stages no denied file, and runs nothing that the repository names"
 		later     = "Note:    the repository, and the files that git finds in it, are checked when the call runs"
 		noHistory = "History: has no entry for what a git tool changes in root work"
+		onlyNamed = "Note:    only a named sandbox runs a program from a root that the mode writes; elsewhere the tool is a stub"
 		bare      = "Sandbox: sandbox.bare, in which deny and protect bind it in every root"
 		limits    = "Limits:  8GiB of memory, 1024 processes, 10GiB of disk"
 		fallback  = "Note:    where namespaces cannot be had, it runs in the basic sandbox: no limits"
@@ -111,7 +112,8 @@ func TestExplainKnowsGitToolsAndPrograms(t *testing.T) {
 			`Reads:   "/work/app", in root work`,
 			`Runs:    ["./node_modules/.bin/eslint"]`,
 			`Starts:  in "/work/app"`,
-			"Program: is looked up in root work at each call, so whatever writes there chooses the code",
+			"Program: is a file of root work, so whatever writes there chooses the code",
+			onlyNamed,
 			"Sandbox: sandbox.dev, in which deny and protect bind it in every root",
 			"Sandbox: lets it read the toolchains for go, node, and on stdio the user's downloaded packages",
 			"Sandbox: lets it write their caches, which last, and are neither judged nor undone",
@@ -120,12 +122,13 @@ func TestExplainKnowsGitToolsAndPrograms(t *testing.T) {
 		}},
 		"a program in a nested root": {tool: "relative", args: `{}`, verdict: Allowed, facts: []string{
 			`Runs:    ["tools/check"]`,
-			"Program: is looked up in root tools at each call, so whatever writes there chooses the code",
+			"Program: is a file of root tools, so whatever writes there chooses the code",
 			bare, limits, fallback,
 		}},
 		"a program by its host path": {tool: "absolute", args: `{}`, verdict: Allowed, facts: []string{
 			`Runs:    ["/work/check"]`,
-			"Program: is looked up in root work at each call, so whatever writes there chooses the code",
+			"Program: is a file of root work, so whatever writes there chooses the code",
+			onlyNamed,
 			bare, limits, fallback,
 		}},
 		"a program in no root": {tool: "installed", args: `{}`, verdict: Allowed, facts: []string{

@@ -3,48 +3,54 @@ package dsl
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
 // addProgram says where a command starts if the call chooses that, and whether its program comes from a root.
-func (e *Explanation) addProgram(p *policy.Policy, tool *policy.Tool, site policy.Site, call *policy.Call) {
-	exec := tool.Abilities().Exec
-	if exec == nil {
+func (e *Explanation) addProgram(p *policy.Policy, tool *policy.Tool, grant policy.Grant, site policy.Site, call *policy.Call) {
+	can := tool.Abilities()
+	if can.Exec == nil {
 		return
 	}
-	if folder := call.Fields[exec.DirParam]; folder != nil {
+	if folder := call.Fields[can.Exec.DirParam]; folder != nil {
 		e.add("Starts", fmt.Sprintf("in %q", call.Resolved[folder].Absolute()))
 	}
-	if roots := ProgramRoots(p, tool, site); len(roots) > 0 {
-		e.add("Program", fmt.Sprintf("is looked up in root %s at each call, so whatever writes there chooses the code", strings.Join(roots, " or ")))
+	roots := ProgramRoots(p, tool, site)
+	if len(roots) == 0 {
+		return
+	}
+	e.add("Program", fmt.Sprintf("is a file of root %s, so whatever writes there chooses the code", strings.Join(roots, " or ")))
+	if slices.ContainsFunc(roots, grant.Writes) {
+		e.add("Note", "only a named sandbox runs a program from a root that the mode writes; elsewhere the tool is a stub")
 	}
 }
 
-// ProgramRoots names the roots in which a command's program may lie, as far as the policy's text shows.
-// Only a named sandbox runs such a program. It is looked up at each call, so whatever writes the root chooses the code.
+// ProgramRoots names those of a command's roots in which its program may lie, as far as the policy's text shows.
+// Whatever writes such a root chooses the code that runs. Only a named sandbox allows that in a mode that writes it.
 func ProgramRoots(p *policy.Policy, tool *policy.Tool, site policy.Site) []string {
 	can := tool.Abilities()
-	if !can.Staged || !strings.Contains(can.Exec.Program, "/") {
+	if can.Exec == nil || !strings.Contains(can.Exec.Program, "/") {
 		return nil
 	}
 	program := can.Exec.Program
-	switch {
-	case strings.HasPrefix(program, "/"), strings.HasPrefix(program, "~/"):
-		return innermostRootAt(p, tool, site, site.Expand(program))
-	case can.Exec.DirParam != "":
-		return tool.Roots
-	case p.Root(can.Exec.Dir) != nil:
-		start := site.Expand(p.Root(can.Exec.Dir).Path)
-		return innermostRootAt(p, tool, site, filepath.Join(start, program))
+	isRelative := !strings.HasPrefix(program, "/") && !strings.HasPrefix(program, "~/")
+	if isRelative && can.Exec.DirParam != "" {
+		return slices.Clone(tool.Roots)
 	}
-	return nil
+	// A relative program is looked for where the server starts. A named sandbox then tries the command's own dir.
+	candidates := []string{innermostRootAt(p, tool, site, site.Expand(program))}
+	if dir := p.Root(can.Exec.Dir); dir != nil && isRelative && can.Staged {
+		candidates = append(candidates, innermostRootAt(p, tool, site, filepath.Join(site.Expand(dir.Path), program)))
+	}
+	return slices.DeleteFunc(slices.Clone(tool.Roots), func(root string) bool { return !slices.Contains(candidates, root) })
 }
 
-// innermostRootAt returns a list of the one root of the tool that holds a host path, or nil.
-func innermostRootAt(p *policy.Policy, tool *policy.Tool, site policy.Site, hostPath string) []string {
-	var innermost []string
+// innermostRootAt names the root of the tool that holds a host path, or returns "".
+func innermostRootAt(p *policy.Policy, tool *policy.Tool, site policy.Site, hostPath string) string {
+	var innermost string
 	longest := 0
 	for _, name := range tool.Roots {
 		root := p.Root(name)
@@ -52,7 +58,7 @@ func innermostRootAt(p *policy.Policy, tool *policy.Tool, site policy.Site, host
 			continue
 		}
 		if dir := site.Expand(root.Path); policy.Contains(dir, hostPath) && len(dir) > longest {
-			innermost = []string{name}
+			innermost = name
 			longest = len(dir)
 		}
 	}

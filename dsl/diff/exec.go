@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fencegen/fencegen/dsl"
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
@@ -24,15 +23,6 @@ func (c *comparison) compareExec(tool *policy.Tool, old, now *policy.Exec) {
 	if !sameSet(old.OKExit, now.OKExit) {
 		c.wording(at+".ok_exit", "%s now reports the exit statuses %v as success", subject, now.OKExit)
 	}
-}
-
-// describeProgramRoots returns "" unless the command's program lies in a root.
-func (s side) describeProgramRoots(tool *policy.Tool) string {
-	roots := dsl.ProgramRoots(s.Policy, tool, dsl.Nowhere)
-	if len(roots) == 0 {
-		return ""
-	}
-	return " (a program inside root " + strings.Join(roots, " or ") + ")"
 }
 
 func sameArg(a, b policy.Arg) bool {

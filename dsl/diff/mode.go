@@ -95,7 +95,8 @@ func (c *comparison) compareDefaultModes(old, now *policy.Mode) {
 			continue
 		}
 		runs := c.newlyRuns(oldTool, tool, old, now)
-		if runs.withNamespaces || runs.withoutNamespaces || len(c.freedScratch(oldTool, tool, old, now)) > 0 {
+		freed := slices.Concat(c.freedScratch(oldTool, tool, old, now), c.freedProgramRoots(oldTool, tool, old, now))
+		if runs.withNamespaces || runs.withoutNamespaces || len(freed) > 0 {
 			allowsMore = true
 		}
 		for _, allowExec := range []bool{false, true} {

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/fencegen/fencegen/dsl"
 	"github.com/fencegen/fencegen/templates/fence/policy"
@@ -79,7 +80,7 @@ func powersOf(p *policy.Policy, name, mode string, namespaces bool) powers {
 	return can
 }
 
-// commandPowers returns nil if the fallback makes the command a stub.
+// commandPowers returns nil if the fallback, or the place of its program, makes the command a stub.
 func commandPowers(p *policy.Policy, layout *policy.Layout, tool *policy.Tool, grant policy.Grant, namespaces bool) powers {
 	reach := layout.Reach(tool, grant)
 	exec := tool.Abilities().Exec
@@ -90,6 +91,9 @@ func commandPowers(p *policy.Policy, layout *policy.Layout, tool *policy.Tool, g
 		}
 	}
 	isNamed := exec.Sandbox != nil && namespaces
+	if !isNamed && isReplaceable(tool, grant) {
+		return nil
+	}
 	can := powers{"uses memory": unbounded, "starts processes": unbounded, "fills the disk": unbounded}
 	if isNamed {
 		can = powers{
@@ -177,4 +181,16 @@ func addCacheWriters(can powers, name, mode string, namespaces bool, policies ..
 			}
 		}
 	}
+}
+
+// isReplaceable reports whether a command's program is looked up in a root that the mode writes.
+func isReplaceable(tool *policy.Tool, grant policy.Grant) bool {
+	exec := tool.Abilities().Exec
+	if !strings.HasPrefix(exec.Program, "./") {
+		return false
+	}
+	if exec.DirParam != "" {
+		return slices.ContainsFunc(tool.Roots, grant.Writes)
+	}
+	return exec.Sandbox != nil && grant.Writes(exec.Dir)
 }

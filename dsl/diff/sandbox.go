@@ -19,7 +19,7 @@ func (c *comparison) compareSandboxes(tool *policy.Tool, old, now *policy.Sandbo
 		c.wider(at, "%s now runs in the basic sandbox, which has no limits, and where no pattern binds it in a root that it writes", subject)
 	case now != nil:
 		if program := c.now.describeProgramRoots(tool); program != "" {
-			c.wider(at, "%s now looks up %q at each call%s", subject, tool.Abilities().Exec.Program, program)
+			c.wider(at, "%s can now run %q%s in a mode that writes there", subject, tool.Abilities().Exec.Program, program)
 		}
 		// Neither sandbox allows all that the other does, so the reader is told of both directions.
 		c.wider(at, "%s gets its own loopback, /proc and /dev/shm from sandbox %s, and can use chmod and setsid", subject, now.Name)
@@ -183,7 +183,7 @@ func (c *comparison) freedScratch(old, now *policy.Tool, oldMode, newMode *polic
 	})
 }
 
-// compareStagedModes reports each mode in which a staged command can do more because it writes less.
+// compareStagedModes reports each mode in which a staged command, or one whose program is in a root, can do more because it writes less.
 func (c *comparison) compareStagedModes(old, now *policy.Tool) {
 	at := "tool." + now.Name
 	for i := range c.now.Modes {
@@ -194,6 +194,10 @@ func (c *comparison) compareStagedModes(old, now *policy.Tool) {
 		}
 		for _, root := range c.freedScratch(old, now, oldMode, mode) {
 			c.wider(at, "tool %s now has root %s as scratch in mode %s, where it could only read it", now.Name, root, mode.Name)
+		}
+		for _, root := range c.freedProgramRoots(old, now, oldMode, mode) {
+			c.wider(at, "tool %s may now run outside a named sandbox in mode %s, where a tool could replace its program in root %s before",
+				now.Name, mode.Name, root)
 		}
 		switch runs := c.newlyRuns(old, now, oldMode, mode); {
 		case runs.withNamespaces:

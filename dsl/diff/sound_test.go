@@ -131,6 +131,7 @@ func TestRandomPairsCatchAMissingRule(t *testing.T) {
 		"can now reach", "can now use the network", "as scratch", "is no longer a stub", "confirm what it changed", "no longer be undone", "the life of the history",
 		"the size of the history", "earlier changes",
 		"write a lasting cache", "uses the caches", "the folder that a call names", "now starts in root", "; it is now", "that they refused",
+		"could replace its program",
 	}
 	for _, rule := range rules {
 		problem, _ := unsound(randomPairs, func(before, after *dsl.Config) *Report {
