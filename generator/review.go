@@ -7,6 +7,7 @@ import (
 
 	"github.com/fencegen/fencegen/dsl"
 	"github.com/fencegen/fencegen/dsl/markdown"
+	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
 // page is what POLICY.md says. All its text is Markdown, and a policy's own text is in code spans.
@@ -25,11 +26,13 @@ type page struct {
 	Modes       []pageSection
 	Roots       []pageSection
 	Tools       []pageSection
-	// HasSandbox and HasHistory add the sections that explain a named sandbox and a history.
-	HasSandbox bool
-	HasHistory bool
-	Gaps       []string
-	Presets    []pageSection
+	// Each of these adds the section that explains a feature which the policy uses.
+	HasGit        bool
+	HasSandbox    bool
+	HasToolchains bool
+	HasHistory    bool
+	Gaps          []string
+	Presets       []pageSection
 }
 
 // pageSection is a heading and the lines below it.
@@ -63,17 +66,26 @@ func reviewPage(config *dsl.Config) ([]byte, error) {
 	differences = append(differences, differingSections(tools)...)
 
 	return execute("POLICY.md.tmpl", page{
-		Server:      markdown.Code(reviews[0].policy.Server),
-		Table:       stateTable(reviews),
-		Differences: differences,
-		Settings:    listLines(settings, ""),
-		Modes:       pageSections(modes),
-		Roots:       pageSections(roots),
-		Tools:       pageSections(tools),
-		HasSandbox:  slices.ContainsFunc(reviews, func(b *buildReview) bool { return hasStagedCommand(b.policy) }),
-		HasHistory:  slices.ContainsFunc(reviews, func(b *buildReview) bool { return len(b.hasHistory) > 0 }),
-		Gaps:        listLines(gaps, ""),
-		Presets:     presetSections(presets),
+		Server:        markdown.Code(reviews[0].policy.Server),
+		Table:         stateTable(reviews),
+		Differences:   differences,
+		Settings:      listLines(settings, ""),
+		Modes:         pageSections(modes),
+		Roots:         pageSections(roots),
+		Tools:         pageSections(tools),
+		HasGit:        anyTool(reviews, func(can policy.Abilities) bool { return can.Git }),
+		HasToolchains: anyTool(reviews, func(can policy.Abilities) bool { return can.Staged && len(can.Exec.Toolchains) > 0 }),
+		HasSandbox:    slices.ContainsFunc(reviews, func(b *buildReview) bool { return hasStagedCommand(b.policy) }),
+		HasHistory:    slices.ContainsFunc(reviews, func(b *buildReview) bool { return len(b.hasHistory) > 0 }),
+		Gaps:          listLines(gaps, ""),
+		Presets:       presetSections(presets),
+	})
+}
+
+// anyTool reports whether some build has a tool with such abilities.
+func anyTool(reviews []*buildReview, matches func(policy.Abilities) bool) bool {
+	return slices.ContainsFunc(reviews, func(b *buildReview) bool {
+		return slices.ContainsFunc(b.policy.Tools, func(tool policy.Tool) bool { return matches(tool.Abilities()) })
 	})
 }
 

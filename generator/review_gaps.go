@@ -17,12 +17,16 @@ type guardGaps struct {
 	seeNames     factList
 	network      factList
 	notUndone    factList
+	programs     factList
+	gitShows     factList
+	gitNotUndone factList
 	// The rest are those of commands in a named sandbox.
 	stagedNames  factList
 	stagedWrites factList
 	limits       factList
 	hosts        factList
 	fallBack     factList
+	caches       factList
 }
 
 // gapFacts says what the live tools can do that the guard does not see.
@@ -55,11 +59,18 @@ func (b *buildReview) gapFacts() factList {
 		"that was ever committed, and one that something else makes during the call may be readable", "", gaps.stagedNames)
 	facts.addList("A command's changes are judged by name and size, not by content, so it can change code that is run later. "+
 		"Another process can see them half applied", "", gaps.stagedWrites)
+	facts.addList("A program inside a root is whatever is there at the call. "+
+		"Whatever can write that file chooses the code, which gets all that the command is granted", "", gaps.programs)
+	facts.addList("What a command writes to a toolchain's cache is not judged, approved or undone, even if it changes no root. "+
+		"A later command of the same sandbox and mode can read it, and may run it", "", gaps.caches)
 	facts.addList("The limits of a named sandbox are checked at intervals, so a command can overshoot them. "+
 		"Only time limits its use of the processor", "", gaps.limits)
 	facts.addList("Without namespaces a command runs in the basic sandbox, where only time limits it, "+
 		"and where it can learn whether any path on the machine exists", "", gaps.fallBack)
 	facts.addList("The history does not hold what a command writes outside a named sandbox, so that cannot be undone", "", gaps.notUndone)
+	facts.addList("A git tool does not hide commit messages, branch names or what was committed under an allowed name, "+
+		"even if `.git/` is denied", "", gaps.gitShows)
+	facts.addList("The history does not hold what a git tool changes, so only git can undo that", "", gaps.gitNotUndone)
 	if len(b.hasHistory) > 0 {
 		facts = append(facts, fact{label: "A file that was deleted or replaced stays on the disk for as long as the history keeps it."})
 	}
@@ -74,11 +85,15 @@ func (b *buildReview) gapFacts() factList {
 func (b *buildReview) findGaps(tool *policy.Tool, gaps *guardGaps) {
 	can := tool.Abilities()
 	named := fact{label: markdown.Code(tool.Name)}
+	gaps.programs.add(named.label, b.programRoots(tool))
 	switch {
 	case !can.RunsCode:
 		return
 	case can.Kind == policy.KindHandler:
 		gaps.handlers = append(gaps.handlers, named)
+		return
+	case can.Git:
+		b.findGitGaps(tool, gaps)
 		return
 	case !can.Sandboxed:
 		gaps.unsandboxed = append(gaps.unsandboxed, named)
@@ -122,7 +137,11 @@ func (b *buildReview) findStagedGaps(tool *policy.Tool, gaps *guardGaps) {
 	gaps.stagedNames = append(gaps.stagedNames, named)
 	gaps.stagedWrites.add(named.label, b.rootList(access.changed))
 	gaps.limits = append(gaps.limits, named)
-	if exec := tool.Abilities().Exec; len(exec.Hosts) > 0 && !exec.Network {
+	exec := tool.Abilities().Exec
+	if len(exec.Toolchains) > 0 {
+		gaps.caches.add(named.label, "sandbox "+markdown.Code(exec.Sandbox.Name))
+	}
+	if len(exec.Hosts) > 0 && !exec.Network {
 		gaps.hosts = append(gaps.hosts, named)
 	}
 	fallsBack := func(mode modeAccess) bool { return mode.live && !isStubWithoutNamespaces(tool, mode) }

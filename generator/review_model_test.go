@@ -21,10 +21,11 @@ var fieldsOffThePage = map[string]string{
 const restOfTheModel = `
 server "rest" { ignore_arguments = ["toolCallId"] }
 root "work" {
-  path = "/work"
+  path    = "/work"
+  protect = [".git/"]
   history {}
 }
-sandbox "dev" {}
+sandbox "dev" { toolchains = ["go", "node"] }
 root "notes" {
   mount = "/memories"
   store "postgres" { dsn_env = "DATABASE_URL" }
@@ -48,6 +49,24 @@ tool "status" {
   }
 }
 tool "undo_change" {}
+tool "git_log" {}
+tool "git_commit" {
+  exec {
+    env        = { TZ = "UTC" }
+    pass_env   = ["EMAIL"]
+    read_paths = ["/opt/git"]
+    opt_in     = true
+  }
+}
+tool "eslint" {
+  description = "Lint."
+  param "package" { type = path }
+  exec {
+    argv    = ["./node_modules/.bin/eslint"]
+    dir     = param.package
+    sandbox = sandbox.dev
+  }
+}
 tool "format" {
   description = "Format."
   approval    = "changes"
@@ -85,6 +104,8 @@ func modelFixtures(t *testing.T) []*dsl.Build {
 	settings := *shell.Abilities().Exec
 	settings.Network = true
 	shell.Exec = &settings
+	// A git built-in judges each exit status itself, and no policy can set its OKExit.
+	rest.Policy.Tool("git_commit").Exec.OKExit = nil
 	return append(parsePolicy(t, string(everything)).Builds, rest)
 }
 

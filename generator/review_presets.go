@@ -47,14 +47,28 @@ func patternFacts(patterns []string, presets []*preset) factList {
 		if len(omitted) > 0 {
 			label += " **without** " + codeSpans(omitted)
 		}
-		facts = append(facts, fact{label: label})
-		patterns = patterns[len(leading.patterns)-len(omitted):]
+		count := len(leading.patterns) - len(omitted)
+		facts = append(facts, fact{label: label + describeExceptions(patterns[:count])})
+		patterns = patterns[count:]
 	}
 	return facts
 }
 
+func isException(pattern string) bool { return strings.HasPrefix(pattern, "!") }
+
+// describeExceptions follows a preset's name, which alone would read as if all its patterns added to the list.
+func describeExceptions(patterns []string) string {
+	switch {
+	case !slices.ContainsFunc(patterns, isException):
+		return ""
+	case isException(patterns[0]):
+		return ", **exceptions** to the patterns above"
+	}
+	return ", which has **exceptions** that also apply to the patterns above"
+}
+
 func describePattern(pattern string) string {
-	if strings.HasPrefix(pattern, "!") {
+	if isException(pattern) {
 		return markdown.Code(pattern) + ", **an exception** to the patterns above"
 	}
 	return markdown.Code(pattern)
@@ -106,7 +120,11 @@ func presetSections(presets []*preset) []pageSection {
 			lines = append(lines, codeSpans(patterns))
 		}
 		paragraph := strings.Join(lines, ",\n")
-		sections = append(sections, pageSection{Heading: markdown.Code(p.address), Lines: []string{paragraph}})
+		section := pageSection{Heading: markdown.Code(p.address), Lines: []string{paragraph}}
+		if slices.ContainsFunc(p.patterns, isException) {
+			section.Lines = append(section.Lines, "", "A pattern that starts with `!` frees what an earlier one in the same list matched.")
+		}
+		sections = append(sections, section)
 	}
 	return sections
 }

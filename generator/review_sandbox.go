@@ -18,8 +18,15 @@ func (b *buildReview) namedSandboxFacts(tool *policy.Tool, exec *policy.Exec) fa
 	facts.add("Sandbox", markdown.Code(sandbox.Name)+", a [named sandbox](#named-sandboxes)")
 	facts.addList("In each mode", "", b.stagedModeFacts(tool))
 	facts = append(facts, b.undoFacts(tool)...)
-	facts.addList("Reads outside its roots", "system folders, its own program and its own `/proc`", codeFacts(exec.ReadPaths))
-	facts.addList("Writes outside its roots", "its private temporary folders", codeFacts(exec.WritePaths))
+	reads := "system folders, its own program and its own `/proc`"
+	writes := "its private temporary folders"
+	if len(exec.Toolchains) > 0 {
+		facts.add("[Toolchains](#toolchains)", codeSpans(exec.Toolchains))
+		reads = "its toolchains, " + reads
+		writes += ", and the caches of its toolchains"
+	}
+	facts.addList("Reads outside its roots", reads, codeFacts(exec.ReadPaths))
+	facts.addList("Writes outside its roots", writes, codeFacts(exec.WritePaths))
 	switch {
 	case exec.Network:
 		facts.add("Network", "**yes**, the machine's")

@@ -42,7 +42,11 @@ func (b *buildReview) kindFacts(tool *policy.Tool) factList {
 	case policy.KindHistory:
 		facts = b.historyToolFacts(tool)
 	case policy.KindCommand:
-		facts = b.commandFacts(tool, can.Exec)
+		if can.Git {
+			facts = gitFacts(tool, can.Exec)
+		} else {
+			facts = b.commandFacts(tool, can.Exec)
+		}
 		facts.addList("Parameters", "", paramFacts("", tool.Parameters()))
 	case policy.KindHandler:
 		facts.addCode("Go handler", "handlers."+dsl.GoName(tool.Name))
@@ -57,6 +61,9 @@ func (b *buildReview) kindFacts(tool *policy.Tool) factList {
 func (b *buildReview) commandFacts(tool *policy.Tool, exec *policy.Exec) factList {
 	var facts factList
 	facts.addCode("Runs", exec.String())
+	if roots := b.programRoots(tool); roots != "" {
+		facts.add("**Its program is a file of a root**", roots+". In a mode that writes there, it runs only in a named sandbox")
+	}
 	facts.add("Starts in", describeStart(exec))
 	written, unwritten := b.writtenRoots(tool, exec)
 	if exec.Unsandboxed {
@@ -65,11 +72,7 @@ func (b *buildReview) commandFacts(tool *policy.Tool, exec *policy.Exec) factLis
 	facts.add("Writes roots", written)
 	facts.add("Roots that it names but does not write", unwritten)
 
-	variables := codeFacts(exec.Env)
-	for _, name := range exec.PassEnv {
-		variables = append(variables, fact{label: markdown.Code(name) + ", from the server's own"})
-	}
-	facts.addList("Environment", ownVariables(exec), variables)
+	facts.addList("Environment", ownVariables(exec), variableFacts(exec))
 	switch {
 	case exec.Unsandboxed:
 		facts.add("Sandbox", "**none**")
@@ -78,9 +81,7 @@ func (b *buildReview) commandFacts(tool *policy.Tool, exec *policy.Exec) factLis
 	default:
 		facts = append(facts, sandboxFacts(exec)...)
 	}
-	if exec.OptIn {
-		facts.add("Needs in every mode", "`"+policy.AllowExecEnv+"=1`")
-	}
+	facts = append(facts, optInFacts(exec)...)
 	var statuses []string
 	for _, status := range exec.OKExit {
 		statuses = append(statuses, strconv.Itoa(status))
@@ -89,8 +90,30 @@ func (b *buildReview) commandFacts(tool *policy.Tool, exec *policy.Exec) factLis
 	return facts
 }
 
+// programRoots names the roots in which a command's program may lie, or returns "".
+func (b *buildReview) programRoots(tool *policy.Tool) string {
+	return b.rootList(dsl.ProgramRoots(b.policy, tool, dsl.Nowhere))
+}
+
+func variableFacts(exec *policy.Exec) factList {
+	variables := codeFacts(exec.Env)
+	for _, name := range exec.PassEnv {
+		variables = append(variables, fact{label: markdown.Code(name) + ", from the server's own"})
+	}
+	return variables
+}
+
+func optInFacts(exec *policy.Exec) factList {
+	if !exec.OptIn {
+		return nil
+	}
+	return factList{{label: "Needs in every mode", value: "`" + policy.AllowExecEnv + "=1`"}}
+}
+
 func describeStart(exec *policy.Exec) string {
 	switch {
+	case exec.DirParam != "":
+		return "the folder that a call names in " + markdown.Code(exec.DirParam)
 	case exec.WritesGranted && len(exec.Scratch) > 0:
 		return "the first root that it writes or has as scratch"
 	case exec.WritesGranted:
@@ -130,6 +153,9 @@ func ownVariables(exec *policy.Exec) string {
 	}
 	if private := slices.DeleteFunc([]string{"HOME", "TMPDIR"}, replaced); len(private) > 0 {
 		parts = append(parts, "a private `"+strings.Join(private, "` and `")+"`")
+	}
+	if len(exec.Toolchains) > 0 {
+		parts = append(parts, "what its toolchains need")
 	}
 	return strings.Join(parts, ", ")
 }
