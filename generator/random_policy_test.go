@@ -29,6 +29,10 @@ var (
 		"directory_tree", "search_files", "search_text", "get_file_info", "list_allowed_directories", "inspect_workspace",
 	}
 	writingTools = []string{"write_file", "edit_file", "append_file", "create_directory", "move_file", "copy_file", "delete_file"}
+	gitTools     = []string{
+		"git_status", "git_diff_unstaged", "git_diff_staged", "git_diff", "git_log", "git_show", "git_branch",
+		"git_add", "git_reset", "git_commit", "git_create_branch", "git_checkout",
+	}
 )
 
 // policyWriter writes one random policy in HCL. Most are valid, and the parser says which.
@@ -44,6 +48,8 @@ type policyWriter struct {
 	sandboxes    []string
 	// hasHistory is whether some root keeps a history.
 	hasHistory bool
+	// usesGit is whether the policy has git tools, so that each root must protect .git/.
+	usesGit bool
 	// fullMode writes every root and runs commands, so every tool can be live in it.
 	fullMode string
 	hasOIDC  bool
@@ -57,6 +63,7 @@ type policyWriter struct {
 func randomPolicy(random *rand.Rand) string {
 	w := &policyWriter{Rand: random}
 	w.environments = w.some(oddNames, 3)
+	w.usesGit = w.oneIn(3)
 	w.writeValues()
 	w.writeHTTP()
 	w.writeRoots()
@@ -206,6 +213,7 @@ func (w *policyWriter) writeSandboxes() {
 			w.maybe("env", `{ CI = "time.Hour" }`)
 			w.maybe("pass_env", `["TERM"]`)
 			w.maybe("read_paths", `["/opt/tools"]`)
+			w.maybe("toolchains", `["go"]`, `["rust", "node", "java", "python", "node"]`)
 			w.maybe("memory", `"16MiB"`, `"1.5GiB"`)
 			w.maybe("processes", "8", "1000000")
 			w.maybe("disk", `"1MiB"`)
@@ -216,8 +224,13 @@ func (w *policyWriter) writeSandboxes() {
 
 func (w *policyWriter) writeRules() {
 	patterns := []string{`"*.key"`, `"!a.key"`, `"/private/**"`, `"k[0-9]?"`, `"a b/"`, `"\\#x"`, "\"`\\\"\"", `"é*"`}
-	w.maybe("deny", "preset.secrets", hclList(w.some(patterns, 3)...))
-	w.maybe("protect", "preset.startup_files", hclList(w.some(patterns, 3)...))
+	w.maybe("deny", "preset.secrets", "concat(preset.secrets, preset.secret_exceptions)", hclList(w.some(patterns, 3)...))
+	protected := w.pick("preset.startup_files", "preset.ci", hclList(w.some(patterns, 3)...))
+	if w.usesGit {
+		w.set("protect", "concat("+protected+`, [".git/"])`)
+	} else {
+		w.maybe("protect", protected)
+	}
 	w.maybe("ignore", "preset.clutter", hclList(w.some(patterns, 3)...))
 	w.maybe("max_file_size", `"1000B"`, `"1024GiB"`)
 }

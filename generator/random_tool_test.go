@@ -19,6 +19,11 @@ func (w *policyWriter) writeTools() {
 		if w.oneIn(3) {
 			w.writeTool("run_command", w.writeShell)
 		}
+		if w.usesGit {
+			for _, name := range w.some(gitTools, 4) {
+				w.writeTool(name, w.writeGitTool)
+			}
+		}
 	}
 	if w.hasHistory {
 		for _, name := range w.some([]string{"list_changes", "undo_change"}, 2) {
@@ -92,6 +97,20 @@ func (w *policyWriter) writeShell() {
 		if len(w.sandboxes) > 0 {
 			w.writeNamedSandbox(true)
 		}
+	})
+}
+
+func (w *policyWriter) writeGitTool() {
+	w.maybe("roots", hclList(w.pick(w.roots...)))
+	if w.oneIn(2) {
+		return
+	}
+	w.block("exec", "", func() {
+		w.maybe("env", `{ GIT_AUTHOR_NAME = "time.Hour" }`)
+		w.maybe("pass_env", `["EMAIL", "TZ"]`)
+		w.maybe("read_paths", `["/opt/git"]`)
+		w.maybe("opt_in", "true")
+		w.maybe("timeout", `"90s"`)
 	})
 }
 
@@ -197,7 +216,19 @@ func (w *policyWriter) writeConstraints(itemType string, isList bool) {
 
 func (w *policyWriter) writeCommand() {
 	w.writeAnnotations()
-	argv := []string{`"echo"`, w.pick(`"time.Hour"`, "\"`\\\"\\n\"", `""`)}
+	isStaged := len(w.sandboxes) > 0 && w.oneIn(2)
+	program := `"echo"`
+	hasDirParam := len(w.roots) > 0 && w.oneIn(2)
+	if hasDirParam {
+		w.block("param", "folder", func() {
+			w.set("type", "path")
+			w.maybe("default", `"."`)
+		})
+		if isStaged {
+			program = w.pick(program, `"./node_modules/.bin/echo"`)
+		}
+	}
+	argv := []string{program, w.pick(`"time.Hour"`, "\"`\\\"\\n\"", `""`)}
 	for _, name := range w.some(oddNames, 3) {
 		w.block("param", name, func() { argv = append(argv, w.writeArgument("param."+name)) })
 	}
@@ -210,10 +241,14 @@ func (w *policyWriter) writeCommand() {
 		w.maybe("timeout", `"90s"`)
 		writesRoot := false
 		if len(w.roots) > 0 {
-			w.maybe("dir", w.roots...)
+			if hasDirParam {
+				w.set("dir", "param.folder")
+			} else {
+				w.maybe("dir", w.roots...)
+			}
 			writesRoot = w.maybe("writes", hclList(w.pick(w.roots...)))
 		}
-		if len(w.sandboxes) > 0 && w.oneIn(2) {
+		if isStaged {
 			w.writeNamedSandbox(writesRoot)
 			return
 		}

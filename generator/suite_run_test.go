@@ -2,6 +2,7 @@ package generator
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"math/rand/v2"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/fencegen/fencegen/dsl"
 	"github.com/fencegen/fencegen/generator/suite"
+	"github.com/fencegen/fencegen/templates/fence/command"
 	"github.com/fencegen/fencegen/templates/fence/command/named"
 	"github.com/fencegen/fencegen/templates/fence/command/proxy"
 	"github.com/fencegen/fencegen/templates/fence/fencetest"
@@ -67,12 +69,17 @@ func serverOf(p *policy.Policy) serve.Server {
 		case can.Kind == policy.KindHistory:
 			server.Tools[tool.Name] = history.New
 		case can.Staged:
-			server.Tools[tool.Name] = named.WithProxy(proxy.Open)
+			server.Tools[tool.Name] = named.With(named.Parts{Proxy: proxy.Open, Toolchains: forbidToolchains})
 		default:
 			server.Tools[tool.Name] = nil
 		}
 	}
 	return server
+}
+
+// forbidToolchains keeps the server from starting. To find a toolchain would run the user's programs, and leave a cache.
+func forbidToolchains(context.Context, guard.Setup) (command.Toolchains, error) {
+	return command.Toolchains{}, errors.New("the suite must not look for a toolchain")
 }
 
 func runSuite(t *testing.T, build *dsl.Build) {
@@ -168,13 +175,14 @@ func randomLayout(random *rand.Rand) string {
 		w.block("root", fmt.Sprintf("r%d", i), func() {
 			w.set("path", strconv.Quote(folder))
 			w.set("deny", patterns())
-			w.set("protect", patterns())
+			w.set("protect", "concat("+patterns()+`, [".git/"])`)
 			w.maybe("ignore", patterns())
 			w.maybe("env", fmt.Sprintf(`"FOLDERS_%d"`, i))
 			w.maybeWriteHistory()
 		})
 	}
 	someRoots := func() string { return hclList(slices.Compact([]string{w.pick(w.roots...), w.pick(w.roots...)})...) }
+	w.usesGit = true
 	w.block("root", "notes", w.writeMemoryRoot)
 	w.block("server", "layout", func() { w.set("default_mode", "mode.write") })
 	w.block("mode", "write", func() {
@@ -184,12 +192,19 @@ func randomLayout(random *rand.Rand) string {
 	for _, name := range slices.Concat(w.some(readingTools, 2), w.some(writingTools, 3)) {
 		w.block("tool", name, func() { w.maybe("roots", someRoots()) })
 	}
+	for _, name := range []string{"git_add", w.pick("git_status", "git_commit")} {
+		w.block("tool", name, func() { w.maybe("roots", someRoots()) })
+	}
 	w.block("tool", "memory", func() { w.set("roots", "[root.notes]") })
 	w.block("tool", "count", func() {
 		w.set("description", `"Count lines."`)
 		w.set("roots", someRoots())
 		w.block("param", "file", func() { w.set("type", "path") })
-		w.block("exec", "", func() { w.set("argv", `["wc", param.file]`) })
+		w.block("param", "folder", func() { w.set("type", "path") })
+		w.block("exec", "", func() {
+			w.set("argv", `["wc", param.file]`)
+			w.set("dir", "param.folder")
+		})
 	})
 	w.block("sandbox", "dev", func() { w.maybe("fallback", `"refuse"`) })
 	w.block("tool", "run_command", func() {

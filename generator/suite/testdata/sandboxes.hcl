@@ -30,6 +30,14 @@ mode "write" {
 }
 
 tool "write_file" {}
+tool "move_file" {
+  roots    = [root.work]
+  approval = true
+}
+tool "delete_file" {
+  roots    = [root.work]
+  approval = true
+}
 tool "list_changes" {}
 tool "undo_change" {}
 

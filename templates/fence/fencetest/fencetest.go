@@ -1,6 +1,6 @@
 // Package fencetest runs the rows of a generated suite through a real MCP
 // session. The roots and the state folder are temporary, so no real one is
-// touched, and a probe stands in for every command, Go handler and database.
+// touched, and a probe stands in for every command, git tool, Go handler and database.
 // [RunSandboxes] starts a real sandbox, but with a fixed script as its program.
 package fencetest
 

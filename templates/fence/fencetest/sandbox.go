@@ -103,7 +103,8 @@ func (s *servers) useScript() {
 }
 
 // withScript returns a command that runs the script where and how the tool would run. It copies those settings one by one,
-// so that none of the operator's program, network, paths and environment can reach the script, nor any setting added later.
+// so that none of the operator's program, network, paths, environment and toolchains can reach the script, nor any
+// setting added later. So no toolchain is looked for, and no cache is made.
 func withScript(tool *policy.Tool) policy.Tool {
 	own := tool.Abilities().Exec
 	// The limits would be a second cause.

@@ -211,7 +211,8 @@ func (t *trace) finish(endsInSlash bool) {
 			t.unclear = true
 		}
 		takesLinkAway := t.end == t.link.at && t.Access == Relink && !t.Takes.isNew()
-		if takesLinkAway && t.runsTool() && t.plan.leadsToProtected(t.end) {
+		// A tool that asks first makes this check too, in its rehearsal.
+		if takesLinkAway && !IsProbed(t.plan.policy, t.tool) && t.plan.leadsToProtected(t.end) {
 			t.add(LinkOnTheWay)
 		}
 	}
