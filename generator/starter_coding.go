@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/fencegen/fencegen/dsl"
@@ -28,8 +27,6 @@ type codingData struct {
 	Hosts      string
 	// ShellReadsGit is whether the repository was checked, and holds no secret.
 	ShellReadsGit bool
-	// NoVCSStamp is whether Go must be kept from running git.
-	NoVCSStamp bool
 }
 
 func codingStarter(ctx context.Context, place starterPlace, common starterData) (*StarterPolicy, error) {
@@ -60,7 +57,6 @@ func codingStarter(ctx context.Context, place starterPlace, common starterData) 
 	}
 	if doubt := checkRepository(ctx, place.root, denied); doubt != nil {
 		data.ShellReadsGit = false
-		data.NoVCSStamp = slices.Contains(toolchains, policy.ToolchainGo)
 		starter.Notes = append(starter.Notes, fmt.Sprintf("The git tools can read .git, and the shell cannot, since %v.", doubt))
 	}
 	if err := ctx.Err(); err != nil {
