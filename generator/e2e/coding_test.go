@@ -154,7 +154,8 @@ func newCheckout(t *testing.T, p project, isLinked bool) *checkout {
 	plant(t, c.dir, p.files...)
 	// The developer gets the repository once the server is built, since go asks git about it as the test's own user.
 	git := func(line string) { run(t, c.dir, "env", "HOME="+d.home, "sh", "-ec", line) }
-	git("git init -q -b main; git add .; git commit -qm Start")
+	// Git reads a file again if it is as new as the index, and the shell's git cannot read .npmrc.
+	git("find . -exec touch -d yesterday {} +; git init -q -b main; git add .; git commit -qm Start")
 	if isLinked {
 		git("git worktree add -q -b fix ../linked/app")
 		c.dir = filepath.Join(d.home, "work/linked/app")
