@@ -60,6 +60,27 @@ func TestTheToolsChangeOnlyGitsOwnData(t *testing.T) {
 	control(t, strings.Contains(changed, "objects/pack/"), "collect the garbage")
 }
 
+func TestACommitRecordsNoResolution(t *testing.T) {
+	commits := map[string]func(w *world){
+		"tool":  func(w *world) { expect(t, w.call("git_commit", "'message':'m'"), "Changes committed") },
+		"plain": func(w *world) { w.commit("m") },
+	}
+	for name, commit := range commits {
+		w := newWorld(t)
+		w.git("config", "rerere.enabled", "true")
+		w.branch(func() { w.write("a.txt", "theirs\n") })
+		w.commit("ours", "a.txt", "ours\n")
+		_, _ = w.tryGit("merge", "other") // it stops at the conflict
+		w.write("a.txt", "both\n")
+		w.git("add", ".")
+		commit(w)
+		recorded, _ := filepath.Glob(w.path(".git/rr-cache/*/postimage")) // the pattern is well formed
+		if (len(recorded) > 0) != (name == "plain") {
+			t.Errorf("%s: recorded %q", name, recorded)
+		}
+	}
+}
+
 func TestGitCannotWriteThroughALinkInItsFolder(t *testing.T) {
 	w := newWorld(t)
 	w.commit("second", "ci/run.yml", "protected\n")

@@ -154,6 +154,13 @@ func TestAGitFolderThatToolsCanWriteIsRefused(t *testing.T) {
 		w.mode = "readonly"
 		expect(t, w.call("git_show", "'revision':'HEAD'"), "Refused (path)", "neither protects nor denies")
 	})
+	t.Run("as the common folder", func(t *testing.T) {
+		w := newWorld(t)
+		must(t, os.Rename(w.path(".git"), w.path("data")))
+		w.write(".git/HEAD", "ref: refs/heads/main\n", ".git/commondir", "../data\n")
+		control(t, strings.Contains(w.git("log"), "first"), "use the folder")
+		expect(t, w.call("git_log", ""), "Refused (path)", "neither protects nor denies")
+	})
 	t.Run("through a .git that an exception frees", func(t *testing.T) {
 		w := newWorld(t)
 		w.root().Protect = []string{".git/", "!/vendor/**"}

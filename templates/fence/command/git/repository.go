@@ -111,7 +111,7 @@ func (r *repository) open(ctx context.Context) (err error) {
 		return err
 	}
 	r.dir = r.top
-	r.env = slices.Concat(fixedEnvironment, r.variables(policy.GitVariables()), r.location.environment(), asEnvironment(overrides))
+	r.env = slices.Concat(fixedEnvironment, r.variables(policy.GitVariables()), r.whereabouts(), asEnvironment(overrides))
 	return nil
 }
 

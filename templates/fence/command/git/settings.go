@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -33,8 +34,9 @@ var fixedSettings = map[string]string{
 	"user.useconfigonly": "true",
 }
 
-// fixedEnvironment is that of every git in the sandbox. With no HOME, git reads only the repository's settings.
+// fixedEnvironment is that of every git in the sandbox. It reads only the repository's settings.
 var fixedEnvironment = []string{
+	"GIT_CONFIG_GLOBAL=/dev/null",
 	"GIT_CONFIG_NOSYSTEM=1",
 	"GIT_OPTIONAL_LOCKS=0",
 	"GIT_NO_REPLACE_OBJECTS=1",
@@ -79,10 +81,7 @@ func (r *repository) readSettings(ctx context.Context) (settings, error) {
 		return settings{}, err
 	}
 	const marker = "fencegen.overrides"
-	env := slices.Concat(r.location.environment(), asEnvironment(map[string]string{marker: "true"}), r.variables(settingsVariables))
-	if home := r.setup.Site.Home; home != "" {
-		env = append(env, "HOME="+home)
-	}
+	env := slices.Concat(r.whereabouts(), asEnvironment(map[string]string{marker: "true"}), r.variables(settingsVariables))
 	lister := runner{command: r.command, session: session, dir: r.top, env: env}
 	fields, err := lister.fields(ctx, command.Process{Args: []string{"config", "--list", "-z", "--show-scope", "--show-origin"}})
 	if err != nil {
@@ -90,7 +89,7 @@ func (r *repository) readSettings(ctx context.Context) (settings, error) {
 	}
 	s := parseSettings(fields)
 	if !s.isTrue(marker) {
-		return settings{}, refuse(policy.ReasonExec, "the git tools need git 2.31 or later, and the server's is older", "Tell the user.")
+		return settings{}, refuse(policy.ReasonExec, "the git tools need git 2.32 or later, and the server's is older", "Tell the user.")
 	}
 	return s, nil
 }
@@ -175,9 +174,10 @@ func (r *repository) variables(names []string) []string {
 	return env
 }
 
-// environment returns the variables that keep git from looking for a repository.
-func (l location) environment() []string {
-	return []string{"GIT_DIR=" + l.gitDir, "GIT_WORK_TREE=" + l.top}
+// whereabouts returns the variables that keep git from looking for a repository. Git also
+// needs HOME, though it may not read there, since it stops at a "~" that it cannot expand.
+func (r *repository) whereabouts() []string {
+	return []string{"GIT_DIR=" + r.gitDir, "GIT_WORK_TREE=" + r.top, "HOME=" + cmp.Or(r.setup.Site.Home, os.DevNull)}
 }
 
 // asEnvironment returns the variables that give git the settings. Unlike "-c", they can hold any key.

@@ -128,10 +128,12 @@ func TestANameThatOnlyACraftedCommitHoldsIsNotShown(t *testing.T) {
 	w.root().Deny = []string{"/settings.txt"}
 	w.write("../content", secret)
 	blob := w.git("hash-object", "-w", "../content")
-	w.script("../tree", `printf '040000 tree %s\t.\n' "$(printf '100644 blob `+blob+`\tsettings.txt\n' | git mktree)" | git mktree`)
+	// The tree has "settings.txt" and "./settings.txt". As a pathspec, the second name matches the first.
+	file := `100644 blob ` + blob + `\tsettings.txt\n`
+	w.script("../tree", `printf '`+file+`040000 tree %s\t.\n' "$(printf '`+file+`' | git mktree)" | git mktree`)
 	tree := w.git("-c", "alias.tree=!../tree", "tree")
 	crafted := w.git("commit-tree", "-m", "crafted", tree)
-	control(t, strings.Contains(w.git("show", crafted)+"\n", secret), "show the file")
+	control(t, strings.Contains(w.git("show", crafted, "--", "./settings.txt")+"\n", secret), "show the file")
 	got := w.call("git_show", "'revision':'"+crafted+"'")
 	expect(t, got, "Commit: ", "crafted")
 	lacks(t, got.Text, secret)

@@ -43,6 +43,10 @@ func TestAddHonoursTheUsersOwnIgnoreFile(t *testing.T) {
 			w.env["XDG_CONFIG_HOME"] = w.path("../settings")
 			w.write("../settings/git/ignore", "*.swp\n")
 		},
+		"one that the repository names": func(w *world) {
+			w.write("../home/ignore", "*.swp\n")
+			w.git("config", "core.excludesFile", "~/ignore")
+		},
 		"a link that core.excludesFile names": func(w *world) {
 			w.write("../dotfiles/ignore", "*.swp\n")
 			must(w.t, os.Symlink("../dotfiles/ignore", w.path("../home/.gitignore")))
@@ -81,15 +85,14 @@ func TestAddHonoursTheUsersOwnLineEnds(t *testing.T) {
 
 func TestARepositoryCannotMakeGitQuoteAFileAsAttributes(t *testing.T) {
 	w := newWorld(t)
-	w.write("../home/.netrc", "password hunter2/+\n", "a.txt", "two\n", ".git/index.lock", "")
+	w.write("../home/.netrc", "password hunter2/+\n", "a.txt", "two\n")
 	w.git("config", "core.attributesFile", "~/.netrc")
 	output, _ := w.tryGit("diff")
 	control(t, strings.Contains(output, "hunter2"), "quote the file")
 	// Only a git that fails has its messages shown.
-	w.remove(".git/index.lock")
 	w.write(".gitattributes", "a.txt working-tree-encoding=UTF-16\n")
 	got := w.add("a.txt")
-	expect(t, got, "Error: git ")
+	expect(t, got, "Error: git ", "UTF-16")
 	lacks(t, got.Text, "hunter2")
 }
 
@@ -228,7 +231,7 @@ func TestACommitHasTheUsersOwnNameAndAddress(t *testing.T) {
 
 func TestNoNameIsMadeUp(t *testing.T) {
 	w := newWorld(t)
-	w.write("a.txt", "two\n", "../home/.gitconfig", "[user]\nname = Test User\n")
+	w.write("a.txt", "two\n", "../home/.gitconfig", "[user]\nemail = user@example.com\n")
 	w.git("add", ".")
 	expect(t, w.call("git_commit", "'message':'m'"), "Error: git does not know the user's name and address")
 	equal(t, w.staged(), "M a.txt")
