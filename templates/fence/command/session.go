@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/fencegen/fencegen/templates/fence/command/sandbox"
+	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
 // This file has what a built-in needs in order to run its program with arguments of its own.
@@ -45,10 +46,21 @@ type Process struct {
 // ProgramFile returns the host path of the program, which holds no link.
 func (c *Command) ProgramFile() string { return c.program.file }
 
-// NewSession returns a session that can read the system and read_paths. The loader is the file
-// through which the system starts the program, or "" if it needs none. The caller must call Close.
-func (c *Command) NewSession(loader string, rights sandbox.Rights) (*Session, error) {
-	if err := c.checkRootsStayOutside(); err != nil {
+// Linking is what the system needs in order to start a program. Its host paths hold no link.
+type Linking struct {
+	// Loader is the file that the kernel runs first, or "" for a static program.
+	Loader string
+	// Libraries are the folders that the program names for its libraries.
+	Libraries []string
+}
+
+// NewSession returns a session that can read the system, read_paths and the program's libraries. The caller must call Close.
+func (c *Command) NewSession(linking Linking, rights sandbox.Rights) (*Session, error) {
+	overlapsRoot := func(folder string) bool {
+		return slices.ContainsFunc(c.roots, func(place policy.Place) bool { return overlap(place.Dir, folder) })
+	}
+	libraries := slices.DeleteFunc(slices.Clone(linking.Libraries), overlapsRoot)
+	if err := c.checkRootsStayOutside(libraries...); err != nil {
 		return nil, err
 	}
 	ruleset, err := sandbox.NewRuleset()
@@ -56,8 +68,8 @@ func (c *Command) NewSession(loader string, rights sandbox.Rights) (*Session, er
 		return nil, err
 	}
 	s := &Session{Ruleset: ruleset, command: c, rights: rights}
-	err = cmp.Or(s.AllowPath(c.program.file, sandbox.Read), s.AllowPath(loader, sandbox.Read), s.AllowPath(os.DevNull, sandbox.WriteData))
-	for _, path := range slices.Concat(c.system, c.declared.read) {
+	err = cmp.Or(s.AllowPath(c.program.file, sandbox.Read), s.AllowPath(linking.Loader, sandbox.Read), s.AllowPath(os.DevNull, sandbox.WriteData))
+	for _, path := range slices.Concat(c.system, c.declared.read, libraries) {
 		err = cmp.Or(err, s.AllowPath(path, sandbox.ReadData))
 	}
 	if err != nil {

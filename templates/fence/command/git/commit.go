@@ -15,7 +15,7 @@ func commit(ctx context.Context, r *repository) (string, error) {
 		return "", refuse(policy.ReasonExec, "commits must be signed here (commit.gpgSign), and the git tools run no program to sign with",
 			"Leave the changes staged, and ask the user to commit them.")
 	}
-	if r.has("MERGE_AUTOSTASH") {
+	if r.hasRef(ctx, "MERGE_AUTOSTASH") {
 		return "", refuse(policy.ReasonExec, "the merge in progress has stashed changes, which git would have to put back after the commit",
 			"Leave the changes staged, and ask the user to commit them.")
 	}

@@ -43,7 +43,6 @@ func TestTheToolsChangeOnlyGitsOwnData(t *testing.T) {
 	w.commit("second", "b.txt", "b\n")
 	w.git("repack", "--quiet", "-d")
 	w.git("config", "gc.autoPackLimit", "1")
-	w.git("config", "gc.autoDetach", "false")
 	w.git("config", "rerere.enabled", "true")
 
 	before := w.gitFolder()

@@ -59,9 +59,8 @@ type tool struct {
 	operation
 	setup   guard.Setup
 	command *command.Command
-	// loader is the file through which the system starts git, or "".
-	loader string
-	finder *finder
+	linking command.Linking
+	finder  *finder
 	// changes is whether the tool changes the repository.
 	changes bool
 }
@@ -77,7 +76,7 @@ func New(_ context.Context, setup guard.Setup) (guard.Handler, error) {
 		return nil, err
 	}
 	t := &tool{operation: op, setup: setup, command: prepared, changes: setup.Tool.Abilities().ChangesRoots}
-	t.loader, err = loaderOf(prepared.ProgramFile())
+	t.linking, err = linkingOf(prepared.ProgramFile())
 	if err != nil {
 		return nil, &policy.Refusal{
 			Reason: policy.ReasonExec,

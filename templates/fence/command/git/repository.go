@@ -22,8 +22,8 @@ type repository struct {
 	// runner is set by open.
 	runner
 	setup guard.Setup
-	// loader, files and changes are those of the tool.
-	loader  string
+	// linking, files and changes are those of the tool.
+	linking command.Linking
 	files   fileUse
 	changes bool
 
@@ -41,7 +41,7 @@ func (t *tool) locate(call *guard.Call) (*repository, error) {
 	r := &repository{
 		runner:   runner{command: t.command},
 		setup:    t.setup,
-		loader:   t.loader,
+		linking:  t.linking,
 		files:    t.files,
 		changes:  t.changes,
 		call:     call,
@@ -101,7 +101,7 @@ func (r *repository) open(ctx context.Context) (err error) {
 	if r.settings.isTrue("core.bare") && r.gitDir == r.commonDir {
 		return r.explainNotFound(errBare)
 	}
-	r.session, err = r.command.NewSession(r.loader, sandbox.Rights{Metadata: r.changes})
+	r.session, err = r.command.NewSession(r.linking, sandbox.Rights{Metadata: r.changes})
 	if err != nil {
 		return err
 	}
@@ -191,6 +191,15 @@ func (r *repository) allowFiles(ctx context.Context) error {
 func (r *repository) has(name string) bool {
 	_, err := os.Lstat(filepath.Join(r.gitDir, name))
 	return err == nil
+}
+
+// hasRef is has for a ref such as REVERT_HEAD, which is no file where refs are kept in tables. If git fails, it assumes that there is one.
+func (r *repository) hasRef(ctx context.Context, name string) bool {
+	if !r.has("reftable") {
+		return r.has(name)
+	}
+	id, err := r.objectOf(ctx, name)
+	return id != "" || err != nil
 }
 
 // text runs git for a reply. Output that would not fit after the heading is cut, and the advice says how to get less.

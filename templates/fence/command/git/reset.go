@@ -10,7 +10,7 @@ import (
 // unstage serves git_reset. It puts back the index's entries one by one, and leaves those of denied files as they are.
 func unstage(ctx context.Context, r *repository) (string, error) {
 	// The next commit would still finish that work, and so drop its changes without a word.
-	if unfinished := r.unfinished(); unfinished != "" {
+	if unfinished := r.unfinished(ctx); unfinished != "" {
 		return "", refuse(policy.ReasonExec, "a "+unfinished+" is in progress, whose changes a reset would lose", "Finish it, or ask the user to abort it.")
 	}
 	head, err := r.commitOrEmpty(ctx, "HEAD")

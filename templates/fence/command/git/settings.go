@@ -72,7 +72,7 @@ type settings struct {
 // readSettings asks git for all settings. The user's files may include any other, so this one
 // git can read everything. It writes and runs nothing, and the model sees none of its values.
 func (r *repository) readSettings(ctx context.Context) (settings, error) {
-	session, err := r.command.NewSession(r.loader, sandbox.Rights{})
+	session, err := r.command.NewSession(r.linking, sandbox.Rights{})
 	if err != nil {
 		return settings{}, err
 	}

@@ -72,11 +72,11 @@ func showStatus(ctx context.Context, r *repository) (string, error) {
 	if sections == "" {
 		sections = "\nnothing to commit, working tree clean\n"
 	}
-	return "Repository status:\n" + r.describeBranch(tree.headers) + sections, nil
+	return "Repository status:\n" + r.describeBranch(ctx, tree.headers) + sections, nil
 }
 
 // describeBranch returns whole lines.
-func (r *repository) describeBranch(headers map[string]string) string {
+func (r *repository) describeBranch(ctx context.Context, headers map[string]string) string {
 	text := "On branch " + headers["branch.head"] + "\n"
 	if headers["branch.head"] == "(detached)" {
 		text = "HEAD detached at " + headers["branch.oid"] + "\n"
@@ -88,22 +88,22 @@ func (r *repository) describeBranch(headers map[string]string) string {
 	if _, err := fmt.Sscanf(headers["branch.ab"], "+%d -%d", &ahead, &behind); err == nil {
 		text += fmt.Sprintf("It is %d ahead of '%s', and %d behind.\n", ahead, headers["branch.upstream"], behind)
 	}
-	if unfinished := r.unfinished(); unfinished != "" {
+	if unfinished := r.unfinished(ctx); unfinished != "" {
 		text += "A " + unfinished + " is in progress.\n"
 	}
 	return text
 }
 
 // unfinished names the work that the user has begun and that awaits a commit, or returns "".
-func (r *repository) unfinished() string {
+func (r *repository) unfinished(ctx context.Context) string {
 	switch {
 	case r.has("MERGE_HEAD"):
 		return "merge"
 	case r.has("rebase-merge"), r.has("rebase-apply"):
 		return "rebase"
-	case r.has("CHERRY_PICK_HEAD"):
+	case r.hasRef(ctx, "CHERRY_PICK_HEAD"):
 		return "cherry-pick"
-	case r.has("REVERT_HEAD"):
+	case r.hasRef(ctx, "REVERT_HEAD"):
 		return "revert"
 	}
 	return ""

@@ -64,6 +64,15 @@ func TestTheFirstCommit(t *testing.T) {
 	expect(t, w.call("git_show", "'revision':'main'"), "Commit: ", "+one")
 }
 
+func TestARepositoryWithLongIDs(t *testing.T) {
+	w := newEmptyWorld(t)
+	w.remove(".git")
+	w.git("init", "--quiet", "--object-format=sha256")
+	w.commit("first", "a.txt", "one\n")
+	w.useEveryTool()
+	expect(t, w.call("git_show", "'revision':'HEAD'"), "Commit: "+w.git("rev-parse", "HEAD"), "+one")
+}
+
 func TestTheLogIsBoundedByCountAndByDate(t *testing.T) {
 	w := newEmptyWorld(t)
 	for _, year := range []string{"2020", "2021", "2022"} {
@@ -96,6 +105,17 @@ func TestAMergeThatTheUserBeganIsFinished(t *testing.T) {
 	expect(t, w.add("a.txt"), "Files staged")
 	expect(t, w.call("git_commit", "'message':'Merge'"), "Changes committed")
 	equal(t, w.git("rev-parse", "HEAD^2"), w.git("rev-parse", "other"))
+}
+
+func TestResetIsRefusedWhileOtherWorkAwaitsACommit(t *testing.T) {
+	for work, revision := range map[string]string{"cherry-pick": "other", "revert": "HEAD~1", "rebase": "other"} {
+		w := newWorld(t)
+		w.branch(func() { w.write("a.txt", "theirs\n") })
+		w.commit("second", "a.txt", "two\n")
+		w.commit("third", "a.txt", "three\n")
+		_, _ = w.tryGit(work, revision) // it stops at the conflict
+		expect(t, w.call("git_reset", ""), "Refused (exec): a "+work+" is in progress")
+	}
 }
 
 func TestAMergeWithStashedChangesIsLeftToTheUser(t *testing.T) {

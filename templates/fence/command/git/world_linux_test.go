@@ -71,7 +71,8 @@ func newEmptyWorld(t testing.TB) *world {
 			})
 		}
 	}
-	w.write("../home/.gitconfig", "[user]\nname = Test User\nemail = user@example.com\n[init]\ndefaultBranch = main\n")
+	// A newer git would otherwise go on with its maintenance in the background, while a test looks at its folder.
+	w.write("../home/.gitconfig", "[user]\nname = Test User\nemail = user@example.com\n[init]\ndefaultBranch = main\n[gc]\nautoDetach = false\n")
 	must(t, os.Mkdir(w.work, 0o755))
 	w.git("init", "--quiet")
 	return w
