@@ -80,10 +80,7 @@ func prepare(setup guard.Setup, named bool, toolchains Toolchains) (*Command, er
 	if err := c.checkFolders(); err != nil {
 		return nil, err
 	}
-	search := searchPath(setup.Getenv)
-	if named {
-		search = toolchains.searchWith(outsideRoots(search, rootNames(c.roots)))
-	}
+	search := toolchains.searchWith(searchPath(setup.Getenv))
 	c.program, err = c.chooseProgram(search)
 	if err != nil {
 		return nil, err

@@ -1,6 +1,7 @@
 package command
 
 import (
+	"cmp"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -78,6 +79,9 @@ func causesOfStatus(state *os.ProcessState, silent bool) []Cause {
 // causeOfLine reports whether the line is an error of a kind that the sandbox can
 // give. The cause is zero if the sandbox cannot have given this one.
 func (f finished) causeOfLine(line string, before []string) (found Cause, isError bool) {
+	if lacking := f.CauseOfMissingToolchain(line); lacking != (Cause{}) {
+		return lacking, true
+	}
 	lower := strings.ToLower(line)
 	switch {
 	case containsAny(lower, "permission denied", "eacces", "accessdeniedexception"):
@@ -102,7 +106,7 @@ func (f finished) causeOfLine(line string, before []string) (found Cause, isErro
 	case !f.exec.Network && containsAny(lower, "could not resolve host", "failure in name resolution", "eai_again",
 		"unknownhostexception", "couldn't connect to server", "could not connect to server"):
 		return noNetwork, true
-	case strings.HasSuffix(lower, "not found"):
+	case MayNameMissingProgram(line):
 		return f.CauseOfMissingProgram(line), true
 	}
 	return Cause{}, false
@@ -140,7 +144,7 @@ var (
 		}
 	})
 	missingProgram = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`([^\s:/]+): (?:command )?not found$`)
+		return regexp.MustCompile(`([^\s:/]+): (?:command )?not found$|env: ['‘]?([^\s:/'’]+)['’]?: No such file or directory$`)
 	})
 )
 
@@ -211,16 +215,22 @@ func canRead(folder confine.Folder, relative string) bool {
 	return err == nil
 }
 
-// CauseOfMissingProgram takes a line that ends in "not found". It looks for the
+// MayNameMissingProgram reports whether a line is how a shell, or the env of a script's first line, says that it found no program.
+func MayNameMissingProgram(line string) bool {
+	return strings.HasSuffix(line, "not found") || strings.Contains(line, "env: ") && strings.HasSuffix(line, "No such file or directory")
+}
+
+// CauseOfMissingProgram takes a line that MayNameMissingProgram accepts. It looks for the
 // program in the part of the server's PATH that the command does not get.
 func (c *Command) CauseOfMissingProgram(line string) Cause {
 	match := missingProgram().FindStringSubmatch(line)
 	if match == nil {
 		return Cause{}
 	}
+	name := cmp.Or(match[1], match[2])
 	for _, folder := range c.hiddenPath {
-		if _, err := exec.LookPath(filepath.Join(folder, match[1])); err == nil && rootAround(c.roots, folder) == nil {
-			return c.suggestToolchain(programNotGranted, match[1])
+		if _, err := exec.LookPath(filepath.Join(folder, name)); err == nil && rootAround(c.roots, folder) == nil {
+			return c.causeOfProgram(name, programNotGranted)
 		}
 	}
 	return Cause{}

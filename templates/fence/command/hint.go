@@ -1,9 +1,6 @@
 package command
 
-import (
-	"fmt"
-	"slices"
-)
+import "slices"
 
 // Cause is a limit of the sandbox that probably made a command fail.
 type Cause struct {
@@ -53,7 +50,7 @@ var (
 	}
 	interpreterNotGranted = Cause{
 		Text:   "the program's interpreter is probably outside the folders that the command is granted.",
-		Advice: "name its language in the toolchains of a named sandbox, or add the folder of the script's interpreter to read_paths",
+		Advice: "add the folder of the script's interpreter to read_paths",
 	}
 	programNotGranted = Cause{
 		Text:   "a program that was not found is installed, but outside the folders that the command is granted.",
@@ -80,20 +77,6 @@ var (
 		Text: `"operation not permitted" is probably the sandbox's answer to a system call that it does not allow.`,
 	}
 )
-
-// suggestToolchain replaces the cause's advice if the program belongs to a toolchain that the command does not have.
-func (c *Command) suggestToolchain(cause Cause, program string) Cause {
-	name := toolchainOf(program)
-	if name == "" || slices.Contains(c.exec.Toolchains, name) {
-		return cause
-	}
-	cause.Text += fmt.Sprintf(" The user can add the toolchain %q to the policy.", name)
-	cause.Advice = fmt.Sprintf("add %q to the toolchains of the command's sandbox", name)
-	if !c.named {
-		cause.Advice = fmt.Sprintf("run the command in a named sandbox with toolchains = [%q]", name)
-	}
-	return cause
-}
 
 // Report logs the advice for each cause, and returns the lines that end the reply, as many as fit in room.
 // The command's output stays out of the log, since it may quote users' files.

@@ -86,6 +86,9 @@ func (c *Command) splitGranted(search, system []string) (granted, hidden []strin
 
 // chooseProgram finds the program, or leaves that to each call if it lies in a root.
 func (c *Command) chooseProgram(search []string) (program, error) {
+	if c.named {
+		search = outsideRoots(search, rootNames(c.roots))
+	}
 	atStart, err := findProgram(c.setup, c.exec.Program, search, c.declared.write)
 	inRoot, ok := c.programInRoot()
 	if !ok {

@@ -212,7 +212,7 @@ func (c *Command) NotStarted(err error) error {
 	// In a named sandbox, what is not granted does not exist.
 	isDenied := !c.exec.Unsandboxed && err.Error() == syscall.EACCES.Error()
 	if isDenied || c.exec.Sandbox != nil && errors.Is(err, syscall.ENOENT) {
-		causes = append(causes, interpreterNotGranted)
+		causes = append(causes, c.causeOfProgram(c.exec.Program, interpreterNotGranted))
 	}
 	return fmt.Errorf("the command could not start: %w%s", err, c.Report(causes, int(c.setup.Tool.MaxResult)/4))
 }

@@ -129,20 +129,3 @@ func cacheFolder(setup guard.Setup) string {
 func usesToolchains(p *policy.Policy) bool {
 	return slices.ContainsFunc(p.Tools, func(t policy.Tool) bool { return t.Exec != nil && len(t.Exec.Toolchains) > 0 })
 }
-
-// toolchainOf names the toolchain that has a well-known program, or returns "".
-func toolchainOf(program string) string {
-	switch filepath.Base(program) {
-	case "go", "gofmt":
-		return policy.ToolchainGo
-	case "node", "npm", "npx", "corepack", "yarn", "pnpm":
-		return policy.ToolchainNode
-	case "python", "python3", "pip", "pip3", "pytest", "uv", "uvx":
-		return policy.ToolchainPython
-	case "cargo", "rustc", "rustfmt", "rustup":
-		return policy.ToolchainRust
-	case "java", "javac", "mvn", "gradle":
-		return policy.ToolchainJava
-	}
-	return ""
-}

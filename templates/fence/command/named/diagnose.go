@@ -97,6 +97,9 @@ func (c *call) diagnose(outcome namespace.Outcome) []command.Cause {
 // causeOfLine reports whether the line is an error of a kind that the sandbox can
 // give. The cause is zero if the sandbox cannot have given this one.
 func (c *call) causeOfLine(line string) (found command.Cause, isError bool) {
+	if lacking := c.command.CauseOfMissingToolchain(line); lacking != (command.Cause{}) {
+		return lacking, true
+	}
 	lower := strings.ToLower(line)
 	has := func(parts ...string) bool {
 		return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(lower, part) })
@@ -114,6 +117,8 @@ func (c *call) causeOfLine(line string) (found command.Cause, isError bool) {
 		return command.LibraryNotGranted, true
 	case has("permission denied", "eacces", "accessdeniedexception"):
 		return only(fileDenied, c.namesHidden(line)), true
+	case command.MayNameMissingProgram(line):
+		return c.command.CauseOfMissingProgram(line), true
 	case has("no such file or directory", "enoent"):
 		return only(fileOutside, c.failed && c.namesPathOutside(line)), true
 	case has("operation not permitted", "eperm") && has("unix", ".sock", "socket"):
@@ -129,8 +134,6 @@ func (c *call) causeOfLine(line string) (found command.Cause, isError bool) {
 			return only(privateLoopback, c.failed && !c.exec.Network), true
 		}
 		return only(noNetwork, !c.exec.Network && c.hosts == nil), true
-	case strings.HasSuffix(lower, "not found"):
-		return c.command.CauseOfMissingProgram(line), true
 	}
 	return command.Cause{}, false
 }

@@ -54,17 +54,12 @@ func (c *call) Discard() {
 
 // serve is the tool's handler.
 func (r *runner) serve(ctx context.Context, request *guard.Call) (guard.Result, error) {
-	launch, err := r.command.Launch(request, r.sandboxEnv())
-	if err != nil {
-		return guard.Result{}, err
-	}
 	c := r.newCall(state.Origin{
 		Server: r.setup.Policy.Build,
 		User:   request.Caller.User(),
 		Caller: request.Caller.Name(),
 		Tool:   r.setup.Tool.Name,
 	})
-	c.launch = launch
 	c.maxResult = request.MaxResult
 	isHandedOver := false
 	defer func() {
@@ -73,9 +68,17 @@ func (r *runner) serve(ctx context.Context, request *guard.Call) (guard.Result, 
 		}
 	}()
 
+	var err error
 	c.output, err = r.command.NewOutput(c.maxResult)
 	if err != nil {
 		return guard.Result{}, r.command.NotStarted(err)
+	}
+	c.launch, err = r.command.Launch(request, r.sandboxEnv())
+	if err != nil {
+		c.output.Finish(nil)
+		// The reply's last line depends on which roots the command would have written.
+		c.launch.Folders = request.Folders()
+		return c.replyToError(err), nil
 	}
 	outcome, err := c.run(ctx)
 	if err != nil && ctx.Err() == nil {
@@ -186,7 +189,11 @@ func (c *call) replyToFailure(err error) guard.Result {
 			Next:   "Tell the user; the server's log has the remedy.",
 		})
 	}
-	err = c.command.NotStarted(err)
+	return c.replyToError(c.command.NotStarted(err))
+}
+
+// replyToError returns the reply for a program that did not start. The error must hold no host path.
+func (c *call) replyToError(err error) guard.Result {
 	if refusal, ok := errors.AsType[*policy.Refusal](err); ok {
 		return c.Refuse(refusal)
 	}

@@ -59,7 +59,7 @@ func TestAProgramInARootIsLookedUpAtEachCall(t *testing.T) {
 	w := newWorld(t)
 	w.declare("./node_modules/.bin/lint")
 	tool := w.tool()
-	expect(t, w.call(tool), `Error: the program "./node_modules/.bin/lint" does not exist`)
+	expect(t, w.call(tool), `Error: the program "./node_modules/.bin/lint" does not exist`, "\nChanged: nothing")
 
 	w.write("work/node_modules/lint/cli.js", "")
 	must(t, os.Mkdir(filepath.Join(w.work, "node_modules/.bin"), 0o755))

@@ -2,7 +2,6 @@ package toolchain
 
 import (
 	"os"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -258,14 +257,33 @@ func TestAMissingToolchainIsOneWarning(t *testing.T) {
 }
 
 func TestTheHintNamesTheToolchainToAdd(t *testing.T) {
-	inEachSandbox(t, "python", func(t *testing.T, w *world) {
-		w.installPyenv("3.9.1")
-		w.installRustup()
-		// The system may have a cargo of its own.
-		w.env["PATH"] = strings.Join(slices.DeleteFunc(strings.Split(w.env["PATH"], ":"), func(folder string) bool {
-			return !strings.HasPrefix(folder, w.home)
-		}), ":")
-		expectParts(t, w.shell("cargo"), "\nSandbox: a program that was not found is installed", `toolchain "rust"`)
-		expectParts(t, w.log.String(), `add \"rust\" to the toolchains`)
-	})
+	for name, tt := range map[string]struct{ program, line, toolchain string }{
+		"a program that the shell does not find": {line: "cargo", toolchain: "rust"},
+		"an interpreter that env does not find":  {line: "./script", toolchain: "node"},
+		"a shim as the program":                  {program: "python3", toolchain: "python"},
+		"a virtualenv's program":                 {program: ".venv/bin/pytest", toolchain: "python"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, "go")
+			// The system may have these programs too.
+			w.env["PATH"] = ""
+			w.installPyenv("3.9.1")
+			w.installRustup()
+			w.installNode("node", "v1")
+			w.prependPath("node/bin")
+			w.script(".pyenv/shims/python3", "exec ~/.pyenv/versions/3.9.1/bin/python3")
+			w.write("work/script", "#!/usr/bin/env node\n")
+			w.write("work/.venv/bin/pytest", w.expand("#!~/.pyenv/versions/3.9.1/bin/python3\n"))
+			w.exec.Env = []string{"PATH=/nowhere"}
+			arguments := `{"command":"` + tt.line + `"}`
+			if tt.program != "" {
+				*w.exec = policy.Exec{Program: tt.program, Dir: "work", Sandbox: w.exec.Sandbox}
+				w.policy.Tools[0].Builtin = ""
+				arguments = "{}"
+			}
+			reply := w.start()[0].Call(t.Context(), guard.Request{Arguments: []byte(arguments)})
+			expectParts(t, reply.Text, "\nSandbox: ", `add "`+tt.toolchain+`" to a sandbox's toolchains`)
+			expectParts(t, w.log.String(), `add \"`+tt.toolchain+`\" to the toolchains`)
+		})
+	}
 }
