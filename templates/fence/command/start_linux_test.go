@@ -109,7 +109,9 @@ func TestOutsideANamedSandboxNoToolMaySupplyARelativeProgram(t *testing.T) {
 	w.write("outside/run", "#!/bin/sh\necho ran")
 	must(t, os.Symlink("../outside/run", filepath.Join(w.work, "run")))
 	exec := w.declareInFolder("./run")
-	expect(t, w.callIn("sub"), "Refused (exec): ", "where a tool could replace it")
+	if stub := w.tool().Refusal; stub == nil || !strings.Contains(stub.Cause, "where a tool could replace it") {
+		t.Errorf("in a mode that writes the root, the refusal is %v", stub)
+	}
 
 	w.policy.Modes[0].Write = nil
 	expect(t, w.callIn("sub"), "Exit status 0.", "ran")

@@ -127,5 +127,8 @@ func cacheFolder(setup guard.Setup) string {
 }
 
 func usesToolchains(p *policy.Policy) bool {
-	return slices.ContainsFunc(p.Tools, func(t policy.Tool) bool { return t.Exec != nil && len(t.Exec.Toolchains) > 0 })
+	return slices.ContainsFunc(p.Tools, func(t policy.Tool) bool {
+		exec := t.Abilities().Exec
+		return exec != nil && len(exec.Toolchains) > 0
+	})
 }

@@ -17,7 +17,7 @@ const (
 
 func TestACacheLastsAndIsPrivate(t *testing.T) {
 	inEachSandbox(t, "python", func(t *testing.T, w *world) {
-		w.installPyenv("3.9.1")
+		w.installPyenv()
 		expectOutput(t, w.shell(fillCache), "filled")
 		tool := w.start()[0]
 		expectOutput(t, w.call(tool, guard.Caller{}, readCache), "built")
@@ -48,7 +48,7 @@ func TestACacheIsSharedWithNobodyElse(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			inEachSandbox(t, "python", func(t *testing.T, w *world) {
-				w.installPyenv("3.9.1")
+				w.installPyenv()
 				tool := w.start()[0]
 				expectOutput(t, w.call(tool, tt.first, fillCache), "filled")
 				theirs := w.cacheOf(tool, tt.first) + "/xdg/a"
@@ -72,7 +72,7 @@ func TestACommandCannotChangeItsSettings(t *testing.T) {
 
 func TestNoCacheIsKeptInARoot(t *testing.T) {
 	inEachSandbox(t, "python", func(t *testing.T, w *world) {
-		w.installPyenv("3.9.1")
+		w.installPyenv()
 		w.env["XDG_CACHE_HOME"] = w.path("work/cache")
 		expectOutput(t, w.shell("python3 && "+fillCache), "3.9.1\nfilled")
 		expectOutput(t, w.shell(readCache), "empty")
@@ -95,7 +95,7 @@ func TestNoOtherGrantMayHoldTheCaches(t *testing.T) {
 
 func TestDescribingCreatesNothing(t *testing.T) {
 	w := newWorld(t, "go", "java", "python")
-	w.installPyenv("3.9.1")
+	w.installPyenv()
 	w.installSdkman()
 	w.env["PATH"] = filepath.Dir(need(t, "go")) + ":" + w.env["PATH"]
 	must(t, os.Mkdir(w.path("tmp"), 0o755))

@@ -20,7 +20,7 @@ func TestEveryToolchainHasAFinder(t *testing.T) {
 
 func TestPythonIsFoundUnderEachManager(t *testing.T) {
 	for name, install := range map[string]func(*world){
-		"pyenv": func(w *world) { w.installPyenv("3.9.1") },
+		"pyenv": (*world).installPyenv,
 		"a link from uv": func(w *world) {
 			w.installPython(".local/share/uv/python/cpython-3.9.1-linux", "3.9.1")
 			w.link(".local/bin/python3", "~/.local/share/uv/python/cpython-3.9.1-linux/bin/python3")
@@ -149,7 +149,7 @@ func TestAnotherInstalledVersionCanBeUsed(t *testing.T) {
 		w.installPython(".pyenv/versions/3.8.2", "3.8.2")
 		w.installPython(".pyenv/versions/3.8.10", "3.8.10")
 		w.installPython(".local/share/uv/python/cpython-3.12.1-linux", "3.12.1")
-		w.installPyenv("3.9.1")
+		w.installPyenv()
 		w.link("work/.venv/bin/python", "~/.pyenv/versions/3.8.2/bin/python")
 		tool := w.start()[0]
 		expectOutput(t, w.call(tool, guard.Caller{}, ".venv/bin/python"), "3.8.2")
@@ -205,7 +205,7 @@ func TestAProgramInARootIsNotProbed(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, "python")
-			w.installPyenv("3.9.1")
+			w.installPyenv()
 			w.installPython("work/.venv", "planted")
 			plant(w)
 			expectOutput(t, w.shell("python3"), "3.9.1")
@@ -267,7 +267,7 @@ func TestTheHintNamesTheToolchainToAdd(t *testing.T) {
 			w := newWorld(t, "go")
 			// The system may have these programs too.
 			w.env["PATH"] = ""
-			w.installPyenv("3.9.1")
+			w.installPyenv()
 			w.installRustup()
 			w.installNode("node", "v1")
 			w.prependPath("node/bin")

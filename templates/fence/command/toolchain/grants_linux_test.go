@@ -109,7 +109,7 @@ func TestAFolderThatHoldsTooMuchIsWithheld(t *testing.T) {
 
 func TestAToolchainCannotBeChanged(t *testing.T) {
 	inEachSandbox(t, "python", func(t *testing.T, w *world) {
-		w.installPyenv("3.9.1")
+		w.installPyenv()
 		w.write(".local/lib/python3.9/site-packages/a.py", "a\n")
 		const line = `for f in ~/.pyenv/versions/3.9.1/lib/python3.9/version ~/.local/lib/python3.9/site-packages/a.py; do
 			(echo changed >"$f") 2>/dev/null; cat "$f"; done`
@@ -129,7 +129,7 @@ func TestOnlyTheLocalCallerReadsTheUsersDownloads(t *testing.T) {
 			file: "go/pkg/mod/cache/download/a", line: `cat "$(echo "$GOPROXY" | sed 's|^file://||; s|,.*||')/a"`,
 		},
 		"pip's": {
-			toolchain: "python", install: func(w *world) { w.installPyenv("3.9.1") },
+			toolchain: "python", install: (*world).installPyenv,
 			file: ".local/lib/python3.9/site-packages/a", line: `cat "$PYTHONUSERBASE/lib/python3.9/site-packages/a"`,
 		},
 		"crates": {

@@ -135,8 +135,9 @@ func (w *world) installPython(prefix, version string) {
 	w.link(prefix+"/bin/python", "python3")
 }
 
-// installPyenv installs a Python behind a shim.
-func (w *world) installPyenv(version string) {
+// installPyenv installs Python 3.9.1 behind a shim.
+func (w *world) installPyenv() {
+	const version = "3.9.1"
 	w.installPython(".pyenv/versions/"+version, version)
 	w.script(".pyenv/shims/python3", `exec "~/.pyenv/versions/$(cat "~/.pyenv/version")/bin/python3" "$@"`)
 	w.write(".pyenv/version", version)
