@@ -1,6 +1,5 @@
 # git, ripgrep and go test on the repository in which the server starts. None of the four
-# can change it, read a denied file or reach the network. go_test needs these when the server starts:
-#   MCP_ALLOW_EXEC=1 GOROOT=$(go env GOROOT) GOMODCACHE=$(go env GOMODCACHE) GOCACHE=~/.cache/agent-go-build
+# can change it, read a denied file or reach the network. go_test needs MCP_ALLOW_EXEC=1 when the server starts.
 
 server "commands" {}
 
@@ -12,7 +11,8 @@ root "repo" {
 
 # Where namespaces cannot be had, the commands run in the basic sandbox, since none of them writes the root.
 sandbox "dev" {
-  memory = "4GiB"
+  toolchains = ["go"]
+  memory     = "4GiB"
 }
 
 mode "readonly" {
@@ -102,20 +102,12 @@ tool "go_test" {
   }
 
   exec {
-    argv        = ["go", "test", "-run=${param.run}", param.packages]
-    dir         = root.repo
-    sandbox     = sandbox.dev
-    scratch     = [root.repo] # what the tests write is thrown away
-    opt_in      = true
-    env         = { GO_TELEMETRY_CHILD = "2" }
-    pass_env    = ["GOCACHE", "GOMODCACHE"]
-    read_paths  = ["$GOROOT", "$GOMODCACHE"]
-    write_paths = ["$GOCACHE"]
-    ok_exit     = [0, 1]
-  }
-
-  annotations {
-    read_only = true
+    argv    = ["go", "test", "-run=${param.run}", param.packages]
+    dir     = root.repo
+    sandbox = sandbox.dev
+    scratch = [root.repo] # what the tests write is thrown away
+    opt_in  = true
+    ok_exit = [0, 1]
   }
 }
 

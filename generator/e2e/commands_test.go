@@ -7,7 +7,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
-	"strings"
 	"testing"
 	"unsafe"
 
@@ -38,9 +37,6 @@ func TestSum(t *testing.T) {
 	plant(t, repo, ".env", "Needle=secret", "sum.go", "package sum\n\nconst Needle = 2\n")
 
 	env := []string{"MCP_ALLOW_EXEC=1"}
-	for _, name := range []string{"GOROOT", "GOMODCACHE", "GOCACHE"} {
-		env = append(env, name+"="+strings.TrimSpace(run(t, repo, "go", "env", name)))
-	}
 	s := launch{argv: []string{binary(t, example(t, "commands")), repo}, dir: folder(t), env: env}.start(t)
 	expect(t, s.call("git_log", `{"path":"sum.go"}`), "Exit status 0", "Add the sum")
 	expect(t, s.call("git_diff", `{}`), "Exit status 0", "+const Needle = 2")
