@@ -14,8 +14,9 @@ const (
 	Read
 	// Write also lets them be changed.
 	Write
-	// ReadData and WriteData are Read and Write, without the right to run a file.
+	// ReadData is Read without the right to run a file.
 	ReadData
+	// WriteData is Write without that right.
 	WriteData
 )
 
