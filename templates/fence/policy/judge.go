@@ -17,12 +17,6 @@ type Resolver func(sent string, access Access) (Path, *Refusal)
 
 // Admit checks a call to a live tool: its arguments, then every path in them.
 func (r *Reach) Admit(raw []byte, resolve Resolver) (*Call, *Refusal) {
-	const hasDisk = true
-	return r.admit(raw, resolve, hasDisk)
-}
-
-// admit is Admit. Without a disk to ask, it takes a path for a folder if the tool takes nothing else there.
-func (r *Reach) admit(raw []byte, resolve Resolver, hasDisk bool) (*Call, *Refusal) {
 	arguments, refusal := r.tool.ParseArguments(raw)
 	if refusal != nil {
 		return nil, refusal
@@ -40,9 +34,8 @@ func (r *Reach) admit(raw []byte, resolve Resolver, hasDisk bool) (*Call, *Refus
 			path, refusal = resolve(r.pathText(value), value.Access)
 		}
 		makesFolder := r.tool.Builtin == "create_directory" || (value == destination && call.Resolved[source].isFolder)
-		isTakenForFolder := !hasDisk && r.takesOnlyFolder(arguments, value)
 		switch {
-		case (makesFolder || isTakenForFolder) && path.mayBecomeFolder:
+		case makesFolder && path.mayBecomeFolder:
 			path = path.AsFolder()
 			refusal = path.Check(value.Access)
 		case refusal == nil && r.needsFile(value):
@@ -136,18 +129,23 @@ func (l *Layout) Judge(t *Tool, g Grant, args []byte) (*Call, *Refusal) {
 	if refusal := reach.Refused(); refusal != nil {
 		return nil, refusal
 	}
-	resolve := func(sent string, access Access) (Path, *Refusal) { return reach.Resolve(sent, access, nil) }
-	const hasDisk = false
-	return reach.admit(args, resolve, hasDisk)
-}
-
-// takesOnlyFolder reports whether one of a call's paths is of use only if it is a folder.
-func (r *Reach) takesOnlyFolder(arguments *Arguments, value *Value) bool {
-	switch {
-	case r.can.Git:
-		return value == arguments.Fields[RepoPathParam]
-	case r.can.Exec != nil:
-		return value == arguments.Fields[r.can.Exec.DirParam]
+	takesOnlyFolder := func(sent string, access Access) bool {
+		switch exec := reach.can.Exec; {
+		case reach.can.Git:
+			// The other paths are git_add's files.
+			return access != ReadEntry
+		case exec != nil && exec.DirParam != "":
+			arguments, _ := t.ParseArguments(args) // Admit resolves no path of arguments that it refuses.
+			folder := arguments.Fields[exec.DirParam]
+			return folder != nil && sent == reach.pathText(folder)
+		}
+		return slices.Contains(folderReaders, t.Builtin)
 	}
-	return slices.Contains(folderReaders, r.tool.Builtin)
+	return reach.Admit(args, func(sent string, access Access) (Path, *Refusal) {
+		path, refusal := reach.Resolve(sent, access, nil)
+		if path.mayBecomeFolder && takesOnlyFolder(sent, access) {
+			return path.AsFolder(), nil
+		}
+		return path, refusal
+	})
 }

@@ -88,5 +88,7 @@ const (
 	ReadEntry
 )
 
+func (a Access) onlyReads() bool { return a == Read || a == ReadEntry }
+
 // followsLastLink reports whether a link at the end of a path stands for what it leads to.
 func (a Access) followsLastLink() bool { return a != Relink && a != ReadEntry }

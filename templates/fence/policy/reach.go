@@ -94,7 +94,7 @@ func (r *Reach) checkAccess(sent string, n *node, isFolder bool, access Access) 
 	if by := n.denied.forEntry(isFolder); by != nil {
 		return r.refuse(sent, problemDenied, by)
 	}
-	if access == Read || access == ReadEntry {
+	if access.onlyReads() {
 		return nil
 	}
 	if !r.writes(n.owner) {
