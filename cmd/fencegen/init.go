@@ -31,7 +31,7 @@ func newInit() *cobra.Command {
 
 	withPath(command, func(dir string) error {
 		if command.Flags().Changed("root") && *root == "" {
-			return errors.New("--root is empty: name a folder, such as .")
+			return errors.New("--root is empty: name a folder")
 		}
 		if err := checkHasNoPolicy(dir); err != nil {
 			return err

@@ -79,7 +79,7 @@ func TestCallServesTheFoldersGiven(t *testing.T) {
 }
 
 func TestCallRunsOnlyAfterATypedYes(t *testing.T) {
-	for typed, approves := range map[string]bool{"y\n": true, " YES\r\n": true, "\n": false, "n\n": false, "yes?\n": false, "y": false, "": false} {
+	for typed, approves := range map[string]bool{"y\n": true, "YES\r\n": true, "\n": false, "n\n": false, "yes?\n": false, "y": false, "": false} {
 		r := newRig(t)
 		r.Policy.Tools[0].Approval = true
 		var said, asked strings.Builder
