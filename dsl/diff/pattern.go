@@ -139,6 +139,25 @@ func (p *prover) lostIn(folder string, old, now []string) []loss {
 	return losses
 }
 
+// losesAny reports whether lost would return a pattern. It stops at the first, since each search is costly.
+func (p *prover) losesAny(old, now []string) bool {
+	if nothingToLose("", old, now) {
+		return false
+	}
+	before := parseList(old)
+	change := listChange{
+		old:        before,
+		now:        parseList(now),
+		oldMatches: func(path string) bool { return before.compiled.Match(path) != nil },
+	}
+	for i, pattern := range before.patterns {
+		if !pattern.Negated && p.findLostPath(change, i).outcome != impossible {
+			return true
+		}
+	}
+	return false
+}
+
 func nothingToLose(folder string, old, now []string) bool {
 	unchanged := folder == "" && slices.Equal(old, now)
 	return len(old) == 0 || unchanged

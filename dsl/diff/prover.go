@@ -1,5 +1,7 @@
 package diff
 
+import "fmt"
+
 // Deciding whether one set of patterns covers another takes exponential time at worst, so the work
 // is bounded. A unit is about one instruction of the automaton tried on one character. The bound
 // is a count and not a time, so that every machine gives the same report.
@@ -33,8 +35,16 @@ func PatternProver() (covers func(list, other []string) bool) {
 	// costOfPattern stands for parsing and compiling one pattern, which each proof does again.
 	const costOfPattern = 200
 	p := newProver()
+	answers := map[string]bool{}
 	return func(list, other []string) bool {
 		p.budget -= costOfPattern * (len(list) + len(other))
-		return p.budget > 0 && len(p.lost(other, list)) == 0
+		if p.budget <= 0 {
+			return false
+		}
+		key := fmt.Sprintf("%q%q", list, other)
+		if _, known := answers[key]; !known {
+			answers[key] = !p.losesAny(other, list)
+		}
+		return answers[key]
 	}
 }
