@@ -62,7 +62,7 @@ func (b *buildReview) gapFacts() factList {
 	facts.addList("A program inside a root is whatever is there at the call. "+
 		"Whatever can write that file chooses the code, which gets all that the command is granted", "", gaps.programs)
 	facts.addList("What a command writes to a toolchain's cache is not judged, approved or undone, even if it changes no root. "+
-		"A later command of the same sandbox and mode can read it, and may run it", "", gaps.caches)
+		"A later command of the same sandbox can read it, and may run it", "", gaps.caches)
 	facts.addList("The limits of a named sandbox are checked at intervals, so a command can overshoot them. "+
 		"Only time limits its use of the processor", "", gaps.limits)
 	facts.addList("Without namespaces a command runs in the basic sandbox, where only time limits it, "+

@@ -68,7 +68,7 @@ tool "list" {
 		"- A program inside a root is whatever is there at the call. Whatever can write that file chooses the code, " +
 			"which gets all that the command is granted:\n  - `eslint`: `work`\n" +
 			"- What a command writes to a toolchain's cache is not judged, approved or undone, even if it changes no root. " +
-			"A later command of the same sandbox and mode can read it, and may run it:\n  - `eslint`: sandbox `dev`",
+			"A later command of the same sandbox can read it, and may run it:\n  - `eslint`: sandbox `dev`",
 	}, []string{"## Git tools", "`list`: sandbox"})
 }
 

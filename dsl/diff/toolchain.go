@@ -1,6 +1,10 @@
 package diff
 
-import "github.com/fencegen/fencegen/templates/fence/policy"
+import (
+	"slices"
+
+	"github.com/fencegen/fencegen/templates/fence/policy"
+)
 
 // compareToolchains compares two commands that both run in a sandbox. The tool is that of the new policy.
 func (c *comparison) compareToolchains(tool *policy.Tool, old, now *policy.Exec) {
@@ -52,5 +56,7 @@ func shareACache(a, b *policy.Tool) bool {
 	if !first.Staged || !second.Staged || first.Exec.Sandbox.Name != second.Exec.Sandbox.Name {
 		return false
 	}
-	return overlap(first.Exec.Toolchains, second.Exec.Toolchains) && overlap(a.Modes, b.Modes)
+	// A mode that writes no root also reads the Go modules that other modes have fetched.
+	bothHaveGo := slices.Contains(first.Exec.Toolchains, policy.ToolchainGo) && slices.Contains(second.Exec.Toolchains, policy.ToolchainGo)
+	return bothHaveGo || overlap(first.Exec.Toolchains, second.Exec.Toolchains) && overlap(a.Modes, b.Modes)
 }

@@ -26,8 +26,6 @@ type project struct {
 	// where prints the path of the toolchain that is in use.
 	where                 string
 	install, test, format string
-	// download is what the user runs so that a read-only server has the packages, if those are not in the root.
-	download string
 	// committed are the names that the agent's commit must have, and no others.
 	committed string
 }
@@ -60,7 +58,6 @@ func TestTotal(t *testing.T) {
 	install:   "go mod tidy",
 	test:      "go test -vet=off ./...",
 	format:    "go fmt ./...",
-	download:  "GOPROXY=http://%s/go GOSUMDB=off go mod download -modcacherw",
 	committed: "go.mod go.sum internal/total/total.go policy.hcl",
 }
 
@@ -267,9 +264,6 @@ func (c *checkout) fixAndCommit(isLinked bool) {
 }
 
 func (c *checkout) testReadOnly() {
-	if c.download != "" {
-		c.shell(c.dir, fmt.Sprintf(c.download, c.registry))
-	}
 	s := c.launch([]string{c.binary}, "MCP_ALLOW_EXEC=1").start(c.t)
 	expect(c.t, s.call("run_command", shellArguments(c.test+" && touch report.txt")), "Exit status 0.", "Discarded: 1 added")
 	expect(c.t, s.call("run_online", shellArguments("true")), "Refused (mode)")

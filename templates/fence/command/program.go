@@ -86,7 +86,8 @@ func (c *Command) splitGranted(search, system []string) (granted, hidden []strin
 
 // chooseProgram finds the program, or leaves that to each call if it lies in a root.
 func (c *Command) chooseProgram(search []string) (program, error) {
-	if c.named {
+	// An activated virtualenv is first on PATH, and would otherwise hide the toolchain's program.
+	if len(c.exec.Toolchains) > 0 {
 		search = outsideRoots(search, rootNames(c.roots))
 	}
 	atStart, err := findProgram(c.setup, c.exec.Program, search, c.declared.write)

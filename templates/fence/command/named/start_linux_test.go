@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/fencegen/fencegen/templates/fence/guard"
@@ -130,17 +129,15 @@ func TestALinkInAWrittenRootLeadsOnlyToWhatIsGranted(t *testing.T) {
 	}
 }
 
-func TestABareNameIsNotFoundInARoot(t *testing.T) {
+func TestABareNameInARootThatTheModeWritesMakesAStub(t *testing.T) {
 	w := newWorld(t)
-	w.script("work/bin/true", "echo planted")
 	w.script("work/bin/planted", "echo planted")
 	w.env["PATH"] = filepath.Join(w.work, "bin") + ":" + systemPath
-	w.declare("true")
-	if reply := w.call(w.tool()); reply.IsError || strings.Contains(reply.Text, "planted") {
-		t.Errorf("got %q", reply.Text)
-	}
 	w.declare("planted")
-	expect(t, w.call(w.tool()), "Refused (exec): ", "not on the server's PATH")
+	expect(t, w.call(w.tool()), "Refused (exec): ", "where a tool could replace it")
+	w.policy.Modes[0].Write = nil
+	w.exec.Writes = nil
+	expect(t, w.call(w.tool()), "Exit status 0.", "planted")
 }
 
 func TestWithoutNamespacesAProgramInARootRunsOnlyIfNoToolCouldReplaceIt(t *testing.T) {

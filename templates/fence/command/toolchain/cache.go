@@ -24,6 +24,8 @@ const (
 // cacheKey is all that calls must have in common to share a cache.
 type cacheKey struct {
 	build, sandbox, mode string
+	// roots keep apart two servers that have one name and serve different projects.
+	roots []string
 	// remote keeps a caller over HTTP who has no identity apart from the local user, who has none either.
 	remote bool
 	user   string
@@ -32,7 +34,7 @@ type cacheKey struct {
 // folderName starts with what helps a user to tell the caches apart. The digest is what keeps them apart.
 func (k cacheKey) folderName() string {
 	const digestBytes = 12
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %t %q", k.build, k.sandbox, k.mode, k.remote, k.user))
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %t %q", k.build, k.sandbox, k.mode, k.roots, k.remote, k.user))
 	return fmt.Sprintf("%s-%s-%s-%x", k.build, k.sandbox, k.mode, sum[:digestBytes])
 }
 
@@ -53,13 +55,52 @@ func cachesOf(m *machine) (string, error) {
 	return caches, confine.MakeFolder(caches, true)
 }
 
-// makeFolders makes a caller's cache and settings. That is done at each call, since a user may delete a cache at any time.
-func (p *provider) makeFolders(caller guard.Caller) (cache, settings string, err error) {
+// folderOf returns the folder that holds a caller's cache and settings in one mode.
+func (p *provider) folderOf(caller guard.Caller, mode string) string {
 	key := p.key
+	key.mode = mode
 	key.remote = caller.Remote
 	key.user = caller.User()
-	cache = filepath.Join(p.caches, key.folderName(), cacheName)
-	settings = filepath.Join(p.caches, key.folderName(), settingsName)
+	return filepath.Join(p.caches, key.folderName())
+}
+
+// writingModes names the modes that write a root, if the server's own mode writes none. What their commands
+// download is of use to that mode, and could as well have been put in the root. The reverse is not so.
+func writingModes(setup guard.Setup) []string {
+	if len(setup.Grant.Mode.Write) > 0 {
+		return nil
+	}
+	var names []string
+	for _, mode := range setup.Policy.Modes {
+		if len(mode.Write) > 0 {
+			names = append(names, mode.Name)
+		}
+	}
+	return names
+}
+
+// borrow lets the command read one folder of the caller's caches in the writing modes, and returns those that exist.
+func (c *call) borrow(names ...string) []string {
+	if c.caches == "" {
+		return nil
+	}
+	var folders []string
+	for _, mode := range c.lenders {
+		folder := join(filepath.Join(c.folderOf(c.request.Caller, mode), cacheName), names...)
+		// A command may have put a link there. The sandbox grants nothing through one.
+		if exists(folder) {
+			folders = append(folders, folder)
+		}
+	}
+	c.provision.Read = append(c.provision.Read, folders...)
+	return folders
+}
+
+// makeFolders makes a caller's cache and settings. That is done at each call, since a user may delete a cache at any time.
+func (p *provider) makeFolders(caller guard.Caller) (cache, settings string, err error) {
+	folder := p.folderOf(caller, p.key.mode)
+	cache = filepath.Join(folder, cacheName)
+	settings = filepath.Join(folder, settingsName)
 	if err := confine.MakeFolder(cache, false); err != nil {
 		return "", "", err
 	}

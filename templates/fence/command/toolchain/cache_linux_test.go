@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/fencegen/fencegen/templates/fence/guard"
+	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
 const (
@@ -43,6 +44,10 @@ func TestACacheIsSharedWithNobodyElse(t *testing.T) {
 		"another build":   {change: func(w *world) { w.policy.Build = "other" }},
 		"another sandbox": {change: func(w *world) { w.exec.Sandbox.Name = "other" }},
 		"another mode":    {change: func(w *world) { w.policy.Modes[0].Name = "other" }},
+		"another project": {change: func(w *world) {
+			w.write("other/keep", "")
+			w.policy.Roots[0].Path = w.path("other")
+		}},
 		"another subject": {first: remote, second: guard.Caller{Remote: true, Issuer: remote.Issuer, Subject: "bob"}},
 		"a shared token":  {second: guard.Caller{Remote: true}},
 	} {
@@ -58,6 +63,40 @@ func TestACacheIsSharedWithNobodyElse(t *testing.T) {
 				line := readCache + "; { cat " + theirs + " || (echo x >" + theirs + ") || echo refused; } 2>/dev/null"
 				expectOutput(t, w.call(w.start()[0], tt.second, line), "empty\nrefused")
 			})
+		})
+	}
+}
+
+func TestOnlyAModeThatWritesNothingReadsAnothersGoModules(t *testing.T) {
+	const (
+		download = `d="$GOPATH/pkg/mod/cache/download"; mkdir -p "$d" && echo module >"$d/a" && echo "$d"`
+		proxy    = `d=$(echo "$GOPROXY" | sed 's|^file://||; s|,.*||'); `
+	)
+	writing := policy.Mode{Name: "write", Write: []string{"work"}, Exec: policy.ExecOn}
+	reading := policy.Mode{Name: "other", Exec: policy.ExecOn}
+	alsoWriting := policy.Mode{Name: "other", Write: []string{"work"}, Exec: policy.ExecOn}
+	for name, tt := range map[string]struct {
+		first, second policy.Mode
+		caller        guard.Caller
+		// then is run in the first mode, after the download.
+		then, want string
+	}{
+		"from a writing mode":  {first: writing, second: reading, want: "module\nread-only"},
+		"from a reading mode":  {first: reading, second: writing, want: "none\nread-only"},
+		"between writing ones": {first: writing, second: alsoWriting, want: "none\nread-only"},
+		"from another caller":  {first: writing, second: reading, caller: remote, want: "none\nread-only"},
+		"through a link":       {first: writing, second: reading, then: `; rm -r "$d"; ln -s ~/private "$d"`, want: "none\nread-only"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, "go")
+			w.installFakeGo("sdk/go", "")
+			w.write("private/a", secret)
+			w.exec.Scratch = []string{"work"}
+			w.policy.Modes = []policy.Mode{tt.first, tt.second}
+			expectParts(t, w.shell(download+tt.then), "Exit status 0.")
+			w.policy.Modes = []policy.Mode{tt.second, tt.first}
+			line := proxy + `exec 2>/dev/null; cat "$d/a" || echo none; (echo x >>"$d/a") || echo read-only`
+			expectOutput(t, w.call(w.start()[0], tt.caller, line), tt.want)
 		})
 	}
 }

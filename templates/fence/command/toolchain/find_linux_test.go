@@ -10,6 +10,15 @@ import (
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
+func TestABareNameIsNotFoundInARoot(t *testing.T) {
+	w := newWorld(t, "python")
+	w.installPyenv()
+	w.script("work/.venv/bin/python3", "echo planted")
+	w.prependPath("work/.venv/bin")
+	w.exec.Program = "python3"
+	expectOutput(t, w.shell("ignored"), "3.9.1")
+}
+
 func TestEveryToolchainHasAFinder(t *testing.T) {
 	for _, name := range policy.Toolchains() {
 		if finders[name] == nil {

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 )
 
@@ -83,8 +84,12 @@ func (g *golang) configure(c *call) error {
 	// HOME is new at each call, so go would otherwise start its telemetry process every time.
 	c.set("GO_TELEMETRY_CHILD", "2")
 	c.last = append(c.last, c.inCache("go", "bin"))
+	downloads := c.borrow("go", "pkg", "mod", "cache", "download")
 	if c.isLocal && g.downloads != "" {
-		g.useDownloads(c)
+		downloads = slices.Insert(downloads, 0, g.downloads)
+	}
+	if len(downloads) > 0 {
+		useGoDownloads(c, downloads)
 	}
 	if c.settings == "" || len(g.others) == 0 {
 		return nil
@@ -100,10 +105,14 @@ func (g *golang) configure(c *call) error {
 	return nil
 }
 
-// useDownloads has go take modules from the user's folder of downloads, which has the layout of a proxy.
-func (g *golang) useDownloads(c *call) {
-	address := url.URL{Scheme: "file", Path: g.downloads}
-	downloads := strings.NewReplacer(",", "%2C", "|", "%7C").Replace(address.String())
+// useGoDownloads has go take modules from folders of downloads, which have the layout of a proxy.
+func useGoDownloads(c *call, folders []string) {
+	var addresses []string
+	for _, folder := range folders {
+		address := url.URL{Scheme: "file", Path: folder}
+		addresses = append(addresses, strings.NewReplacer(",", "%2C", "|", "%7C").Replace(address.String()))
+	}
+	downloads := strings.Join(addresses, ",")
 	if c.online {
 		// Asked first, the folder would pass its newest version off as the latest.
 		c.set("GOPROXY", publicGoProxy+"|"+downloads+",direct")

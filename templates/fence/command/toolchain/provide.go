@@ -16,6 +16,8 @@ type provider struct {
 	installations []*installation
 	// key lacks the caller.
 	key cacheKey
+	// lenders are the other modes from whose caches a command may read downloads.
+	lenders []string
 	// caches is the folder of all caches. It is "" if none can be kept.
 	caches string
 	// online is whether the command can reach any other machine.
@@ -29,7 +31,8 @@ func newProvider(setup guard.Setup, m *machine, installations []*installation) *
 	exec := setup.Tool.Abilities().Exec
 	p := &provider{
 		installations: installations,
-		key:           cacheKey{build: setup.Policy.Build, sandbox: exec.Sandbox.Name, mode: setup.Grant.Mode.Name},
+		key:           cacheKey{build: setup.Policy.Build, sandbox: exec.Sandbox.Name, mode: setup.Grant.Mode.Name, roots: m.Roots},
+		lenders:       writingModes(setup),
 		online:        exec.Network || len(exec.Hosts) > 0,
 		declared:      declaredVariables(exec, setup.Getenv),
 		log:           setup.Log,

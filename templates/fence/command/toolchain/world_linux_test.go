@@ -213,6 +213,7 @@ func (w *world) shell(line string) string {
 func expectOutput(t testing.TB, reply, want string) {
 	t.Helper()
 	got, _, _ := strings.Cut(reply, "\nChanged: ")
+	got, _, _ = strings.Cut(got, "\nDiscarded: ")
 	if strings.TrimSpace(got) != strings.TrimSpace("Exit status 0.\nstdout:\n"+want) {
 		t.Errorf("got %q, want the output %q", reply, want)
 	}
