@@ -38,6 +38,9 @@ const (
 	codingSecret    = "hunter2"
 )
 
+// untouched is the status once all the agent's work is committed.
+const untouched = "?? .env\n?? policy.hcl\n"
+
 var goProject = project{
 	installToolchain: (*developer).installGo,
 	files: []string{
@@ -58,7 +61,7 @@ func TestTotal(t *testing.T) {
 	install:   "go mod tidy",
 	test:      "go test -vet=off ./...",
 	format:    "go fmt ./...",
-	committed: "go.mod go.sum internal/total/total.go policy.hcl",
+	committed: "go.mod go.sum internal/total/total.go",
 }
 
 var nodeProject = project{
@@ -74,7 +77,7 @@ var nodeProject = project{
 	install:   "npm install",
 	test:      "npm test",
 	format:    "./node_modules/.bin/tidy total.js",
-	committed: "package-lock.json policy.hcl total.js",
+	committed: "package-lock.json total.js",
 }
 
 var pythonProject = project{
@@ -95,7 +98,7 @@ class TestTotal(unittest.TestCase):
 	install:   "python3 -m venv .venv && .venv/bin/pip install -r requirements.txt",
 	test:      ".venv/bin/python -m unittest",
 	format:    ".venv/bin/tidy total.py",
-	committed: "policy.hcl total.py",
+	committed: "total.py",
 }
 
 // checkout is a project on a developer's machine, with a server made from the coding template.
@@ -246,9 +249,14 @@ func (c *checkout) fixAndCommit(isLinked bool) {
 	if !isLinked {
 		step("run_command", shellArguments("git diff"), succeeded, codingBug)
 	}
+	step("git_create_branch", `{"branch_name": "before"}`, "Created")
+	step("git_create_branch", `{"branch_name": "tax"}`, "Created")
+	step("git_checkout", `{"branch_name": "tax"}`, "Switched")
 	step("git_add", `{"files": ["."]}`, "Files staged")
 	step("git_commit", `{"message": "Add the tax"}`, "Changes committed")
 	step("git_show", `{"revision": "HEAD"}`, "", "Add the tax")
+	step("git_checkout", `{"branch_name": "before"}`, "Switched")
+	step("git_checkout", `{"branch_name": "tax"}`, "Switched")
 
 	commit := strings.Fields(c.shell(c.dir, "git show --name-only --format='%s %an %ae'"))
 	if got, want := strings.Join(commit, " "), "Add the tax Ann Developer ann@example.com "+c.committed; got != want {
@@ -258,7 +266,7 @@ func (c *checkout) fixAndCommit(isLinked bool) {
 	if want := strings.Replace(c.files[1], codingBug, codingFormatted, 1); committed != want {
 		t.Errorf("the commit has %q, want %q", committed, want)
 	}
-	if status := c.shell(c.dir, "git status --porcelain"); status != "?? .env\n" {
+	if status := c.shell(c.dir, "git status --porcelain"); status != untouched {
 		t.Errorf("the status is %q", status)
 	}
 }
@@ -268,7 +276,7 @@ func (c *checkout) testReadOnly() {
 	expect(c.t, s.call("run_command", shellArguments(c.test+" && touch report.txt")), "Exit status 0.", "Discarded: 1 added")
 	expect(c.t, s.call("run_online", shellArguments("true")), "Refused (mode)")
 	expect(c.t, s.call("git_commit", `{"message": "More"}`), "Refused (mode)")
-	if status := c.shell(c.dir, "git status --porcelain"); status != "?? .env\n" {
+	if status := c.shell(c.dir, "git status --porcelain"); status != untouched {
 		c.t.Errorf("the status is %q", status)
 	}
 }

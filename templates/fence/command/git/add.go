@@ -47,6 +47,9 @@ type additions struct {
 	updated []string
 	// repositories are untracked ones, which git would stage as a submodule that no one else can fetch.
 	repositories []string
+	// protected are untracked files that the call did not name. They are the user's, and
+	// once they were committed, no checkout could switch to a branch that lacks them.
+	protected []string
 }
 
 // stage serves git_add. "git add" would take a folder whole, so the server chooses each file.
@@ -75,6 +78,9 @@ func stage(ctx context.Context, r *repository) (string, error) {
 		return "", err
 	}
 	if _, err := r.feed(ctx, a.updated, "update-index", "--add", "--remove", "-z", "--stdin"); err != nil {
+		if len(a.removed) > 0 {
+			err = fmt.Errorf("only the deletions were staged, since %w", err)
+		}
 		return "", err
 	}
 
@@ -84,6 +90,9 @@ func stage(ctx context.Context, r *repository) (string, error) {
 	}
 	if len(a.repositories) > 0 {
 		reply += "\nLeft out, as repositories of their own: " + r.list(a.repositories)
+	}
+	if len(a.protected) > 0 {
+		reply += "\nLeft out, as new files that the policy protects; name one to stage it: " + r.list(a.protected)
 	}
 	return reply, nil
 }
@@ -108,25 +117,70 @@ func (r *repository) selectedNames() (selection, error) {
 func (r *repository) chooseAdditions(tree workTree, selected selection) additions {
 	isChosen := func(name string) bool { return r.names.shows(name) && selected.match(strings.TrimSuffix(name, "/")) }
 	var a additions
-	for _, c := range tree.unstaged {
+	for _, c := range tree.unmerged {
+		if isChosen(c.name) {
+			a.updated = append(a.updated, c.name)
+		}
+	}
+	// newFolders are those above the new files. Each may have been a tracked file, which must then go.
+	newFolders := map[string]bool{}
+	repositories := nestedRepositories{repository: r, isOne: map[string]bool{}}
+	for _, name := range tree.untracked {
+		if !isChosen(name) {
+			continue
+		}
+		_, isNamed := selected[name]
+		nested := repositories.around(name)
 		switch {
-		case !isChosen(c.name):
+		case nested != "":
+			a.repositories = append(a.repositories, nested+"/")
+		case !isNamed && !r.names.allows(name, policy.Write):
+			a.protected = append(a.protected, name)
+		default:
+			a.updated = append(a.updated, name)
+			for folder := range foldersOf(name) {
+				newFolders[folder] = true
+			}
+		}
+	}
+	a.repositories = slices.Compact(a.repositories)
+	for _, c := range tree.unstaged {
+		isInTheWay := newFolders[c.name] && r.names.shows(c.name)
+		switch {
+		case !isChosen(c.name) && !isInTheWay:
 		case c.status == 'D':
 			a.removed = append(a.removed, c.name)
 		default:
 			a.updated = append(a.updated, c.name)
 		}
 	}
-	for _, name := range slices.Concat(tree.unmerged, tree.untracked) {
-		switch {
-		case !isChosen(name):
-		case strings.HasSuffix(name, "/"):
-			a.repositories = append(a.repositories, name)
-		default:
-			a.updated = append(a.updated, name)
+	return a
+}
+
+// nestedRepositories finds the repositories inside the served folder. Git
+// itself takes one for an ordinary folder if it cannot read its git folder.
+type nestedRepositories struct {
+	*repository
+	// isOne has the answer for each folder that has been looked at.
+	isOne map[string]bool
+}
+
+// around returns the name of the outermost one that holds a name, or "".
+func (n nestedRepositories) around(name string) string {
+	outermost := ""
+	for folder := range foldersOf(name) {
+		if len(folder) <= len(n.names.prefix) {
+			break
+		}
+		if _, isKnown := n.isOne[folder]; !isKnown {
+			_, err := os.Lstat(filepath.Join(n.top, folder, ".git"))
+			n.isOne[folder] = err == nil
+		}
+		if n.isOne[folder] {
+			outermost = folder
 		}
 	}
-	return a
+	return outermost
 }
 
 // checkAllMatched fails for a selected name that has no change and is not tracked either, as "git add" does.

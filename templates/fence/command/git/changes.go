@@ -11,8 +11,7 @@ import (
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
-// comparison is one of git's plumbing commands for a diff, with its options and commits.
-// Unlike "git diff", those ignore the settings for drivers, colours and order.
+// comparison is one of git's commands for a diff, with its options and commits.
 type comparison []string
 
 // inIndex compares a commit with what is staged.
@@ -49,9 +48,9 @@ type change struct {
 	oldName string
 	name    string
 
-	oldMode   string
-	mode      string
-	oldObject string
+	oldMode string
+	mode    string
+	object  string
 }
 
 var errUnexpectedOutput = errors.New("git printed a list that the server does not understand")
@@ -78,12 +77,12 @@ func (r *repository) compare(ctx context.Context, c comparison, renames string) 
 			return nil, errUnexpectedOutput
 		}
 		changes = append(changes, change{
-			status:    status,
-			oldName:   fields[1],
-			name:      fields[last],
-			oldMode:   words[0],
-			mode:      words[1],
-			oldObject: words[2],
+			status:  status,
+			oldName: fields[1],
+			name:    fields[last],
+			oldMode: words[0],
+			mode:    words[1],
+			object:  words[3],
 		})
 		fields = fields[last+1:]
 	}
@@ -113,7 +112,8 @@ func namesOf(changes []change) []string {
 // objectOf returns the id of the object that a revision names, or "" if there is none.
 func (r *repository) objectOf(ctx context.Context, revision string) (string, error) {
 	id, err := r.line(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", revision)
-	if exitedWith(err, 1) {
+	// Git ends with another status, and in silence, for an entry that a reflog does not have.
+	if failed, ok := errors.AsType[*failure](err); ok && (failed.status == 1 || failed.messages == "") {
 		return "", nil
 	}
 	return id, err
@@ -137,8 +137,9 @@ func (r *repository) commitOf(ctx context.Context, revision string) (string, err
 func isObjectID(text string) bool { return text != "" && strings.Trim(text, "0123456789abcdef") == "" }
 
 // commitOrEmpty returns the id of a commit, or that of the empty tree if there is no such commit, as before the first.
+// It does not read the commit, so one that cannot be read fails later, and is not taken for none.
 func (r *repository) commitOrEmpty(ctx context.Context, revision string) (string, error) {
-	id, err := r.objectOf(ctx, revision+"^{commit}")
+	id, err := r.objectOf(ctx, revision)
 	if id != "" || err != nil {
 		return id, err
 	}

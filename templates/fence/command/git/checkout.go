@@ -4,10 +4,13 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
+	"github.com/fencegen/fencegen/templates/fence/command"
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
@@ -36,14 +39,61 @@ func switchBranch(ctx context.Context, r *repository) (string, error) {
 	if err := r.checkMayChange(ctx, changes); err != nil {
 		return "", err
 	}
-	if err := r.checkNoFilterIn(ctx, target, changes); err != nil {
+	written := slices.DeleteFunc(changes, isDeletion)
+	if err := r.checkNothingStagedIsInTheWay(ctx, written); err != nil {
+		return "", err
+	}
+	if err := r.checkContentIsHere(ctx, written); err != nil {
+		return "", err
+	}
+	if err := r.checkNoFilterIn(ctx, target, namesOf(written)); err != nil {
+		return "", err
+	}
+	reply := fmt.Sprintf("Switched to branch '%s'", name)
+	if _, err := r.line(ctx, "symbolic-ref", "--quiet", "HEAD"); exitedWith(err, 1) {
+		reply += "\nHEAD was detached at " + head + ". Create a branch there if it has commits to keep."
+	}
+	if err := r.allowWriting(); err != nil {
 		return "", err
 	}
 	// No history keeps what a checkout replaces, so git must not overwrite an ignored file either.
 	if _, err := r.line(ctx, "switch", "--quiet", "--no-guess", "--no-overwrite-ignore", "--no-recurse-submodules", name); err != nil {
 		return "", err
 	}
-	return fmt.Sprintf("Switched to branch '%s'", name), nil
+	return reply, nil
+}
+
+func isDeletion(c change) bool { return c.mode == modeAbsent }
+
+// checkNothingStagedIsInTheWay fails if a staged file is above or below one that the checkout writes. Git would delete it.
+func (r *repository) checkNothingStagedIsInTheWay(ctx context.Context, written []change) error {
+	staged, err := r.staged(ctx, noRenames)
+	if err != nil {
+		return err
+	}
+	staged = slices.DeleteFunc(staged, isDeletion)
+	names := slices.Collect(maps.Keys(namesBelow(written, staged)))
+	names = slices.AppendSeq(names, maps.Keys(namesBelow(staged, written)))
+	if len(names) == 0 {
+		return nil
+	}
+	slices.Sort(names)
+	return fmt.Errorf("the checkout would delete staged work at %s; commit it first", r.list(names))
+}
+
+// checkContentIsHere refuses a checkout that needs a file which a partial clone has not fetched. Git would stop half way.
+func (r *repository) checkContentIsHere(ctx context.Context, written []change) error {
+	var objects strings.Builder
+	for _, c := range written {
+		if c.mode != modeSubmodule {
+			objects.WriteString(c.object + "\n")
+		}
+	}
+	types, err := r.output(ctx, command.Process{Args: []string{"cat-file", "--batch-check=%(objecttype)"}, Stdin: strings.NewReader(objects.String())})
+	if exitedWith(err, 128) || strings.Contains(types, " missing\n") {
+		return refuse(policy.ReasonExec, "the repository lacks some files of that branch, and the git tools fetch nothing", "Ask the user to switch.")
+	}
+	return err
 }
 
 // checkMayChange refuses a checkout that would change or remove what a file tool may not.
@@ -53,7 +103,7 @@ func (r *repository) checkMayChange(ctx context.Context, changes []change) error
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		if !r.mayChange(c) || c.mode != modeAbsent && !r.mayMakeRoomFor(c) {
+		if !r.mayChange(c) || !isDeletion(c) && !r.mayMakeRoomFor(c) {
 			forbidden = append(forbidden, c.name)
 		}
 	}
@@ -107,8 +157,7 @@ func (r *repository) mayMakeRoomFor(c change) bool {
 }
 
 // checkNoFilterIn is checkNoFilter for the files that a checkout writes, under the attributes of the commit that it switches to.
-func (r *repository) checkNoFilterIn(ctx context.Context, target string, changes []change) error {
-	written := namesOf(slices.DeleteFunc(slices.Clone(changes), func(c change) bool { return c.mode == modeAbsent }))
+func (r *repository) checkNoFilterIn(ctx context.Context, target string, written []string) error {
 	if len(written) == 0 {
 		return nil
 	}

@@ -131,6 +131,45 @@ func TestCheckoutLosesNoWork(t *testing.T) {
 	equal(t, w.read(".env"), secret+secret)
 }
 
+func TestCheckoutDeletesNoStagedFile(t *testing.T) {
+	for theirs, ours := range map[string]string{"d": "d/new", "d/new": "d"} {
+		w := newWorld(t)
+		w.branch(func() { w.write(theirs, "theirs\n") })
+		w.write(ours, "precious\n")
+		w.git("add", ".")
+		expect(t, w.call("git_checkout", "'branch_name':'other'"), `Error: the checkout would delete staged work at "d"`)
+		equal(t, w.read(ours), "precious\n")
+		// Git itself notices only a staged file that is above its own.
+		if ours == "d/new" {
+			w.git("switch", "--quiet", "other")
+			control(t, w.read(ours) == "", "delete the staged file")
+		}
+	}
+}
+
+func TestCheckoutDoesNotBeginWithoutAllTheContent(t *testing.T) {
+	w := newWorld(t)
+	w.branch(func() { w.write("a.txt", "theirs\n") })
+	blob := w.git("rev-parse", "other:a.txt")
+	w.remove(".git/objects/" + blob[:2] + "/" + blob[2:])
+	for _, isPartialClone := range []string{"true", "false"} {
+		w.git("config", "remote.origin.url", w.path("../origin"))
+		w.git("config", "remote.origin.promisor", isPartialClone)
+		expect(t, w.call("git_checkout", "'branch_name':'other'"), "Refused (exec): the repository lacks some files")
+		equal(t, w.read("a.txt"), "one\n")
+	}
+	_, _ = w.tryGit("switch", "other") // it fails, or only complains
+	control(t, !w.exists("a.txt"), "delete the old file before it found the new one missing")
+}
+
+func TestCheckoutNamesTheDetachedCommitThatItLeaves(t *testing.T) {
+	w := newWorld(t)
+	w.git("switch", "--quiet", "--detach")
+	w.commit("on no branch")
+	left := w.git("rev-parse", "HEAD")
+	expect(t, w.call("git_checkout", "'branch_name':'main'"), "Switched to branch 'main'\nHEAD was detached at "+left)
+}
+
 func TestCheckoutTakesOnlyALocalBranch(t *testing.T) {
 	w := newWorld(t)
 	w.git("tag", "v1")

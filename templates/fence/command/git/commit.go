@@ -11,6 +11,14 @@ import (
 )
 
 func commit(ctx context.Context, r *repository) (string, error) {
+	message := r.call.Arg("message").Text()
+	if strings.TrimSpace(message) == "" {
+		return "", errors.New("the commit message is empty")
+	}
+	if r.unfinished(ctx) == "rebase" {
+		return "", refuse(policy.ReasonExec, "a rebase is in progress, and a new commit would replace the author and message of the one that it stopped at",
+			"Leave the changes staged, and ask the user to continue the rebase.")
+	}
 	if r.settings.isTrue("commit.gpgsign") {
 		return "", refuse(policy.ReasonExec, "commits must be signed here (commit.gpgSign), and the git tools run no program to sign with",
 			"Leave the changes staged, and ask the user to commit them.")
@@ -38,7 +46,7 @@ func commit(ctx context.Context, r *repository) (string, error) {
 	}
 	_, err = r.output(ctx, command.Process{
 		Args:  []string{"commit", "--quiet", "--no-verify", "--no-gpg-sign", "--cleanup=whitespace", "--file=-"},
-		Stdin: strings.NewReader(r.call.Arg("message").Text()),
+		Stdin: strings.NewReader(message),
 	})
 	if err != nil {
 		return "", err

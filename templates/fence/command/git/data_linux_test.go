@@ -113,12 +113,9 @@ func TestACancelledCallLeavesNoLock(t *testing.T) {
 	w.remove(".git/COMMIT_EDITMSG")
 	must(t, syscall.Mkfifo(w.path(".git/COMMIT_EDITMSG"), 0o644))
 	const tool = "git_commit"
-	original := operations[tool]
-	t.Cleanup(func() { operations[tool] = original })
-	commitAll := func(ctx context.Context, r *repository) (string, error) {
+	w.replaceWork(tool, func(ctx context.Context, r *repository) (string, error) {
 		return r.line(ctx, "commit", "--all", "--message=m")
-	}
-	operations[tool] = operation{run: commitAll, files: readsFiles}
+	})
 	w.start()
 
 	ctx, cancel := context.WithCancel(t.Context())

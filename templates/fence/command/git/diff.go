@@ -3,6 +3,7 @@ package git
 import (
 	"context"
 	"fmt"
+	"os"
 	"slices"
 )
 
@@ -10,7 +11,7 @@ import (
 const maxPathspecs = 200
 
 func showUnstaged(ctx context.Context, r *repository) (string, error) {
-	return r.patch(ctx, "Unstaged changes:\n", comparison{"diff-files"}, r.contextLines())
+	return r.patch(ctx, "Unstaged changes:\n", inFiles(), comparison{"diff-files"}, r.contextLines())
 }
 
 func showStaged(ctx context.Context, r *repository) (string, error) {
@@ -18,7 +19,7 @@ func showStaged(ctx context.Context, r *repository) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return r.patch(ctx, "Staged changes:\n", inIndex(head), r.contextLines())
+	return r.patch(ctx, "Staged changes:\n", inIndex(head), inIndex(head), r.contextLines())
 }
 
 func showDiff(ctx context.Context, r *repository) (string, error) {
@@ -27,7 +28,7 @@ func showDiff(ctx context.Context, r *repository) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return r.patch(ctx, "Diff with "+target+":\n", comparison{"diff-index", id}, r.contextLines())
+	return r.patch(ctx, "Diff with "+target+":\n", inFiles(id), comparison{"diff-index", id}, r.contextLines())
 }
 
 func showCommit(ctx context.Context, r *repository) (string, error) {
@@ -44,21 +45,28 @@ func showCommit(ctx context.Context, r *repository) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return r.patch(ctx, heading, betweenCommits(parent, id), contextLines)
+	return r.patch(ctx, heading, betweenCommits(parent, id), betweenCommits(parent, id), contextLines)
+}
+
+// inFiles compares the index, or a commit, with the work tree. Unlike git's
+// plumbing, it leaves out the files that only have a new time, which can be all of them.
+func inFiles(commit ...string) comparison {
+	return slices.Concat([]string{"diff", "--no-relative", "--no-ext-diff", "--no-textconv", "-O" + os.DevNull}, commit, []string{"--"})
 }
 
 func (r *repository) contextLines() int64 { return r.call.Arg("context_lines").Int() }
 
 // patch returns the heading, and the diff of those changes that the model may see.
 // A pathspec cannot express the policy's patterns, so git lists the changes, and is then asked for some by name.
-func (r *repository) patch(ctx context.Context, heading string, c comparison, contextLines int64) (string, error) {
-	changes, err := r.compare(ctx, c, findRenames)
+// The second comparison must be plumbing, which ignores the settings for drivers, colours and prefixes.
+func (r *repository) patch(ctx context.Context, heading string, listing, plumbing comparison, contextLines int64) (string, error) {
+	changes, err := r.compare(ctx, listing, findRenames)
 	if err != nil {
 		return "", err
 	}
 	shown, hidden := r.divide(changes)
 	hiddenBelow := namesBelow(shown, hidden)
-	options := c.with("--patch", findRenames, "--no-ext-diff", "--no-textconv", "--no-color", "--submodule=short", fmt.Sprintf("--unified=%d", contextLines))
+	options := plumbing.with("--patch", findRenames, "--no-ext-diff", "--no-textconv", "--no-color", "--submodule=short", fmt.Sprintf("--unified=%d", contextLines))
 	var runs [][]string
 	for some := range slices.Chunk(shown, maxPathspecs) {
 		args := slices.Concat(options, []string{"--"})
@@ -66,7 +74,7 @@ func (r *repository) patch(ctx context.Context, heading string, c comparison, co
 			for _, name := range slices.Compact([]string{change.oldName, change.name}) {
 				args = append(args, literal(name))
 				for _, below := range hiddenBelow[name] {
-					args = append(args, ":(exclude,literal)"+below)
+					args = append(args, excluding(below))
 				}
 			}
 		}
@@ -75,19 +83,19 @@ func (r *repository) patch(ctx context.Context, heading string, c comparison, co
 	return r.text(ctx, heading, "Read the changed files themselves.", runs...)
 }
 
-// namesBelow returns, for each shown name, the hidden names below it. A name that was a file and is
-// now a folder, or the reverse, has some. Its pathspec would match them too.
-func namesBelow(shown, hidden []change) map[string][]string {
-	isShown := map[string]bool{}
-	for _, c := range shown {
-		isShown[c.oldName] = true
-		isShown[c.name] = true
+// namesBelow returns, for each name of the outer changes, the names of the inner ones below it. A name
+// that was a file and is now a folder, or the reverse, has some. Its pathspec would match them too.
+func namesBelow(outer, inner []change) map[string][]string {
+	isOuter := map[string]bool{}
+	for _, c := range outer {
+		isOuter[c.oldName] = true
+		isOuter[c.name] = true
 	}
 	below := map[string][]string{}
-	for _, c := range hidden {
+	for _, c := range inner {
 		for _, name := range slices.Compact([]string{c.oldName, c.name}) {
 			for folder := range foldersOf(name) {
-				if isShown[folder] {
+				if isOuter[folder] {
 					below[folder] = append(below[folder], name)
 				}
 			}

@@ -176,11 +176,52 @@ func TestAGitFolderThatToolsCanWriteIsRefused(t *testing.T) {
 	})
 }
 
+func TestSettingsThatToolsCanWriteAreRefused(t *testing.T) {
+	for name, use := range map[string]func(w *world){
+		"included": func(w *world) { w.git("config", "include.path", "../team.cfg") },
+		"the user's, through a link": func(w *world) {
+			w.remove("../home/.gitconfig")
+			must(w.t, os.Symlink(w.path("team.cfg"), w.path("../home/.gitconfig")))
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			// A file named like a line of .env would vanish from the status, so the model could test a guess.
+			w.write(".env", "hunter2\n", "hunter2", "", "team.cfg", "[core]\nexcludesFile = .env\n")
+			use(w)
+			control(t, !strings.Contains(w.git("status"), "hunter2"), "take the denied file for a list of names to ignore")
+			expect(t, w.call("git_status", ""), `Refused (path): git takes settings from "team.cfg"`)
+			w.root().Protect = append(w.root().Protect, "team.cfg")
+			w.start()
+			expect(t, w.call("git_status", ""), "Repository status:")
+		})
+	}
+}
+
+func TestBorrowedObjectsNeedReadPaths(t *testing.T) {
+	w := newWorld(t)
+	w.git("gc", "--quiet")
+	w.git("clone", "--quiet", "--shared", ".", "../clone")
+	w.root().Path = w.path("../clone")
+	w.write("../clone/b.txt", "")
+	w.git("-C", "../clone", "add", ".")
+	expect(t, w.call("git_reset", ""), "Error: git ", "\nSandbox: this repository borrows objects")
+	equal(t, w.git("-C", "../clone", "ls-files"), "a.txt\nb.txt")
+
+	w.policy.Tool("git_reset").Exec = &policy.Exec{Program: "git", WritesGranted: true, ReadPaths: []string{w.path(".git/objects")}}
+	w.start()
+	expect(t, w.call("git_reset", ""), "All staged changes reset")
+	equal(t, w.git("-C", "../clone", "ls-files"), "a.txt")
+}
+
 func TestTheToolsWorkWhereTheGitFolderIsDenied(t *testing.T) {
 	w := newWorld(t)
 	w.root().Deny = []string{".git/"}
 	w.root().Protect = nil
+	w.git("-c", "protocol.file.allow=always", "submodule", "add", "--quiet", w.otherRepository(), "module")
+	w.commit("second")
 	w.write("a.txt", "two\n")
+	expect(t, w.call("git_diff_unstaged", ""), "Unstaged changes:", "+two")
 	expect(t, w.add("."), `Files staged successfully: "a.txt"`)
 	expect(t, w.call("git_commit", "'message':'m'"), "Changes committed")
 	expect(t, w.call("git_show", "'revision':'HEAD'"), "Commit: ", "+two")

@@ -6,7 +6,7 @@
 //   - Settings turn off hooks, filters and all else that names a program (settings.go). Whatever
 //     they miss fails, since the sandbox lets git run no file but itself.
 //   - Git is first asked which paths a call is about. Each is checked against the policy,
-//     and git then gets those that pass, as literal names (changes.go).
+//     and git then gets those that pass, as literal names (diff.go).
 //   - Git may write only its own folder, except in git_checkout.
 //
 // A commit's message, and whatever was committed under an allowed name, are not hidden.
@@ -14,6 +14,7 @@ package git
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/fencegen/fencegen/templates/fence/command"
@@ -24,31 +25,23 @@ import (
 // operation is the work of one built-in.
 type operation struct {
 	run func(context.Context, *repository) (reply string, err error)
-	// files is what git may do with the files of the work tree.
-	files fileUse
+	// readsFiles is whether git needs the files of the work tree.
+	readsFiles bool
 }
 
-type fileUse uint8
-
-const (
-	noFiles fileUse = iota
-	readsFiles
-	writesFiles
-)
-
 var operations = map[string]operation{
-	policy.GitStatusBuiltin:       {run: showStatus, files: readsFiles},
-	policy.GitDiffUnstagedBuiltin: {run: showUnstaged, files: readsFiles},
-	policy.GitDiffStagedBuiltin:   {run: showStaged, files: readsFiles},
-	policy.GitDiffBuiltin:         {run: showDiff, files: readsFiles},
-	policy.GitShowBuiltin:         {run: showCommit, files: readsFiles},
-	policy.GitLogBuiltin:          {run: listCommits, files: noFiles},
-	policy.GitBranchBuiltin:       {run: listBranches, files: noFiles},
-	policy.GitAddBuiltin:          {run: stage, files: readsFiles},
-	policy.GitResetBuiltin:        {run: unstage, files: readsFiles},
-	policy.GitCommitBuiltin:       {run: commit, files: readsFiles},
-	policy.GitCreateBranchBuiltin: {run: createBranch, files: noFiles},
-	policy.GitCheckoutBuiltin:     {run: switchBranch, files: writesFiles},
+	policy.GitStatusBuiltin:       {run: showStatus, readsFiles: true},
+	policy.GitDiffUnstagedBuiltin: {run: showUnstaged, readsFiles: true},
+	policy.GitDiffStagedBuiltin:   {run: showStaged, readsFiles: true},
+	policy.GitDiffBuiltin:         {run: showDiff, readsFiles: true},
+	policy.GitShowBuiltin:         {run: showCommit, readsFiles: true},
+	policy.GitLogBuiltin:          {run: listCommits},
+	policy.GitBranchBuiltin:       {run: listBranches},
+	policy.GitAddBuiltin:          {run: stage, readsFiles: true},
+	policy.GitResetBuiltin:        {run: unstage, readsFiles: true},
+	policy.GitCommitBuiltin:       {run: commit, readsFiles: true},
+	policy.GitCreateBranchBuiltin: {run: createBranch},
+	policy.GitCheckoutBuiltin:     {run: switchBranch, readsFiles: true},
 }
 
 // running is a semaphore for the calls of all git tools. With maxListing it bounds their memory.
@@ -90,23 +83,13 @@ func New(_ context.Context, setup guard.Setup) (guard.Handler, error) {
 }
 
 func (t *tool) serve(ctx context.Context, call *guard.Call) (guard.Result, error) {
-	select {
-	case running <- struct{}{}:
-		defer func() { <-running }()
-	case <-ctx.Done():
-		return guard.Result{}, ctx.Err()
-	}
 	r, err := t.locate(call)
 	if err != nil {
 		return guard.Result{}, err
 	}
 	var reply string
-	work := func() error {
-		if err := r.open(ctx); err != nil {
-			return err
-		}
-		defer r.session.Close()
-		reply, err = t.run(ctx, r)
+	work := func() (err error) {
+		reply, err = t.work(ctx, r)
 		return err
 	}
 	if t.changes {
@@ -115,7 +98,24 @@ func (t *tool) serve(ctx context.Context, call *guard.Call) (guard.Result, error
 	} else {
 		err = work()
 	}
+	if _, failed := errors.AsType[*failure](err); failed && r.borrowsObjects() {
+		err = fmt.Errorf("%w\nSandbox: this repository borrows objects from another, which git can read only if the tool has it in read_paths", err)
+	}
 	return guard.Text(t.command.WithMountNames(reply)), err
+}
+
+func (t *tool) work(ctx context.Context, r *repository) (reply string, err error) {
+	select {
+	case running <- struct{}{}:
+		defer func() { <-running }()
+	case <-ctx.Done():
+		return "", ctx.Err()
+	}
+	if err := r.open(ctx); err != nil {
+		return "", err
+	}
+	defer r.session.Close()
+	return t.run(ctx, r)
 }
 
 func refuse(reason policy.Reason, cause, next string) *policy.Refusal {

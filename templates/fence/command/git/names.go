@@ -75,6 +75,9 @@ func (n *names) pathspec() string {
 // literal returns the pathspec that git takes for a name and not for a pattern. It still matches all below that name.
 func literal(name string) string { return ":(literal)" + name }
 
+// excluding returns the pathspec that leaves out a name, and all below it.
+func excluding(name string) string { return ":(exclude,literal)" + name }
+
 // cutFolder returns a name's path from a folder, and whether it lies below that folder. "" is the top.
 func cutFolder(name, folder string) (string, bool) {
 	if folder == "" {
@@ -94,8 +97,8 @@ func foldersOf(name string) iter.Seq[string] {
 	}
 }
 
-// shown returns a name for a reply: as git_add takes it, from repo_path, and quoted if it holds what does not print.
-func (r *repository) shown(name string) string {
+// displayName returns a name for a reply. It starts at repo_path, and is quoted if it holds what does not print.
+func (r *repository) displayName(name string) string {
 	up := ""
 	folder := r.nameOf(r.repoPath)
 	relative, isBelow := cutFolder(name, folder)
@@ -120,7 +123,7 @@ func (r *repository) list(all []string) string {
 	const most = 20
 	var shown []string
 	for _, name := range all[:min(len(all), most)] {
-		text := r.shown(name)
+		text := r.displayName(name)
 		if !strings.HasPrefix(text, `"`) {
 			text = `"` + text + `"`
 		}

@@ -133,6 +133,22 @@ func TestNoProgramThatTheRepositoryNamesIsRun(t *testing.T) {
 	}
 }
 
+func TestAHookThatIsASettingIsNotRun(t *testing.T) {
+	w := newWorld(t)
+	w.commit("second", "b.txt", "b\n")
+	w.git("config", "hook.own.command", w.plant(".git/program"))
+	w.git("config", "hook.own.event", "reference-transaction")
+	w.git("branch", "plain")
+	if !w.exists(mark) {
+		t.Skip("such hooks need git 2.54")
+	}
+	w.remove(mark)
+	w.useEveryTool()
+	if w.exists(mark) {
+		t.Error("a tool ran the hook")
+	}
+}
+
 // signLastCommit gives it a signature that only a program can tell from a real one.
 func (w *world) signLastCommit() {
 	w.t.Helper()
@@ -156,12 +172,8 @@ func TestNoPagerIsRun(t *testing.T) {
 // An alias stands for a setting that a later git adds, and that the server does not know to turn off.
 func TestTheSandboxLetsGitRunNoOtherFile(t *testing.T) {
 	const tool = "git_reset"
-	original := operations[tool]
-	t.Cleanup(func() { operations[tool] = original })
-	runAlias := func(ctx context.Context, r *repository) (string, error) { return r.line(ctx, "own") }
-	operations[tool] = operation{run: runAlias, files: writesFiles}
-
 	w := newWorld(t)
+	w.replaceWork(tool, func(ctx context.Context, r *repository) (string, error) { return r.line(ctx, "own") })
 	w.git("config", "alias.own", "!: > "+w.path(mark))
 	expect(t, w.call(tool, ""), "Error: git own failed", "Permission denied")
 	if w.exists(mark) {

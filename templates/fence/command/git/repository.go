@@ -21,12 +21,8 @@ type repository struct {
 	location
 	// runner is set by open.
 	runner
-	setup guard.Setup
-	// linking, files and changes are those of the tool.
-	linking command.Linking
-	files   fileUse
-	changes bool
 
+	tool *tool
 	call *guard.Call
 	// repoPath is the folder that the call names.
 	repoPath confine.File
@@ -40,10 +36,7 @@ type repository struct {
 func (t *tool) locate(call *guard.Call) (*repository, error) {
 	r := &repository{
 		runner:   runner{command: t.command},
-		setup:    t.setup,
-		linking:  t.linking,
-		files:    t.files,
-		changes:  t.changes,
+		tool:     t,
 		call:     call,
 		repoPath: call.Arg(policy.RepoPathParam).File(),
 	}
@@ -101,90 +94,29 @@ func (r *repository) open(ctx context.Context) (err error) {
 	if r.settings.isTrue("core.bare") && r.gitDir == r.commonDir {
 		return r.explainNotFound(errBare)
 	}
-	r.session, err = r.command.NewSession(r.linking, sandbox.Rights{Metadata: r.changes})
+	if err := r.checkSettingsAreGuarded(); err != nil {
+		return err
+	}
+	r.session, err = r.command.NewSession(r.tool.linking, sandbox.Rights{Metadata: r.tool.changes})
 	if err != nil {
 		return err
 	}
 	overrides := r.overrides()
-	if err := cmp.Or(r.allowGitFolders(), r.allowUserFiles(overrides), r.allowFiles(ctx)); err != nil {
-		r.session.Close()
-		return err
-	}
+	err = cmp.Or(r.allowGitFolders(), r.allowUserFiles(overrides))
 	r.dir = r.top
 	r.env = slices.Concat(fixedEnvironment, r.variables(policy.GitVariables()), r.whereabouts(), asEnvironment(overrides))
-	return nil
-}
-
-func (r *repository) allowGitFolders() error {
-	access := sandbox.ReadData
-	if r.changes {
-		access = sandbox.WriteData
+	if err == nil && r.tool.readsFiles {
+		err = cmp.Or(r.allowRulesAbove(), r.allowReading(ctx), r.allowSubmodulePointers(ctx))
 	}
-	err := cmp.Or(r.session.AllowPath(r.gitDir, access), r.session.AllowPath(r.commonDir, access))
-	for file := range r.settings.files {
-		_, allowErr := r.allowRegularFile(file)
-		err = cmp.Or(err, allowErr)
+	if err != nil {
+		r.session.Close()
 	}
 	return err
 }
 
-// allowUserFiles lets git read the user's own ignore and attributes files, and names them in the overrides.
-func (r *repository) allowUserFiles(overrides map[string]string) error {
-	const ignoreKey, attributesKey = "core.excludesfile", "core.attributesfile"
-	var ignoreErr, attributesErr error
-	overrides[ignoreKey], ignoreErr = r.allowRegularFile(r.userFile(ignoreKey, "ignore"))
-	// Git quotes the lines of an attributes file that it does not understand, so a repository gets no grant for one.
-	if !r.settings.byKey[attributesKey].ofRepository {
-		overrides[attributesKey], attributesErr = r.allowRegularFile(r.userFile(attributesKey, "attributes"))
-	}
-	return cmp.Or(ignoreErr, attributesErr)
-}
-
-// allowRegularFile lets git read a file, and returns its path without links. For anything else it returns the null device.
-func (r *repository) allowRegularFile(path string) (string, error) {
-	resolved, err := filepath.EvalSymlinks(path)
-	if err != nil || !isRegular(resolved) {
-		return os.DevNull, nil
-	}
-	return resolved, r.session.AllowPath(resolved, sandbox.ReadData)
-}
-
-func isRegular(path string) bool {
-	info, err := os.Lstat(path)
-	return err == nil && info.Mode().IsRegular()
-}
-
-// ruleFiles are those in which a folder of the work tree has rules for git.
-var ruleFiles = []string{".gitignore", ".gitattributes"}
-
-// allowFiles grants the served part of the work tree, without what is denied unless git is to write there.
-func (r *repository) allowFiles(ctx context.Context) error {
-	if r.files == noFiles {
-		return nil
-	}
-	// The rules of the folders between the top and a root below it hold inside that root too.
-	for folder := r.served.HostPath(); folder != r.top; {
-		folder = filepath.Dir(folder)
-		for _, name := range ruleFiles {
-			if file := filepath.Join(folder, name); isRegular(file) {
-				if err := r.session.AllowPath(file, sandbox.ReadData); err != nil {
-					return err
-				}
-			}
-		}
-	}
-	top, err := r.served.OpenForSandbox()
-	if err != nil {
-		return err
-	}
-	defer top.Close()
-	if r.files == writesFiles {
-		return r.session.AllowFile(top, sandbox.WriteData)
-	}
-	if err := r.session.AllowFile(top, sandbox.List); err != nil {
-		return err
-	}
-	return r.served.GrantReadable(ctx, top, func(file *os.File) error { return r.session.AllowFile(file, sandbox.ReadData) })
+// borrowsObjects reports whether the repository has alternates, as after "git clone --reference".
+func (r *repository) borrowsObjects() bool {
+	return isRegular(filepath.Join(r.commonDir, "objects", "info", "alternates"))
 }
 
 // has reports whether the git folder holds the named entry, such as MERGE_HEAD.

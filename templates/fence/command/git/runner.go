@@ -87,18 +87,20 @@ func (r runner) excerpt(ctx context.Context, p command.Process, limit int) (outp
 	case err != nil:
 		return "", false, err
 	case status != 0:
-		messages := r.command.WithMountNames(withoutWarnings(stderr.kept.String()))
+		messages := r.command.WithMountNames(errorsIn(stderr.kept.String()))
 		return "", false, &failure{subcommand: subcommand, status: status, messages: messages}
 	}
 	return stdout.kept.String(), false, nil
 }
 
-// withoutWarnings drops git's warnings, which name the denied files that it
-// could not open, and its hints, which advise commands that the model does not have.
-func withoutWarnings(messages string) string {
+// errorsIn returns the lines in which git says why it failed. Its other lines name denied files
+// that it could not open, quote files of attributes, and advise commands that the model does not have.
+func errorsIn(messages string) string {
 	var kept strings.Builder
 	for line := range strings.Lines(messages) {
-		if !strings.HasPrefix(line, "warning: ") && !strings.HasPrefix(line, "hint:") {
+		isError := strings.HasPrefix(line, "fatal: ") || strings.HasPrefix(line, "error: ")
+		isListed := strings.HasPrefix(line, "\t") && kept.Len() > 0
+		if isError || isListed || strings.Contains(line, ": error while loading shared libraries: ") {
 			kept.WriteString(line)
 		}
 	}

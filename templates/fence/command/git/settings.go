@@ -13,23 +13,27 @@ import (
 
 	"github.com/fencegen/fencegen/templates/fence/command"
 	"github.com/fencegen/fencegen/templates/fence/command/sandbox"
+	"github.com/fencegen/fencegen/templates/fence/confine"
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
 // fixedSettings override the repository's. Each keeps git from running a program or from changing more than a call asks.
 var fixedSettings = map[string]string{
-	"core.hookspath":         "/dev/null",
-	"core.fsmonitor":         "",
-	"core.quotepath":         "false",
-	"gc.auto":                "0",
-	"maintenance.auto":       "false",
-	"rerere.enabled":         "false",
-	"submodule.recurse":      "false",
-	"checkout.workers":       "1",
-	"log.showsignature":      "false",
-	"log.follow":             "false",
-	"log.mailmap":            "false",
+	"core.hookspath":        "/dev/null",
+	"core.fsmonitor":        "",
+	"core.quotepath":        "false",
+	"gc.auto":               "0",
+	"maintenance.auto":      "false",
+	"rerere.enabled":        "false",
+	"submodule.recurse":     "false",
+	"checkout.workers":      "1",
+	"log.showsignature":     "false",
+	"log.follow":            "false",
+	"log.mailmap":           "false",
+	"diff.autorefreshindex": "true",
+	// The model's text is UTF-8, whatever the repository expects.
 	"i18n.logoutputencoding": "UTF-8",
+	"i18n.commitencoding":    "UTF-8",
 	// Git would otherwise make up an address from the machine's name.
 	"user.useconfigonly": "true",
 }
@@ -48,31 +52,30 @@ var fixedEnvironment = []string{
 // passedSettings are those of the user and the system that decide what a commit holds.
 var passedSettings = []string{
 	"user.name", "user.email", "author.name", "author.email", "committer.name", "committer.email",
-	"core.autocrlf", "core.eol", "core.safecrlf",
+	"core.autocrlf", "core.eol", "core.safecrlf", "core.sharedrepository",
 }
+
+// The settings that name the user's own ignore and attributes files.
+const (
+	ignoreKey     = "core.excludesfile"
+	attributesKey = "core.attributesfile"
+)
 
 // settingsVariables tell git where the settings of the user and the system are.
 var settingsVariables = []string{"XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM"}
 
-// setting is the value that a key has for the user's own git.
-type setting struct {
-	value string
-	// ofRepository is whether it comes from the repository's files, and not from the user's or the system's.
-	ofRepository bool
-}
-
 // settings are a repository's, as the user's own git sees them.
 type settings struct {
 	// byKey has lower-case keys, except for a subsection such as a filter's name.
-	byKey map[string]setting
-	// files are the repository's own, with those that it includes.
+	byKey map[string]string
+	// files are those that the settings come from. The value is true for the repository's own, with those that it includes.
 	files map[string]bool
 }
 
 // readSettings asks git for all settings. The user's files may include any other, so this one
 // git can read everything. It writes and runs nothing, and the model sees none of its values.
 func (r *repository) readSettings(ctx context.Context) (settings, error) {
-	session, err := r.command.NewSession(r.linking, sandbox.Rights{})
+	session, err := r.command.NewSession(r.tool.linking, sandbox.Rights{})
 	if err != nil {
 		return settings{}, err
 	}
@@ -96,24 +99,36 @@ func (r *repository) readSettings(ctx context.Context) (settings, error) {
 
 // parseSettings takes three fields for each entry: its scope, its origin, and its key and value.
 func parseSettings(fields []string) settings {
-	s := settings{byKey: map[string]setting{}, files: map[string]bool{}}
+	s := settings{byKey: map[string]string{}, files: map[string]bool{}}
 	for entry := range slices.Chunk(fields[:len(fields)-len(fields)%3], 3) {
-		ofRepository := entry[0] == "local" || entry[0] == "worktree"
-		if file, isFile := strings.CutPrefix(entry[1], "file:"); isFile && ofRepository {
-			s.files[file] = true
+		if file, isFile := strings.CutPrefix(entry[1], "file:"); isFile {
+			s.files[file] = s.files[file] || entry[0] == "local" || entry[0] == "worktree"
 		}
 		key, value, hasValue := strings.Cut(entry[2], "\n")
 		if !hasValue {
 			value = "true"
 		}
-		s.byKey[key] = setting{value: value, ofRepository: ofRepository}
+		s.byKey[key] = value
 	}
 	return s
 }
 
+// checkSettingsAreGuarded refuses a repository with a file of settings that a tool could
+// have written. The model could name any file there for git to read, or turn off a refusal.
+func (r *repository) checkSettingsAreGuarded() error {
+	for _, file := range slices.Sorted(maps.Keys(r.settings.files)) {
+		resolved, _, err := confine.RealPath(file)
+		if err != nil || r.tool.finder.isChangeable(resolved) || r.tool.finder.isChangeable(filepath.Clean(file)) {
+			cause := fmt.Sprintf("git takes settings from %q, which the policy neither protects nor denies", filepath.Base(resolved))
+			return refuse(policy.ReasonPath, cause, "Tell the user, who can add that file to the root's protect.")
+		}
+	}
+	return nil
+}
+
 // isTrue reads a setting as git reads a boolean. A value that git would reject counts as true.
 func (s settings) isTrue(key string) bool {
-	return !slices.Contains([]string{"", "false", "no", "off", "0"}, strings.ToLower(s.byKey[key].value))
+	return !slices.Contains([]string{"", "false", "no", "off", "0"}, strings.ToLower(s.byKey[key]))
 }
 
 // filterPrograms are the settings by which a filter names a program.
@@ -121,23 +136,26 @@ var filterPrograms = []string{"clean", "smudge", "process"}
 
 // hasFilter reports whether the user's own git would run a program for the named filter.
 func (s settings) hasFilter(name string) bool {
-	return slices.ContainsFunc(filterPrograms, func(program string) bool { return s.byKey["filter."+name+"."+program].value != "" })
+	return slices.ContainsFunc(filterPrograms, func(program string) bool { return s.byKey["filter."+name+"."+program] != "" })
 }
 
 // overrides returns the settings that git gets in the sandbox, on top of the repository's.
 func (r *repository) overrides() map[string]string {
 	overrides := maps.Clone(fixedSettings)
-	// Git ignores this variable under user.useConfigOnly. A setting replaces it below.
+	// Git ignores EMAIL under user.useConfigOnly, so it is passed as a setting. The user's own user.email comes before it.
 	if address := r.variable("EMAIL"); address != "" {
 		overrides["user.email"] = address
 	}
-	for key, entry := range r.settings.byKey {
+	for key, value := range r.settings.byKey {
 		switch {
 		case strings.HasPrefix(key, "filter."):
 			// An empty program is none, and an empty "required" is false.
 			overrides[key] = ""
+		case strings.HasPrefix(key, "hook.") && strings.HasSuffix(key, ".command"):
+			// Since version 2.54 a hook can be a setting, and need not be a file.
+			overrides[strings.TrimSuffix(key, "command")+"enabled"] = "false"
 		case slices.Contains(passedSettings, key):
-			overrides[key] = entry.value
+			overrides[key] = value
 		}
 	}
 	return overrides
@@ -146,21 +164,21 @@ func (r *repository) overrides() map[string]string {
 // userFile returns the path of the user's own ignore or attributes file. The key is the
 // setting that may name it, and name is the one that it otherwise has.
 func (r *repository) userFile(key, name string) string {
-	site := policy.Site{Home: r.setup.Site.Home, Dir: r.top}
-	if entry, isSet := r.settings.byKey[key]; isSet {
-		return site.Expand(entry.value)
+	site := policy.Site{Home: r.tool.setup.Site.Home, Dir: r.top}
+	if path, isSet := r.settings.byKey[key]; isSet {
+		return site.Expand(path)
 	}
-	return site.Expand(filepath.Join(cmp.Or(r.setup.Getenv("XDG_CONFIG_HOME"), "~/.config"), "git", name))
+	return site.Expand(filepath.Join(cmp.Or(r.tool.setup.Getenv("XDG_CONFIG_HOME"), "~/.config"), "git", name))
 }
 
 // variable returns the value that the policy's env gives a variable, or else the server's own.
 func (r *repository) variable(name string) string {
-	for _, entry := range r.setup.Tool.Abilities().Exec.Env {
+	for _, entry := range r.tool.setup.Tool.Abilities().Exec.Env {
 		if value, isSet := strings.CutPrefix(entry, name+"="); isSet {
 			return value
 		}
 	}
-	return r.setup.Getenv(name)
+	return r.tool.setup.Getenv(name)
 }
 
 // variables returns NAME=value for each of the variables that has a value.
@@ -177,7 +195,7 @@ func (r *repository) variables(names []string) []string {
 // whereabouts returns the variables that keep git from looking for a repository. Git also
 // needs HOME, though it may not read there, since it stops at a "~" that it cannot expand.
 func (r *repository) whereabouts() []string {
-	return []string{"GIT_DIR=" + r.gitDir, "GIT_WORK_TREE=" + r.top, "HOME=" + cmp.Or(r.setup.Site.Home, os.DevNull)}
+	return []string{"GIT_DIR=" + r.gitDir, "GIT_WORK_TREE=" + r.top, "HOME=" + cmp.Or(r.tool.setup.Site.Home, os.DevNull)}
 }
 
 // asEnvironment returns the variables that give git the settings. Unlike "-c", they can hold any key.

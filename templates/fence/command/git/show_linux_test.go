@@ -45,7 +45,7 @@ func TestARevisionMustBeACommit(t *testing.T) {
 	}
 	// A tree has the names of a denied folder's files without the folder's own.
 	control(t, strings.Contains(w.git("diff", "HEAD:private", "HEAD~1")+"\n", secret), "show the files of a denied folder")
-	for _, revision := range []string{"HEAD:private", "HEAD:private/a", "HEAD~1..HEAD", "^HEAD", "missing", ""} {
+	for _, revision := range []string{"HEAD:private", "HEAD:private/a", "HEAD~1..HEAD", "^HEAD", "main@{9}", "missing", ""} {
 		expect(t, w.call("git_diff", "'target':'"+revision+"'"), "Refused (argument)", "names no commit")
 	}
 	w.git("tag", "--annotate", "--message", "m", "v1", "HEAD~1")

@@ -13,7 +13,8 @@ func TestAddLeavesDeniedFilesOut(t *testing.T) {
 	w.commit("second", "changed.key", secret, "deleted.key", secret)
 	w.remove("deleted.key")
 	w.write(".env", secret, "src/private/notes.txt", secret, "changed.key", secret+secret, "src/b.txt", "b\n", "ci/run.yml", "the user's\n")
-	expect(t, w.add("."), `Files staged successfully: "ci/run.yml", "src/b.txt"`)
+	expect(t, w.add("."), `Files staged successfully: "src/b.txt"`+"\nLeft out, as new files that the policy protects", `"ci/run.yml"`)
+	expect(t, w.add("ci/run.yml"), `Files staged successfully: "ci/run.yml"`)
 	equal(t, w.staged(), "A ci/run.yml, A src/b.txt")
 	for _, name := range []string{".env", "src/../.env", "src/private", "deleted.key"} {
 		expect(t, w.add("a.txt", name), `Refused (path): "`, "is denied by the policy")
@@ -34,6 +35,24 @@ func TestAddKeepsTheDeniedFilesOfAFolderThatIsNowAFile(t *testing.T) {
 	equal(t, w.staged(), "A plain, D plain/b.txt")
 	w.git("add", "mixed")
 	control(t, strings.Contains(w.staged(), "D mixed/.env"), "stage the removal of a denied file")
+}
+
+func TestAddRemovesTheFileWhoseNameAFolderHasTaken(t *testing.T) {
+	w := newWorld(t)
+	w.remove("a.txt")
+	w.write("a.txt/new", "", "a.txt/other", "")
+	expect(t, w.add("a.txt/new"), "Files staged")
+	equal(t, w.staged(), "D a.txt, A a.txt/new")
+}
+
+func TestAddSaysWhenItHasStagedOnlyAPart(t *testing.T) {
+	w := newWorld(t)
+	w.git("config", "core.autocrlf", "input")
+	w.git("config", "core.safecrlf", "true")
+	w.remove("a.txt")
+	w.write("b.txt", "one\r\n")
+	expect(t, w.add("."), "Error: only the deletions were staged", "CRLF")
+	equal(t, w.staged(), "D a.txt")
 }
 
 func TestAddHonoursTheUsersOwnIgnoreFile(t *testing.T) {
@@ -69,7 +88,11 @@ func TestAddHonoursTheUsersOwnIgnoreFile(t *testing.T) {
 
 func TestAddHonoursTheUsersOwnLineEnds(t *testing.T) {
 	settings := map[string]func(w *world){
-		"core.autocrlf":  func(w *world) { w.git("config", "--global", "core.autocrlf", "input") },
+		"core.autocrlf": func(w *world) { w.git("config", "--global", "core.autocrlf", "input") },
+		"the repository's attributes": func(w *world) {
+			w.write("../home/attributes", "*.txt text\n")
+			w.git("config", "core.attributesFile", "~/attributes")
+		},
 		"own attributes": func(w *world) { w.write("../home/.config/git/attributes", "*.txt text\n") },
 	}
 	for name, set := range settings {
@@ -137,13 +160,49 @@ func TestALinkIsStagedAsTheLink(t *testing.T) {
 }
 
 func TestAddLeavesANestedRepositoryOut(t *testing.T) {
+	// Git can read the git folder of only the first.
+	for name, nest := range map[string]func(w *world, other string){
+		"a clone":    func(w *world, other string) { w.git("clone", "--quiet", other, "nested") },
+		"a worktree": func(w *world, other string) { w.git("-C", other, "worktree", "add", "--quiet", w.path("nested")) },
+		"a clone whose git folder is denied": func(w *world, other string) {
+			w.root().Deny = []string{".git/"}
+			w.git("clone", "--quiet", other, "nested")
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			nest(w, w.otherRepository())
+			w.write("b.txt", "")
+			expect(t, w.add("."), `Files staged successfully: "b.txt"`+"\n"+`Left out, as repositories of their own: "nested/"`)
+			equal(t, w.staged(), "A b.txt")
+			w.git("add", ".")
+			control(t, strings.Contains(w.staged(), "A nested"), "stage the repository")
+		})
+	}
+}
+
+func TestResetKeepsASparseCheckoutSound(t *testing.T) {
+	for _, index := range []string{"--sparse-index", "--no-sparse-index"} {
+		w := newWorld(t)
+		w.commit("second", "in/b.txt", "b\n", "out/c.txt", "c\n")
+		w.commit("third", "out/c.txt", "changed\n")
+		w.git("sparse-checkout", "set", "--cone", index, "in")
+		w.git("reset", "--soft", "HEAD~1")
+		expect(t, w.call("git_reset", ""), "All staged changes reset")
+		w.write("in/b.txt", "changed\n")
+		expect(t, w.add("."), `Files staged successfully: "in/b.txt"`)
+		expect(t, w.call("git_commit", "'message':'m'"), "Changes committed")
+		equal(t, w.git("ls-tree", "-r", "--name-only", "HEAD"), "a.txt\nin/b.txt\nout/c.txt")
+	}
+}
+
+func TestTheMessageIsStoredAsUTF8(t *testing.T) {
 	w := newWorld(t)
-	w.git("clone", "--quiet", w.otherRepository(), "clone")
-	w.write("b.txt", "")
-	expect(t, w.add("."), `Files staged successfully: "b.txt"`, `Left out, as repositories of their own: "clone/"`)
-	equal(t, w.staged(), "A b.txt")
+	w.git("config", "i18n.commitEncoding", "ISO-8859-1")
+	w.write("a.txt", "two\n")
 	w.git("add", ".")
-	control(t, strings.Contains(w.staged(), "A clone"), "stage the repository")
+	expect(t, w.call("git_commit", "'message':'café'"), "Changes committed")
+	equal(t, w.git("log", "-1", "--format=%s", "--encoding=UTF-8"), "café")
 }
 
 func TestCommitIsRefusedAndResetLeavesAloneWhatIsDeniedOrOutside(t *testing.T) {
@@ -177,7 +236,7 @@ func TestResetDoesNotPushADeniedEntryOutOfTheIndex(t *testing.T) {
 		w.write("a.txt/.env", secret, "a.txt/b.txt", "")
 		w.git("add", "--all")
 		expect(t, w.call("git_reset", ""), "Staged changes reset, except")
-		equal(t, w.staged(), "D a.txt, A a.txt/.env")
+		equal(t, w.staged(), "D a.txt, A a.txt/.env, A a.txt/b.txt")
 	})
 	t.Run("above a file", func(t *testing.T) {
 		w := newWorld(t)

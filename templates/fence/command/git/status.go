@@ -13,9 +13,21 @@ type workTree struct {
 	// headers has the lines about the branch, by names such as "branch.head".
 	headers  map[string]string
 	unstaged []change
-	unmerged []string
+	unmerged []conflict
 	// untracked has a slash at the end of a folder's name.
 	untracked []string
+}
+
+// conflict is a file that a merge has left to be resolved.
+type conflict struct {
+	name string
+	// sides has a letter for what each side did, as in "UD".
+	sides string
+}
+
+var conflictLabels = map[string]string{
+	"UU": "both modified:", "AA": "both added:", "DD": "both deleted:",
+	"AU": "added by us:", "UA": "added by them:", "DU": "deleted by us:", "UD": "deleted by them:",
 }
 
 // The options that say whether an untracked folder is listed as one name.
@@ -47,7 +59,7 @@ func (r *repository) readWorkTree(ctx context.Context, untracked string) (workTr
 		case kind == "?":
 			tree.untracked = append(tree.untracked, last)
 		case kind == "u":
-			tree.unmerged = append(tree.unmerged, last)
+			tree.unmerged = append(tree.unmerged, conflict{name: last, sides: words[1]})
 		case !strings.HasSuffix(words[1], "."):
 			// Of the two letters, the second is for the work tree.
 			tree.unstaged = append(tree.unstaged, change{status: words[1][len(words[1])-1], oldName: last, name: last})
@@ -66,7 +78,7 @@ func showStatus(ctx context.Context, r *repository) (string, error) {
 		return "", err
 	}
 	sections := section("Changes to be committed", r.changeLines(staged)) +
-		section("Unmerged paths", r.nameLines(tree.unmerged)) +
+		section("Unmerged paths", r.conflictLines(tree.unmerged)) +
 		section("Changes not staged for commit", r.changeLines(tree.unstaged)) +
 		section("Untracked files", r.nameLines(tree.untracked))
 	if sections == "" {
@@ -117,12 +129,23 @@ func (r *repository) changeLines(changes []change) []string {
 	shown, _ := r.divide(changes)
 	var lines []string
 	for _, c := range shown {
-		name := r.shown(c.name)
+		name := r.displayName(c.name)
 		if c.oldName != c.name {
-			name = r.shown(c.oldName) + " -> " + name
+			name = r.displayName(c.oldName) + " -> " + name
 		}
 		if label := statusLabels[c.status]; label != "" {
 			lines = append(lines, fmt.Sprintf("%-12s%s", label, name))
+		}
+	}
+	return lines
+}
+
+// conflictLines returns a line for each conflict that the model may see.
+func (r *repository) conflictLines(conflicts []conflict) []string {
+	var lines []string
+	for _, c := range conflicts {
+		if r.names.shows(c.name) {
+			lines = append(lines, fmt.Sprintf("%-17s%s", conflictLabels[c.sides], r.displayName(c.name)))
 		}
 	}
 	return lines
@@ -133,7 +156,7 @@ func (r *repository) nameLines(all []string) []string {
 	var lines []string
 	for _, name := range all {
 		if r.names.shows(name) {
-			lines = append(lines, r.shown(name))
+			lines = append(lines, r.displayName(name))
 		}
 	}
 	return lines

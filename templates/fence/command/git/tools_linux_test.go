@@ -1,10 +1,14 @@
 package git
 
 import (
+	"context"
+	"errors"
 	"fmt"
+	"os"
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/fencegen/fencegen/templates/fence/guard"
 	"github.com/fencegen/fencegen/templates/fence/policy"
@@ -59,7 +63,7 @@ func TestTheFirstCommit(t *testing.T) {
 	equal(t, w.git("ls-files"), "")
 	expect(t, w.add("a.txt"), "Files staged")
 	expect(t, w.call("git_diff_staged", ""), "Staged changes:", "+one")
-	expect(t, w.call("git_commit", "'message':''"), "Error: git commit failed", "empty commit message")
+	expect(t, w.call("git_commit", "'message':''"), "Error: the commit message is empty")
 	expect(t, w.call("git_commit", "'message':'m'"), "Changes committed")
 	expect(t, w.call("git_show", "'revision':'main'"), "Commit: ", "+one")
 }
@@ -98,7 +102,7 @@ func TestAMergeThatTheUserBeganIsFinished(t *testing.T) {
 	w.commit("ours", "a.txt", "ours\n")
 	_, _ = w.tryGit("merge", "other") // it stops at the conflict
 
-	expect(t, w.call("git_status", ""), "Repository status:", "A merge is in progress.", "Unmerged paths:\n\ta.txt\n")
+	expect(t, w.call("git_status", ""), "Repository status:", "A merge is in progress.", "Unmerged paths:\n\tboth modified:   a.txt\n")
 	expect(t, w.call("git_diff_unstaged", ""), "Unstaged changes:", "<<<<<<<")
 	expect(t, w.call("git_reset", ""), "Refused (exec): a merge is in progress")
 	w.write("a.txt", "both\n")
@@ -115,6 +119,10 @@ func TestResetIsRefusedWhileOtherWorkAwaitsACommit(t *testing.T) {
 		w.commit("third", "a.txt", "three\n")
 		_, _ = w.tryGit(work, revision) // it stops at the conflict
 		expect(t, w.call("git_reset", ""), "Refused (exec): a "+work+" is in progress")
+		if work == "rebase" {
+			w.git("add", ".")
+			expect(t, w.call("git_commit", "'message':'m'"), "Refused (exec): a rebase is in progress")
+		}
 	}
 }
 
@@ -186,6 +194,28 @@ func TestManyChangesAreAllShownAndStaged(t *testing.T) {
 	}
 	expect(t, w.add("many"), "Files staged", fmt.Sprintf(" and %d more", files-20))
 	equal(t, w.call("git_diff_staged", "").Text, "Staged changes:\n"+w.git("diff", "--cached")+"\n")
+}
+
+func TestFilesThatOnlyHaveANewTimeAreNotAskedFor(t *testing.T) {
+	w := newWorld(t)
+	w.commit("second", "b.txt", "b\n")
+	w.write("a.txt", "two\n")
+	must(t, os.Chtimes(w.path("b.txt"), time.Time{}, time.Now().Add(-time.Hour)))
+	w.replaceWork("git_diff", func(ctx context.Context, r *repository) (string, error) {
+		unstaged, unstagedErr := r.compare(ctx, inFiles(), findRenames)
+		all, allErr := r.compare(ctx, inFiles("HEAD"), findRenames)
+		return fmt.Sprint(namesOf(unstaged), namesOf(all)), errors.Join(unstagedErr, allErr)
+	})
+	equal(t, w.call("git_diff", "'target':'HEAD'").Text, "[a.txt] [a.txt]")
+}
+
+func TestAListPastTheLimitIsRefused(t *testing.T) {
+	w := newWorld(t)
+	w.commit("second", "large", strings.Repeat("x", 16<<20+1))
+	w.replaceWork("git_status", func(ctx context.Context, r *repository) (string, error) {
+		return r.line(ctx, "cat-file", "blob", "HEAD:large")
+	})
+	expect(t, w.call("git_status", ""), "Refused (limit): git cat-file lists more than 16MiB")
 }
 
 func TestChangesAtTheSameTimeDoNotMeetEachOthersLock(t *testing.T) {

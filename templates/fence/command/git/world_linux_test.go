@@ -1,6 +1,7 @@
 package git
 
 import (
+	"context"
 	"encoding/json"
 	"log/slog"
 	"os"
@@ -185,6 +186,13 @@ func (w *world) start() {
 	for _, tool := range g.Tools() {
 		w.tools[tool.Name] = tool
 	}
+}
+
+// replaceWork has a tool do other work in its sandbox, until the test ends.
+func (w *world) replaceWork(tool string, work func(context.Context, *repository) (string, error)) {
+	original := operations[tool]
+	w.t.Cleanup(func() { operations[tool] = original })
+	operations[tool] = operation{run: work, readsFiles: true}
 }
 
 // call takes the arguments as the inside of a JSON object, with single quotes in place of double ones.
