@@ -114,21 +114,27 @@ func refuseApproval(cause, next string) *policy.Refusal {
 	return &policy.Refusal{Reason: policy.ReasonApproval, Cause: cause, Next: next}
 }
 
-// questionText shows the whole call: the argv of a command, or else every argument.
+// questionText shows the whole call: what a command runs and where, or else every argument.
 // Each string is quoted, so that none can pose as a part of the question.
 func (c *Call) questionText() string {
 	heading := fmt.Sprintf("Allow %s?", c.tool.Name)
 	// A git built-in makes its own arguments for git, which would tell the user less than those of the call.
 	if c.tool.abilities.Exec != nil && !c.tool.abilities.Git {
-		return fmt.Sprintf("%s\nIt runs %q", heading, c.shownArgv())
+		return heading + "\nIt runs " + c.shownCommand()
 	}
 	lines := c.appendFields([]string{heading}, c.admitted.Fields)
 	return strings.Join(lines, "\n")
 }
 
-// shownArgv returns a command's program and arguments, with each path as a client may see it.
-func (c *Call) shownArgv() []string {
-	return append([]string{c.tool.abilities.Exec.Program}, c.expandArgv(confine.File.Absolute)...)
+// shownCommand returns a command's program and arguments, and its folder if the call chooses that.
+// Each path is as a client may see it.
+func (c *Call) shownCommand() string {
+	exec := c.tool.abilities.Exec
+	argv := append([]string{exec.Program}, c.expandArgv(confine.File.Absolute)...)
+	if exec.DirParam == "" {
+		return fmt.Sprintf("%q", argv)
+	}
+	return fmt.Sprintf("%q in %q", argv, c.Arg(exec.DirParam).File().Absolute())
 }
 
 // appendFields appends the lines of an object's fields. They are sorted, since

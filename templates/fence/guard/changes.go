@@ -24,7 +24,7 @@ type Changes interface {
 // AskAbout takes over the changes, and has the user asked about text, which shows them.
 // The handler returns what AskAbout returns.
 func (c *Call) AskAbout(changes Changes, text string) (Result, error) {
-	heading := fmt.Sprintf("Apply the changes of %s?\nIt ran %q\n\n", c.tool.Name, c.shownArgv())
+	heading := fmt.Sprintf("Apply the changes of %s?\nIt ran %s\n\n", c.tool.Name, c.shownCommand())
 	var refusal *policy.Refusal
 	switch {
 	case !c.request.CanAsk:

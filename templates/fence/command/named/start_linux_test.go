@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/fencegen/fencegen/templates/fence/guard"
@@ -52,6 +53,30 @@ func TestACommandStartsInTheFolderThatTheCallNames(t *testing.T) {
 
 	w.policy.Roots[0].Mount = "/repo"
 	expect(t, w.callIn(w.tool(), "/repo/docs"), "Exit status 0.\nstdout:\n/repo/docs\n")
+}
+
+func TestAQuestionShowsTheStartFolder(t *testing.T) {
+	for _, aboutChanges := range []bool{false, true} {
+		w := newWorld(t)
+		w.script("bin/tool", "touch made")
+		w.declareInFolder(filepath.Join(w.top, "bin/tool"))
+		w.policy.Roots[0].Mount = "/repo"
+		w.rules.Approval = !aboutChanges
+		w.rules.ApprovesChanges = aboutChanges
+		link := filepath.Join(w.work, "link")
+		must(t, os.Symlink("docs", link))
+		tool := w.tool()
+		request := guard.Request{Arguments: []byte(`{"folder": "link"}`), CanAsk: true}
+		asked := tool.Call(t.Context(), request)
+		if asked.Question == nil || !strings.Contains(asked.Question.Text, `] in "/repo/docs"`) {
+			t.Fatalf("got %q and the question %#v", asked.Text, asked.Question)
+		}
+
+		must(t, os.Remove(link))
+		must(t, os.Symlink("sub", link))
+		request.Answer = &guard.Answer{Nonce: asked.Question.Nonce, Approved: true}
+		expect(t, tool.Call(t.Context(), request), "Refused (approval): the answer is not for this call")
+	}
 }
 
 func TestAProgramInARootIsLookedUpAtEachCall(t *testing.T) {
