@@ -91,6 +91,9 @@ func (f finished) causeOfLine(line string, before []string) (found Cause, isErro
 		if containsAny(line+strings.Join(before, ""), "SemLock", "mounted file systems") {
 			return fileOfKernel, true
 		}
+		if strings.Contains(line, ".git/") && strings.Contains(line, ".lock") {
+			return f.CauseOfReadOnlyGit(f.causeOfDenial(line)), true
+		}
 		return f.causeOfDenial(line), true
 	case containsAny(lower, "mount -t proc", "/proc must be mounted", "meminfo structure"):
 		return fileOfKernel, true
@@ -105,7 +108,7 @@ func (f finished) causeOfLine(line string, before []string) (found Cause, isErro
 		return noSuchIoctl, true
 	case !f.exec.Network && containsAny(lower, "could not resolve host", "failure in name resolution", "eai_again",
 		"unknownhostexception", "couldn't connect to server", "could not connect to server"):
-		return noNetwork, true
+		return f.WithOnlineShells(noNetwork), true
 	case MayNameMissingProgram(line):
 		return f.CauseOfMissingProgram(line), true
 	}
@@ -123,7 +126,7 @@ func (f finished) causeOfRefusedCall(lower string) Cause {
 		if f.exec.Network {
 			return noUnixSockets
 		}
-		return noNetwork
+		return f.WithOnlineShells(noNetwork)
 	case containsAny(lower, "chmod", "chown", "chtimes", "utime", "mtime", "permissions", "change mode", "ownership", " times"):
 		if writesAny(f.folders) {
 			return Cause{} // the file is another user's

@@ -42,6 +42,9 @@ type Setup struct {
 	Describing bool
 	// Report tells of something that this machine lacks. It is nil unless the guard calls the factory.
 	Report func(Shortfall)
+	// WorkingTools returns the server's tools that are live and lack nothing on this machine.
+	// Only a handler may call it, since the later tools do not exist yet. It is nil unless the guard calls the factory.
+	WorkingTools func() []*policy.Tool
 }
 
 // Shortfall is something that the policy asks for and this machine lacks. It makes a tool a stub, or lets it do less.
@@ -145,6 +148,16 @@ func New(ctx context.Context, c Config) (*Guard, error) {
 // Tools returns the listed tools, in the policy's order.
 func (g *Guard) Tools() []*Tool { return g.tools }
 
+func (g *Guard) workingTools() []*policy.Tool {
+	var working []*policy.Tool
+	for _, t := range g.tools {
+		if t.Refusal == nil && t.Shortfall == nil {
+			working = append(working, t.rules)
+		}
+	}
+	return working
+}
+
 // newTool returns a live tool or a stub.
 func (g *Guard) newTool(ctx context.Context, rules *policy.Tool) (*Tool, error) {
 	c := g.config
@@ -197,16 +210,17 @@ func (t *Tool) makeHandler(ctx context.Context) error {
 	}
 	log := c.Log.With("tool", t.Name)
 	handler, err := factory(ctx, Setup{
-		Policy:     c.Policy,
-		Tool:       t.rules,
-		Grant:      c.Grant,
-		Reach:      t.reach,
-		Roots:      c.Roots.Places(),
-		Site:       c.Site,
-		Getenv:     c.Getenv,
-		Log:        log,
-		Describing: c.Describing,
-		Report:     t.noteShortfall,
+		Policy:       c.Policy,
+		Tool:         t.rules,
+		Grant:        c.Grant,
+		Reach:        t.reach,
+		Roots:        c.Roots.Places(),
+		Site:         c.Site,
+		Getenv:       c.Getenv,
+		Log:          log,
+		Describing:   c.Describing,
+		Report:       t.noteShortfall,
+		WorkingTools: t.guard.workingTools,
 	})
 	if refusal, refused := errors.AsType[*policy.Refusal](err); refused {
 		log.Warn("the tool is disabled", "cause", refusal.Cause)

@@ -106,7 +106,9 @@ func (c *call) causeOfLine(line string) (found command.Cause, isError bool) {
 	}
 	switch {
 	case has("read-only file system") && has(".git/") && has(".lock"):
-		return gitReadOnly, true
+		return c.command.CauseOfReadOnlyGit(gitReadOnly), true
+	case has("fatal: not a git repository"):
+		return only(c.command.CauseOfHiddenGit(), c.namesHidden(".git")), true
 	case has("read-only file system", "erofs"):
 		return fileReadOnly, true
 	case has("device or resource busy", "ebusy", "invalid cross-device link", "exdev"):
@@ -128,12 +130,12 @@ func (c *call) causeOfLine(line string) (found command.Cause, isError bool) {
 		if c.hosts != nil {
 			return proxyIgnored, true
 		}
-		return only(noNetwork, !c.exec.Network), true
+		return only(c.command.WithOnlineShells(noNetwork), !c.exec.Network), true
 	case has("connection refused", "econnrefused", "couldn't connect to server", "could not connect to server"):
 		if has("localhost", "127.0.0.1", "::1") {
 			return only(privateLoopback, c.failed && !c.exec.Network), true
 		}
-		return only(noNetwork, !c.exec.Network && c.hosts == nil), true
+		return only(c.command.WithOnlineShells(noNetwork), !c.exec.Network && c.hosts == nil), true
 	}
 	return command.Cause{}, false
 }

@@ -50,11 +50,6 @@ func With(parts Parts) guard.Factory {
 	}
 }
 
-// WithProxy is With for a command that needs only the proxy.
-func WithProxy(open func(hosts []string) (command.Proxy, error)) guard.Factory {
-	return With(Parts{Proxy: open})
-}
-
 // findToolchains returns those of the tool. Without the part they are all missing, which does not stop a tool.
 func (p Parts) findToolchains(ctx context.Context, setup guard.Setup) (command.Toolchains, error) {
 	switch {

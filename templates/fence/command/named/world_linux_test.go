@@ -36,6 +36,8 @@ type world struct {
 	env       map[string]string
 	network   proxy.Network
 	log       bytes.Buffer
+	// others are the factories of any further tools.
+	others map[string]guard.Factory
 	// describing starts the server as --describe does.
 	describing bool
 	// roots are those of the latest start.
@@ -169,11 +171,13 @@ func (w *world) start() (*guard.Tool, error) {
 	must(w.t, err)
 	w.t.Cleanup(func() { roots.Close() })
 	w.roots = roots
+	factories := map[string]guard.Factory{"tool": With(Parts{Proxy: w.network.Open})}
+	maps.Copy(factories, w.others)
 	g, err := guard.New(w.t.Context(), guard.Config{
 		Policy:     w.policy,
 		Grant:      w.grant(),
 		Roots:      roots,
-		Factories:  map[string]guard.Factory{"tool": WithProxy(w.network.Open)},
+		Factories:  factories,
 		Site:       w.site(),
 		Getenv:     w.getenv,
 		Log:        slog.New(slog.NewTextHandler(&w.log, nil)),
