@@ -3,6 +3,7 @@ package generator
 import (
 	"context"
 	"fmt"
+	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -66,16 +67,16 @@ func NewStarter(ctx context.Context, options StarterOptions) (*StarterPolicy, er
 	if options.Root != "" {
 		data.Root = hclString(place.rootText)
 	}
-	starter := &StarterPolicy{}
+	var starter *StarterPolicy
 	switch options.Template {
 	case TemplateFiles:
-		starter.Text, err = execute("starter.hcl.tmpl", data)
+		starter, err = filesStarter(place, data)
 	case TemplateCoding:
 		starter, err = codingStarter(ctx, place, data)
 	case TemplateMemory:
 		// The memory tool reaches no source, and its policy has no patterns with which to choose HiddenDir.
 		data.Hidden = false
-		starter.Text, err = memoryStarter(place, data)
+		starter, err = memoryStarter(place, data)
 	default:
 		err = fmt.Errorf("there is no template %q", options.Template)
 	}
@@ -91,14 +92,38 @@ func NewStarter(ctx context.Context, options StarterOptions) (*StarterPolicy, er
 	return starter, nil
 }
 
-func memoryStarter(place starterPlace, data starterData) ([]byte, error) {
+func filesStarter(place starterPlace, data starterData) (*StarterPolicy, error) {
+	text, err := execute("starter.hcl.tmpl", data)
+	starter := &StarterPolicy{Text: text}
+	// A root that holds the policy's folder is made along with that.
+	if place.root == "" || policy.Contains(place.root, place.dir) {
+		return starter, err
+	}
+	if info, err := os.Stat(place.root); err != nil || !info.IsDir() {
+		starter.Notes = append(starter.Notes, fmt.Sprintf("The folder %s is missing: create it before you start the server, or correct the root's path.", place.rootText))
+	}
+	return starter, err
+}
+
+func memoryStarter(place starterPlace, data starterData) (*StarterPolicy, error) {
 	if place.rootOverlapsDir() {
 		return nil, fmt.Errorf("the notes in %s would be mixed with the server's own files: give --root a folder outside %s", place.root, place.dir)
 	}
-	if data.Root == "" {
+	starter := &StarterPolicy{}
+	const exposed = "the memory tool could read, change and delete every file in it"
+	switch {
+	case place.root == "":
 		data.Root = hclString("~/.local/share/" + data.Name + "/memories")
+	case policy.Contains(place.root, place.home):
+		return nil, fmt.Errorf("%s is or holds your home folder, and %s: give --root a new folder", place.rootText, exposed)
+	case nearestRepository(place.root) == place.root:
+		return nil, fmt.Errorf("%s is a git repository, and %s: give --root a new folder", place.rootText, exposed)
+	case len(firstEntries(place.root)) > 0:
+		starter.Notes = append(starter.Notes, fmt.Sprintf("Warning: %s is not empty, and %s. Keep only notes there.", place.rootText, exposed))
 	}
-	return execute("starter_memory.hcl.tmpl", data)
+	var err error
+	starter.Text, err = execute("starter_memory.hcl.tmpl", data)
+	return starter, err
 }
 
 // starterName returns the name of a server that is named after a folder.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"unicode"
 
 	"github.com/fencegen/fencegen/dsl"
 	"github.com/fencegen/fencegen/templates/fence/policy"
@@ -18,6 +19,9 @@ var publicRegistries = map[string][]string{
 	policy.ToolchainPython: {"pypi.org", "files.pythonhosted.org"},
 	policy.ToolchainRust:   {"index.crates.io", "static.crates.io"},
 }
+
+const noToolchainNote = "No toolchain was recognised, so the agent has only the system's programs, and no run_online with which to install packages.\n" +
+	"To get both, add your project's go.mod, package.json, pyproject.toml, Cargo.toml or pom.xml, delete the policy, and run init again."
 
 // codingData is what the coding template is given.
 type codingData struct {
@@ -45,7 +49,7 @@ func codingStarter(ctx context.Context, place starterPlace, common starterData) 
 	data.Toolchains = hclStrings(toolchains)
 	starter := &StarterPolicy{}
 	if len(toolchains) == 0 {
-		starter.Notes = append(starter.Notes, "No toolchain was recognised, so the agent cannot install packages. Name yours in the policy's sandbox block.")
+		starter.Notes = append(starter.Notes, noToolchainNote)
 	} else {
 		data.Hosts = hclStrings(registriesOf(toolchains))
 		starter.Notes = append(starter.Notes, "Toolchains: "+strings.Join(toolchains, ", ")+".")
@@ -59,11 +63,33 @@ func codingStarter(ctx context.Context, place starterPlace, common starterData) 
 		data.ShellReadsGit = false
 		starter.Notes = append(starter.Notes, fmt.Sprintf("The git tools can read .git, and the shell cannot, since %v.", doubt))
 	}
+	if names := harmlessNpmrcs(ctx, place.root, denied); len(names) > 0 {
+		starter.Notes = append(starter.Notes, npmrcNote(names))
+	}
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
 	starter.Text, err = data.render()
 	return starter, err
+}
+
+var patternEscaper = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`)
+
+// npmrcNote takes the names of the .npmrc files that are denied although they are harmless.
+func npmrcNote(names []string) string {
+	var exceptions []string
+	for _, name := range names {
+		// A name comes from the project, and may hold what a terminal would act on.
+		printable := strings.Map(func(r rune) rune {
+			if unicode.IsControl(r) {
+				return '?'
+			}
+			return r
+		}, patternEscaper.Replace(name))
+		exceptions = append(exceptions, hclString("!/"+printable))
+	}
+	return "Every .npmrc is denied, so npm runs without your project's settings.\n" +
+		"To let it read those that are tracked and hold no token, add this at the end of deny: " + strings.Join(exceptions, ", ")
 }
 
 func registriesOf(toolchains []string) []string {

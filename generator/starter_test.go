@@ -87,6 +87,7 @@ func TestTheShellReadsOnlyARepositoryThatWasChecked(t *testing.T) {
 		t.Skip(err)
 	}
 	const commit = "; git add -A; git commit -qm change"
+	const diverged = "echo 1 >first" + commit + "; git checkout -qb side; echo a >a" + commit + "; git checkout -q -; echo b >b" + commit
 	for _, tt := range []struct{ name, script, doubt string }{
 		{"no commit", "", ""},
 		{"look-alikes", "echo a >.env.example; echo '//r/:_authToken=${TOKEN}' >.npmrc" + commit + "; echo b >.env", ""},
@@ -95,6 +96,23 @@ func TestTheShellReadsOnlyARepositoryThatWasChecked(t *testing.T) {
 		{"a staged secret", "echo a >.env; git add .env", `".env"`},
 		{"a token in an old .npmrc", "echo //r/:_authToken=abc >.npmrc" + commit + "; echo fund=false >.npmrc" + commit, `".npmrc"`},
 		{"a token in a remote", "git remote add origin https://abc@example.com/a.git", ".git/config"},
+		{"a secret that was renamed", "echo a >.env" + commit + "; git mv .env settings" + commit, `".env"`},
+		{"a token in a renamed .npmrc", "echo _authToken=abc >.npmrc" + commit + "; git mv .npmrc old" + commit, `".npmrc"`},
+		{"a staged copy", "echo a >a" + commit + "; cp a b.key; git add b.key", `"b.key"`},
+		{"a merge", diverged + "; git merge -q --no-edit side; git gc -q", ""},
+		{"a secret that a merge added", diverged + "; git merge -q --no-commit side; echo c >.env" + commit + "; git mv .env c" + commit, `".env"`},
+		{"a helper's store", "git config credential.helper 'store --file .git/creds'", ".git/config"},
+		{"a helper that is only named", "git config credential.helper libsecret", ""},
+		{"a key in a folder of git's", "git config core.sshCommand 'ssh -i .git/info/deploy'", ".git/config"},
+		{"git-crypt", "mkdir -p .git/git-crypt/keys; echo a >.git/git-crypt/keys/default", ".git/git-crypt"},
+		{"a worktree's settings", "touch .git/config.worktree", "config.worktree"},
+		{"another worktree's settings", "mkdir -p .git/worktrees/a; touch .git/worktrees/a/config.worktree", "config.worktree"},
+		{"an include", "git config include.path info/more", "includes"},
+		{"a conditional include", "git config includeIf.onbranch:a.path info/more", "includes"},
+		{"a token in a section's name", "git config url.https://abc@example.com/.insteadOf https://example.com/", ".git/config"},
+		{"a token in a comment", "echo '# token = abc' >>.git/config", ".git/config"},
+		{"a token under its name", "git config github.token abc", ".git/config"},
+		{"a branch named after tokens", "echo a >a" + commit + "; git branch fix-token; git branch -q --track fix-token-refresh fix-token", ""},
 		{"submodules", "mkdir .git/modules", "submodules"},
 		{"a linked worktree", "rm -r .git; echo gitdir: elsewhere >.git", "no .git folder"},
 		{"a broken repository", "rm .git/HEAD", "could not list"},
