@@ -40,8 +40,11 @@ func ProgramRoots(p *policy.Policy, tool *policy.Tool, site policy.Site) []strin
 	if isRelative && can.Exec.DirParam != "" {
 		return slices.Clone(tool.Roots)
 	}
-	// A relative program is looked for where the server starts. A named sandbox then tries the command's own dir.
-	candidates := []string{innermostRootAt(p, tool, site, site.Expand(program))}
+	// A relative program is looked for where the server starts, unless it has toolchains and a dir. A named sandbox then tries that dir.
+	var candidates []string
+	if !isRelative || !can.Exec.FindsProgramFromDir() {
+		candidates = append(candidates, innermostRootAt(p, tool, site, site.Expand(program)))
+	}
 	if dir := p.Root(can.Exec.Dir); dir != nil && isRelative && can.Staged {
 		candidates = append(candidates, innermostRootAt(p, tool, site, filepath.Join(site.Expand(dir.Path), program)))
 	}

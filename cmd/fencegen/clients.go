@@ -154,7 +154,7 @@ func hasRelativeFile(p *policy.Policy) bool {
 		}
 		paths = slices.Concat(paths, exec.ReadPaths, exec.WritePaths)
 		// A program with no slash is looked up on the PATH.
-		if strings.Contains(exec.Program, "/") {
+		if strings.Contains(exec.Program, "/") && !exec.FindsProgramFromDir() {
 			paths = append(paths, exec.Program)
 		}
 	}

@@ -15,6 +15,7 @@ func TestEntriesDoNotDependOnWhereAClientStarts(t *testing.T) {
 		plain     = `"notes": {"command": "/bin/notes"}`
 		inAShell  = `"notes": {"command": "/bin/sh", "args": ["-c", "cd \"$0\" && exec \"$1\"", "/start", "/bin/notes"]}`
 		fixedRoot = "root \"work\" { path = \"~/work\" }\n"
+		inDir     = "argv = [\"./run.sh\"]\ndir = root.work\nsandbox = sandbox.dev"
 		movable   = "root \"work\" {\npath = \"docs\"\nenv = \"DOCS\"\n}\n"
 	)
 	command := func(attributes string) string {
@@ -27,6 +28,9 @@ func TestEntriesDoNotDependOnWhereAClientStarts(t *testing.T) {
 		{"a folder that a list cannot hold", strings.Replace(movable, "docs", "a:b", 1), inAShell},
 		{"a relative audit log", movable + `audit { path = "audit.jsonl" }`, inAShell},
 		{"a relative program", command(`argv = ["./run.sh"]`), inAShell},
+		{"a program relative to a parameter", command("argv = [\"./run.sh\"]\ndir = param.at\n}\nparam \"at\" {\ntype = path\ndescription = \"Where.\""), plain},
+		{"a program relative to dir", command(inDir) + `sandbox "dev" { toolchains = ["go"] }`, plain},
+		{"a program that may be relative to dir", command(inDir) + `sandbox "dev" {}`, inAShell},
 		{"a relative read path", command("argv = [\"ls\"]\nread_paths = [\"cache\"]"), inAShell},
 		{"a read path from a variable", command("argv = [\"ls\"]\nread_paths = [\"$CACHE\"]"), plain},
 	} {

@@ -21,7 +21,7 @@ func (c *Command) programInRoot() (found program, ok bool) {
 	switch {
 	case isBare(name):
 		return program{}, false
-	case isRelative(name) && c.exec.DirParam != "":
+	case isRelative(name) && c.exec.FindsProgramFromDir():
 		return program{name: name, perCall: true}, true
 	case !c.named:
 		return program{}, false

@@ -52,6 +52,12 @@ type Word []Piece
 // Piece is literal text or the value of a parameter.
 type Piece struct{ Text, Param string }
 
+// FindsProgramFromDir reports whether a program with a relative path is looked for only from the folder in which
+// the command starts. Otherwise the server's own working folder comes first, which older policies rely on.
+func (e *Exec) FindsProgramFromDir() bool {
+	return e.DirParam != "" || e.Dir != "" && len(e.Toolchains) > 0
+}
+
 // String writes argv as a policy would.
 func (e *Exec) String() string {
 	elements := []string{strconv.Quote(e.Program)}

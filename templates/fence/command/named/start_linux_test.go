@@ -66,7 +66,7 @@ func TestAQuestionShowsTheStartFolder(t *testing.T) {
 		link := filepath.Join(w.work, "link")
 		must(t, os.Symlink("docs", link))
 		tool := w.tool()
-		request := guard.Request{Arguments: []byte(`{"folder": "link"}`), CanAsk: true}
+		request := guard.Request{Arguments: []byte(`{"folder": "/repo/link"}`), CanAsk: true}
 		asked := tool.Call(t.Context(), request)
 		if asked.Question == nil || !strings.Contains(asked.Question.Text, `] in "/repo/docs"`) {
 			t.Fatalf("got %q and the question %#v", asked.Text, asked.Question)
@@ -120,6 +120,15 @@ func TestARelativeProgramThatStartUpFindsStaysThatProgram(t *testing.T) {
 	expect(t, w.call(w.tool()), "Exit status 0.", "beside the server")
 
 	w.declare("work/scripts/run")
+	expect(t, w.call(w.tool()), "Exit status 0.", "in the root")
+}
+
+func TestWithToolchainsARelativeProgramStartsAtDir(t *testing.T) {
+	w := newWorld(t)
+	w.script("scripts/run", "echo beside the server")
+	w.script("work/scripts/run", "echo in the root")
+	w.declare("scripts/run")
+	w.exec.Toolchains = []string{policy.ToolchainNode}
 	expect(t, w.call(w.tool()), "Exit status 0.", "in the root")
 }
 
