@@ -6,6 +6,7 @@ package diff
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 
@@ -112,29 +113,7 @@ func (p *prover) lostIn(folder string, old, now []string) []loss {
 	if losses, ok := p.losses[key]; ok {
 		return losses
 	}
-	before := parseList(old)
-	change := listChange{
-		old: before,
-		now: parseList(now),
-		oldMatches: func(path string) bool {
-			return before.compiled.Match(policy.Join(folder, path)) != nil
-		},
-	}
-	if folder != "" {
-		if whole := before.compiled.Match(folder + "/"); whole != nil {
-			return []loss{{pattern: whole.Text, path: exampleName}}
-		}
-		change.old = indexList(relativeTo(before.patterns, folder))
-	}
-	var losses []loss
-	for i, pattern := range change.old.patterns {
-		if pattern.Negated {
-			continue
-		}
-		if result := p.findLostPath(change, i); result.outcome != impossible {
-			losses = append(losses, loss{pattern: pattern.Text, path: result.text})
-		}
-	}
+	losses := slices.Collect(p.eachLoss(folder, old, now))
 	p.losses[key] = losses
 	return losses
 }
@@ -144,18 +123,40 @@ func (p *prover) losesAny(old, now []string) bool {
 	if nothingToLose("", old, now) {
 		return false
 	}
-	before := parseList(old)
-	change := listChange{
-		old:        before,
-		now:        parseList(now),
-		oldMatches: func(path string) bool { return before.compiled.Match(path) != nil },
-	}
-	for i, pattern := range before.patterns {
-		if !pattern.Negated && p.findLostPath(change, i).outcome != impossible {
-			return true
-		}
+	for range p.eachLoss("", old, now) {
+		return true
 	}
 	return false
+}
+
+// eachLoss yields what lostIn returns. It searches for a loss only when that is asked for.
+func (p *prover) eachLoss(folder string, old, now []string) iter.Seq[loss] {
+	return func(yield func(loss) bool) {
+		before := parseList(old)
+		change := listChange{
+			old: before,
+			now: parseList(now),
+			oldMatches: func(path string) bool {
+				return before.compiled.Match(policy.Join(folder, path)) != nil
+			},
+		}
+		if folder != "" {
+			if whole := before.compiled.Match(folder + "/"); whole != nil {
+				yield(loss{pattern: whole.Text, path: exampleName})
+				return
+			}
+			change.old = indexList(relativeTo(before.patterns, folder))
+		}
+		for i, pattern := range change.old.patterns {
+			if pattern.Negated {
+				continue
+			}
+			result := p.findLostPath(change, i)
+			if result.outcome != impossible && !yield(loss{pattern: pattern.Text, path: result.text}) {
+				return
+			}
+		}
+	}
 }
 
 func nothingToLose(folder string, old, now []string) bool {

@@ -175,8 +175,8 @@ func addCacheWriters(can powers, name, mode string, namespaces bool, policies ..
 			if other.Name == name || !theirs.Staged || theirs.Exec.Sandbox.Name != own.Sandbox.Name {
 				continue
 			}
-			isCommon := func(toolchain string) bool { return slices.Contains(own.Toolchains, toolchain) }
-			if slices.ContainsFunc(theirs.Exec.Toolchains, isCommon) && powersOf(p, other.Name, grant.Mode.Name, namespaces) != nil {
+			bothHaveToolchains := len(own.Toolchains) > 0 && len(theirs.Exec.Toolchains) > 0
+			if bothHaveToolchains && powersOf(p, other.Name, grant.Mode.Name, namespaces) != nil {
 				can["runs what was cached by "+other.Name] = 1
 			}
 		}

@@ -2,6 +2,7 @@ package diff
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
@@ -11,10 +12,19 @@ func (c *comparison) compareToolchains(tool *policy.Tool, old, now *policy.Exec)
 	at, subject := c.findSetting(tool, "toolchains")
 	c.compareRights(at, subject, old.Toolchains, now.Toolchains,
 		"can now read the installation and the user's packages, and write a lasting cache, of", "no longer has the toolchain")
-	if overlap(old.Toolchains, now.Toolchains) && old.Sandbox.Name != now.Sandbox.Name {
+	if old.FindsProgramFromDir() && !now.FindsProgramFromDir() && old.DirParam == "" && isRelativeProgram(now.Program) {
+		c.wider("tool."+tool.Name+".exec.argv", "tool %s now looks for %q where the server starts, and not only in its dir", tool.Name, now.Program)
+	}
+	if bothHaveACache(old, now) && old.Sandbox.Name != now.Sandbox.Name {
 		c.compareCaches(c.old.tools[tool.Name], tool)
 	}
 }
+
+func isRelativeProgram(program string) bool {
+	return strings.Contains(program, "/") && !strings.HasPrefix(program, "/") && !strings.HasPrefix(program, "~/")
+}
+
+func bothHaveACache(a, b *policy.Exec) bool { return len(a.Toolchains) > 0 && len(b.Toolchains) > 0 }
 
 // compareCaches takes a command whose sandbox has another name, and so other caches. What one command leaves in
 // a cache, the next can read and may run. So to share one passes code and data between commands of different rights.
@@ -49,7 +59,8 @@ func (c *comparison) compareCaches(old, now *policy.Tool) {
 	}
 }
 
-// shareACache reports whether two tools are commands that can use the same cache. There is one for each sandbox, toolchain and mode.
+// shareACache reports whether two tools are commands that can use the same cache. There is one for each sandbox and mode,
+// and all toolchains are in it.
 func shareACache(a, b *policy.Tool) bool {
 	first := a.Abilities()
 	second := b.Abilities()
@@ -58,5 +69,5 @@ func shareACache(a, b *policy.Tool) bool {
 	}
 	// A mode that writes no root also reads the Go modules that other modes have fetched.
 	bothHaveGo := slices.Contains(first.Exec.Toolchains, policy.ToolchainGo) && slices.Contains(second.Exec.Toolchains, policy.ToolchainGo)
-	return bothHaveGo || overlap(first.Exec.Toolchains, second.Exec.Toolchains) && overlap(a.Modes, b.Modes)
+	return bothHaveGo || bothHaveACache(first.Exec, second.Exec) && overlap(a.Modes, b.Modes)
 }
