@@ -32,6 +32,11 @@ func (t *liveTool) gitCall() *gitCall {
 	if programName(argv[0].prefix) != "git" {
 		return nil
 	}
+	return parseGitCall(argv)
+}
+
+// parseGitCall takes an argv whose program is git.
+func parseGitCall(argv []argument) *gitCall {
 	end := 1
 	for end < len(argv) && strings.HasPrefix(argv[end].prefix, "-") {
 		if gitValueOption.MatchString(argv[end].prefix) {
@@ -106,21 +111,51 @@ func (c *gitCall) builtins() []string {
 	return nil
 }
 
-// gitInScript matches a shell script that runs git.
-var gitInScript = regexp.MustCompile(`(?:^|[;&|(\n])\s*git\s`)
+var (
+	// gitInScript matches a shell script that runs git. Its group is that command.
+	gitInScript = regexp.MustCompile(`(?:^|[;&|(\n])\s*(git\s[^;&|)\n]*)`)
+	// choosesFolder matches a script that changes its folder, or tells git where the repository is.
+	choosesFolder = regexp.MustCompile(`\b(?:cd|pushd|GIT_DIR)\b`)
+)
 
 // readsGitData reports whether the command is known to fail where it cannot read .git.
 func (t *liveTool) readsGitData() bool {
 	if call := t.gitCall(); call != nil {
 		return call.needsRepository()
 	}
+	return t.gitScript() != ""
+}
+
+// gitScript returns the script in the command's argv if that runs git, or else "".
+func (t *liveTool) gitScript() string {
 	if !t.hasOwnArgv() {
-		return false
+		return ""
 	}
 	argv := t.argv()
 	found, index := findInterpreter(argv)
-	runsGit := func(code argument) bool { return gitInScript.MatchString(code.prefix) }
-	return found != nil && slices.ContainsFunc(found.codeIn(argv[index+1:]), runsGit)
+	if found == nil {
+		return ""
+	}
+	for _, code := range found.codeIn(argv[index+1:]) {
+		if gitInScript.MatchString(code.prefix) {
+			return code.prefix
+		}
+	}
+	return ""
+}
+
+// firstGitCallIn returns a script's first git command, or nil if there is none or the script may have left its folder by then.
+// A later one may work in a repository that the first has made.
+func firstGitCallIn(script string) *gitCall {
+	at := gitInScript.FindStringSubmatchIndex(script)
+	if at == nil || choosesFolder.MatchString(script[:at[0]]) {
+		return nil
+	}
+	var argv []argument
+	for word := range strings.FieldsSeq(script[at[2]:at[3]]) {
+		argv = append(argv, argument{prefix: strings.Trim(word, `"'`), isLiteral: !strings.ContainsAny(word, "$~`")})
+	}
+	return parseGitCall(argv)
 }
 
 // leavingGitData are subcommands that change files, and need not change .git to do so.
@@ -143,6 +178,9 @@ func (t *liveTool) gitBuiltins() []string {
 func checkGitDir(b *build, t *liveTool) {
 	exec := t.can.Exec
 	call := t.gitCall()
+	if call == nil {
+		call = firstGitCallIn(t.gitScript())
+	}
 	if call == nil || !call.needsRepository() || call.namesRepository() || exec.Dir != "" || exec.DirParam != "" {
 		return
 	}

@@ -114,6 +114,8 @@ func TestGitNeedsADir(t *testing.T) {
 		"env", "LANG=C", "git", "diff"
 		"git", "-C", "web", "status"
 		"git", "config", "user.name"
+		"sh", "-c", "git status"
+		"bash", "-ec", "date; git log | head; cd /"
 		"git", param.x`)
 	expectWarnings(t, "git-without-dir", false, `
 		"git", "--version"
@@ -125,6 +127,10 @@ func TestGitNeedsADir(t *testing.T) {
 		"git", "diff", "--no-index", "/a", "/b"
 		"git", "config", "--system", "--list"
 		"git", "-C"
+		"sh", "-c", "cd /srv/repo && git status"
+		"sh", "-c", "export GIT_DIR=/srv/repo.git; git log"
+		"sh", "-c", "git -C \"$1\" status", "sh", param.x
+		"sh", "-c", "git clone https://example.com/a.git . && git log"
 		"gitleaks", "detect"
 		"man", "git"`)
 }
