@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/fencegen/fencegen/templates/fence/command"
 	"github.com/fencegen/fencegen/templates/fence/guard"
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
@@ -67,4 +68,19 @@ func TestAnOfflineShellIsPointedToAnOnlineOne(t *testing.T) {
 	if strings.Contains(w.log.String(), advice) {
 		t.Errorf("the log advises a network for the offline shell: %s", &w.log)
 	}
+}
+
+func TestTheBasicSandboxNamesTheLiveToolsToo(t *testing.T) {
+	need(t, "git")
+	w := newEmptyWorld(t)
+	w.outside(w.work, "git init -q && touch a")
+	online := *w.exec
+	online.Hosts = []string{"packages.example.com"}
+	w.addTool("fetch", policy.ShellBuiltin, true).Exec = &online
+	w.addTool("stage", "git_add", true)
+	w.others["tool"] = command.New
+	w.exec.Sandbox = nil
+	w.makeReadOnly()
+	expect(t, w.shell("git add a"), "Error: ", "To change it, use stage.")
+	expect(t, w.shell("echo npm error code EAI_AGAIN >&2; exit 1"), "Error: ", "needs the network, use fetch.")
 }
