@@ -2,6 +2,7 @@ package memory
 
 import (
 	"fmt"
+	"io/fs"
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
@@ -94,6 +95,9 @@ func (c command) checkTree(file confine.File, entry Entry, names ...policy.Path)
 		if err := checkAs(entry.Type, name, policy.Relink); err != nil {
 			return err
 		}
+		if err := checkLink(entry.Type, name); err != nil {
+			return err
+		}
 	}
 	if !entry.Type.IsDir() {
 		return nil
@@ -107,10 +111,26 @@ func (c command) checkTree(file confine.File, entry Entry, names ...policy.Path)
 			if err := c.ctx.Err(); err != nil {
 				return err
 			}
-			if refusal := name.CheckEntry(descend(name, inner), policy.Relink); refusal != nil {
+			innerPath := descend(name, inner)
+			if refusal := name.CheckEntry(innerPath, policy.Relink); refusal != nil {
 				return refusal
 			}
+			if err := checkLink(inner.Type, innerPath); err != nil {
+				return err
+			}
 		}
+	}
+	return nil
+}
+
+// checkLink refuses to add or remove a link on the way to a protected path. The folder's
+// handles refuse that too, but a rehearsal does not reach them.
+func checkLink(entryType fs.FileMode, path policy.Path) error {
+	if entryType != fs.ModeSymlink {
+		return nil
+	}
+	if refusal := path.CheckLink(); refusal != nil {
+		return refusal
 	}
 	return nil
 }

@@ -67,3 +67,34 @@ func TestADatabaseBehindALinkIsPrivate(t *testing.T) {
 		}
 	}, "sqlite")
 }
+
+// The rehearsal must refuse what the change would, or the user is asked to approve a call that cannot succeed.
+func TestALinkOnTheWayToAProtectedPathIsRefused(t *testing.T) {
+	onStores(t, func(w *world) {
+		root := policy.Root{Protect: []string{"/private/**", "/a/inner/rules.md", "/b/free/rules.md"}}
+		for _, name := range []string{"private", "a/inner", "c/free", "link"} {
+			link := filepath.Join(w.dir, name)
+			w.must(os.MkdirAll(filepath.Dir(link), 0o700))
+			w.must(os.Symlink("project", link))
+		}
+		for _, rehearsing := range []bool{false, true} {
+			w.rehearsing = rehearsing
+			c := w.start("write", root)
+			expectRefusal := func(arguments call, link string) {
+				w.Helper()
+				c.expect(arguments, `Refused (path): "/memories/`+link+`" is a link on the way to a protected path…`)
+			}
+			expectRefusal(remove("/memories/private"), "private")
+			expectRefusal(rename("/memories/private", "/memories/new"), "private")
+			expectRefusal(rename("/memories/link", "/memories/b"), "b")
+			expectRefusal(remove("/memories/a"), "a/inner")
+			expectRefusal(rename("/memories/a", "/memories/new"), "a/inner")
+			expectRefusal(rename("/memories/c", "/memories/b"), "b/free")
+		}
+
+		const passed = "Error: the call was only rehearsed…"
+		c := w.start("write", root)
+		c.expect(remove("/memories/link"), passed)
+		c.expect(rename("/memories/c", "/memories/new"), passed)
+	}, "folder")
+}
