@@ -34,8 +34,8 @@ type World struct {
 	// folders has the places and all folders above them: the spelling of each, by its folded form.
 	folders  map[string]string
 	patterns gitignore
-	// denied keeps the answers of denies, which every target asks for the same paths.
-	denied map[entry]bool
+	// denied and protected keep the answers of denies and protects, which every target asks for the same paths.
+	denied, protected map[entry]bool
 }
 
 // entry is a path, taken as a folder or as a file.
@@ -57,11 +57,12 @@ type Place struct {
 // NewWorld lays out the roots of a valid policy.
 func NewWorld(p *policy.Policy) *World {
 	w := &World{
-		Places:   map[string][]*Place{},
-		byDir:    map[string]*Place{},
-		folders:  map[string]string{},
-		patterns: gitignore{},
-		denied:   map[entry]bool{},
+		Places:    map[string][]*Place{},
+		byDir:     map[string]*Place{},
+		folders:   map[string]string{},
+		patterns:  gitignore{},
+		denied:    map[entry]bool{},
+		protected: map[entry]bool{},
 	}
 	rootsByVariable := map[string]int{}
 	for i := range p.Roots {
@@ -164,7 +165,11 @@ func (w *World) findDenial(at string, isFolder bool) bool {
 }
 
 func (w *World) protects(at string, isFolder bool) bool {
-	return at == w.Binary || w.matches(at, isFolder, func(root *policy.Root) []string { return root.Protect })
+	key := entry{at: at, isFolder: isFolder}
+	if _, known := w.protected[key]; !known {
+		w.protected[key] = w.matches(at, isFolder, func(root *policy.Root) []string { return root.Protect })
+	}
+	return at == w.Binary || w.protected[key]
 }
 
 func (w *World) ignores(at string) bool {
