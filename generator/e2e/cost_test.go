@@ -36,9 +36,9 @@ const (
 // costExtraCalls is how many more calls are drawn while none has succeeded. Few random edits match their file.
 const costExtraCalls = 100
 
-// costBuiltins leaves out those of the history, whose cost depends on its entries and not on a call's arguments.
+// costBuiltins leaves out those of the history and of git, whose cost depends on what is stored and not on a call's arguments.
 func costBuiltins() []policy.Builtin {
-	return slices.DeleteFunc(policy.Builtins(), func(builtin policy.Builtin) bool { return builtin.Kind == policy.KindHistory })
+	return slices.DeleteFunc(policy.Builtins(), func(builtin policy.Builtin) bool { return builtin.Kind == policy.KindHistory || builtin.Git })
 }
 
 // costPolicy serves those built-ins, and the memory tool on a database too.

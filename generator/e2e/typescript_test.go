@@ -23,13 +23,15 @@ func everyBuiltin() string {
 	text := `
 server "every-builtin" { default_mode = mode.write }
 root "work" {
-  path = "work"
+  path    = "work"
+  protect = [".git/"]
   history {}
 }
 root "memories" {
-  path   = "memories"
-  mount  = "/memories"
-  create = true
+  path    = "memories"
+  mount   = "/memories"
+  create  = true
+  protect = [".git/"]
 }
 mode "readonly" {}
 mode "write" {
@@ -113,6 +115,20 @@ var builtinCalls = []struct{ tool, arguments, part string }{
 	{"list_changes", `{}`, "delete_file"},
 	{"undo_change", `{"id":"EARLIER"}`, "Successfully undid"},
 	{"run_command", `{"command":"cat d/a.txt"}`, "zwölf"},
+	{"git_status", `{}`, `Untracked files:`},
+	{"git_add", `{"files":["d"]}`, "Files staged successfully"},
+	{"git_reset", `{}`, "All staged changes reset"},
+	{"git_add", `{"repo_path":"d","files":["a.txt"]}`, "Files staged successfully"},
+	{"git_diff_staged", `{"context_lines":0}`, "+zwölf 😀"},
+	{"git_commit", `{"message":"Zwölf"}`, "Changes committed successfully"},
+	{"git_create_branch", `{"branch_name":"next","base_branch":"HEAD"}`, "Created branch"},
+	{"git_checkout", `{"branch_name":"next"}`, "Switched to branch"},
+	{"git_branch", `{"branch_type":"all"}`, "* next"},
+	{"git_log", `{"max_count":1}`, "Message: Zwölf"},
+	{"git_show", `{"revision":"HEAD"}`, "+one"},
+	{"append_file", `{"path":"d/a.txt","content":"three\n"}`, "Successfully appended"},
+	{"git_diff_unstaged", `{}`, "+three"},
+	{"git_diff", `{"target":"next"}`, "+three"},
 	{"memory", `{"command":"create","path":"/memories/n.md","file_text":"a\n"}`, "File created successfully"},
 	{"memory", `{"command":"insert","path":"/memories/n.md","insert_line":1,"insert_text":"b"}`, "has been edited"},
 	{"memory", `{"command":"str_replace","path":"/memories/n.md","old_str":"b","new_str":"c"}`, "has been edited"},
@@ -124,6 +140,7 @@ var builtinCalls = []struct{ tool, arguments, part string }{
 func TestTypeScriptClientCallsEveryBuiltin(t *testing.T) {
 	t.Parallel()
 	dir := folder(t, "work/empty", "", "work/p.png", "\x89PNG\r\n\x1a\n", "work/s.mp3", "ID3", "work/b.bin", "\x00\x01\x02")
+	run(t, dir, "sh", "-ec", "git init -q work; cd work; git config user.name Ann; git config user.email ann@example.com; git config commit.gpgSign false")
 	earlier := launch{argv: []string{binary(t, everyBuiltin())}, dir: dir}.start(t)
 	expect(t, earlier.call("write_file", `{"path":"earlier","content":""}`), "Successfully")
 	id, _, _ := strings.Cut(earlier.call("list_changes", `{}`), " ")

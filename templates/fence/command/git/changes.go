@@ -61,7 +61,7 @@ func (r *repository) compare(ctx context.Context, c comparison, renames string) 
 	if err != nil {
 		return nil, err
 	}
-	var changes []change
+	changes := make([]change, 0, len(fields)/2)
 	for len(fields) > 0 {
 		// A change is ":OLDMODE MODE OLDOBJECT OBJECT STATUS" and a name. A rename has two names.
 		words := strings.Fields(strings.TrimPrefix(fields[0], ":"))
@@ -90,14 +90,15 @@ func (r *repository) compare(ctx context.Context, c comparison, renames string) 
 }
 
 // divide separates the changes that the model may see from those of which either name is denied or outside the root.
+// It reuses the slice, which can be large.
 func (r *repository) divide(changes []change) (shown, hidden []change) {
-	for _, c := range changes {
+	shown = slices.DeleteFunc(changes, func(c change) bool {
 		if r.names.shows(c.name) && r.names.shows(c.oldName) {
-			shown = append(shown, c)
-		} else {
-			hidden = append(hidden, c)
+			return false
 		}
-	}
+		hidden = append(hidden, c)
+		return true
+	})
 	return shown, hidden
 }
 

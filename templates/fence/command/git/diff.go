@@ -67,7 +67,8 @@ func (r *repository) patch(ctx context.Context, heading string, listing, plumbin
 	shown, hidden := r.divide(changes)
 	hiddenBelow := namesBelow(shown, hidden)
 	options := plumbing.with("--patch", findRenames, "--no-ext-diff", "--no-textconv", "--no-color", "--submodule=short", fmt.Sprintf("--unified=%d", contextLines))
-	var runs [][]string
+	const advice = "Read the changed files themselves."
+	reply := heading
 	for some := range slices.Chunk(shown, maxPathspecs) {
 		args := slices.Concat(options, []string{"--"})
 		for _, change := range some {
@@ -78,26 +79,31 @@ func (r *repository) patch(ctx context.Context, heading string, listing, plumbin
 				}
 			}
 		}
-		runs = append(runs, args)
+		var isCut bool
+		reply, isCut, err = r.appendOutput(ctx, reply, advice, args)
+		if isCut || err != nil {
+			return reply, err
+		}
 	}
-	return r.text(ctx, heading, "Read the changed files themselves.", runs...)
+	return reply, nil
 }
 
 // namesBelow returns, for each name of the outer changes, the names of the inner ones below it. A name
 // that was a file and is now a folder, or the reverse, has some. Its pathspec would match them too.
 func namesBelow(outer, inner []change) map[string][]string {
-	isOuter := map[string]bool{}
-	for _, c := range outer {
-		isOuter[c.oldName] = true
-		isOuter[c.name] = true
-	}
-	below := map[string][]string{}
+	inFolder := map[string][]string{}
 	for _, c := range inner {
 		for _, name := range slices.Compact([]string{c.oldName, c.name}) {
 			for folder := range foldersOf(name) {
-				if isOuter[folder] {
-					below[folder] = append(below[folder], name)
-				}
+				inFolder[folder] = append(inFolder[folder], name)
+			}
+		}
+	}
+	below := map[string][]string{}
+	for _, c := range outer {
+		for _, name := range []string{c.oldName, c.name} {
+			if names := inFolder[name]; names != nil {
+				below[name] = names
 			}
 		}
 	}

@@ -134,19 +134,18 @@ func (r *repository) hasRef(ctx context.Context, name string) bool {
 	return id != "" || err != nil
 }
 
-// text runs git for a reply. Output that would not fit after the heading is cut, and the advice says how to get less.
-func (r *repository) text(ctx context.Context, heading, advice string, runs ...[]string) (string, error) {
-	notice := "\n[Cut: there is more. " + advice + "]"
-	reply := heading
-	for _, args := range runs {
-		output, isCut, err := r.excerpt(ctx, command.Process{Args: args}, max(r.call.MaxResult-len(reply), 0))
-		if err != nil {
-			return "", err
-		}
-		reply += output
-		if isCut {
-			return guard.Cut(reply, r.call.MaxResult-len(notice)) + notice, nil
-		}
+// text is appendOutput for a reply that one git completes.
+func (r *repository) text(ctx context.Context, heading, advice string, args []string) (string, error) {
+	reply, _, err := r.appendOutput(ctx, heading, advice, args)
+	return reply, err
+}
+
+// appendOutput runs git, and adds its output to a reply. What would not fit is cut, and the advice says how to get less.
+func (r *repository) appendOutput(ctx context.Context, reply, advice string, args []string) (longer string, isCut bool, err error) {
+	output, isCut, err := r.excerpt(ctx, command.Process{Args: args}, max(r.call.MaxResult-len(reply), 0))
+	if !isCut {
+		return reply + output, false, err
 	}
-	return reply, nil
+	notice := "\n[Cut: there is more. " + advice + "]"
+	return guard.Cut(reply+output, r.call.MaxResult-len(notice)) + notice, true, nil
 }

@@ -1,7 +1,6 @@
 package git
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -14,8 +13,8 @@ import (
 )
 
 const (
-	// maxListing bounds a list that is held in memory. It is about 100,000 changed files.
-	maxListing = 16 * policy.MiB
+	// maxListing bounds a list that is held in memory. It is about 60,000 changed files.
+	maxListing = 8 * policy.MiB
 	// maxMessages bounds what is kept of git's stderr.
 	maxMessages = 64 * policy.KiB
 )
@@ -50,7 +49,7 @@ func exitedWith(err error, status int) bool {
 
 // head keeps the start of a stream.
 type head struct {
-	kept  bytes.Buffer
+	kept  strings.Builder
 	limit int
 	// isCut is set once the stream has passed the limit.
 	isCut bool
@@ -60,6 +59,8 @@ type head struct {
 
 func (h *head) Write(data []byte) (int, error) {
 	room := h.limit - h.kept.Len()
+	// Grow doubles the buffer, where a plain write would leave many outgrown copies behind.
+	h.kept.Grow(min(len(data), room))
 	h.kept.Write(data[:min(len(data), room)])
 	h.isCut = h.isCut || len(data) > room
 	if h.isCut && h.stopsWriter {

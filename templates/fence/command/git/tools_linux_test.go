@@ -211,11 +211,11 @@ func TestFilesThatOnlyHaveANewTimeAreNotAskedFor(t *testing.T) {
 
 func TestAListPastTheLimitIsRefused(t *testing.T) {
 	w := newWorld(t)
-	w.commit("second", "large", strings.Repeat("x", 16<<20+1))
+	w.commit("second", "large", strings.Repeat("x", 8<<20+1))
 	w.replaceWork("git_status", func(ctx context.Context, r *repository) (string, error) {
 		return r.line(ctx, "cat-file", "blob", "HEAD:large")
 	})
-	expect(t, w.call("git_status", ""), "Refused (limit): git cat-file lists more than 16MiB")
+	expect(t, w.call("git_status", ""), "Refused (limit): git cat-file lists more than 8MiB")
 }
 
 func TestChangesAtTheSameTimeDoNotMeetEachOthersLock(t *testing.T) {
