@@ -167,6 +167,8 @@ func TestAnotherInstalledVersionCanBeUsed(t *testing.T) {
 			{file: ".tool-versions", content: "nodejs 3.8\npython 3.12\n", want: "3.12.1"},
 			{file: ".python-version", content: "# the oldest\n3.8\n", want: "3.8.10"},
 			{file: ".python-version", content: "3.8.2", want: "3.8.2"},
+			{file: ".python-version", content: "\ufeff3.8.2\r\n", want: "3.8.2"},
+			{file: ".python-version", content: "\xff\xfe3\x00.\x008\x00\r\x00\n\x00", want: "3.8.10"},
 			{file: ".python-version", content: "3.1", want: "3.9.1"},
 			{file: ".python-version", content: "../../work", want: "3.9.1"},
 		} {

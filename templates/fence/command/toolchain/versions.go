@@ -7,6 +7,9 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"github.com/fencegen/fencegen/templates/fence/confine"
 )
 
@@ -94,7 +97,8 @@ func readStart(folder confine.File, name string) string {
 		return ""
 	}
 	defer content.Close()
-	start, _ := io.ReadAll(io.LimitReader(content, maxVersionFile)) // what could be read will do
+	text := transform.NewReader(io.LimitReader(content, maxVersionFile), unicode.BOMOverride(transform.Nop))
+	start, _ := io.ReadAll(text) // what could be read will do
 	return string(start)
 }
 
