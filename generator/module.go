@@ -95,7 +95,12 @@ func (m enclosing) vendoringDir() string {
 
 // nearest returns dir, or the first folder above it, that has a file of this name. It returns "" if none has.
 func nearest(dir, name string) string {
-	for !isFile(filepath.Join(dir, name)) {
+	return nearestWhere(dir, func(folder string) bool { return isFile(filepath.Join(folder, name)) })
+}
+
+// nearestWhere returns dir, or the first folder above it, that suits. It returns "" if none does.
+func nearestWhere(dir string, suits func(folder string) bool) string {
+	for !suits(dir) {
 		parent := filepath.Dir(dir)
 		if parent == dir {
 			return ""

@@ -62,16 +62,10 @@ func realPathOf(hostPath string) string {
 
 // nearestRepository returns dir, or the first folder above it, that has a .git. It returns "" if none has.
 func nearestRepository(dir string) string {
-	for {
-		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
-			return dir
-		}
-		parent := filepath.Dir(dir)
-		if parent == dir {
-			return ""
-		}
-		dir = parent
-	}
+	return nearestWhere(dir, func(folder string) bool {
+		_, err := os.Lstat(filepath.Join(folder, ".git"))
+		return err == nil
+	})
 }
 
 func (p starterPlace) rootOverlapsDir() bool {

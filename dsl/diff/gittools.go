@@ -31,7 +31,7 @@ func (c *comparison) compareTrustedRepositories() {
 	}
 	for i := range c.old.Roots {
 		old := &c.old.Roots[i]
-		if !isFolder(old) || !c.old.isWritable(old) {
+		if !isFolder(old) || !c.old.EverWrites(old.Name) {
 			continue
 		}
 		binding := c.old.withEnclosing(old)
@@ -39,7 +39,7 @@ func (c *comparison) compareTrustedRepositories() {
 			continue
 		}
 		now := c.now.Root(c.newName[old.Name])
-		if now == nil || !c.now.isWritable(now) || slices.ContainsFunc(binding, c.guardsMore) {
+		if now == nil || !c.now.EverWrites(now.Name) || slices.ContainsFunc(binding, c.guardsMore) {
 			c.wider("tool."+c.now.Tools[first].Name,
 				"the git built-ins may now use repositories in %s that they refused because a tool could change their .git", describePlace(old))
 		}

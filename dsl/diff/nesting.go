@@ -58,7 +58,7 @@ func (c *comparison) outerRootAllowsMore(removed, outer *policy.Root) bool {
 	if len(removed.Deny) > 0 {
 		return true
 	}
-	if c.now.isWritable(outer) {
+	if c.now.EverWrites(outer.Name) {
 		// A root cannot be moved or deleted, and a plain folder can.
 		return true
 	}
@@ -67,11 +67,6 @@ func (c *comparison) outerRootAllowsMore(removed, outer *policy.Root) bool {
 		old := c.old.tools[now.Name]
 		return old != nil && slices.Contains(now.Roots, outer.Name) && !slices.Contains(old.Roots, removed.Name)
 	})
-}
-
-// isWritable reports whether any mode writes the root.
-func (s side) isWritable(root *policy.Root) bool {
-	return slices.ContainsFunc(s.Modes, func(m policy.Mode) bool { return slices.Contains(m.Write, root.Name) })
 }
 
 func (s side) firstSandboxedTool() *policy.Tool {

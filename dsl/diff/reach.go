@@ -62,7 +62,7 @@ func (c *comparison) compareFirstRoots(old, now *policy.Tool, pathSlots []sample
 	}
 	losses := c.prover.lost(from.Deny, to.Deny)
 	writesAPath := slices.ContainsFunc(pathSlots, func(s sample.Slot) bool { return s.Access != policy.Read })
-	if writesAPath && c.now.isWritable(to) {
+	if writesAPath && c.now.EverWrites(to.Name) {
 		losses = slices.Concat(losses, c.prover.lost(from.Protect, to.Protect))
 		harmless = harmless && c.writesNoMore(old, now, from, to)
 	}

@@ -3,6 +3,7 @@ package policy
 import (
 	"fmt"
 	"slices"
+	"sync"
 )
 
 // Call is a call that has passed every check that the policy decides.
@@ -129,14 +130,18 @@ func (l *Layout) Judge(t *Tool, g Grant, args []byte) (*Call, *Refusal) {
 	if refusal := reach.Refused(); refusal != nil {
 		return nil, refusal
 	}
+	// These are parsed at most once, however many paths the call has. Admit resolves no path of arguments that it refuses.
+	parsed := sync.OnceValue(func() *Arguments {
+		arguments, _ := t.ParseArguments(args)
+		return arguments
+	})
 	takesOnlyFolder := func(sent string, access Access) bool {
 		switch exec := reach.can.Exec; {
 		case reach.can.Git:
 			// The other paths are git_add's files.
 			return access != ReadEntry
 		case exec != nil && exec.DirParam != "":
-			arguments, _ := t.ParseArguments(args) // Admit resolves no path of arguments that it refuses.
-			folder := arguments.Fields[exec.DirParam]
+			folder := parsed().Fields[exec.DirParam]
 			return folder != nil && sent == reach.pathText(folder)
 		}
 		return slices.Contains(folderReaders, t.Builtin)

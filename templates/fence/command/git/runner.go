@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
@@ -47,32 +46,10 @@ func exitedWith(err error, status int) bool {
 	return ok && failed.status == status
 }
 
-// head keeps the start of a stream.
-type head struct {
-	kept  strings.Builder
-	limit int
-	// isCut is set once the stream has passed the limit.
-	isCut bool
-	// stopsWriter makes a write past the limit fail, which closes the pipe and so ends git.
-	stopsWriter bool
-}
-
-func (h *head) Write(data []byte) (int, error) {
-	room := h.limit - h.kept.Len()
-	// Grow doubles the buffer, where a plain write would leave many outgrown copies behind.
-	h.kept.Grow(min(len(data), room))
-	h.kept.Write(data[:min(len(data), room)])
-	h.isCut = h.isCut || len(data) > room
-	if h.isCut && h.stopsWriter {
-		return 0, io.ErrShortWrite
-	}
-	return len(data), nil
-}
-
 // excerpt runs git, and returns at most limit bytes of its output. Git is stopped once it has printed more.
 func (r runner) excerpt(ctx context.Context, p command.Process, limit int) (output string, isCut bool, err error) {
-	stdout := &head{limit: limit, stopsWriter: true}
-	stderr := &head{limit: int(maxMessages)}
+	stdout := &command.Head{Limit: limit, StopsWriter: true}
+	stderr := &command.Head{Limit: int(maxMessages)}
 	subcommand := p.Args[0]
 	p.Args = append([]string{"--no-pager"}, p.Args...)
 	p.Env = slices.Concat(r.env, p.Env)
@@ -83,15 +60,15 @@ func (r runner) excerpt(ctx context.Context, p command.Process, limit int) (outp
 	switch {
 	case err != nil && ctx.Err() != nil:
 		return "", false, ctx.Err()
-	case stdout.isCut:
-		return stdout.kept.String(), true, nil
+	case stdout.IsCut():
+		return stdout.String(), true, nil
 	case err != nil:
 		return "", false, err
 	case status != 0:
-		messages := r.command.WithMountNames(errorsIn(stderr.kept.String()))
+		messages := r.command.WithMountNames(errorsIn(stderr.String()))
 		return "", false, &failure{subcommand: subcommand, status: status, messages: messages}
 	}
-	return stdout.kept.String(), false, nil
+	return stdout.String(), false, nil
 }
 
 // errorsIn returns the lines in which git says why it failed. Its other lines name denied files

@@ -1,7 +1,6 @@
 package toolchain
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"os"
@@ -11,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/fencegen/fencegen/templates/fence/command"
 	"github.com/fencegen/fencegen/templates/fence/command/sandbox"
 	"github.com/fencegen/fencegen/templates/fence/guard"
 )
@@ -66,14 +66,15 @@ func (m *machine) probe(ctx context.Context, program string, args ...string) (an
 	}
 	defer ruleset.Close()
 
-	var stdout, stderr head
+	stdout := &command.Head{Limit: maxAnswer}
+	stderr := &command.Head{Limit: maxAnswer}
 	cmd := &exec.Cmd{
 		Path:   program,
 		Args:   append([]string{program}, args...),
 		Dir:    empty,
 		Env:    m.probeEnv(empty),
-		Stdout: &stdout,
-		Stderr: &stderr,
+		Stdout: stdout,
+		Stderr: stderr,
 		// A process that the probe leaves behind may hold its output open.
 		WaitDelay: 100 * time.Millisecond,
 	}
@@ -88,11 +89,11 @@ func (m *machine) probe(ctx context.Context, program string, args ...string) (an
 	err = cmd.Wait()
 	switch {
 	case cmd.ProcessState != nil && cmd.ProcessState.Success():
-		return answer{stdout: stdout.kept.String(), stderr: stderr.kept.String()}, nil
+		return answer{stdout: stdout.String(), stderr: stderr.String()}, nil
 	case ctx.Err() != nil:
 		return answer{}, fmt.Errorf("%s did not answer within %s", program, probeTime)
 	}
-	return answer{}, fmt.Errorf("%s failed (%w): %s", program, err, guard.Cut(strings.TrimSpace(stderr.kept.String()), maxComplaint))
+	return answer{}, fmt.Errorf("%s failed (%w): %s", program, err, guard.Cut(strings.TrimSpace(stderr.String()), maxComplaint))
 }
 
 func (m *machine) probeRules(empty string) (*sandbox.Ruleset, error) {
@@ -126,12 +127,4 @@ func (m *machine) probeEnv(empty string) []string {
 		env = append(env, name+"="+value)
 	}
 	return append(env, probeSettings...)
-}
-
-// head keeps the first maxAnswer bytes that are written to it.
-type head struct{ kept bytes.Buffer }
-
-func (h *head) Write(data []byte) (int, error) {
-	h.kept.Write(data[:min(len(data), maxAnswer-h.kept.Len())])
-	return len(data), nil
 }
