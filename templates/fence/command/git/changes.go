@@ -56,7 +56,7 @@ type change struct {
 var errUnexpectedOutput = errors.New("git printed a list that the server does not understand")
 
 // compare lists all changes, also those that the model may not see.
-func (r *repository) compare(ctx context.Context, c comparison, renames string) ([]change, error) {
+func (r runner) compare(ctx context.Context, c comparison, renames string) ([]change, error) {
 	fields, err := r.fields(ctx, command.Process{Args: c.with("--raw", "-z", "--no-abbrev", renames)})
 	if err != nil {
 		return nil, err
@@ -87,6 +87,17 @@ func (r *repository) compare(ctx context.Context, c comparison, renames string) 
 		fields = fields[last+1:]
 	}
 	return changes, nil
+}
+
+// withoutFiles returns a runner whose git does not find the files of the work tree.
+//
+// To find a rename, git reads the content of a commit or the index from the work tree wherever
+// the file there is the same. The sandbox does not let it read a denied file, so it would miss the rename.
+func (r *repository) withoutFiles() runner {
+	elsewhere := r.runner
+	elsewhere.dir = r.gitDir
+	elsewhere.env = slices.Concat(r.env, []string{"GIT_WORK_TREE=" + r.gitDir})
+	return elsewhere
 }
 
 // divide separates the changes that the model may see from those of which either name is denied or outside the root.
@@ -153,5 +164,5 @@ func (r *repository) staged(ctx context.Context, renames string) ([]change, erro
 	if err != nil {
 		return nil, err
 	}
-	return r.compare(ctx, inIndex(head), renames)
+	return r.withoutFiles().compare(ctx, inIndex(head), renames)
 }

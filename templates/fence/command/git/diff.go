@@ -11,7 +11,11 @@ import (
 const maxPathspecs = 200
 
 func showUnstaged(ctx context.Context, r *repository) (string, error) {
-	return r.patch(ctx, "Unstaged changes:\n", inFiles(), comparison{"diff-files"}, r.contextLines())
+	changes, err := r.compare(ctx, inFiles(), findRenames)
+	if err != nil {
+		return "", err
+	}
+	return r.patch(ctx, "Unstaged changes:\n", changes, comparison{"diff-files"}, r.contextLines())
 }
 
 func showStaged(ctx context.Context, r *repository) (string, error) {
@@ -19,7 +23,11 @@ func showStaged(ctx context.Context, r *repository) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return r.patch(ctx, "Staged changes:\n", inIndex(head), inIndex(head), r.contextLines())
+	changes, err := r.withoutFiles().compare(ctx, inIndex(head), findRenames)
+	if err != nil {
+		return "", err
+	}
+	return r.patch(ctx, "Staged changes:\n", changes, inIndex(head), r.contextLines())
 }
 
 func showDiff(ctx context.Context, r *repository) (string, error) {
@@ -28,7 +36,33 @@ func showDiff(ctx context.Context, r *repository) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return r.patch(ctx, "Diff with "+target+":\n", inFiles(id), comparison{"diff-index", id}, r.contextLines())
+	changes, err := r.compare(ctx, inFiles(id), findRenames)
+	if err != nil {
+		return "", err
+	}
+	staged, err := r.withoutFiles().compare(ctx, inIndex(id), findRenames)
+	if err != nil {
+		return "", err
+	}
+	r.markHiddenRenames(changes, staged)
+	return r.patch(ctx, "Diff with "+target+":\n", changes, comparison{"diff-index", id}, r.contextLines())
+}
+
+// markHiddenRenames turns a deletion into a rename where the index has the file under a name that the model may not see.
+// Git cannot read that file in the work tree, so it does not find the rename there.
+func (r *repository) markHiddenRenames(changes, staged []change) {
+	renameOf := map[string]change{}
+	for _, c := range staged {
+		if c.status == 'R' && !r.names.shows(c.name) {
+			renameOf[c.oldName] = c
+		}
+	}
+	for i, c := range changes {
+		rename, isRenamed := renameOf[c.name]
+		if isRenamed && c.status == 'D' {
+			changes[i] = rename
+		}
+	}
 }
 
 func showCommit(ctx context.Context, r *repository) (string, error) {
@@ -45,7 +79,11 @@ func showCommit(ctx context.Context, r *repository) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return r.patch(ctx, heading, betweenCommits(parent, id), betweenCommits(parent, id), contextLines)
+	changes, err := r.withoutFiles().compare(ctx, betweenCommits(parent, id), findRenames)
+	if err != nil {
+		return "", err
+	}
+	return r.patch(ctx, heading, changes, betweenCommits(parent, id), contextLines)
 }
 
 // inFiles compares the index, or a commit, with the work tree. Unlike git's
@@ -57,13 +95,9 @@ func inFiles(commit ...string) comparison {
 func (r *repository) contextLines() int64 { return r.call.Arg("context_lines").Int() }
 
 // patch returns the heading, and the diff of those changes that the model may see.
-// A pathspec cannot express the policy's patterns, so git lists the changes, and is then asked for some by name.
-// The second comparison must be plumbing, which ignores the settings for drivers, colours and prefixes.
-func (r *repository) patch(ctx context.Context, heading string, listing, plumbing comparison, contextLines int64) (string, error) {
-	changes, err := r.compare(ctx, listing, findRenames)
-	if err != nil {
-		return "", err
-	}
+// A pathspec cannot express the policy's patterns, so git is asked for those changes by name.
+// The comparison must be plumbing, which ignores the settings for drivers, colours and prefixes.
+func (r *repository) patch(ctx context.Context, heading string, changes []change, plumbing comparison, contextLines int64) (string, error) {
 	shown, hidden := r.divide(changes)
 	hiddenBelow := namesBelow(shown, hidden)
 	options := plumbing.with("--patch", findRenames, "--no-ext-diff", "--no-textconv", "--no-color", "--submodule=short", fmt.Sprintf("--unified=%d", contextLines))
@@ -79,11 +113,11 @@ func (r *repository) patch(ctx context.Context, heading string, listing, plumbin
 				}
 			}
 		}
-		var isCut bool
-		reply, isCut, err = r.appendOutput(ctx, reply, advice, args)
+		longer, isCut, err := r.appendOutput(ctx, reply, advice, args)
 		if isCut || err != nil {
-			return reply, err
+			return longer, err
 		}
+		reply = longer
 	}
 	return reply, nil
 }

@@ -1,10 +1,12 @@
 package git
 
 import (
+	"fmt"
 	"os"
 	"strings"
 	"testing"
 
+	"github.com/fencegen/fencegen/templates/fence/guard"
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
@@ -82,19 +84,56 @@ func TestNoValueBecomesAnOption(t *testing.T) {
 
 func TestARenameWithADeniedNameIsLeftOutWhole(t *testing.T) {
 	const lines = "one line\nanother line\na third line\na fourth line\n"
-	for _, names := range [][2]string{{".env", "settings.txt"}, {"settings.txt", ".env"}} {
-		w := newWorld(t)
-		w.commit("second", names[0], lines)
-		w.git("mv", names[0], names[1])
-		w.write(names[1], lines+secret, "a.txt", "two\n")
-		w.git("add", ".")
-		lacks(t, w.call("git_status", "").Text, ".env", "settings.txt")
-		w.commit("renamed")
-		control(t, strings.Contains(w.git("show"), "another line"), "show the renamed file")
-		got := w.call("git_show", "'revision':'HEAD'")
-		expect(t, got, "Commit: ", "+two")
-		lacks(t, got.Text, "line", secret, ".env", "settings.txt")
+	for name, rename := range map[string]struct{ from, to string }{
+		"from a denied name":    {from: "app/.env", to: "app/settings.txt"},
+		"to a denied name":      {from: "app/settings.txt", to: "app/.env"},
+		"from outside the root": {from: "outside.txt", to: "app/settings.txt"},
+		"to outside the root":   {from: "app/settings.txt", to: "outside.txt"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			w.root().Path = w.path("app")
+			w.commit("second", rename.from, lines, "app/b.txt", "one\n")
+			w.git("mv", rename.from, rename.to)
+			w.write(rename.to, lines+secret, "app/b.txt", "two\n")
+			w.git("add", ".")
+			check := func(got guard.Result, start, otherChange string) {
+				t.Helper()
+				expect(t, got, start, otherChange)
+				lacks(t, got.Text, "line", secret, ".env", "settings.txt", "outside.txt")
+			}
+			check(w.call("git_status", ""), "Repository status:", "modified:   b.txt")
+			check(w.call("git_diff_staged", ""), "Staged changes:", "+two")
+			check(w.call("git_diff", "'target':'HEAD'"), "Diff with HEAD:", "+two")
+
+			w.commit("renamed")
+			control(t, strings.Contains(w.git("show"), "another line"), "show the renamed file")
+			check(w.call("git_show", "'revision':'HEAD'"), "Commit: ", "+two")
+			check(w.call("git_diff", "'target':'HEAD~1'"), "Diff with HEAD~1:", "+two")
+		})
 	}
+}
+
+// The index has a rename that the work tree no longer has, and the two names are not given to the same git.
+func TestAFileThatWasRenamedAndThenRewrittenIsShownOnce(t *testing.T) {
+	w := newWorld(t)
+	for i := range maxPathspecs {
+		w.write(fmt.Sprintf("many/%d.txt", i), fmt.Sprintln(i))
+	}
+	w.git("add", "many")
+	w.git("mv", "a.txt", "z.txt")
+	w.write("z.txt", "rewritten\n")
+	equal(t, w.call("git_diff", "'target':'HEAD'").Text, "Diff with HEAD:\n"+w.git("diff", "HEAD")+"\n")
+}
+
+func TestAFileThatIsBackAfterARenameToADeniedNameIsShown(t *testing.T) {
+	w := newWorld(t)
+	w.git("mv", "a.txt", ".env")
+	w.write("a.txt", "two\n")
+	w.git("add", "--intent-to-add", "a.txt")
+	got := w.call("git_diff", "'target':'HEAD'")
+	expect(t, got, "Diff with HEAD:", "-one\n+two")
+	lacks(t, got.Text, ".env")
 }
 
 func TestWhatWasCommittedUnderAnAllowedNameIsShown(t *testing.T) {

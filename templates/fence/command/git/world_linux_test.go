@@ -28,6 +28,8 @@ type world struct {
 	policy          *policy.Policy
 	mode            string
 	env             map[string]string
+	// lastWrite is the time that write gave to its last file.
+	lastWrite time.Time
 	// tools is nil until the server has started, which the first call makes it do.
 	tools map[string]*guard.Tool
 }
@@ -51,6 +53,7 @@ func newEmptyWorld(t testing.TB) *world {
 	top, err := filepath.EvalSymlinks(t.TempDir())
 	must(t, err)
 	w := &world{t: t, top: top, home: filepath.Join(top, "home"), work: filepath.Join(top, "work"), mode: "write"}
+	w.lastWrite = time.Now().Add(-24 * time.Hour)
 	w.env = map[string]string{"PATH": os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM": "1"}
 	w.policy = &policy.Policy{
 		Roots: []policy.Root{{Name: "work", Path: w.work, Deny: []string{".env", "*.key", "private/"}, Protect: []string{".git/", "/ci/run.yml"}}},
@@ -99,12 +102,15 @@ func (w *world) root() *policy.Root { return &w.policy.Roots[0] }
 
 func (w *world) path(name string) string { return filepath.Join(w.work, name) }
 
-// write takes pairs of a name and its content.
+// write takes pairs of a name and its content. Each file gets its own time in the past, as in a real
+// repository. Git does not trust its index about a file from the same second, and then works differently.
 func (w *world) write(pairs ...string) {
 	w.t.Helper()
 	for i := 0; i < len(pairs); i += 2 {
 		must(w.t, os.MkdirAll(filepath.Dir(w.path(pairs[i])), 0o755))
 		must(w.t, os.WriteFile(w.path(pairs[i]), []byte(pairs[i+1]), 0o644))
+		w.lastWrite = w.lastWrite.Add(time.Second)
+		must(w.t, os.Chtimes(w.path(pairs[i]), time.Time{}, w.lastWrite))
 	}
 }
 
