@@ -34,7 +34,8 @@ func TestSwappedLinksLeakAndChangeNothing(t *testing.T) {
 					case strings.HasPrefix(err.Error(), "Refused"):
 						refused++
 					}
-					if i < 2000 && i%2 == 0 {
+					// The writes also put the file back when a swap has lost it.
+					if i%2 == 0 {
 						_ = w.write(swap.sent, "harmless") // it may lose the race; where it lands is checked below
 					}
 				}
