@@ -56,7 +56,7 @@ type change struct {
 var errUnexpectedOutput = errors.New("git printed a list that the server does not understand")
 
 // compare lists all changes, also those that the model may not see.
-func (r runner) compare(ctx context.Context, c comparison, renames string) ([]change, error) {
+func (r *repository) compare(ctx context.Context, c comparison, renames string) ([]change, error) {
 	fields, err := r.fields(ctx, command.Process{Args: c.with("--raw", "-z", "--no-abbrev", renames)})
 	if err != nil {
 		return nil, err
@@ -89,15 +89,17 @@ func (r runner) compare(ctx context.Context, c comparison, renames string) ([]ch
 	return changes, nil
 }
 
-// withoutFiles returns a runner whose git does not find the files of the work tree.
+// withoutFiles returns the repository with a git that does not find the work tree, for comparing commits and the index.
 //
-// To find a rename, git reads the content of a commit or the index from the work tree wherever
-// the file there is the same. The sandbox does not let it read a denied file, so it would miss the rename.
-func (r *repository) withoutFiles() runner {
-	elsewhere := r.runner
+// Where the index says that a file is unchanged, git reads the file in place of the stored content. It takes
+// one that the sandbox keeps from it for an empty one, and so would miss a rename to a denied name.
+// This git runs in the git folder, and is told that this is the work tree. It takes attributes from the index.
+func (r *repository) withoutFiles() *repository {
+	elsewhere := *r
 	elsewhere.dir = r.gitDir
+	// Of two values for a variable, the program gets the last.
 	elsewhere.env = slices.Concat(r.env, []string{"GIT_WORK_TREE=" + r.gitDir})
-	return elsewhere
+	return &elsewhere
 }
 
 // divide separates the changes that the model may see from those of which either name is denied or outside the root.

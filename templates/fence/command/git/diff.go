@@ -23,11 +23,12 @@ func showStaged(ctx context.Context, r *repository) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	changes, err := r.withoutFiles().compare(ctx, inIndex(head), findRenames)
+	stored := r.withoutFiles()
+	changes, err := stored.compare(ctx, inIndex(head), findRenames)
 	if err != nil {
 		return "", err
 	}
-	return r.patch(ctx, "Staged changes:\n", changes, inIndex(head), r.contextLines())
+	return stored.patch(ctx, "Staged changes:\n", changes, inIndex(head), r.contextLines())
 }
 
 func showDiff(ctx context.Context, r *repository) (string, error) {
@@ -40,29 +41,40 @@ func showDiff(ctx context.Context, r *repository) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	staged, err := r.withoutFiles().compare(ctx, inIndex(id), findRenames)
+	indexChanges, err := r.withoutFiles().compare(ctx, inIndex(id), findRenames)
 	if err != nil {
 		return "", err
 	}
-	r.markHiddenRenames(changes, staged)
+	changes = r.withHiddenRenames(changes, indexChanges)
 	return r.patch(ctx, "Diff with "+target+":\n", changes, comparison{"diff-index", id}, r.contextLines())
 }
 
-// markHiddenRenames turns a deletion into a rename where the index has the file under a name that the model may not see.
-// Git cannot read that file in the work tree, so it does not find the rename there.
-func (r *repository) markHiddenRenames(changes, staged []change) {
+// withHiddenRenames corrects the work tree's changes, by the renames to hidden names among the index's changes.
+// Git cannot read such a file, so it lists the old name as deleted, or as renamed to a similar new file.
+func (r *repository) withHiddenRenames(changes, indexChanges []change) []change {
+	isChanged := map[string]bool{}
+	for _, c := range changes {
+		isChanged[c.name] = true
+	}
 	renameOf := map[string]change{}
-	for _, c := range staged {
-		if c.status == 'R' && !r.names.shows(c.name) {
+	for _, c := range indexChanges {
+		if c.status == 'R' && !r.names.shows(c.name) && isChanged[c.name] {
 			renameOf[c.oldName] = c
 		}
 	}
-	for i, c := range changes {
-		rename, isRenamed := renameOf[c.name]
-		if isRenamed && c.status == 'D' {
-			changes[i] = rename
+	corrected := make([]change, 0, len(changes))
+	for _, c := range changes {
+		rename, isRenamed := renameOf[c.oldName]
+		switch {
+		case isRenamed && c.status == 'D':
+			corrected = append(corrected, rename)
+		case isRenamed && c.status == 'R':
+			corrected = append(corrected, rename, change{status: 'A', oldName: c.name, name: c.name})
+		default:
+			corrected = append(corrected, c)
 		}
 	}
+	return corrected
 }
 
 func showCommit(ctx context.Context, r *repository) (string, error) {
@@ -79,11 +91,12 @@ func showCommit(ctx context.Context, r *repository) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	changes, err := r.withoutFiles().compare(ctx, betweenCommits(parent, id), findRenames)
+	stored := r.withoutFiles()
+	changes, err := stored.compare(ctx, betweenCommits(parent, id), findRenames)
 	if err != nil {
 		return "", err
 	}
-	return r.patch(ctx, heading, changes, betweenCommits(parent, id), contextLines)
+	return stored.patch(ctx, heading, changes, betweenCommits(parent, id), contextLines)
 }
 
 // inFiles compares the index, or a commit, with the work tree. Unlike git's

@@ -32,9 +32,9 @@ type operation struct {
 var operations = map[string]operation{
 	policy.GitStatusBuiltin:       {run: showStatus, readsFiles: true},
 	policy.GitDiffUnstagedBuiltin: {run: showUnstaged, readsFiles: true},
-	policy.GitDiffStagedBuiltin:   {run: showStaged, readsFiles: true},
+	policy.GitDiffStagedBuiltin:   {run: showStaged},
 	policy.GitDiffBuiltin:         {run: showDiff, readsFiles: true},
-	policy.GitShowBuiltin:         {run: showCommit, readsFiles: true},
+	policy.GitShowBuiltin:         {run: showCommit},
 	policy.GitLogBuiltin:          {run: listCommits},
 	policy.GitBranchBuiltin:       {run: listBranches},
 	policy.GitAddBuiltin:          {run: stage, readsFiles: true},

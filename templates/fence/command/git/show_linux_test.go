@@ -136,6 +136,50 @@ func TestAFileThatIsBackAfterARenameToADeniedNameIsShown(t *testing.T) {
 	lacks(t, got.Text, ".env")
 }
 
+func TestAFileThatIsDeletedAfterARenameToADeniedNameIsShown(t *testing.T) {
+	w := newWorld(t)
+	w.git("mv", "a.txt", ".env")
+	w.remove(".env")
+	expect(t, w.call("git_diff", "'target':'HEAD'"), "Diff with HEAD:", "deleted file", "-one")
+}
+
+// Git cannot read the denied file, and would take the next most similar one for the new name.
+func TestASimilarNewFileIsNotTakenForOneThatWasRenamedToADeniedName(t *testing.T) {
+	const shared = "one line\nanother line\na third line\na fourth line\n"
+	for _, oldName := range []string{"settings.txt", "old.key"} {
+		w := newWorld(t)
+		w.commit("second", oldName, shared+"its own line\n")
+		w.remove(oldName)
+		w.write(".env", shared+"its own line\n\n", "similar.txt", shared)
+		w.git("add", "--all")
+		got := w.call("git_diff", "'target':'HEAD'")
+		expect(t, got, "Diff with HEAD:", "--- /dev/null\n+++ b/similar.txt")
+		lacks(t, got.Text, oldName, "its own line")
+	}
+}
+
+// Git would read the file through the link, where the sandbox stops it, and take it for an empty one.
+func TestStoredChangesAreShownWhateverTheWorkTreeHolds(t *testing.T) {
+	w := newWorld(t)
+	w.commit("second", "folder/b.txt", "one\n")
+	w.write("folder/b.txt", "one\ntwo\n")
+	w.git("add", "--all")
+	must(t, os.Rename(w.path("folder"), w.path("../moved")))
+	must(t, os.Symlink("../moved", w.path("folder")))
+	expect(t, w.call("git_diff_staged", ""), "Staged changes:", " one\n+two")
+	w.git("commit", "--quiet", "--message", "third")
+	expect(t, w.call("git_show", "'revision':'HEAD'"), "Commit: ", " one\n+two")
+}
+
+func TestStoredChangesFollowTheStagedAttributes(t *testing.T) {
+	w := newWorld(t)
+	w.write(".gitattributes", "*.lock -diff\n", "go.lock", "generated\n")
+	w.git("add", "--all")
+	expect(t, w.call("git_diff_staged", ""), "Staged changes:", "Binary files /dev/null and b/go.lock differ")
+	w.commit("second")
+	expect(t, w.call("git_show", "'revision':'HEAD'"), "Commit: ", "Binary files /dev/null and b/go.lock differ")
+}
+
 func TestWhatWasCommittedUnderAnAllowedNameIsShown(t *testing.T) {
 	w := newWorld(t)
 	w.commit("second", ".env", secret, "copy.txt", secret)
