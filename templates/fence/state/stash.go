@@ -58,7 +58,8 @@ func (s *State) makeStash(f confine.Folder, id string, shares bool) (*heldStash,
 // retryMaking calls try until it has made a stash for the place. Its error is fit for a client.
 func retryMaking(f confine.Folder, try func() (*heldStash, error)) (*heldStash, error) {
 	// Another server can remove an empty StashFolder, or a stash that is not locked yet.
-	const attempts = 16
+	// A busy one wins most of these races, so that twenty attempts in a row can fail.
+	const attempts = 256
 	var err error
 	for range attempts {
 		var held *heldStash
