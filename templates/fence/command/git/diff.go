@@ -23,12 +23,7 @@ func showStaged(ctx context.Context, r *repository) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	stored := r.withoutFiles()
-	changes, err := stored.compare(ctx, inIndex(head), findRenames)
-	if err != nil {
-		return "", err
-	}
-	return stored.patch(ctx, "Staged changes:\n", changes, inIndex(head), r.contextLines())
+	return r.storedPatch(ctx, "Staged changes:\n", inIndex(head), r.contextLines())
 }
 
 func showDiff(ctx context.Context, r *repository) (string, error) {
@@ -41,24 +36,32 @@ func showDiff(ctx context.Context, r *repository) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	indexChanges, err := r.withoutFiles().compare(ctx, inIndex(id), findRenames)
+	changes, err = r.withHiddenRenames(ctx, changes, id)
 	if err != nil {
 		return "", err
 	}
-	changes = r.withHiddenRenames(changes, indexChanges)
 	return r.patch(ctx, "Diff with "+target+":\n", changes, comparison{"diff-index", id}, r.contextLines())
 }
 
-// withHiddenRenames corrects the work tree's changes, by the renames to hidden names among the index's changes.
+// withHiddenRenames corrects the work tree's changes since a commit, by the index's renames to hidden names.
 // Git cannot read such a file, so it lists the old name as deleted, or as renamed to a similar new file.
-func (r *repository) withHiddenRenames(changes, indexChanges []change) []change {
-	isChanged := map[string]bool{}
+func (r *repository) withHiddenRenames(ctx context.Context, changes []change, commit string) ([]change, error) {
+	hiddenNames := map[string]bool{}
 	for _, c := range changes {
-		isChanged[c.name] = true
+		if !r.names.shows(c.name) {
+			hiddenNames[c.name] = true
+		}
+	}
+	if len(hiddenNames) == 0 {
+		return changes, nil
+	}
+	indexChanges, err := r.withoutFiles().compare(ctx, inIndex(commit), findRenames)
+	if err != nil {
+		return nil, err
 	}
 	renameOf := map[string]change{}
 	for _, c := range indexChanges {
-		if c.status == 'R' && !r.names.shows(c.name) && isChanged[c.name] {
+		if c.status == 'R' && hiddenNames[c.name] {
 			renameOf[c.oldName] = c
 		}
 	}
@@ -74,7 +77,7 @@ func (r *repository) withHiddenRenames(changes, indexChanges []change) []change 
 			corrected = append(corrected, c)
 		}
 	}
-	return corrected
+	return corrected, nil
 }
 
 func showCommit(ctx context.Context, r *repository) (string, error) {
@@ -91,12 +94,17 @@ func showCommit(ctx context.Context, r *repository) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	return r.storedPatch(ctx, heading, betweenCommits(parent, id), contextLines)
+}
+
+// storedPatch is patch for a comparison in which the work tree has no part.
+func (r *repository) storedPatch(ctx context.Context, heading string, c comparison, contextLines int64) (string, error) {
 	stored := r.withoutFiles()
-	changes, err := stored.compare(ctx, betweenCommits(parent, id), findRenames)
+	changes, err := stored.compare(ctx, c, findRenames)
 	if err != nil {
 		return "", err
 	}
-	return stored.patch(ctx, heading, changes, betweenCommits(parent, id), contextLines)
+	return stored.patch(ctx, heading, changes, c, contextLines)
 }
 
 // inFiles compares the index, or a commit, with the work tree. Unlike git's

@@ -124,6 +124,11 @@ func TestAFileThatWasRenamedAndThenRewrittenIsShownOnce(t *testing.T) {
 	w.git("mv", "a.txt", "z.txt")
 	w.write("z.txt", "rewritten\n")
 	equal(t, w.call("git_diff", "'target':'HEAD'").Text, "Diff with HEAD:\n"+w.git("diff", "HEAD")+"\n")
+
+	// The index's renames are looked at only once a hidden name has changed.
+	w.write(".env", secret)
+	w.git("add", ".env")
+	equal(t, w.call("git_diff", "'target':'HEAD'").Text, "Diff with HEAD:\n"+w.git("diff", "HEAD", "--", ":!.env")+"\n")
 }
 
 func TestAFileThatIsBackAfterARenameToADeniedNameIsShown(t *testing.T) {
