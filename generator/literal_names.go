@@ -34,14 +34,16 @@ var (
 		policy.TypeBool:    "TypeBool",
 		policy.TypePath:    "TypePath",
 		policy.TypeObject:  "TypeObject",
+		policy.TypeJSON:    "TypeJSON",
 	}
 	kindNames = map[policy.Kind]string{
-		policy.KindFile:    "KindFile",
-		policy.KindMemory:  "KindMemory",
-		policy.KindHistory: "KindHistory",
-		policy.KindCommand: "KindCommand",
-		policy.KindHandler: "KindHandler",
-		policy.KindUnknown: "KindUnknown",
+		policy.KindFile:     "KindFile",
+		policy.KindMemory:   "KindMemory",
+		policy.KindHistory:  "KindHistory",
+		policy.KindCommand:  "KindCommand",
+		policy.KindHandler:  "KindHandler",
+		policy.KindUpstream: "KindUpstream",
+		policy.KindUnknown:  "KindUnknown",
 	}
 	fallbackNames = map[policy.Fallback]string{
 		policy.FallbackRefuse:   "FallbackRefuse",

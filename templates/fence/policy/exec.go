@@ -26,6 +26,8 @@ type Exec struct {
 	Hosts   []string
 	// Env holds NAME=value, sorted. PassEnv names variables taken from the server's own.
 	Env, PassEnv []string
+	// SecretEnv are the variables whose values are secrets, sorted by name.
+	SecretEnv []SecretVariable
 	// ReadPaths and WritePaths lie outside every root. "~" and $NAME expand at start-up.
 	ReadPaths, WritePaths []string
 	// Toolchains are those of its named sandbox, sorted. Each is readable, and has a cache that lasts.

@@ -20,6 +20,8 @@ const (
 	KindCommand Kind = "command"
 	// KindHandler is a Go function that the operator writes.
 	KindHandler Kind = "handler"
+	// KindUpstream passes its calls on to another MCP server.
+	KindUpstream Kind = "upstream"
 	// KindUnknown is what [Tool.Abilities] reports for every other kind.
 	KindUnknown Kind = "unknown"
 )
@@ -32,7 +34,9 @@ type Abilities struct {
 	BuiltIn bool
 	// Exec is how the tool starts a program, or nil if it starts none.
 	Exec *Exec
-	// RunsCode is whether code other than fencegen's serves a call: a program or a handler.
+	// Upstream is the other server to which the tool passes its calls, or nil. Exec is set too if that is a child.
+	Upstream *Upstream
+	// RunsCode is whether code other than fencegen's serves a call: a program, a handler or an upstream.
 	RunsCode bool
 	// Sandboxed is whether the tool starts a program, and does so in the sandbox.
 	Sandboxed bool
@@ -76,6 +80,8 @@ func (t *Tool) Abilities() Abilities {
 		return t.commandAbilities(t.Exec)
 	case kind == KindHandler && t.Builtin == "" && t.Handler != nil:
 		return t.handlerAbilities()
+	case kind == KindUpstream && t.Builtin == "" && t.Upstream != nil && (t.Exec == nil) != (t.Upstream.URL == ""):
+		return t.upstreamAbilities()
 	}
 	return worstAbilities()
 }
@@ -85,6 +91,8 @@ func (t *Tool) impliedKind() Kind {
 	switch {
 	case t.Builtin != "":
 		return t.builtin().Kind
+	case t.Upstream != nil:
+		return KindUpstream
 	case t.Exec != nil:
 		return KindCommand
 	case t.Handler != nil:
@@ -117,6 +125,20 @@ func (t *Tool) handlerAbilities() Abilities {
 		ChangesRoots: slices.ContainsFunc(t.Params, Param.Writes),
 		Opaque:       true,
 	}
+	can.Effects = t.derivedEffects(can)
+	return can
+}
+
+// upstreamAbilities are those of a command for a child, and those of a handler for a server that is reached over HTTP.
+// Either is opaque, since the guard cannot see what a call does to the server's own state.
+func (t *Tool) upstreamAbilities() Abilities {
+	can := t.handlerAbilities()
+	if t.Exec != nil {
+		can = t.commandAbilities(t.Exec)
+	}
+	can.Kind = KindUpstream
+	can.Upstream = t.Upstream
+	can.Opaque = true
 	can.Effects = t.derivedEffects(can)
 	return can
 }

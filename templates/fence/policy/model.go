@@ -29,6 +29,7 @@ type Policy struct {
 	Roots        []Root
 	Modes        []Mode
 	Tools        []Tool
+	Secrets      []Secret
 	Limits       Limits
 	Audit        *Audit
 	HTTP         *HTTP
@@ -88,7 +89,7 @@ const (
 type Tool struct {
 	Name string
 	// Kind says what serves the tool. To learn what a tool is or can do, call
-	// [Tool.Abilities]: do not test Kind, Builtin, Exec or Handler.
+	// [Tool.Abilities]: do not test Kind, Builtin, Exec, Handler or Upstream.
 	Kind Kind
 	// Builtin names the built-in that the tool is, if it is one.
 	Builtin string
@@ -96,7 +97,9 @@ type Tool struct {
 	// For a built-in, Exec is the built-in's own with the block's settings added.
 	Exec    *Exec
 	Handler *Handler
-	// Params are those of a command or a handler.
+	// Upstream is set if another MCP server serves the tool. Exec is then how that is started, if it is a child.
+	Upstream *Upstream
+	// Params are those of a command, a handler or an upstream's tool.
 	Params []Param
 	// Title and Description replace those of the built-in.
 	Title       string

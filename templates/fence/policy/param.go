@@ -54,6 +54,8 @@ const (
 	TypeBool
 	TypePath
 	TypeObject
+	// TypeJSON is any JSON value, which only the locked schema of an upstream's tool constrains. No policy can declare it.
+	TypeJSON
 )
 
 // typeNames has the words for each type.
@@ -68,6 +70,7 @@ var typeNames = map[Type]struct {
 	TypeBool:    {inPolicy: "bool", inSchema: "boolean", inMessage: "a boolean"},
 	TypePath:    {inPolicy: "path", inSchema: "string", inMessage: "a string"},
 	TypeObject:  {inPolicy: "object", inSchema: "object", inMessage: "an object"},
+	TypeJSON:    {inPolicy: "any", inMessage: "a JSON value"},
 }
 
 // String returns the type's name in a policy.

@@ -20,6 +20,7 @@ const (
 	ReasonPath     Reason = "path"
 	ReasonSecret   Reason = "secret"
 	ReasonApproval Reason = "approval"
+	ReasonUpstream Reason = "upstream"
 )
 
 // Refusal says why the policy does not allow a call. Its Error is the text that the model gets.
