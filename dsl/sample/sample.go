@@ -4,6 +4,7 @@ package sample
 import (
 	"encoding/json"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/fencegen/fencegen/templates/fence/policy"
@@ -12,6 +13,7 @@ import (
 // Slot is one place in a tool's arguments that holds a single value.
 type Slot struct {
 	// Name is the dotted path of parameter names, as in "edits.oldText".
+	// A name that itself has a dot or a quotation mark, as an upstream's may, is quoted.
 	Name  string
 	Param *policy.Param
 	// Action is the command that the call chooses, for a tool that has several.
@@ -49,7 +51,11 @@ func (s Slot) action() policy.Action {
 }
 
 func (s Slot) field(p *policy.Param) Slot {
-	s.Name = strings.TrimPrefix(s.Name+"."+p.Name, ".")
+	name := p.Name
+	if strings.ContainsAny(name, `."`) {
+		name = strconv.Quote(name)
+	}
+	s.Name = strings.TrimPrefix(s.Name+"."+name, ".")
 	s.Param = p
 	if s.Action == "" {
 		s.Access = p.Access
@@ -82,11 +88,14 @@ func (s Slot) Args(value policy.JSON, paths func(Slot) string) policy.JSON {
 
 // ArgsWith is [Slot.Args], and also sends the given values. They are keyed by the names of their slots.
 func (s Slot) ArgsWith(value policy.JSON, paths func(Slot) string, given map[string]policy.JSON) policy.JSON {
-	f := filler{value: value, paths: paths, given: given}
+	f := filler{value: value, paths: paths, given: given, forUpstream: s.tool.Abilities().Upstream != nil}
 	if value != "" {
 		f.target = s.Name
 	}
 	top := Slot{tool: s.tool, Action: s.Action, Access: s.Access}
+	if f.forUpstream {
+		f = f.fitted(top, s)
+	}
 	return f.object(top, s.tool.Parameters())
 }
 
@@ -97,6 +106,13 @@ type filler struct {
 	value  policy.JSON
 	paths  func(Slot) string
 	given  map[string]policy.JSON
+
+	// forUpstream is set if a locked schema also judges the call.
+	forUpstream bool
+	// extra names optional slots that are sent.
+	extra []string
+	// alone makes the value the only item of its list.
+	alone bool
 }
 
 // aimsAt reports whether the slot is the target, or an object that holds it.
@@ -106,7 +122,7 @@ func (f filler) aimsAt(s Slot) bool { return strings.HasPrefix(f.target+".", s.N
 func (f filler) sends(s Slot) bool {
 	isNeeded := s.Param.Required() || s.Action != "" && slices.Contains(s.action().Needs, s.Name)
 	isChosenPath := f.paths != nil && s.Param.Type == policy.TypePath && s.Param.Default != ""
-	return isNeeded || isChosenPath || f.given[s.Name] != "" || f.aimsAt(s)
+	return isNeeded || isChosenPath || f.given[s.Name] != "" || f.aimsAt(s) || slices.Contains(f.extra, s.Name)
 }
 
 func (f filler) object(s Slot, params []policy.Param) policy.JSON {
@@ -116,17 +132,25 @@ func (f filler) object(s Slot, params []policy.Param) policy.JSON {
 		if !f.sends(field) {
 			continue
 		}
-		value := f.item(field)
-		if field.Param.List && f.aimsAt(field) {
-			plain := filler{paths: f.paths, given: f.given}
-			value = plain.item(field) + "," + value
-		}
-		if field.Param.List {
-			value = "[" + value + "]"
-		}
-		members = append(members, string(String(field.Param.Name)+":"+value))
+		members = append(members, string(String(field.Param.Name)+":"+f.whole(field)))
 	}
 	return policy.JSON("{" + strings.Join(members, ",") + "}")
+}
+
+// whole returns the value of a parameter, which may be a list.
+func (f filler) whole(s Slot) policy.JSON {
+	if f.usesExample(s) {
+		return s.Param.Example
+	}
+	last := f.item(s)
+	if !s.Param.List {
+		return last
+	}
+	list := policy.JSON("[")
+	for _, item := range f.itemsBefore(s) {
+		list += item + ","
+	}
+	return list + last + "]"
 }
 
 func (f filler) item(s Slot) policy.JSON {
@@ -149,6 +173,7 @@ func (f filler) item(s Slot) policy.JSON {
 var guesses = map[policy.Type][]policy.JSON{
 	policy.TypeString: {`"sample"`, `"a"`, `"1"`}, policy.TypePath: {`"sample"`, `"a"`, `"1"`},
 	policy.TypeInteger: {"1"}, policy.TypeNumber: {"1"}, policy.TypeBool: {"false"},
+	policy.TypeJSON: {`"sample"`, "1"},
 }
 
 // Item returns a valid value for a parameter that is no object, or for one item of a list.

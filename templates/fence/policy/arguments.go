@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/fencegen/fencegen/templates/fence/toolschema"
 )
 
 // Value is an argument that is valid for its parameter.
@@ -14,6 +16,7 @@ type Value struct {
 	// Name says where in the arguments the value stands, as in "edits[0].oldText".
 	Name string
 	// Text is a string or path as sent, or a number or bool in canonical form.
+	// For TypeJSON it is compact JSON, with sorted keys and canonical numbers.
 	Text   string
 	Items  []*Value
 	Fields map[string]*Value
@@ -21,6 +24,9 @@ type Value struct {
 	Access Access
 	// Defaulted marks a value that the call left out.
 	Defaulted bool
+
+	// tree is the value of a TypeJSON parameter.
+	tree *toolschema.Value
 }
 
 // Arguments are the checked arguments of one call.
@@ -33,18 +39,27 @@ type Arguments struct {
 // ParseArguments reads a call's arguments strictly: a key that is unknown, in
 // another letter case or given twice is refused, as is a value of another type.
 // No arguments, null for an optional one, and a filler that a built-in cannot use,
-// mean that it was left out.
+// mean that it was left out. For TypeJSON, null is a value.
+//
+// The arguments of an upstream's tool, with the fixed ones, must also match its locked schema.
 func (t *Tool) ParseArguments(raw []byte) (*Arguments, *Refusal) {
 	if trimmed := bytes.TrimSpace(raw); len(trimmed) == 0 || string(trimmed) == "null" {
 		raw = []byte("{}")
 	}
 	can := t.Abilities()
-	p := parser{ignored: t.IgnoreArguments, dropsFillers: can.BuiltIn}
+	p := parser{ignored: t.IgnoreArguments, dropsFillers: can.BuiltIn, exactNumbers: can.Upstream != nil}
 	value, err := p.document(&Param{Type: TypeObject, Fields: t.Parameters()}, "", raw)
 	if err != nil {
 		return nil, t.refuseArgument(err)
 	}
 	arguments := &Arguments{Fields: value.Fields, Paths: p.paths}
+	if can.Upstream != nil {
+		// No argument is in a child's argv.
+		if refusal := t.checkLocked(arguments); refusal != nil {
+			return nil, refusal
+		}
+		return arguments, nil
+	}
 	if err := cmp.Or(t.checkAction(arguments), can.Exec.check(arguments)); err != nil {
 		return nil, t.refuseArgument(err)
 	}

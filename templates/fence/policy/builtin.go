@@ -80,7 +80,15 @@ func (t *Tool) Parameters() []Param {
 func (t *Tool) Actions() []Action { return t.builtin().Actions }
 
 // Heading returns the tool's title.
-func (t *Tool) Heading() string { return cmp.Or(t.Title, t.builtin().Title) }
+func (t *Tool) Heading() string { return cmp.Or(t.Title, t.builtin().Title, t.definition().Title) }
+
+// definition returns the locked definition of an upstream's tool. It is empty for any other tool.
+func (t *Tool) definition() Definition {
+	if t.Upstream == nil {
+		return Definition{}
+	}
+	return t.Upstream.Tool
+}
 
 // Summary returns the tool's description where it is live, in a mode that writes all its roots.
 func (t *Tool) Summary() string { return t.SummaryUnder(Grant{Mode: &Mode{Write: t.Roots}}) }

@@ -9,7 +9,7 @@ import (
 )
 
 // parser reads arguments. It goes into an object only where a parameter declares one,
-// so no input can make it recurse more deeply than the parameters nest.
+// so no input can make it recurse more deeply than the parameters nest, or than MaxNesting in TypeJSON.
 type parser struct {
 	tokens tokens
 	// paths are the path values read so far.
@@ -20,6 +20,8 @@ type parser struct {
 	ignored []string
 	// dropsFillers is set for a built-in.
 	dropsFillers bool
+	// exactNumbers is set for an upstream's tool.
+	exactNumbers bool
 	// values counts those read so far.
 	values int
 }
@@ -40,6 +42,8 @@ func (p *parser) document(param *Param, name string, raw []byte) (*Value, *misma
 func (p *parser) next(param *Param, name string) (*Value, *mismatch) {
 	token := p.tokens.next()
 	switch {
+	case param.Type == TypeJSON && !param.List:
+		return p.item(param, name, token)
 	case token == nil && !param.Required():
 		return nil, nil
 	case p.dropsFillers && param.rejectsFiller(token):
@@ -77,15 +81,17 @@ const (
 
 // item reads one value that is not a list, starting with the token.
 func (p *parser) item(param *Param, name string, token json.Token) (*Value, *mismatch) {
-	p.values++
-	if p.values > maxValues {
-		return nil, mismatchAt("", "must have at most %d values in all", maxValues)
+	if err := p.count(); err != nil {
+		return nil, err
 	}
 	value := &Value{Param: param, Name: name, Access: param.Access, Defaulted: p.defaulting}
 	if param.Type == TypeObject && token == json.Delim('{') {
 		return value, p.fields(value)
 	}
-	text, problem := param.scalar(token)
+	if param.Type == TypeJSON {
+		return value, p.anyValue(value, token)
+	}
+	text, problem := p.scalar(param, token)
 	if problem != "" {
 		return nil, mismatchAt(name, "%s", problem)
 	}
@@ -94,6 +100,23 @@ func (p *parser) item(param *Param, name string, token json.Token) (*Value, *mis
 		p.paths = append(p.paths, value)
 	}
 	return value, nil
+}
+
+// count notes one more value, and refuses it if there are too many.
+func (p *parser) count() *mismatch {
+	p.values++
+	if p.values > maxValues {
+		return mismatchAt("", "must have at most %d values in all", maxValues)
+	}
+	return nil
+}
+
+func (p *parser) scalar(param *Param, token json.Token) (text, problem string) {
+	number, isNumber := token.(json.Number)
+	if p.exactNumbers && isNumber && (param.Type == TypeInteger || param.Type == TypeNumber) {
+		return param.exactNumber(number)
+	}
+	return param.scalar(token)
 }
 
 // fields reads the members of an object, from just after its opening brace.
@@ -136,7 +159,7 @@ func (p *parser) fillDefaults(object *Value) *mismatch {
 		case param.Default == "":
 			delete(object.Fields, param.Name)
 		default:
-			defaults := parser{defaulting: true, values: p.values}
+			defaults := parser{defaulting: true, exactNumbers: p.exactNumbers, values: p.values}
 			value, err := defaults.document(param, fieldName(object.Name, param.Name), []byte(param.Default))
 			if err != nil {
 				return err

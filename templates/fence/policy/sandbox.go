@@ -70,7 +70,7 @@ func (r *Reach) discards(place *compiledPlace) bool { return r.tool.Discards(r.g
 // SummaryUnder is [Tool.Summary] for a live tool. That of a shell says what its exec block lets it do under the grant.
 func (t *Tool) SummaryUnder(g Grant) string {
 	if t.Description != "" || !t.builtin().Shell || t.Exec == nil {
-		return cmp.Or(t.Description, t.builtin().Description)
+		return cmp.Or(t.Description, t.builtin().Description, t.definition().Description)
 	}
 	network := "no network"
 	switch {

@@ -24,13 +24,23 @@ func (p *Param) scalar(token json.Token) (text, problem string) {
 
 // violation names the constraint that a value of the right type breaks.
 func (p *Param) violation(text string) string {
+	if len(p.Enum) > 0 && !slices.ContainsFunc(p.Enum, func(v JSON) bool { return p.Type.textOf(v) == text }) {
+		return p.problemNotInEnum()
+	}
+	return p.limitViolation(text)
+}
+
+func (p *Param) problemNotInEnum() string {
+	choices := make([]string, len(p.Enum))
+	for i, choice := range p.Enum {
+		choices[i] = string(choice)
+	}
+	return "must be one of " + strings.Join(choices, ", ")
+}
+
+// limitViolation is [Param.violation] for every constraint but Enum.
+func (p *Param) limitViolation(text string) string {
 	switch {
-	case len(p.Enum) > 0 && !slices.ContainsFunc(p.Enum, func(v JSON) bool { return p.Type.textOf(v) == text }):
-		choices := make([]string, len(p.Enum))
-		for i, choice := range p.Enum {
-			choices[i] = string(choice)
-		}
-		return "must be one of " + strings.Join(choices, ", ")
 	case p.Min != "" && JSON(text).Compare(p.Min) < 0:
 		return "must be at least " + string(p.Min)
 	case p.Max != "" && JSON(text).Compare(p.Max) > 0:

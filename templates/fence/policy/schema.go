@@ -8,7 +8,7 @@ import (
 // schema is the part of JSON Schema that every client takes: one type, no
 // combinators, items on each array, and properties even when there are none.
 type schema struct {
-	Type        string            `json:"type"`
+	Type        string            `json:"type,omitempty"`
 	Description string            `json:"description,omitempty"`
 	Properties  *properties       `json:"properties,omitempty"`
 	Required    []string          `json:"required,omitempty"`
@@ -39,10 +39,19 @@ func (params properties) MarshalJSON() ([]byte, error) {
 }
 
 // InputSchema returns the JSON Schema of the tool's arguments.
-func (t *Tool) InputSchema() json.RawMessage { return objectSchema(t.Parameters()) }
+// That of an upstream's tool is the locked one, as the policy narrows it.
+func (t *Tool) InputSchema() json.RawMessage {
+	if t.Upstream != nil {
+		return t.Upstream.inputSchema(t.Params)
+	}
+	return objectSchema(t.Parameters())
+}
 
 // OutputSchema returns the JSON Schema of the tool's typed result, or nil.
 func (t *Tool) OutputSchema() json.RawMessage {
+	if t.Upstream != nil {
+		return t.Upstream.outputSchema()
+	}
 	if t.Handler == nil || len(t.Handler.Output) == 0 {
 		return nil
 	}
@@ -57,7 +66,8 @@ func objectSchema(fields []Param) json.RawMessage {
 	return encoded
 }
 
-func (p *Param) schema() schema {
+// schemaOfItem returns the type and the constraints of one value, without an object's fields.
+func (p *Param) schemaOfItem() schema {
 	s := schema{
 		Type:      typeNames[p.Type].inSchema,
 		Minimum:   json.RawMessage(p.Min),
@@ -75,6 +85,11 @@ func (p *Param) schema() schema {
 		}
 		listed[choice] = true
 	}
+	return s
+}
+
+func (p *Param) schema() schema {
+	s := p.schemaOfItem()
 	if p.Type == TypeObject {
 		s.Properties = new(properties(p.Fields))
 		s.Additional = new(false)
