@@ -82,7 +82,7 @@ const (
 func (p *Policy) Summary(t *Tool, g Grant) string {
 	summary := t.SummaryUnder(g)
 	losesFiles := func(root string) bool { return t.Writes(g, root) && p.Root(root).History == nil }
-	if t.Description == "" && summary == deleteForGood && !slices.ContainsFunc(t.Roots, losesFiles) {
+	if t.Description == "" && t.Upstream == nil && summary == deleteForGood && !slices.ContainsFunc(t.Roots, losesFiles) {
 		return deleteWithHistory
 	}
 	return summary

@@ -31,8 +31,9 @@ func (m *meter) apply(n *Node, value *Value, depth int) bool {
 		return false
 	}
 	for _, k := range n.keywords {
-		if k.name == "enum" || k.name == "required" {
-			m.steps += len(k.value.Items) / 8
+		if forms[k.name] == formData {
+			// An enum, for one, is compared item by item and printed whole.
+			m.steps += m.size(k.value) / bytesPerStep
 		}
 		if k.name == "properties" {
 			if !m.applyProperties(k.children, value, depth+1) {
@@ -54,6 +55,9 @@ func (m *meter) applyProperties(properties []child, value *Value, depth int) boo
 		return true
 	}
 	m.steps += len(properties) * (16 + len(value.Members)) / 256
+	if m.steps > maxSteps {
+		return false
+	}
 	for _, property := range properties {
 		if member := value.Get(property.name); member != nil && !m.apply(property.node, member, depth) {
 			return false
