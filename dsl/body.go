@@ -119,7 +119,8 @@ func (b *body) rawValue(a anyAttribute) cty.Value {
 	}
 	value, done := b.values[a.declaration()]
 	if !done {
-		value = b.evaluate(written.Expr)
+		value = b.scope.evalAllowing(written.Expr, a.declaration().takesSecret)
+		b.failed = b.failed || !value.IsKnown()
 		b.values[a.declaration()] = value
 	}
 	return value

@@ -21,6 +21,7 @@ func (d *decoder) checkTool(t *declaredTool, memoryRoots map[string]*policy.Root
 	if can.Exec != nil {
 		d.checkExecRoots(t, can.Exec)
 		d.checkOwnValues(t)
+		d.checkToolSecrets(t, can.Exec)
 	}
 	if can.Kind == policy.KindHistory {
 		d.checkHasHistory(t)

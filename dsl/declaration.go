@@ -5,7 +5,7 @@ import "github.com/hashicorp/hcl/v2"
 // policyFile declares the top level of a file.
 var policyFile = &blockType{
 	blocks: []*blockType{
-		serverBlock, rootBlock, sandboxBlock, modeBlock, toolBlock, testBlock,
+		serverBlock, rootBlock, secretBlock, sandboxBlock, modeBlock, toolBlock, testBlock,
 		variableBlock, environmentBlock, localsBlock,
 		limitsBlock, auditBlock, httpBlock,
 	},
@@ -37,6 +37,8 @@ type blockType struct {
 type attribute struct {
 	Attribute
 	owner *blockType
+	// takesSecret is whether the value may be or hold a reference to a secret.
+	takesSecret bool
 }
 
 // anyAttribute is the declaration of an attribute of any type.

@@ -85,6 +85,7 @@ func (doc *document) decodeBuild(environmentSyntax *hcl.Block) *decoder {
 	d.decodeHTTP()
 	d.decodeRoots()
 	d.checkPrivateFiles()
+	d.decodeSecrets()
 	d.decodeSandboxes()
 	d.decodeModes()
 	d.decodeServer(environment)
@@ -97,10 +98,10 @@ func (doc *document) decodeBuild(environmentSyntax *hcl.Block) *decoder {
 	return d
 }
 
-// checkDuplicates reports the unknown attributes of duplicate roots, sandboxes, modes, tools and tests, which are not decoded.
+// checkDuplicates reports the unknown attributes of duplicate blocks, which are not decoded.
 func (d *decoder) checkDuplicates() {
 	for _, block := range d.doc.duplicates {
-		for _, t := range []*blockType{rootBlock, sandboxBlock, modeBlock, toolBlock, testBlock} {
+		for _, t := range []*blockType{rootBlock, secretBlock, sandboxBlock, modeBlock, toolBlock, testBlock} {
 			if t.name == block.Type {
 				_, diagnostics := block.Body.Content(t.schema())
 				d.problems.addHCL(diagnostics, block.DefRange)

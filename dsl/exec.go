@@ -3,9 +3,6 @@ package dsl
 import (
 	"slices"
 	"strconv"
-	"strings"
-
-	"github.com/zclconf/go-cty/cty"
 
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
@@ -23,7 +20,7 @@ var (
 	execScratch = execBlock.references("scratch", "root",
 		"Roots in which its changes are thrown away, unless it also `writes` them and the mode allows that. Needs a named sandbox.")
 	execNetwork   = execBlock.network("network", "`true` allows IP sockets. A list of hosts needs a named sandbox. It replaces that sandbox's value.")
-	execEnv       = execBlock.environ("env", "Variables to set, as in `{ LANG = \"C\" }`.")
+	execEnv       = execBlock.environ("env", "Variables to set, as in `{ LANG = \"C\", TOKEN = secret.api }`.")
 	execPassEnv   = execBlock.texts("pass_env", `"LANG"`, "Names of variables to take from the server's environment.")
 	execReadPaths = execBlock.texts("read_paths", `"~/.gitconfig"`,
 		"Files or folders outside every root that it may read. `~` and `$NAME` expand at start-up. A missing entry is granted once it exists.")
@@ -108,31 +105,6 @@ func decodeConfinement(b *body, e *policy.Exec) (sandboxValid bool) {
 		b.reportInvalid(execScratch, "Only a named sandbox can throw a command's changes away. %s", advice)
 	}
 	return true
-}
-
-// environAttribute holds an object of environment variables.
-type environAttribute struct{ *attribute }
-
-func (t *blockType) environ(name, help string) environAttribute {
-	return environAttribute{attribute: t.declare(Attribute{Name: name, Help: help, Type: ValueObject})}
-}
-
-// read returns NAME=value for each variable, sorted.
-func (a environAttribute) read(b *body) []string {
-	object, ok := b.convertedValue(a, cty.Map(cty.String), `an object of strings, as in { LANG = "C" }`)
-	if !ok {
-		return nil
-	}
-	var environ []string
-	for name, value := range object.AsValueMap() {
-		if !envName.MatchString(name) || value.IsNull() || strings.Contains(value.AsString(), "\x00") {
-			b.reportInvalid(a, "%s must be the name of a variable, with a string for its value.", quoted(name))
-			continue
-		}
-		environ = append(environ, name+"="+b.doc.standIns.restore(value.AsString()))
-	}
-	slices.Sort(environ)
-	return environ
 }
 
 // exitStatusesAttribute holds a list of at least one exit status. Its default is [0].

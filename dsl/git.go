@@ -22,7 +22,10 @@ func decodeGitExec(b *body, builtin *policy.Builtin) *policy.Exec {
 	e := *builtin.Exec
 	e.OptIn = execOptIn.read(b)
 	e.ReadPaths = execReadPaths.readChecked(b, b.outsidePathProblem)
-	e.Env, e.PassEnv = execGrants.readEnvironment(b)
+	environment := execGrants.readEnvironment(b)
+	e.Env = environment.env
+	e.SecretEnv = environment.secretEnv
+	e.PassEnv = environment.passEnv
 	for _, entry := range e.Env {
 		variable, _, _ := strings.Cut(entry, "=")
 		checkGitVariable(b, execEnv, variable)

@@ -14,7 +14,9 @@ type grants struct {
 	// network is nil if the block does not set it.
 	network *networkGrant
 	// env holds NAME=value, sorted.
-	env        []string
+	env []string
+	// secretEnv is sorted by name.
+	secretEnv  []policy.SecretVariable
 	passEnv    []string
 	readPaths  []string
 	writePaths []string
@@ -36,25 +38,24 @@ type grantAttributes struct {
 }
 
 func (a grantAttributes) read(b *body) grants {
-	g := grants{
-		network:    a.network.read(b),
-		readPaths:  a.readPaths.readChecked(b, b.outsidePathProblem),
-		writePaths: a.writePaths.readChecked(b, b.outsidePathProblem),
-	}
-	g.env, g.passEnv = a.readEnvironment(b)
+	g := a.readEnvironment(b)
+	g.network = a.network.read(b)
+	g.readPaths = a.readPaths.readChecked(b, b.outsidePathProblem)
+	g.writePaths = a.writePaths.readChecked(b, b.outsidePathProblem)
 	return g
 }
 
-func (a grantAttributes) readEnvironment(b *body) (env, passEnv []string) {
-	env = a.env.read(b)
-	passEnv = a.passEnv.readChecked(b, envNameProblem)
-	set := grants{env: env}.setNames()
-	for _, name := range passEnv {
+// readEnvironment reads only env and pass_env.
+func (a grantAttributes) readEnvironment(b *body) grants {
+	g := grants{passEnv: a.passEnv.readChecked(b, envNameProblem)}
+	g.env, g.secretEnv = a.env.read(b)
+	set := g.setNames()
+	for _, name := range g.passEnv {
 		if set[name] {
 			b.reportInvalid(a.passEnv, "%s is set in env too. Remove one of the two.", name)
 		}
 	}
-	return env, passEnv
+	return g
 }
 
 // setNames returns the names of the variables in env.
@@ -63,6 +64,9 @@ func (g grants) setNames() map[string]bool {
 	for _, entry := range g.env {
 		name, _, _ := strings.Cut(entry, "=")
 		names[name] = true
+	}
+	for _, variable := range g.secretEnv {
+		names[variable.Name] = true
 	}
 	return names
 }
@@ -73,6 +77,7 @@ func (g grants) with(own grants) grants {
 	merged := grants{
 		network:    g.network,
 		env:        slices.Clone(own.env),
+		secretEnv:  slices.Clone(own.secretEnv),
 		readPaths:  withoutRepeats(g.readPaths, own.readPaths),
 		writePaths: withoutRepeats(g.writePaths, own.writePaths),
 	}
@@ -90,6 +95,12 @@ func (g grants) with(own grants) grants {
 		}
 	}
 	slices.Sort(merged.env)
+	for _, variable := range g.secretEnv {
+		if !ownNames[variable.Name] {
+			merged.secretEnv = append(merged.secretEnv, variable)
+		}
+	}
+	sortSecretVariables(merged.secretEnv)
 	inherited := slices.DeleteFunc(slices.Clone(g.passEnv), func(name string) bool { return ownNames[name] })
 	merged.passEnv = withoutRepeats(inherited, own.passEnv)
 	return merged
@@ -114,6 +125,7 @@ func (g grants) applyTo(e *policy.Exec) {
 		e.Hosts = slices.Clone(g.network.hosts)
 	}
 	e.Env = g.env
+	e.SecretEnv = g.secretEnv
 	e.PassEnv = g.passEnv
 	e.ReadPaths = g.readPaths
 	e.WritePaths = g.writePaths

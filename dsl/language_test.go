@@ -25,6 +25,7 @@ var hosts = map[string][]string{
 	"root":        {`server "s" {};root "a" {;%s;}`},
 	"store":       {`server "s" {};root "a" {;store "sqlite" {;%s;};}`},
 	"history":     {`server "s" {};root "a" {;history {;%s;};}`},
+	"secret":      {`server "s" {};secret "a" {;%s;}`},
 	"sandbox":     {`server "s" {};sandbox "a" {;%s;}`},
 	"mode":        {`server "s" {};mode "readonly" {;%s;}`},
 	"tool":        {`server "s" {};tool "read_file" {;%s;}`},

@@ -13,6 +13,7 @@ import (
 // namespaces has the words that can start a reference, as "var" starts var.checkout, and what messages call their members.
 var namespaces = map[string]string{
 	"root":        "root",
+	"secret":      "secret",
 	"sandbox":     "sandbox",
 	"mode":        "mode",
 	"tool":        "tool",
@@ -47,7 +48,7 @@ func newScope(doc *document, environment string, problems *problems) *scope {
 		budget:        &budget{left: maxWeight},
 	}
 	s.functions = s.budget.meter(pureFunctions(doc.standIns))
-	for _, t := range []*blockType{rootBlock, sandboxBlock, modeBlock, toolBlock, environmentBlock} {
+	for _, t := range []*blockType{rootBlock, secretBlock, sandboxBlock, modeBlock, toolBlock, environmentBlock} {
 		references := map[string]cty.Value{}
 		for _, block := range doc.blocksOf(t) {
 			references[block.Labels[0]] = referenceTo(t, block.Labels[0])
@@ -64,10 +65,18 @@ func newScope(doc *document, environment string, problems *problems) *scope {
 // eval returns the value of an expression. The value is unknown if there is a mistake in the expression
 // or in a value that it uses, and that mistake has then been reported. It is never partly unknown.
 func (s *scope) eval(expression hcl.Expression) cty.Value {
+	return s.evalAllowing(expression, false)
+}
+
+// evalAllowing is eval for an attribute that may take a secret.
+func (s *scope) evalAllowing(expression hcl.Expression, takesSecret bool) cty.Value {
 	// Most expressions are a plain string, which needs no context and cannot fail.
 	if text, ok := expression.(*hclsyntax.TemplateExpr); ok && text.IsStringLiteral() {
 		value, _ := text.Parts[0].Value(nil)
 		return value
+	}
+	if !s.checkSecretReferences(expression, takesSecret) {
+		return cty.DynamicVal
 	}
 	context, weight, ok := s.contextFor(expression)
 	if !ok || !s.budget.chargeExpression(expression, context, weight, s.problems) {
@@ -156,10 +165,10 @@ func (s *scope) lookUp(namespace, name string, at hcl.Range) cty.Value {
 
 // adviceForBareWord guesses whether a word such as work lacks its namespace or its quotes.
 func (s *scope) adviceForBareWord(word string) string {
-	for _, namespace := range []string{"root", "mode", "tool", "environment", "preset", "var", "sandbox"} {
+	for _, namespace := range []string{"root", "mode", "tool", "environment", "preset", "var", "sandbox", "secret"} {
 		if _, found := s.values[namespace][word]; found {
 			return "Did you mean " + namespace + "." + word + "?"
 		}
 	}
-	return "Put text in double quotes. A reference starts with root., sandbox., mode., tool., environment., var., local. or preset."
+	return "Put text in double quotes. A reference starts with root., secret., sandbox., mode., tool., environment., var., local. or preset."
 }
