@@ -16,12 +16,12 @@ import (
 var update = flag.Bool("update", false, "rewrite the tables of language.md from the declarations in package dsl")
 
 // markedTable matches a comment that names a type of block, and the table after it if there is one yet.
-var markedTable = regexp.MustCompile(`(?m)^<!-- generated table: (\w+) -->\n(?:\n(?:\|.*\n)+)?`)
+var markedTable = regexp.MustCompile(`(?m)^<!-- generated table: ([\w.]+) -->\n(?:\n(?:\|.*\n)+)?`)
 
 func TestTablesMatchTheDeclarations(t *testing.T) {
 	language := dsl.Describe()
 	tables := map[string]string{"policy": blocksTable(language.Blocks)}
-	addAttributeTables(t, tables, language.Blocks)
+	addAttributeTables(tables, "", language.Blocks)
 
 	page := pages(t)["language.md"]
 	want := markedTable.ReplaceAllStringFunc(page, func(old string) string {
@@ -60,15 +60,21 @@ func TestEveryFunctionAndPresetIsNamed(t *testing.T) {
 func mark(name string) string { return "<!-- generated table: " + name + " -->" }
 
 // addAttributeTables adds a table for each of the blocks that has attributes, and for those inside them.
-func addAttributeTables(t *testing.T, tables map[string]string, blocks []dsl.Block) {
+// A block that may stand in two places has one table. One that only shares its name with another is named
+// after the block around it too, as in "upstream.http".
+func addAttributeTables(tables map[string]string, outer string, blocks []dsl.Block) {
 	for _, block := range blocks {
-		if _, taken := tables[block.Name]; taken {
-			t.Fatalf("two types of block are named %s, so a mark cannot tell their tables apart", block.Name)
+		name := block.Name
+		table := attributesTable(block)
+		if other, taken := tables[name]; taken && other != table {
+			name = outer + "." + name
 		}
 		if len(block.Attributes) > 0 {
-			tables[block.Name] = attributesTable(block)
+			tables[name] = table
 		}
-		addAttributeTables(t, tables, block.Blocks)
+	}
+	for _, block := range blocks {
+		addAttributeTables(tables, block.Name, block.Blocks)
 	}
 }
 

@@ -75,4 +75,7 @@ func (d *decoder) checkClaims(t *declaredTool) {
 	if claims.OpenWorld == policy.No && can.Exec != nil && (can.Exec.Network || len(can.Exec.Hosts) > 0) {
 		reportFalse(annotationOpenWorld, "has the network")
 	}
+	if claims.OpenWorld == policy.No && can.Upstream != nil && isRemote(can.Upstream.URL) {
+		reportFalse(annotationOpenWorld, "is served by another machine")
+	}
 }

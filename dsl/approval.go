@@ -50,25 +50,41 @@ func (d *decoder) checkApprovalOfChanges(t *declaredTool) {
 		t.body.reportInvalid(toolApproval, detail+", or write approval = true to ask before the call.", args...)
 	}
 	can := t.Abilities()
+	// For an upstream's tool, the program and its exec block are the upstream's.
+	program := "command"
+	execPlace := "its exec block"
+	if can.Upstream != nil {
+		program = "child"
+		execPlace = "the upstream's exec block"
+	}
 	switch {
-	case can.Kind != policy.KindCommand:
+	case can.Upstream != nil && can.Exec == nil:
+		t.body.reportInvalid(toolApproval, "A server that is reached over HTTP makes its changes at once. Write approval = true to ask before the call.")
+		return
+	case can.Upstream != nil && !can.Upstream.PerCall:
+		report("A lasting child writes no root, so it would never ask. Give the upstream per_call = true and writes")
+		return
+	case can.Upstream != nil && t.Claims.ReadOnly != policy.No:
+		report("Only a tool with read_only = false writes a root, so this one would never ask. Remove this")
+		return
+	case can.Kind != policy.KindCommand && can.Upstream == nil:
 		t.body.reportInvalid(toolApproval, "Only a command's changes can wait for an answer. Write approval = true to ask before the call.")
 		return
 	case can.Git:
 		t.body.reportInvalid(toolApproval, "A git built-in makes its changes at once. Write approval = true to ask before the call.")
 		return
 	case !can.Staged:
-		report("Only a named sandbox holds a command's changes back. Set sandbox = sandbox.… in its exec block")
+		report("Only a named sandbox holds a %s's changes back. Set sandbox = sandbox.… in %s", program, execPlace)
 		return
 	case !can.ChangesRoots:
-		report("The command writes no root, so it would never ask. Add writes = [root.…] to its exec block")
+		report("The %s writes no root, so it would never ask. Add writes = [root.…] to %s", program, execPlace)
 	}
 	if can.Network {
-		report("The command runs before the question, and what it sends cannot be taken back. Set network = false in its exec block")
+		report("The %s runs before the question, and what it sends cannot be taken back. Set network = false in %s", program, execPlace)
 	}
 	if len(can.Exec.WritePaths) > 0 {
-		report("The command runs before the question, and its changes to %s cannot be taken back. Remove write_paths from its exec block and its sandbox",
-			quoted(can.Exec.WritePaths[0]))
+		report("The %s runs before the question, and its changes to %s cannot be taken back. Remove write_paths from %s and its sandbox",
+			program, quoted(can.Exec.WritePaths[0]), execPlace)
 	}
 	if !can.AlwaysStaged {
 		report(`Sandbox %q has fallback = "basic", which would apply changes with no question. Choose another fallback`, can.Exec.Sandbox.Name)

@@ -22,6 +22,9 @@ var commandLine = regexp.MustCompile(`^[\w.-]+ `)
 // written reports whether the block has an argv, without evaluating it.
 func (a argvAttribute) written(b *body) bool { return b.syntax(a) != nil }
 
+// namesParam reports whether the argv refers to a parameter, without evaluating it.
+func (a argvAttribute) namesParam(b *body) bool { return a.written(b) && usesParam(b.syntax(a).Expr) }
+
 // read compiles the argv of the tool at an address, which has the given parameters.
 func (a argvAttribute) read(b *body, toolAddress string, params []policy.Param) (program string, args []policy.Arg) {
 	written := b.syntax(a)

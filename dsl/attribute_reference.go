@@ -28,6 +28,13 @@ func (t *blockType) reference(name, refersTo, help string) referenceAttribute {
 	return referenceAttribute{attribute: t.declare(Attribute{Name: name, Help: help, Type: ValueReference, RefersTo: refersTo})}
 }
 
+// secret declares an attribute that holds a reference to a secret.
+func (t *blockType) secret(name, help string) referenceAttribute {
+	a := t.reference(name, "secret", help)
+	a.takesSecret = true
+	return a
+}
+
 // read returns the label of the block.
 func (a referenceAttribute) read(b *body) string {
 	value := b.rawValue(a)

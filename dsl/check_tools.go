@@ -12,13 +12,16 @@ import (
 func (d *decoder) checkTool(t *declaredTool, memoryRoots map[string]*policy.Root) bool {
 	problemsBefore := len(d.problems)
 	can := t.Abilities()
-	if can.Kind == policy.KindMemory {
+	switch can.Kind {
+	case policy.KindMemory:
 		d.checkMemoryTool(t)
-	} else {
+	case policy.KindUpstream:
+		// Its roots and its exec block are the upstream's, and have been checked there.
+	default:
 		d.checkHasRoot(t)
 		d.checkUseOfMemoryRoots(t, memoryRoots)
 	}
-	if can.Exec != nil {
+	if can.Kind == policy.KindCommand {
 		d.checkExecRoots(t, can.Exec)
 		d.checkOwnValues(t)
 		d.checkToolSecrets(t, can.Exec)
@@ -171,8 +174,12 @@ func (d *decoder) checkIgnoredArguments() {
 		for _, param := range t.Parameters() {
 			folded := strings.ToLower(param.Name)
 			if key, found := unreported[folded]; found {
+				remedy := "rename the parameter"
+				if t.Abilities().Upstream != nil {
+					remedy = "hide the parameter with omit or value"
+				}
 				d.problems.add(d.build.Range("server.ignore_arguments"), "Invalid ignore_arguments entry "+quoted(key),
-					"Tool %q has the parameter %q, whose value would be dropped. Remove the entry, or rename the parameter.", t.Name, param.Name)
+					"Tool %q has the parameter %q, whose value would be dropped. Remove the entry, or %s.", t.Name, param.Name, remedy)
 				delete(unreported, folded)
 			}
 		}

@@ -8,6 +8,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
+	"github.com/fencegen/fencegen/dsl/lock"
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
@@ -18,8 +19,12 @@ type Config struct {
 	Builds []*Build
 	// Handlers are the tools written in Go, disabled ones too, so that their methods still compile.
 	Handlers []policy.Tool
-	// Sources are the files as they were parsed: UTF-8, with LF line ends.
+	// Sources are the files as they were parsed: UTF-8, with LF line ends. The lock is not among them.
 	Sources []Source
+	// Lock is nil if the policy has no upstream, and after [ParseUnlocked].
+	Lock *lock.File
+	// LockName is the path of the lock, whether or not it exists.
+	LockName string
 	// Syntax has the top-level blocks of all files.
 	Syntax hclsyntax.Blocks
 	// Referenced holds the address of everything that an expression names, such as "var.checkout".
@@ -36,8 +41,12 @@ type Build struct {
 	Environment string
 	Policy      *policy.Policy
 	Tests       []Test
+	// Upstreams has every upstream block, also one that no tool uses.
+	Upstreams []Upstream
 	// ranges has where each address is written. All builds of a policy share it.
 	ranges map[string]hcl.Range
+	// aliases leads from the address of something that a tool has from its upstream to the address where that is written.
+	aliases map[string]string
 	// sandboxes has the sandbox blocks, by name.
 	sandboxes map[string]*declaredSandbox
 	// defaultModeRange is where the environment replaces the server's default_mode, if it does.
@@ -48,11 +57,17 @@ type Build struct {
 // else the nearest block around it. An address is a path of block types, labels
 // and an attribute, as in "root.work.deny", "tool.log.exec.argv",
 // "tool.log.param.count.max", "server.default_mode" or "var.checkout".
+//
+// For an upstream's tool, an address such as "tool.read.exec.argv" leads to the upstream block.
 func (b *Build) Range(address string) hcl.Range {
 	if address == "server.default_mode" && !b.defaultModeRange.Empty() {
 		return b.defaultModeRange
 	}
+	whole := address
 	for {
+		if alias, ok := b.aliases[address]; ok {
+			return b.Range(alias + whole[len(address):])
+		}
 		if at, ok := b.ranges[address]; ok {
 			return at
 		}
@@ -85,15 +100,43 @@ func (c *Config) Select(environment string) ([]*Build, error) {
 // Nowhere is the site at which a policy is judged when the answer must not depend on the machine.
 var Nowhere = policy.Nowhere
 
-// Parse resolves the files of one policy. A policy with mistakes gives an *Error, and no files give [ErrNoPolicy].
+// Parse resolves the files of one policy, and its lock if that is among them.
+// A policy with mistakes gives an *Error, and no files give [ErrNoPolicy].
 func Parse(sources []Source) (*Config, error) {
-	if len(sources) == 0 {
+	files, lockSource := splitLock(sources)
+	doc, err := parseFiles(files)
+	if err != nil {
+		return nil, err
+	}
+	doc.addLock(lockSource)
+	return doc.config()
+}
+
+// ParseUnlocked is [Parse] for the program that writes the lock. It ignores the lock, so the tools of upstreams have
+// no definitions and no parameters. It also ignores the tests, which may be about tools that are not yet allowed.
+func ParseUnlocked(sources []Source) (*Config, error) {
+	files, _ := splitLock(sources)
+	doc, err := parseFiles(files)
+	if err != nil {
+		return nil, err
+	}
+	delete(doc.blocks, testBlock.name)
+	return doc.config()
+}
+
+// parseFiles returns an error if the files are too broken to decode.
+func parseFiles(files []Source) (*document, error) {
+	if len(files) == 0 {
 		return nil, ErrNoPolicy
 	}
-	doc, ok := parse(sources)
+	doc, ok := parse(files)
 	if !ok {
 		return nil, newError(doc)
 	}
+	return doc, nil
+}
+
+func (doc *document) config() (*Config, error) {
 	config := doc.resolve()
 	if len(doc.problems) > 0 {
 		return nil, newError(doc)

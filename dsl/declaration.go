@@ -5,7 +5,7 @@ import "github.com/hashicorp/hcl/v2"
 // policyFile declares the top level of a file.
 var policyFile = &blockType{
 	blocks: []*blockType{
-		serverBlock, rootBlock, secretBlock, sandboxBlock, modeBlock, toolBlock, testBlock,
+		serverBlock, rootBlock, secretBlock, sandboxBlock, modeBlock, upstreamBlock, toolBlock, testBlock,
 		variableBlock, environmentBlock, localsBlock,
 		limitsBlock, auditBlock, httpBlock,
 	},
@@ -21,6 +21,8 @@ type blockType struct {
 	anyAttribute bool
 	blocks       []*blockType
 	recursive    bool
+	// innerHelp replaces the help of inner blocks that mean something else here, by their names.
+	innerHelp map[string]string
 	// attributes is filled by [blockType.declare], while the package's variables are initialized.
 	attributes []*attribute
 }

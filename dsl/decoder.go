@@ -25,6 +25,8 @@ type decoder struct {
 	rootsValid bool
 	// modesValid is whether no mode has a mistake, so that it can be told where a tool is live.
 	modesValid bool
+	// upstreams has the upstream blocks, by name.
+	upstreams map[string]*declaredUpstream
 	// tools has the disabled tools too.
 	tools []*declaredTool
 	// importsRuntime is whether the server block has runtime = "import".
@@ -50,6 +52,8 @@ func (doc *document) resolve() *Config {
 		Sources:        doc.sources,
 		Syntax:         doc.syntax,
 		Referenced:     doc.referenced,
+		Lock:           doc.lock,
+		LockName:       doc.lockName,
 		ImportsRuntime: first.importsRuntime,
 	}
 	for _, d := range decoders {
@@ -69,7 +73,7 @@ func (doc *document) resolve() *Config {
 // decodeBuild decodes every block for one environment, which is nil if the policy has none.
 func (doc *document) decodeBuild(environmentSyntax *hcl.Block) *decoder {
 	d := &decoder{doc: doc, policy: &policy.Policy{}}
-	d.build = &Build{Policy: d.policy, ranges: doc.ranges}
+	d.build = &Build{Policy: d.policy, ranges: doc.ranges, aliases: map[string]string{}}
 	var environment *body
 	if environmentSyntax != nil {
 		d.build.Environment = environmentSyntax.Labels[0]
@@ -89,8 +93,10 @@ func (doc *document) decodeBuild(environmentSyntax *hcl.Block) *decoder {
 	d.decodeSandboxes()
 	d.decodeModes()
 	d.decodeServer(environment)
+	d.decodeUpstreams()
 	d.decodeTools()
 	d.keepModesOf(environment)
+	d.listUpstreams()
 	d.checkNestedWrites()
 	d.checkGitFoldersAreProtected()
 	d.decodeTests()
@@ -101,7 +107,7 @@ func (doc *document) decodeBuild(environmentSyntax *hcl.Block) *decoder {
 // checkDuplicates reports the unknown attributes of duplicate blocks, which are not decoded.
 func (d *decoder) checkDuplicates() {
 	for _, block := range d.doc.duplicates {
-		for _, t := range []*blockType{rootBlock, secretBlock, sandboxBlock, modeBlock, toolBlock, testBlock} {
+		for _, t := range []*blockType{rootBlock, secretBlock, sandboxBlock, modeBlock, upstreamBlock, toolBlock, testBlock} {
 			if t.name == block.Type {
 				_, diagnostics := block.Body.Content(t.schema())
 				d.problems.addHCL(diagnostics, block.DefRange)

@@ -14,13 +14,18 @@ func (t *blockType) dir(name, help string) dirAttribute {
 	return dirAttribute{attribute: t.declare(description)}
 }
 
+// namesParam reports whether the attribute refers to a parameter, without evaluating it.
+func (a dirAttribute) namesParam(b *body) bool {
+	written := b.syntax(a)
+	return written != nil && usesParam(written.Expr)
+}
+
 // read returns the name of a root or that of a parameter. At most one is set.
 func (a dirAttribute) read(b *body, params []policy.Param) (root, param string) {
-	written := b.syntax(a)
-	if written == nil || !usesParam(written.Expr) {
+	if !a.namesParam(b) {
 		return referenceAttribute(a).read(b), ""
 	}
-	reference, ok := unwrap(written.Expr).(*hclsyntax.ScopeTraversalExpr)
+	reference, ok := unwrap(b.syntax(a).Expr).(*hclsyntax.ScopeTraversalExpr)
 	if !ok {
 		b.reportInvalid(a, "No HCL runs in a server, so it must be one path parameter, as in param.folder.")
 		return "", ""
@@ -43,8 +48,8 @@ func (a dirAttribute) read(b *body, params []policy.Param) (root, param string) 
 
 // forbid is [body.forbid] for this attribute. That would evaluate a parameter, and so add an error with the wrong advice.
 func (a dirAttribute) forbid(b *body, reason string) {
-	if written := b.syntax(a); written != nil && usesParam(written.Expr) {
-		b.reportUnusable(written, reason)
+	if a.namesParam(b) {
+		b.reportUnusable(b.syntax(a), reason)
 		return
 	}
 	b.forbid(reason, a)

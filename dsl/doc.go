@@ -4,7 +4,8 @@
 //
 // [Load] runs all five stages, and [Parse] the last four.
 //
-//  1. Read (load.go). One loader finds the policy's files in an [io/fs.FS] and returns them as [Source] values.
+//  1. Read (load.go). One loader finds the policy's files in an [io/fs.FS] and returns them as [Source] values,
+//     with the lock if there is one.
 //  2. Parse (document.go). The files become one document: their top-level blocks, with no expression evaluated.
 //     A syntax error ends the run here.
 //  3. Decode (decoder.go). For each environment, a decoder evaluates variables and locals in a scope (scope.go),
@@ -28,6 +29,12 @@
 // (standins.go). A new type of attribute must pass each string that it takes out of HCL through standIns.restore.
 // Each expression is charged to a budget before it is evaluated (budget.go), so a short policy cannot fill the memory.
 //
+// # Upstreams
+//
+// The parameters of an upstream's tool come from the lock (upstream_lock.go), and its param blocks only narrow them.
+// Each such block is read once, with no need of the lock (param_rule.go), and then held against the locked parameter
+// of each tool that it binds (narrowing.go). [ParseUnlocked] leaves out the second step.
+//
 // # Declarations
 //
 // Each type of block is declared once, as a blockType, and each attribute once, with its type and its help.
@@ -46,5 +53,6 @@
 // # Addresses
 //
 // An address, such as "tool.log.exec.argv", names a part of a policy. Problems, refusals and lint findings use
-// addresses to point at the source: see [Build.Range].
+// addresses to point at the source: see [Build.Range]. What a tool has from its upstream, such as its exec block, can
+// be addressed under the tool too.
 package dsl

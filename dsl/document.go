@@ -8,6 +8,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
+	"github.com/fencegen/fencegen/dsl/lock"
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
@@ -27,6 +28,9 @@ type document struct {
 	// duplicates are the blocks that repeat the type and name of an earlier one.
 	duplicates []*hcl.Block
 	locals     map[string]*hcl.Attribute
+	// lock is nil if it is ignored, missing or unreadable, or if the policy has no upstream.
+	lock     *lock.File
+	lockName string
 
 	// The decoders fill in the rest.
 
@@ -35,10 +39,13 @@ type document struct {
 	// ranges has where each address is written.
 	ranges map[string]hcl.Range
 	// constantFields has the valid param and output blocks that refer to nothing, and so are the same in every build.
+	// It never has the param blocks of an upstream or its tools, whose meaning depends on the lock.
 	constantFields map[hcl.Body]policy.Param
+	// lockedTools has the tools of the lock that a tool block has used.
+	lockedTools map[*lock.Tool]*lockedTool
 }
 
-// parse parses the files. If ok is false, the document is too broken to decode, and its problems say why.
+// parse parses the files, of which there is at least one. If ok is false, the document is too broken to decode, and its problems say why.
 // It may also have problems if ok is true, such as a duplicate block.
 func parse(sources []Source) (doc *document, ok bool) {
 	doc = &document{
@@ -47,6 +54,8 @@ func parse(sources []Source) (doc *document, ok bool) {
 		referenced:     map[string]bool{},
 		ranges:         map[string]hcl.Range{},
 		constantFields: map[hcl.Body]policy.Param{},
+		lockedTools:    map[*lock.Tool]*lockedTool{},
+		lockName:       lockBeside(sources[0].Name),
 	}
 	ok = doc.addSources(sources)
 	doc.standIns = newStandIns(doc.sources)

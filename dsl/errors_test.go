@@ -13,9 +13,23 @@ func parseText(text string) (*Config, error) {
 	return Parse([]Source{{Name: "policy.hcl", Data: []byte(text)}})
 }
 
+// fixtureLock returns the lock that all fixtures share. Those with no upstream ignore it.
+func fixtureLock(t *testing.T) string {
+	t.Helper()
+	data, err := os.ReadFile("testdata/errors/policy.lock.json")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(data)
+}
+
+func parseLocked(text, lock string) (*Config, error) {
+	return Parse([]Source{{Name: "policy.hcl", Data: []byte(text)}, {Name: "policy.lock.json", Data: []byte(lock)}})
+}
+
 func problemsOf(t *testing.T, text string) []Problem {
 	t.Helper()
-	_, err := parseText(text)
+	_, err := parseLocked(text, fixtureLock(t))
 	invalid, ok := errors.AsType[*Error](err)
 	if !ok {
 		t.Fatalf("got %v, want an invalid policy", err)

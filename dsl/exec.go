@@ -29,7 +29,7 @@ var (
 	execOKExit  = execBlock.exitStatuses("ok_exit", "The statuses that are no error.")
 	execOptIn   = execBlock.flag("opt_in", "`true` needs `MCP_ALLOW_EXEC=1` whatever the mode says.")
 	execSandbox = execBlock.sandbox("sandbox", "`sandbox.NAME` runs it in a [named sandbox](language.md#sandbox), `true` in the basic one, and `false` unconfined.")
-	execTimeout = execBlock.duration("timeout", "As on the tool. Only one of the two may be set.")
+	execTimeout = execBlock.duration("timeout", "As on the tool. Only one of the two may be set. In an upstream, the default of its tools.")
 )
 
 var execGrants = grantAttributes{
@@ -49,17 +49,23 @@ func decodeExec(b *body, toolAddress string, params []policy.Param) *policy.Exec
 	}
 	e.Dir, e.DirParam = execDir.read(b, params)
 	sandboxValid := decodeConfinement(b, e)
-	if e.Unsandboxed {
-		b.forbid("With no sandbox, a command reaches every file.", execReadPaths, execWritePaths)
-		if b.has(execNetwork) && !e.Network && len(e.Hosts) == 0 {
-			b.reportInvalid(execNetwork, "With no sandbox, nothing keeps a command off the network. Remove one of the two.")
-		}
-	}
+	checkUnsandboxed(b, e)
 	e.Program, e.Args = execArgv.read(b, toolAddress, params)
 	if !sandboxValid {
 		b.failed = true
 	}
 	return e
+}
+
+// checkUnsandboxed reports what only a sandbox could enforce, for a program that has none.
+func checkUnsandboxed(b *body, e *policy.Exec) {
+	if !e.Unsandboxed {
+		return
+	}
+	b.forbid("With no sandbox, a command reaches every file.", execReadPaths, execWritePaths)
+	if b.has(execNetwork) && !e.Network && len(e.Hosts) == 0 {
+		b.reportInvalid(execNetwork, "With no sandbox, nothing keeps a command off the network. Remove one of the two.")
+	}
 }
 
 // decodeBuiltinExec returns a copy of a built-in's Exec, with the settings of an exec block added.

@@ -70,7 +70,11 @@ func (c *Config) Explain(build *Build, site policy.Site, call Test) (*Explanatio
 	case tool.ApprovesChanges && slices.ContainsFunc(tool.Roots, reach.Changes):
 		e.Verdict = Asks
 		rule = "tool." + tool.Name + ".approval"
-		e.add("Step", "approval: the command runs, and any changes are applied only if the user says yes")
+		program := "command"
+		if tool.Abilities().Upstream != nil {
+			program = "child"
+		}
+		e.add("Step", "approval: the "+program+" runs, and any changes are applied only if the user says yes")
 	default:
 		e.Verdict = Allowed
 		rule = "tool." + tool.Name
@@ -87,6 +91,7 @@ func (c *Config) Explain(build *Build, site policy.Site, call Test) (*Explanatio
 	default:
 		e.addEffects(tool, grant, admitted)
 		e.addProgram(build.Policy, tool, grant, site, admitted)
+		e.addSecrets(build.Policy, tool)
 		e.addScopes(tool)
 		e.addUnguarded(tool, grant, layout)
 		e.addHistory(build.Policy, tool, reach, admitted)
@@ -134,6 +139,7 @@ func (e *Explanation) addEffects(tool *policy.Tool, grant policy.Grant, call *po
 		}
 		e.add(verb, text)
 	}
+	e.addUpstream(tool, call, absolute)
 	// A built-in command runs the line that the call gives, so its argv would say nothing new.
 	if can := tool.Abilities(); can.Exec != nil && !can.BuiltIn {
 		argv := append([]string{can.Exec.Program}, can.Exec.Expand(call.Arguments, absolute)...)
@@ -147,10 +153,12 @@ func (e *Explanation) addScopes(tool *policy.Tool) {
 	}
 }
 
-// addUnguarded says what a command or a handler can do beyond the paths of the call, which are all that the verdict covers.
+// addUnguarded says what a command, a handler or an upstream can do beyond the paths of the call, which are all that the verdict covers.
 func (e *Explanation) addUnguarded(tool *policy.Tool, grant policy.Grant, layout *policy.Layout) {
 	can := tool.Abilities()
 	switch {
+	case can.Upstream != nil:
+		e.addUpstreamReach(tool, grant, layout)
 	case can.Kind == policy.KindHandler:
 		e.add("Note", "the handler is Go code: its arguments are guarded, and what it does is not")
 	case can.Kind == policy.KindHistory && can.ChangesRoots:

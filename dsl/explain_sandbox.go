@@ -105,6 +105,10 @@ func (e *Explanation) addHistory(p *policy.Policy, tool *policy.Tool, reach *pol
 		if history == nil || !mayChange || !reach.Changes(name) {
 			continue
 		}
+		if can.Upstream != nil && can.Exec == nil {
+			e.add("History", fmt.Sprintf("misses its changes to root %s, since the upstream makes them itself", name))
+			continue
+		}
 		if can.Exec != nil && !can.Staged {
 			e.add("History", fmt.Sprintf("misses its changes to root %s, since it has no named sandbox", name))
 			continue

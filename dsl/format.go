@@ -2,23 +2,27 @@ package dsl
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/hashicorp/hcl/v2/hclwrite"
 )
 
 // Format returns the files in canonical layout, as UTF-8. It fails only on a syntax error.
-// A file keeps its CRLF line ends and its BOM, so that a checkout on Windows is no change.
+// A file keeps its CRLF line ends and its BOM, so that a checkout on Windows is no change. The lock is returned as it is.
 func Format(sources []Source) ([]Source, error) {
-	if len(sources) == 0 {
-		return nil, ErrNoPolicy
+	files, _ := splitLock(sources)
+	doc, err := parseFiles(files)
+	if err != nil {
+		return nil, err
 	}
-	doc, ok := parse(sources)
-	if !ok {
-		return nil, newError(doc)
-	}
-	formatted := make([]Source, len(sources))
+	formatted := slices.Clone(sources)
+	parsed := doc.sources
 	for i, source := range sources {
-		text := hclwrite.Format(doc.sources[i].Data)
+		if IsLockFile(source.Name) {
+			continue
+		}
+		text := hclwrite.Format(parsed[0].Data)
+		parsed = parsed[1:]
 		if bytes.Contains(source.Data, []byte("\r\n")) {
 			text = bytes.ReplaceAll(text, []byte("\n"), []byte("\r\n"))
 		}

@@ -1,6 +1,7 @@
 package dsl
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 )
@@ -102,7 +103,9 @@ func (t *blockType) describe() Block {
 		block.Attributes = append(block.Attributes, described)
 	}
 	for _, inner := range t.blocks {
-		block.Blocks = append(block.Blocks, inner.describe())
+		described := inner.describe()
+		described.Help = cmp.Or(t.innerHelp[inner.name], described.Help)
+		block.Blocks = append(block.Blocks, described)
 	}
 	return block
 }

@@ -28,10 +28,12 @@ var hosts = map[string][]string{
 	"secret":      {`server "s" {};secret "a" {;%s;}`},
 	"sandbox":     {`server "s" {};sandbox "a" {;%s;}`},
 	"mode":        {`server "s" {};mode "readonly" {;%s;}`},
+	"upstream":    {`server "s" {};upstream "u" {;%s;}`},
 	"tool":        {`server "s" {};tool "read_file" {;%s;}`},
 	"annotations": {`server "s" {};tool "read_file" {;annotations {;%s;};}`},
 	"param": {
 		`server "s" {};tool "t" {;param "p" {;%s;};handler {};}`,
+		`server "s" {};upstream "u" {;param "p" {;%s;};}`,
 		`server "s" {};tool "t" {;param "p" {;type = path;%s;};handler {};}`,
 		`server "s" {};tool "t" {;param "p" {;type = integer;%s;};exec {};}`,
 	},
@@ -42,7 +44,7 @@ var hosts = map[string][]string{
 	"environment": {`server "s" {};environment "e" {;%s;}`},
 	"limits":      {`server "s" {};limits {;%s;}`},
 	"audit":       {`server "s" {};audit {;%s;}`},
-	"http":        {`server "s" {};http {;%s;}`},
+	"http":        {`server "s" {};http {;%s;}`, `server "s" {};upstream "u" {;http {;%s;};}`},
 	"oidc":        {`server "s" {};http {;oidc {;%s;};}`},
 }
 
@@ -155,6 +157,14 @@ tool "count" {
     }
   }
 }
+upstream "child" {
+  <upstream>
+  exec { argv = ["server"] }
+}
+tool "echo" {
+  upstream = upstream.child
+  annotations { read_only = true }
+}
 test "t" {
   tool   = tool.list
   expect = "refused"
@@ -166,8 +176,8 @@ test "t" {
 	eachBlockType(Describe().Blocks, func(block Block) {
 		defaults := ""
 		for _, a := range block.Attributes {
-			// allow_dash is an error on a path, whatever its value.
-			if a.Default != "" && a.Name != "allow_dash" {
+			// allow_dash is an error on a path, and omit in a command, whatever their values.
+			if a.Default != "" && a.Name != "allow_dash" && a.Name != "omit" {
 				defaults += a.Name + " = " + a.Default + "\n"
 			}
 		}
@@ -178,11 +188,12 @@ test "t" {
 		implicit = strings.Replace(implicit, place, "", 1)
 		explicit = strings.Replace(explicit, place, defaults, 1)
 	})
-	want, err := parseText(implicit)
+	locked := fixtureLock(t)
+	want, err := parseLocked(implicit, locked)
 	if err != nil {
 		t.Fatal(err)
 	}
-	got, err := parseText(explicit)
+	got, err := parseLocked(explicit, locked)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -9,6 +9,8 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+
+	"github.com/fencegen/fencegen/dsl/lock"
 )
 
 // ErrNoPolicy is the error for a path that holds no policy.
@@ -42,6 +44,8 @@ func ReadSources(path string) ([]Source, error) {
 // Each source is named by its path in fsys. The error wraps [ErrNoPolicy] if nothing has that name,
 // or if the folder has no policy file. Reading stops with an error once it has passed [MaxSize].
 //
+// If a lock lies beside the policy's files, it is the last source: see [IsLockFile]. It has a size limit of its own.
+//
 // Give it the widest file system that there is, such as a whole repository, and not only the policy's folder.
 func ReadSourcesFS(fsys fs.FS, name string) ([]Source, error) {
 	return loader{fsys: fsys, join: path.Join}.read(name)
@@ -73,7 +77,28 @@ func (l loader) read(name string) ([]Source, error) {
 		}
 		sources = append(sources, Source{Name: file, Data: data})
 	}
+	lockName := lockBeside(files[0])
+	data, err := l.readLock(lockName)
+	if !errors.Is(err, fs.ErrNotExist) {
+		sources = append(sources, Source{Name: lockName, Data: data, Err: err})
+	}
 	return sources, nil
+}
+
+func (l loader) readLock(name string) ([]byte, error) {
+	info, err := fs.Stat(l.fsys, name)
+	if err != nil {
+		return nil, err
+	}
+	// To open a named pipe would wait for a writer.
+	if !info.Mode().IsRegular() {
+		return nil, errors.New("it is not a regular file")
+	}
+	data, err := l.readAtMost(name, int64(lock.MaxSize)+1)
+	if len(data) > int(lock.MaxSize) {
+		return nil, errLockTooLarge
+	}
+	return data, err
 }
 
 // policyFiles returns the name itself if it is not a folder, and otherwise the paths of the policy files in it.
@@ -84,6 +109,8 @@ func (l loader) policyFiles(name string) ([]string, error) {
 		return nil, fmt.Errorf("%w at %s: there is no such file or folder", ErrNoPolicy, name)
 	case err != nil:
 		return nil, err
+	case !info.IsDir() && IsLockFile(name):
+		return nil, fmt.Errorf("%w at %s: that is the lock; name its folder, or the policy beside it", ErrNoPolicy, name)
 	case !info.IsDir():
 		return []string{name}, nil
 	}

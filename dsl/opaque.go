@@ -11,10 +11,13 @@ import (
 
 // checkOpaqueTool reports all that the tool lacks in one run: read_only, and the modes that read_only = false needs.
 func (d *decoder) checkOpaqueTool(t *declaredTool) {
-	const reason = "The guard cannot see the effects of a handler, or of a command with network, write_paths or no sandbox."
 	can := t.Abilities()
 	if !can.Opaque {
 		return
+	}
+	reason := "The guard cannot see the effects of a handler, or of a command with network, write_paths or no sandbox."
+	if can.Upstream != nil {
+		reason = "The guard cannot see the effects of an upstream's tool, and servers' own hints are often missing or wrong."
 	}
 	at := t.body.block.DefRange
 	// For these tools read_only = true is an error, so it is known already that they need modes.

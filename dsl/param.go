@@ -10,7 +10,7 @@ import (
 
 var paramBlock = &blockType{
 	name:      "param",
-	help:      "A parameter of a command or a handler.",
+	help:      "A parameter of a command or a handler, or a [rule for one](language.md#narrowing-a-parameter) of an upstream's tool.",
 	label:     "name",
 	repeats:   true,
 	recursive: true,
@@ -18,7 +18,7 @@ var paramBlock = &blockType{
 
 var (
 	paramType = paramBlock.fieldType("type", typesOfParams(),
-		"One of these, or `list(…)` of one. An `object` has `param` blocks inside, and is not for commands. Required.")
+		"One of these, or `list(…)` of one. An `object` has `param` blocks inside, and is not for commands. Required, except for an upstream's tool.")
 	paramDescription = paramBlock.text("description", "For the model.")
 	paramDefault     = paramBlock.json("default", ValueAny, "Lets a call leave it out, and is then its value.")
 	paramOptional    = paramBlock.flag("optional", "`true` lets a call leave it out.")
@@ -34,6 +34,8 @@ var (
 		"write": policy.Write,
 	}).withDefault("read")
 	paramAllowDash = paramBlock.flag("allow_dash", "`true` lets the value start an element of `argv` with `-`.")
+	paramValue     = paramBlock.json("value", ValueAny, "For an upstream's tool: hides the parameter, and sends this constant.")
+	paramOmit      = paramBlock.flag("omit", "For an upstream's tool: `true` hides the parameter, and refuses a call that gives it.")
 )
 
 // decodeParams decodes the param blocks in a tool of the given kind, or in an object parameter of one.
@@ -47,6 +49,7 @@ func decodeParam(b *body, kind policy.Kind) policy.Param {
 		Description: paramDescription.read(b),
 		Optional:    paramOptional.read(b),
 	}
+	b.forbid("It hides a parameter of an upstream's tool, and this tool's parameters are your own.", paramValue, paramOmit)
 	written, ok := paramType.read(b)
 	if !ok {
 		return p

@@ -87,7 +87,7 @@ func toolchainProblem(name string) string {
 }
 
 // GrantAddress returns the address of the attribute that grants a command one of its paths or variables.
-// The attribute is "read_paths", "write_paths" or "env", in the command's exec block or in its named sandbox.
+// The attribute is "read_paths", "write_paths" or "env", in the exec block of the command or its upstream, or in its named sandbox.
 // For "env", path is an entry of [policy.Exec.Env].
 func (b *Build) GrantAddress(t *policy.Tool, attribute, path string) string {
 	if can := t.Abilities(); can.Staged && b.sandboxes[can.Exec.Sandbox.Name] != nil {
@@ -102,6 +102,9 @@ func (b *Build) GrantAddress(t *policy.Tool, attribute, path string) string {
 		if slices.Contains(granted, path) {
 			return "sandbox." + sandbox.Name + "." + attribute
 		}
+	}
+	if upstream := t.Abilities().Upstream; upstream != nil {
+		return "upstream." + upstream.Name + ".exec." + attribute
 	}
 	return "tool." + t.Name + ".exec." + attribute
 }

@@ -17,6 +17,8 @@ const MaxSize = policy.MiB
 type Source struct {
 	Name string
 	Data []byte
+	// Err is why the lock could not be read. [Parse] reports it only for a policy that needs the lock.
+	Err error
 }
 
 // text returns the file as UTF-8 with LF line ends, so that a heredoc means the same in any checkout.

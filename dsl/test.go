@@ -54,7 +54,7 @@ func (d *decoder) decodeTests() {
 		b := d.openLabeled(testBlock, block)
 		test := decodeTest(b)
 		tool := enabledTools[test.Tool]
-		if tool != nil && toolsValid && b.valid() && test.Reason != policy.ReasonArgument {
+		if tool != nil && toolsValid && !lacksDefinition(tool) && b.valid() && test.Reason != policy.ReasonArgument {
 			checkArgumentNames(b, test.Args, tool)
 		}
 		environment := testEnvironment.read(b)

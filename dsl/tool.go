@@ -12,18 +12,20 @@ import (
 
 var toolBlock = &blockType{
 	name:    "tool",
-	help:    "A tool of the server: a command, a Go function, or else the built-in of its name.",
+	help:    "A tool of the server: a command, a Go function, an upstream's tool, or else the built-in of its name.",
 	label:   "name",
 	repeats: true,
 	blocks:  []*blockType{annotationsBlock, paramBlock, execBlock, handlerBlock},
 }
 
 var (
-	toolBuiltin     = toolBlock.text("builtin", "The built-in to serve, under another name.")
-	toolDescription = toolBlock.text("description", "For the model. Built-ins have their own, and other tools require one.")
-	toolTitle       = toolBlock.text("title", "For the user. Built-ins have their own.")
-	toolRoots       = toolBlock.references("roots", "root",
-		"The roots in reach. Without it, every root but the memory tool's. The first is the base of relative paths.")
+	toolBuiltin      = toolBlock.text("builtin", "The built-in to serve, under another name.")
+	toolUpstream     = toolBlock.reference("upstream", "upstream", "The [other server](language.md#upstream) to which it passes its calls.")
+	toolUpstreamTool = toolBlock.text("upstream_tool", "Its name on that server. Without it, its own.")
+	toolDescription  = toolBlock.text("description", "For the model. Built-ins and upstreams' tools have their own, and other tools require one.")
+	toolTitle        = toolBlock.text("title", "For the user. Built-ins and upstreams' tools have their own.")
+	toolRoots        = toolBlock.references("roots", "root",
+		"The roots in reach. Without it, every root but the memory tool's. The first is the base of relative paths. An upstream's tool has those of the upstream.")
 	toolModes    = toolBlock.references("modes", "mode", "Narrows the modes in which it is live. Never widens. Without it, any mode will do.")
 	toolRefusal  = toolBlock.text("refusal", "Replaces the mode's text.")
 	toolStub     = toolBlock.flag("stub", "`false` unlists the tool where it is not live.").trueByDefault()
@@ -75,7 +77,7 @@ func (d *decoder) decodeTools() {
 		}
 	}
 	for _, t := range d.tools {
-		if !t.body.has(toolRoots) {
+		if !t.body.has(toolRoots) && t.Abilities().Upstream == nil {
 			t.Roots = slices.Clone(defaultRoots)
 		}
 		if t.valid {
@@ -144,8 +146,12 @@ func decodeTool(b *body) policy.Tool {
 	return t
 }
 
-// decodeKind decodes what serves the tool: a command, a handler, or else a built-in.
+// decodeKind decodes what serves the tool: an upstream, a command, a handler, or else a built-in.
 func decodeKind(b *body, t *policy.Tool) {
+	if b.has(toolUpstream) || b.has(toolUpstreamTool) {
+		decodeUpstreamTool(b, t)
+		return
+	}
 	exec := b.openChild(execBlock)
 	handler := b.openChild(handlerBlock)
 	if exec == nil && handler == nil {
@@ -227,8 +233,11 @@ func decodeBuiltin(b *body, t *policy.Tool) {
 		for _, known := range policy.Builtins() {
 			names = append(names, known.Name)
 		}
-		b.problems.add(at, "Unknown built-in "+quoted(t.Builtin),
-			"%s A tool of your own needs an exec or handler block.", Suggest(t.Builtin, names))
+		advice := "A tool of your own needs an exec or handler block."
+		if upstreams := b.doc.blocksOf(upstreamBlock); len(upstreams) > 0 {
+			advice += " One of another server needs upstream = upstream." + upstreams[0].Labels[0] + "."
+		}
+		b.problems.add(at, "Unknown built-in "+quoted(t.Builtin), "%s %s", Suggest(t.Builtin, names), advice)
 	}
 }
 
