@@ -120,7 +120,9 @@ func (b *body) rawValue(a anyAttribute) cty.Value {
 	value, done := b.values[a.declaration()]
 	if !done {
 		value = b.scope.evalAllowing(written.Expr, a.declaration().takesSecret)
-		b.failed = b.failed || !value.IsKnown()
+		if !value.IsKnown() {
+			b.failed = true
+		}
 		b.values[a.declaration()] = value
 	}
 	return value

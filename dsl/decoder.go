@@ -21,6 +21,9 @@ type decoder struct {
 	toolDefaults toolDefaults
 	roots        []declaredRoot
 	privateFiles []privateFile
+	// secretVariables has the name of a secret for each variable through which it is read.
+	// The keys are in upper case, since Windows ignores letter case in them.
+	secretVariables map[string]string
 	// rootsValid is whether no root has a mistake, so that it can be told what their patterns match.
 	rootsValid bool
 	// modesValid is whether no mode has a mistake, so that it can be told where a tool is live.

@@ -19,11 +19,16 @@ var secretEnv = secretBlock.text("env",
 	"The variable that holds the value. The same name with `_FILE` added may name a file that holds it. Required.")
 
 func (d *decoder) decodeSecrets() {
+	d.secretVariables = map[string]string{}
 	for _, block := range d.doc.blocksOf(secretBlock) {
 		b := d.openLabeled(secretBlock, block)
 		b.require(secretEnv, `"API_TOKEN"`)
 		secret := policy.Secret{Name: b.label(), Env: secretEnv.readChecked(b, d.secretVariableProblem)}
 		d.policy.Secrets = append(d.policy.Secrets, secret)
+		if secret.Env != "" {
+			d.secretVariables[strings.ToUpper(secret.Env)] = secret.Name
+			d.secretVariables[strings.ToUpper(secret.FileEnv())] = secret.Name
+		}
 	}
 }
 
@@ -34,13 +39,13 @@ func (d *decoder) secretVariableProblem(name string) string {
 	}
 	secret := policy.Secret{Env: name}
 	for _, variable := range []string{secret.Env, secret.FileEnv()} {
-		if earlier := d.secretOfVariable(variable); earlier != nil {
+		if earlier := d.secretOfVariable(variable); earlier != "" {
 			return fmt.Sprintf("Secret %q (%s) is read from %s too. Use that secret, or choose another variable.",
-				earlier.Name, fileAndLine(d.build.Range("secret."+earlier.Name)), variable)
+				earlier, fileAndLine(d.build.Range("secret."+earlier)), variable)
 		}
 	}
 	for _, own := range d.serverVariables() {
-		if isVariableOf(secret, own) {
+		if strings.EqualFold(own, secret.Env) || strings.EqualFold(own, secret.FileEnv()) {
 			return fmt.Sprintf("The server gives %s another meaning. Choose another variable.", own)
 		}
 	}
@@ -62,19 +67,9 @@ func (d *decoder) serverVariables() []string {
 	return names
 }
 
-// secretOfVariable returns the secret that is read through the variable, or nil.
-func (d *decoder) secretOfVariable(variable string) *policy.Secret {
-	for i, secret := range d.policy.Secrets {
-		if secret.Env != "" && isVariableOf(secret, variable) {
-			return &d.policy.Secrets[i]
-		}
-	}
-	return nil
-}
-
-// isVariableOf ignores letter case, as Windows does in the names of variables.
-func isVariableOf(secret policy.Secret, variable string) bool {
-	return strings.EqualFold(variable, secret.Env) || strings.EqualFold(variable, secret.FileEnv())
+// secretOfVariable names the secret that is read through the variable, or returns "".
+func (d *decoder) secretOfVariable(variable string) string {
+	return d.secretVariables[strings.ToUpper(variable)]
 }
 
 // checkToolSecrets reports a secret that would reach a program which the model chooses.
@@ -141,8 +136,8 @@ func (d *decoder) forbidSecrets(address string, exec *policy.Exec, reason string
 		report(variable.Secret, execEnv.Name, slices.Contains(inherited.secretEnv, variable))
 	}
 	for _, variable := range exec.PassEnv {
-		if secret := d.secretOfVariable(variable); secret != nil {
-			report(secret.Name, execPassEnv.Name, slices.Contains(inherited.passEnv, variable))
+		if secret := d.secretOfVariable(variable); secret != "" {
+			report(secret, execPassEnv.Name, slices.Contains(inherited.passEnv, variable))
 		}
 	}
 }

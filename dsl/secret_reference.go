@@ -1,8 +1,6 @@
 package dsl
 
 import (
-	"slices"
-
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 )
@@ -13,6 +11,10 @@ import (
 // checkSecretReferences reports each reference to a secret that is not passed on whole to an attribute that takes one.
 // It returns whether there is none.
 func (s *scope) checkSecretReferences(expression hcl.Expression, takesSecret bool) bool {
+	passedOn := map[hcl.Range]bool{}
+	if takesSecret {
+		addPassedOn(passedOn, expression)
+	}
 	ok := true
 	for _, traversal := range expression.Variables() {
 		if traversal.RootName() != secretBlock.name {
@@ -24,7 +26,7 @@ func (s *scope) checkSecretReferences(expression hcl.Expression, takesSecret boo
 			s.problems.add(at, "Secret not allowed here",
 				"A secret has no value until the server starts. It can be an upstream's token, or a value in the env of an exec or sandbox block.")
 			ok = false
-		case !passesOn(expression, at):
+		case !passedOn[at]:
 			s.problems.add(at, "Secret inside an expression",
 				"A secret has no value until the server starts, so it cannot be part of a string or of a computation. Write the reference alone, without quotes.")
 			ok = false
@@ -33,19 +35,25 @@ func (s *scope) checkSecretReferences(expression hcl.Expression, takesSecret boo
 	return ok
 }
 
-// passesOn reports whether the reference at a position can only end up unchanged in the expression's value.
-func passesOn(expression hcl.Expression, at hcl.Range) bool {
+// addPassedOn adds the positions of the references that can only end up unchanged in the expression's value.
+func addPassedOn(positions map[hcl.Range]bool, expression hcl.Expression) {
 	switch e := expression.(type) {
 	case *hclsyntax.ScopeTraversalExpr:
-		return e.Traversal.SourceRange() == at
+		positions[e.Traversal.SourceRange()] = true
 	case *hclsyntax.ParenthesesExpr:
-		return passesOn(e.Expression, at)
+		addPassedOn(positions, e.Expression)
 	case *hclsyntax.ConditionalExpr:
-		return passesOn(e.TrueResult, at) || passesOn(e.FalseResult, at)
+		addPassedOn(positions, e.TrueResult)
+		addPassedOn(positions, e.FalseResult)
 	case *hclsyntax.ObjectConsExpr:
-		return slices.ContainsFunc(e.Items, func(item hclsyntax.ObjectConsItem) bool { return passesOn(item.ValueExpr, at) })
+		for _, item := range e.Items {
+			addPassedOn(positions, item.ValueExpr)
+		}
 	case *hclsyntax.FunctionCallExpr:
-		return e.Name == "merge" && slices.ContainsFunc(e.Args, func(arg hclsyntax.Expression) bool { return passesOn(arg, at) })
+		if e.Name == "merge" {
+			for _, arg := range e.Args {
+				addPassedOn(positions, arg)
+			}
+		}
 	}
-	return false
 }

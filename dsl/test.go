@@ -35,7 +35,7 @@ var (
 		"path":     policy.ReasonPath,
 		"secret":   policy.ReasonSecret,
 	}).withHint(`A test has no token and no user to answer, so it is never refused for that. For approval, write expect = "asks".`,
-		"scope", "approval")
+		"scope", "approval").withHint("A test contacts no upstream, so it is never refused for that.", "upstream")
 )
 
 // decodeTests decodes every test, and gives the build those whose environment, tool and mode it has.
