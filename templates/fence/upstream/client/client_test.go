@@ -330,3 +330,17 @@ func TestListIsBounded(t *testing.T) {
 		})
 	}
 }
+
+func TestEmptyCursor(t *testing.T) {
+	s := newScript(t, nil)
+	go func() {
+		s.read()
+		s.write(answer(2, `{"tools":[{"name":"a"}],"nextCursor":""}`))
+		if strings.Contains(s.read(), `"cursor":""`) {
+			s.write(answer(3, `{"tools":[{"name":"b"}],"nextCursor":""}`))
+		}
+	}()
+	if tools := must(s.conn.ListTools(testContext(t))); len(tools) != 2 {
+		t.Errorf("got %s", tools)
+	}
+}

@@ -70,6 +70,8 @@ func OverHTTP(url, token string, o Options) *Conn {
 			IdleConnTimeout:        idleTimeout,
 			MaxIdleConnsPerHost:    maxIdleConnections,
 			MaxResponseHeaderBytes: maxHeaders,
+			// Without pings, an HTTP/2 connection that has silently died would be used for every later call.
+			HTTP2: &http.HTTP2Config{SendPingTimeout: connectTimeout},
 		},
 	}
 	w.open, w.endOpen = context.WithCancelCause(context.Background())

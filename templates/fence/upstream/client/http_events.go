@@ -9,8 +9,12 @@ import (
 	"time"
 )
 
-// maxEventID is the longest id from which a stream is resumed.
-const maxEventID = 1 << 10
+const (
+	// maxEventID is the longest id from which a stream is resumed.
+	maxEventID = 1 << 10
+	// lineNoise is what a line counts for beyond its text, so that a flood of short lines is soon ended.
+	lineNoise = 16
+)
 
 // eventReader reads server-sent events. The SDK's reader is not exported.
 type eventReader struct {
@@ -32,6 +36,7 @@ func (s *stream) readEvents(in *bufio.Reader) error {
 	if start, _ := in.Peek(len(byteOrderMark)); string(start) == byteOrderMark {
 		_, _ = in.Discard(len(byteOrderMark)) // These bytes are in the buffer.
 	}
+	uncounted := 0
 	for !s.isAnswered() {
 		size, err := e.readLine()
 		if errors.Is(err, io.EOF) {
@@ -40,9 +45,15 @@ func (s *stream) readEvents(in *bufio.Reader) error {
 		if err != nil {
 			return err
 		}
-		if err := s.noise.add(size, time.Now()); err != nil {
+		// An event counts as one message, however many lines it has.
+		uncounted += size + lineNoise
+		if size > 0 && uncounted < smallMessage {
+			continue
+		}
+		if err := s.noise.add(uncounted, time.Now()); err != nil {
 			return err
 		}
+		uncounted = 0
 	}
 	return nil
 }

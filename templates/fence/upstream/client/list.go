@@ -49,6 +49,8 @@ func (c *Conn) listPages(ctx context.Context) ([]json.RawMessage, error) {
 	var entries []json.RawMessage
 	var params [][]byte
 	size := 0
+	// In the modern revision an empty cursor is a cursor. Some servers still mean the end by it, so it is followed only once.
+	followEmpty := c.isModern()
 	for range maxPages {
 		r := c.newRequest(methodList)
 		r.body = c.encode(r, params...)
@@ -63,7 +65,7 @@ func (c *Conn) listPages(ctx context.Context) ([]json.RawMessage, error) {
 		}
 		var page struct {
 			Tools []json.RawMessage `json:"tools"`
-			Next  string            `json:"nextCursor"`
+			Next  *string           `json:"nextCursor"`
 		}
 		if parseInPlace(result, &page) != nil {
 			return nil, malformed(methodList)
@@ -72,10 +74,13 @@ func (c *Conn) listPages(ctx context.Context) ([]json.RawMessage, error) {
 		if len(entries) > maxTools {
 			return nil, errLongList
 		}
-		if page.Next == "" {
+		if page.Next == nil || (*page.Next == "" && !followEmpty) {
 			return entries, nil
 		}
-		params = [][]byte{[]byte(`"cursor":`), quote(page.Next)}
+		if *page.Next == "" {
+			followEmpty = false
+		}
+		params = [][]byte{[]byte(`"cursor":`), quote(*page.Next)}
 	}
 	return nil, errLongList
 }
