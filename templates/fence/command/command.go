@@ -85,6 +85,9 @@ func prepare(setup guard.Setup, named bool, toolchains Toolchains) (*Command, er
 	if err != nil {
 		return nil, err
 	}
+	if err := c.checkMayHaveSecrets(c.program); err != nil {
+		return nil, err
+	}
 	if !exec.Unsandboxed {
 		system := systemPaths(setup.Tool.Abilities().Network, c.roots)
 		// PATH keeps only granted folders. A shell would otherwise stop its search at a program that it cannot run.
@@ -99,7 +102,7 @@ func prepare(setup guard.Setup, named bool, toolchains Toolchains) (*Command, er
 		}
 	}
 	c.search = search
-	c.env = environment(exec, search, setup.Getenv)
+	c.env = append(environment(exec, search, setup.Getenv), c.secretEnv()...)
 	return c, nil
 }
 

@@ -170,7 +170,7 @@ func expand(setup guard.Setup, declared string) (path string, err error) {
 	return setup.Site.Expand(path), err
 }
 
-// privateFiles returns the host paths of the server's own files, such as its audit log, its state folder and its caches.
+// privateFiles returns the host paths of the server's own files, such as its audit log, its state folder, its caches and its secrets.
 func privateFiles(setup guard.Setup) ([]string, error) {
 	written := setup.Policy.PrivateFiles()
 	if state := policy.StateFolder(setup.Site, setup.Getenv); state != "" && setup.Policy.UsesState() {
@@ -179,7 +179,7 @@ func privateFiles(setup guard.Setup) ([]string, error) {
 	if caches := cacheFolder(setup); caches != "" && usesToolchains(setup.Policy) {
 		written = append(written, caches)
 	}
-	var files []string
+	files := setup.Secrets.Files()
 	for _, file := range written {
 		resolved, _, err := confine.RealPath(setup.Site.Expand(file))
 		if err != nil {

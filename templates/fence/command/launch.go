@@ -92,6 +92,9 @@ func (c *Command) Launch(call *guard.Call, env []string) (Launch, error) {
 	if err != nil {
 		return Launch{}, err
 	}
+	if err := c.checkMayHaveSecrets(found); err != nil {
+		return Launch{}, err
+	}
 	return Launch{
 		Grants:  grants,
 		Program: found.file,

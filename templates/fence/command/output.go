@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/fencegen/fencegen/templates/fence/policy"
+	"github.com/fencegen/fencegen/templates/fence/secret"
 )
 
 // Output gathers what a command prints, in bounded memory.
@@ -29,18 +30,18 @@ type stream struct {
 
 // NewOutput makes the pipes for one call, whose reply has at most limit bytes. The caller must call Finish.
 func (c *Command) NewOutput(limit int) (Output, error) {
-	stdout, err := newStream(limit, c.roots)
+	stdout, err := newStream(limit, c.roots, c.setup.Secrets)
 	if err != nil {
 		return Output{}, err
 	}
-	stderr, err := newStream(limit, c.roots)
+	stderr, err := newStream(limit, c.roots, c.setup.Secrets)
 	if err != nil {
 		return Output{}, errors.Join(err, stdout.writer.Close())
 	}
 	return Output{stdout: stdout, stderr: stderr}, nil
 }
 
-func newStream(limit int, roots []policy.Place) (*stream, error) {
+func newStream(limit int, roots []policy.Place, secrets *secret.Set) (*stream, error) {
 	reader, writer, err := os.Pipe()
 	if err != nil {
 		return nil, err
@@ -49,9 +50,11 @@ func newStream(limit int, roots []policy.Place) (*stream, error) {
 	go func() {
 		defer close(s.done)
 		defer reader.Close()
-		// Names are replaced before the cut, which could otherwise leave half of a host path.
+		// Secrets and names are replaced before the cut, which could otherwise leave half of one.
 		names := newRenamer(&s.excerpt, roots)
-		_, _ = io.Copy(names, reader) // It fails only when Finish has closed the pipe.
+		blanked := secrets.Writer(names)
+		_, _ = io.Copy(blanked, reader) // It fails only when Finish has closed the pipe.
+		_ = blanked.Close()             // A renamer does not fail.
 		names.flush()
 	}()
 	return s, nil

@@ -13,6 +13,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/fencegen/fencegen/templates/fence/policy"
+	"github.com/fencegen/fencegen/templates/fence/secret"
 )
 
 // These limits keep a line of the log under 64KiB.
@@ -155,14 +156,15 @@ func (g *Guard) RecordUnknown(tool string, caller Caller) {
 
 // record writes one line. If that fails, it also says so in the server's own log.
 func (g *Guard) record(call *auditedCall, verdict verdict, reason policy.Reason) error {
+	secrets := g.config.Secrets
 	record := auditRecord{
 		Time:     time.Now().UTC(),
 		Call:     call.number,
 		Build:    g.config.Policy.Build,
 		Mode:     g.config.Grant.Mode.Name,
-		Caller:   Cut(call.caller.Name(), maxNameLength),
+		Caller:   Cut(secrets.Blank(call.caller.Name()), maxNameLength),
 		Issuer:   call.caller.Issuer,
-		Tool:     Cut(call.tool, maxNameLength),
+		Tool:     Cut(secrets.Blank(call.tool), maxNameLength),
 		Verdict:  verdict,
 		Reason:   reason,
 		Duration: float64(time.Since(call.started).Microseconds()) / 1000,
@@ -172,7 +174,7 @@ func (g *Guard) record(call *auditedCall, verdict verdict, reason policy.Reason)
 		record.Undoes = undo.ID
 		paths = undo.Paths
 	}
-	record.Paths, record.MorePaths = pathsThatFit(paths)
+	record.Paths, record.MorePaths = pathsThatFit(paths, secrets)
 	if change := call.change.Load(); change != nil {
 		record.Change = *change
 	}
@@ -209,12 +211,12 @@ func sentPaths(arguments *policy.Arguments) []string {
 	return paths
 }
 
-// pathsThatFit returns the first paths, and the number of the others.
-func pathsThatFit(all []string) (paths []string, more int) {
+// pathsThatFit returns the first paths, blanked, and the number of the others.
+func pathsThatFit(all []string, secrets *secret.Set) (paths []string, more int) {
 	paths = []string{}
 	room := maxPathBytes
 	for _, whole := range all {
-		path := Cut(whole, policy.MaxPathLength)
+		path := Cut(secrets.Blank(whole), policy.MaxPathLength)
 		encoded, _ := encodeVisibly(path) // a string can always be encoded
 		room -= len(encoded) + len(",")
 		if room < 0 {

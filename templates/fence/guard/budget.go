@@ -2,7 +2,6 @@ package guard
 
 import (
 	"context"
-	"errors"
 	"runtime"
 	"sync"
 	"time"
@@ -125,7 +124,7 @@ func (r Result) size() int64 {
 func (r Result) shortened() Result {
 	const cause = "earlier replies have not been read, and the server has no room for more"
 	if r.Media != nil || r.Structured {
-		return failure(errors.New("the call succeeded, but its result was dropped: "+cause), smallReply)
+		return Result{Text: "Error: the call succeeded, but its result was dropped: " + cause, IsError: true}
 	}
 	const notice = "\n[Cut: " + cause + ".]"
 	r.Text = Cut(r.Text, smallReply-len(notice)) + notice

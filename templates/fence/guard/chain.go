@@ -39,6 +39,7 @@ var checks = []func(*Tool, context.Context, *Call) error{
 
 // Call runs the checks and then the handler. It returns every outcome as a result, a panic too.
 func (t *Tool) Call(ctx context.Context, request Request) Result {
+	request.Progress = blankingProgress(t.guard.config.Secrets, request.Progress)
 	call := &Call{
 		MaxResult: int(t.rules.MaxResult),
 		Caller:    request.Caller,
@@ -91,14 +92,18 @@ func (t *Tool) conclude(call *Call, result Result, err error) Result {
 	question, asks := errors.AsType[*Question](err)
 	switch {
 	case asks:
-		result = Result{Question: question}
+		// Only the user's copy is blanked. The answer stays bound to the real arguments.
+		result = Result{Question: &Question{Text: call.Secrets().Blank(question.Text), Nonce: question.Nonce}}
 		err = nil
 	case err == nil:
-		result, err = result.capped(call.MaxResult)
+		result, err = result.blanked(call.Secrets())
+		if err == nil {
+			result, err = result.capped(call.MaxResult)
+		}
 	}
 	t.recordOutcome(call, result, err)
 	if err != nil {
-		return failure(err, call.MaxResult)
+		return call.failure(err)
 	}
 	return result
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/fencegen/fencegen/templates/fence/confine"
 	"github.com/fencegen/fencegen/templates/fence/policy"
+	"github.com/fencegen/fencegen/templates/fence/secret"
 )
 
 // Handler does the work of a tool. Its context carries the tool's time limit.
@@ -38,6 +39,8 @@ type Setup struct {
 	Site   policy.Site
 	Getenv func(string) string
 	Log    *slog.Logger
+	// Secrets is nil if the server has none.
+	Secrets *secret.Set
 	// Describing is set for --describe. No call will come, and the factory must change nothing.
 	Describing bool
 	// Report tells of something that this machine lacks. It is nil unless the guard calls the factory.
@@ -67,6 +70,8 @@ type Config struct {
 	Site      policy.Site
 	Getenv    func(string) string
 	Log       *slog.Logger
+	// Secrets is nil if the server has none. Log must blank them already.
+	Secrets *secret.Set
 	// Stderr takes the audit log where the policy names no file for it.
 	Stderr io.Writer
 	// History is nil unless a root has history.
@@ -179,6 +184,9 @@ func (g *Guard) newTool(ctx context.Context, rules *policy.Tool) (*Tool, error) 
 		running:      make(chan struct{}, c.Policy.Limits.Concurrency),
 	}
 	if t.Refusal == nil {
+		t.Refusal = t.refuseMissingSecret()
+	}
+	if t.Refusal == nil {
 		if err := t.makeHandler(ctx); err != nil {
 			return nil, err
 		}
@@ -197,7 +205,7 @@ func (g *Guard) newTool(ctx context.Context, rules *policy.Tool) (*Tool, error) 
 // describeAsStub replaces what clients are told about a tool that refuses every call.
 func (t *Tool) describeAsStub() {
 	t.OutputSchema = nil
-	t.Description = policy.StubDescription(t.Refusal)
+	t.Description = t.guard.config.Secrets.Blank(policy.StubDescription(t.Refusal))
 	t.Annotations = t.rules.StubAnnotations()
 }
 
@@ -218,6 +226,7 @@ func (t *Tool) makeHandler(ctx context.Context) error {
 		Site:         c.Site,
 		Getenv:       c.Getenv,
 		Log:          log,
+		Secrets:      c.Secrets,
 		Describing:   c.Describing,
 		Report:       t.noteShortfall,
 		WorkingTools: t.guard.workingTools,

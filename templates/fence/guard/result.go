@@ -89,13 +89,13 @@ func Cut(text string, limit int) string {
 
 // failure returns the reply for an error. A refusal is never cut: it is short,
 // and the operator's advice at its end must arrive.
-func failure(err error, limit int) Result {
+func (c *Call) failure(err error) Result {
 	if refusal, ok := errors.AsType[*policy.Refusal](err); ok {
-		return Result{Text: refusal.Error(), IsError: true}
+		return Result{Text: c.blankMessage(refusal.Error()), IsError: true}
 	}
 	// An error gets this much room even under a smaller limit, or it could not be understood.
 	const minErrorLength = 1024
-	result := Result{Text: "Error: " + err.Error(), IsError: true}
-	result.Text = cutWithNotice(result.Text, max(limit, minErrorLength))
+	result := Result{Text: "Error: " + c.blankMessage(err.Error()), IsError: true}
+	result.Text = cutWithNotice(result.Text, max(c.MaxResult, minErrorLength))
 	return result
 }

@@ -48,6 +48,7 @@ func describe(out io.Writer, started guard.Config, state State, guarded *guard.G
 			fmt.Fprintf(table, "Warning: %s\n", warning)
 		}
 	}
+	describeSecrets(table, started)
 	fmt.Fprint(table, "\nTools:\n")
 	for _, tool := range guarded.Tools() {
 		fmt.Fprintf(table, "  %s\t%s\n", tool.Name, stateOf(tool, p.Tool(tool.Name)))
@@ -56,6 +57,29 @@ func describe(out io.Writer, started guard.Config, state State, guarded *guard.G
 		return err
 	}
 	return printRemedies(out, guarded.Tools())
+}
+
+// describeSecrets lists the policy's secrets, and the variable from which each was read.
+func describeSecrets(table io.Writer, started guard.Config) {
+	if len(started.Policy.Secrets) > 0 {
+		fmt.Fprint(table, "\nSecrets:\n")
+	}
+	for _, declared := range started.Policy.Secrets {
+		_, isSet := started.Secrets.Value(declared.Name)
+		hasFile := started.Getenv(declared.FileEnv()) != ""
+		var state string
+		switch {
+		case isSet && hasFile:
+			state = "set, by " + declared.FileEnv()
+		case isSet:
+			state = "set, by " + declared.Env
+		case hasFile:
+			state = "missing: the file that " + declared.FileEnv() + " names is empty"
+		default:
+			state = "missing: set " + declared.Env + " or " + declared.FileEnv()
+		}
+		fmt.Fprintf(table, "  %s\t%s\n", declared.Name, state)
+	}
 }
 
 // stateOf says whether a tool is live, and how.

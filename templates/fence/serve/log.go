@@ -4,6 +4,8 @@ import (
 	"io"
 	"sync"
 	"time"
+
+	"github.com/fencegen/fencegen/templates/fence/secret"
 )
 
 const (
@@ -17,6 +19,8 @@ const (
 // never read. The audit log does not use it, since that must know whether each line was written.
 type logWriter struct {
 	out io.Writer
+	// secrets are blanked in each write, which is a whole record. They are set before the server starts a goroutine.
+	secrets *secret.Set
 
 	mu        sync.Mutex
 	unwritten []byte
@@ -25,9 +29,10 @@ type logWriter struct {
 
 // Write waits for the line to be written, unless stderr is slow to take it or an earlier one.
 func (l *logWriter) Write(line []byte) (int, error) {
+	blanked := l.secrets.Blank(string(line))
 	l.mu.Lock()
 	if len(l.unwritten) < maxUnwrittenLog {
-		l.unwritten = append(l.unwritten, line...)
+		l.unwritten = append(l.unwritten, blanked...)
 	}
 	wasFlushing := l.flushing
 	l.flushing = true

@@ -3,10 +3,12 @@
 package serve
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -14,6 +16,7 @@ import (
 	"github.com/fencegen/fencegen/templates/fence/confine"
 	"github.com/fencegen/fencegen/templates/fence/guard"
 	"github.com/fencegen/fencegen/templates/fence/policy"
+	"github.com/fencegen/fencegen/templates/fence/secret"
 )
 
 // Server is one build.
@@ -86,6 +89,11 @@ func (s Server) Run(ctx context.Context, host Host) error {
 		return err
 	}
 	defer roots.Close()
+	secrets, err := secret.Read(s.Policy, host.Site, host.Getenv, slices.Concat(roots.Places(), roots.Missing()))
+	if err != nil {
+		return err
+	}
+	logOutput.secrets = secrets
 	started := guard.Config{
 		Policy:     s.Policy,
 		Grant:      grant,
@@ -94,15 +102,18 @@ func (s Server) Run(ctx context.Context, host Host) error {
 		Site:       host.Site,
 		Getenv:     host.Getenv,
 		Log:        log,
+		Secrets:    secrets,
 		Stderr:     host.Stderr,
 		Describing: options.onlyLooks(),
 	}
 	if options.history.List || options.history.Undo != "" {
-		options.history.Out = host.Stdout
-		return s.History(ctx, started, options.history)
+		out := secrets.Writer(host.Stdout)
+		options.history.Out = out
+		err := s.History(ctx, started, options.history)
+		return secrets.BlankError(cmp.Or(err, out.Close()))
 	}
 	warnOfRestrictions(log, grant, roots)
-	return s.runTools(ctx, host, options, started)
+	return secrets.BlankError(s.runTools(ctx, host, options, started))
 }
 
 // runTools sets up the guard, and serves, describes or calls its tools.
@@ -123,7 +134,9 @@ func (s Server) runTools(ctx context.Context, host Host, options options, starte
 	case err != nil:
 		return err
 	case options.describe:
-		return describe(host.Stdout, started, state, guarded)
+		out := started.Secrets.Writer(host.Stdout)
+		err := describe(out, started, state, guarded)
+		return cmp.Or(err, out.Close())
 	case options.call != nil:
 		return options.call.run(ctx, host, guarded)
 	case options.http:
