@@ -93,10 +93,16 @@ func (r *renderer) command(build *dsl.Build, data commandData) {
 type typesData struct {
 	Runtime  string
 	Handlers []goTool
+	// HasSecrets adds a name to the user's package. Without a secret it stays free, since the package may declare it.
+	HasSecrets bool
 }
 
 func (r *renderer) types(config *dsl.Config) error {
-	source, err := executeGo("types.go.tmpl", typesData{Runtime: r.Runtime, Handlers: goTools(config.Handlers)})
+	data := typesData{Runtime: r.Runtime, Handlers: goTools(config.Handlers)}
+	for _, build := range config.Builds {
+		data.HasSecrets = data.HasSecrets || len(build.Policy.Secrets) > 0
+	}
+	source, err := executeGo("types.go.tmpl", data)
 	r.add(Files{TypesFile: generatedGo(source)})
 	return err
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/fencegen/fencegen/templates/fence/guard"
 	"github.com/fencegen/fencegen/templates/fence/plaintext"
 	"github.com/fencegen/fencegen/templates/fence/policy"
+	"github.com/fencegen/fencegen/templates/fence/secret"
 )
 
 const (
@@ -151,7 +152,7 @@ func (c *lineCounter) describe(text []byte, part byteRange) string {
 }
 
 // fenced puts the diff in a Markdown code block, whose fence is longer than any run of backticks in the diff.
-func fenced(diff string, isCut bool, room int) string {
+func fenced(diff string, isCut bool, room int, secrets *secret.Set) string {
 	const cut = "[The diff is cut at the result limit, but the edits are not. Read the file for the rest.]"
 	room = min(room, maxDiff)
 	longest := 2
@@ -168,7 +169,7 @@ func fenced(diff string, isCut bool, room int) string {
 	room -= 2*len(fence) + len("diff\n\n\n")
 	notice := ""
 	if isCut || len(diff) > room {
-		diff = strings.TrimSuffix(guard.Cut(diff, room-len(cut)-1), "\n") + "\n"
+		diff = strings.TrimSuffix(secrets.BlankCut(guard.Cut(diff, room-len(cut)-1)), "\n") + "\n"
 		notice = cut
 	}
 	return fence + "diff\n" + diff + fence + "\n\n" + notice

@@ -9,6 +9,7 @@ import (
 	"github.com/fencegen/fencegen/templates/fence/confine"
 	"github.com/fencegen/fencegen/templates/fence/guard"
 	"github.com/fencegen/fencegen/templates/fence/plaintext"
+	"github.com/fencegen/fencegen/templates/fence/secret"
 )
 
 var (
@@ -23,6 +24,7 @@ type editing struct {
 	file      confine.Writable
 	edits     []plaintext.Edit
 	maxResult int
+	secrets   *secret.Set
 	// needed is the memory that the file was last found to need.
 	needed int64
 	reply  string
@@ -30,7 +32,7 @@ type editing struct {
 
 // Edit serves edit_file.
 func Edit(ctx context.Context, call *guard.Call) (guard.Result, error) {
-	e := &editing{file: call.Arg("path").Writable(), maxResult: call.MaxResult}
+	e := &editing{file: call.Arg("path").Writable(), maxResult: call.MaxResult, secrets: call.Secrets()}
 	for _, item := range call.Arg("edits").Items() {
 		e.edits = append(e.edits, plaintext.Edit{
 			Old: item.Field("oldText").Text(),
@@ -102,7 +104,7 @@ func (e *editing) rewrite(ctx context.Context, old []byte) ([]byte, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	e.reply = fenced(diff, isCut, e.maxResult)
+	e.reply = fenced(diff, isCut, e.maxResult, e.secrets)
 	if bytes.Equal(before, after) {
 		return nil, errUnchanged
 	}

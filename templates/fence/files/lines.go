@@ -6,6 +6,8 @@ import (
 	"errors"
 	"io"
 	"unicode/utf8"
+
+	"github.com/fencegen/fencegen/templates/fence/secret"
 )
 
 const scanChunk = 32 << 10
@@ -78,8 +80,9 @@ func startOfLastLines(text []byte, count int) int {
 // maxLine is how many bytes of one line a search shows.
 const maxLine = 500
 
-// excerpt returns a line, or the part of a long one around an offset. It does not cut inside a character.
-func excerpt(line []byte, at int) string {
+// excerpt returns a line, or the part of a long one around an offset. It does not cut inside a character,
+// and blanks a secret that the cut would split.
+func excerpt(line []byte, at int, secrets *secret.Set) string {
 	const omitted = "[…]"
 	if len(line) <= maxLine {
 		return readable(string(line))
@@ -101,5 +104,7 @@ func excerpt(line []byte, at int) string {
 			end--
 		}
 	}
-	return prefix + readable(string(line[start:end])) + suffix
+	from := max(start-secrets.Longest(), 0)
+	around := string(line[from:min(end+secrets.Longest(), len(line))])
+	return prefix + readable(secrets.BlankPart(around, start-from, end-from)) + suffix
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 )
 
 // scanLongLine searches a line that does not fit the buffer, and returns where the next starts.
@@ -28,15 +29,18 @@ func (s *scanner) scanLongLine(ctx context.Context, file io.ReaderAt, start, siz
 	if err := cmp.Or(err, ctx.Err()); err != nil {
 		return 0, err
 	}
-	from := max(column-2*maxLine, 0)
-	n, err := line.ReadAt(s.buffer[:4*maxLine], from)
+	// The margin holds the excerpt, and the rest of a secret that starts or ends in that.
+	margin := 2*maxLine + s.secrets.Longest()
+	from := max(column-int64(margin), 0)
+	around := slices.Grow(s.buffer[:0], 2*margin)[:2*margin]
+	n, err := line.ReadAt(around, from)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return 0, err
 	}
 	if column < 0 {
-		s.addNonMatch(excerpt(s.buffer[:n], 0))
+		s.addNonMatch(excerpt(around[:n], 0, s.secrets))
 	} else {
-		s.addMatch(excerpt(s.buffer[:n], int(column-from)))
+		s.addMatch(excerpt(around[:n], int(column-from), s.secrets))
 	}
 	return next, nil
 }

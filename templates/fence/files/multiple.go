@@ -8,6 +8,7 @@ import (
 
 	"github.com/fencegen/fencegen/templates/fence/confine"
 	"github.com/fencegen/fencegen/templates/fence/guard"
+	"github.com/fencegen/fencegen/templates/fence/secret"
 )
 
 const (
@@ -31,7 +32,7 @@ func ReadMultiple(ctx context.Context, call *guard.Call) (guard.Result, error) {
 		if err := ctx.Err(); err != nil {
 			return guard.Result{}, err
 		}
-		length := roomNeeded(ctx, path.File())
+		length := roomNeeded(ctx, path.File(), call.Secrets())
 		needed += min(length, int64(room))
 		shares[i] = int(min(length, int64(room/len(paths))))
 		kept += shares[i]
@@ -45,7 +46,7 @@ func ReadMultiple(ctx context.Context, call *guard.Call) (guard.Result, error) {
 			return guard.Result{}, err
 		}
 		kept -= shares[i]
-		section := readSection(ctx, path.File(), room-reply.Len()-kept)
+		section := readSection(ctx, path.File(), room-reply.Len()-kept, call.Secrets())
 		if i > 0 {
 			if reply.Len()+len(fileSeparator)+len(section) > room {
 				reply.WriteString(cutNotice(fmt.Sprintf("the last %d of the paths", len(paths)-i)))
@@ -64,7 +65,7 @@ func framingSize(file confine.File) int {
 }
 
 // roomNeeded returns how many bytes a file's section would take if it were not cut.
-func roomNeeded(ctx context.Context, file confine.File) int64 {
+func roomNeeded(ctx context.Context, file confine.File, secrets *secret.Set) int64 {
 	if content, err := file.Open(); err == nil {
 		defer content.Close()
 		if content.Size >= leastShare {
@@ -72,12 +73,12 @@ func roomNeeded(ctx context.Context, file confine.File) int64 {
 		}
 	}
 	// An error or a warning can be longer than a small file.
-	return int64(len(fileSeparator) + len(readSection(ctx, file, framingSize(file)+4*leastShare)))
+	return int64(len(fileSeparator) + len(readSection(ctx, file, framingSize(file)+4*leastShare, secrets)))
 }
 
 // readSection returns a file's part of the reply: its name, and then its text or its error.
-func readSection(ctx context.Context, file confine.File, room int) string {
-	whole := span{resumeWith: "read_text_file and "}
+func readSection(ctx context.Context, file confine.File, room int, secrets *secret.Set) string {
+	whole := span{resumeWith: "read_text_file and ", secrets: secrets}
 	text, err := whole.read(ctx, file, max(room-framingSize(file), leastShare))
 	if err != nil {
 		return nameOf(file) + ": Error - " + err.Error()

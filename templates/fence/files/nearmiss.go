@@ -12,10 +12,11 @@ import (
 	"github.com/fencegen/fencegen/templates/fence/guard"
 	"github.com/fencegen/fencegen/templates/fence/plaintext"
 	"github.com/fencegen/fencegen/templates/fence/policy"
+	"github.com/fencegen/fencegen/templates/fence/secret"
 )
 
 // nearMiss explains why wanted is not in the text, and shows the lines most like it.
-func nearMiss(ctx context.Context, text []byte, wanted string) error {
+func nearMiss(ctx context.Context, text []byte, wanted string, secrets *secret.Set) error {
 	const mostLines = 20
 	if plaintext.IsBinary(text) {
 		return errors.New("oldText was not found, and the file is binary, or UTF-16 without a byte order mark")
@@ -32,7 +33,7 @@ func nearMiss(ctx context.Context, text []byte, wanted string) error {
 	for i := 0; i < mostLines && len(rest) > 0; i++ {
 		var line []byte
 		line, rest = cutLine(rest)
-		fmt.Fprintf(&shown, "\n%d: %s", number+i, excerpt(line, 0))
+		fmt.Fprintf(&shown, "\n%d: %s", number+i, excerpt(line, 0, secrets))
 	}
 	return fmt.Errorf("oldText was not found. The closest lines%s:%s", difference(closest, wanted), shown.String())
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/fencegen/fencegen/templates/fence/confine"
 	"github.com/fencegen/fencegen/templates/fence/guard"
 	"github.com/fencegen/fencegen/templates/fence/plaintext"
+	"github.com/fencegen/fencegen/templates/fence/secret"
 )
 
 // replyCopies is how many copies of its reply a read holds at most.
@@ -28,6 +29,8 @@ type span struct {
 	lines int64
 	// resumeWith goes before the arguments in the notice of a cut, if the rest must be read with another tool.
 	resumeWith string
+	// secrets are blanked here, since a span may start or end inside one.
+	secrets *secret.Set
 }
 
 // ReadText serves read_text_file and read_file.
@@ -59,7 +62,13 @@ func spanOf(call *guard.Call) (span, error) {
 	if bothEnds || endAndRange || bothOffsets {
 		return span{}, errors.New("give one of head, tail, offset with limit, or byteOffset with limit")
 	}
-	return span{firstLine: offset.Int(), firstByte: byteOffset, lastLines: tail, lines: cmp.Or(head, limit.Int())}, nil
+	return span{
+		firstLine: offset.Int(),
+		firstByte: byteOffset,
+		lastLines: tail,
+		lines:     cmp.Or(head, limit.Int()),
+		secrets:   call.Secrets(),
+	}, nil
 }
 
 // reserveForRead waits for the memory that the reply to a read may take.
@@ -113,7 +122,29 @@ func (s span) read(ctx context.Context, file confine.File, room int) (string, er
 			text = strings.TrimSuffix(line, "\r")
 		}
 	}
-	return s.fit(text, start, room), nil
+	shown, notice, isUTF8 := s.fit(text, start, room)
+	shown, err = s.blank(shown, source, start)
+	if err != nil {
+		return "", fmt.Errorf("%q: %w", file.Name(), err)
+	}
+	if !isUTF8 {
+		return readable(shown) + notice + notUTF8, nil
+	}
+	return shown + notice, nil
+}
+
+// blank blanks a text that was read at the offset. It reads what is around that too, to find a secret that lies only partly in it.
+func (s span) blank(shown string, source io.ReaderAt, start int64) (string, error) {
+	margin := int64(s.secrets.Longest())
+	if margin == 0 {
+		return shown, nil
+	}
+	before, err := readString(io.NewSectionReader(source, max(start-margin, 0), min(start, margin)), margin)
+	if err != nil {
+		return "", err
+	}
+	after, err := readString(io.NewSectionReader(source, start+int64(len(shown)), margin), margin)
+	return s.secrets.BlankPart(before+shown+after, len(before), len(before)+len(shown)), err
 }
 
 // isFromBinary reports whether text was read from a binary file. A few lines of such a file
@@ -145,12 +176,13 @@ func (s span) start(ctx context.Context, source fileText) (int64, error) {
 	return min(s.firstByte, math.MaxInt64/2), nil
 }
 
-// fit cuts the text to room bytes, at a line end if it can, and adds a notice of how to continue.
-func (s span) fit(text string, start int64, room int) string {
-	const notUTF8 = "\n[Not UTF-8: \uFFFD stands for other bytes, so do not write this text back.]"
-	warning := ""
-	if shown := guard.Cut(text, room); !utf8.ValidString(shown) {
-		warning = notUTF8
+const notUTF8 = "\n[Not UTF-8: \uFFFD stands for other bytes, so do not write this text back.]"
+
+// fit cuts the text, at a line end if it can, so that the reply has at most room bytes. If it cuts, the notice says how to continue.
+func (s span) fit(text string, start int64, room int) (shown, notice string, isUTF8 bool) {
+	shown = guard.Cut(text, room)
+	isUTF8 = utf8.ValidString(shown)
+	if !isUTF8 {
 		room -= len(notUTF8)
 		// U+FFFD takes three bytes and may replace a single one, so the text can grow to three times its size.
 		growth := len(readable(shown)) - len(strings.ToValidUTF8(shown, "?"))
@@ -161,12 +193,9 @@ func (s span) fit(text string, start int64, room int) string {
 		if end := strings.LastIndexByte(text, '\n') + 1; end > len(text)/2 {
 			text = text[:end]
 		}
-		text += s.resume(text, start)
+		notice = s.resume(text, start)
 	}
-	if warning != "" {
-		return readable(text) + warning
-	}
-	return text
+	return text, notice, isUTF8
 }
 
 // resume returns the notice that gives the arguments for reading the rest.

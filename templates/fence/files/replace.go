@@ -30,7 +30,7 @@ func (e *editing) apply(ctx context.Context, before []byte) ([]byte, error) {
 			return nil, e.tooLarge(largest)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("%q is unchanged: in edits[%d], %w", e.file.Name(), i, explain(ctx, err, editor.Text(), edit))
+			return nil, fmt.Errorf("%q is unchanged: in edits[%d], %w", e.file.Name(), i, e.explain(ctx, err, editor.Text(), edit))
 		}
 	}
 	return editor.Text(), nil
@@ -56,12 +56,12 @@ func (e *editing) tooLarge(limit int64) error {
 }
 
 // explain rewrites the error of an edit for the model, and says how to correct the edit.
-func explain(ctx context.Context, err error, text []byte, edit plaintext.Edit) error {
+func (e *editing) explain(ctx context.Context, err error, text []byte, edit plaintext.Edit) error {
 	switch {
 	case errors.Is(err, plaintext.ErrEmpty):
 		return errors.New("oldText is empty; give the text to replace")
 	case errors.Is(err, plaintext.ErrNotFound):
-		return nearMiss(ctx, text, plaintext.WithLF(edit.Old))
+		return nearMiss(ctx, text, plaintext.WithLF(edit.Old), e.secrets)
 	}
 	ambiguous, ok := errors.AsType[*plaintext.AmbiguousError](err)
 	if !ok {

@@ -99,7 +99,7 @@ func (s *scanner) scanBlock(ctx context.Context, block []byte, last bool) {
 		from = len(block) - len(rest)
 		if column := s.index(ctx, line); column >= 0 {
 			s.addNonMatches(block[passed:start])
-			s.addMatch(excerpt(line, column))
+			s.addMatch(excerpt(line, column, s.secrets))
 			passed = from
 		}
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/fencegen/fencegen/templates/fence/guard"
 	"github.com/fencegen/fencegen/templates/fence/plaintext"
 	"github.com/fencegen/fencegen/templates/fence/policy"
+	"github.com/fencegen/fencegen/templates/fence/secret"
 )
 
 // These bound the memory of a search: a scanner that is too far ahead of the reply waits.
@@ -32,6 +33,7 @@ type search struct {
 	matcher *matcher
 	context int
 	page    *page
+	secrets *secret.Set
 	// scanners is how many files are searched at once.
 	scanners int
 	// unread, binary and special count the entries that the search could not, or did not, look into.
@@ -69,7 +71,13 @@ func SearchText(ctx context.Context, call *guard.Call) (guard.Result, error) {
 		options.Depth = wanted.depth()
 		options.Skip = func(node confine.Node) bool { return !node.Type.IsDir() && !wanted.matches(ctx, node) }
 	}
-	s := &search{top: call.Arg("path").File(), matcher: matcher, context: int(call.Arg("context").Int()), page: newPage(call)}
+	s := &search{
+		top:     call.Arg("path").File(),
+		matcher: matcher,
+		context: int(call.Arg("context").Int()),
+		page:    newPage(call),
+		secrets: call.Secrets(),
+	}
 	s.page.room -= len(skippedBinary) + len(skippedSpecial)
 	if err := s.prepare(ctx, call); err != nil {
 		return guard.Result{}, err
@@ -140,7 +148,7 @@ func (s *search) add(line foundLine) bool {
 }
 
 func (s *search) newScanner(buffer []byte, show func(hit)) *scanner {
-	return &scanner{matcher: s.matcher, lineWindow: lineWindow{context: s.context, show: show}, buffer: buffer}
+	return &scanner{matcher: s.matcher, lineWindow: lineWindow{context: s.context, show: show, secrets: s.secrets}, buffer: buffer}
 }
 
 // inFile searches a single file. It calls stop once the page is full.

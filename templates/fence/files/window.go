@@ -1,6 +1,10 @@
 package files
 
-import "bytes"
+import (
+	"bytes"
+
+	"github.com/fencegen/fencegen/templates/fence/secret"
+)
 
 // hit is a line that a search shows.
 type hit struct {
@@ -18,6 +22,7 @@ type lineWindow struct {
 	// context is how many lines are shown before and after a match.
 	context int
 	show    func(hit)
+	secrets *secret.Set
 
 	// number is the number of the next line.
 	number int64
@@ -64,14 +69,14 @@ func (w *lineWindow) addNonMatches(lines []byte) {
 	var line []byte
 	for w.toFollow > 0 && len(lines) > 0 {
 		line, lines = cutLine(lines)
-		w.addNonMatch(excerpt(line, 0))
+		w.addNonMatch(excerpt(line, 0, w.secrets))
 	}
 	contextStart := startOfLastLines(lines, w.context)
 	w.number += int64(bytes.Count(lines[:contextStart], newline))
 	lines = lines[contextStart:]
 	for len(lines) > 0 {
 		line, lines = cutLine(lines)
-		w.addNonMatch(excerpt(line, 0))
+		w.addNonMatch(excerpt(line, 0, w.secrets))
 	}
 }
 

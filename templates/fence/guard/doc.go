@@ -20,6 +20,10 @@
 // If the policy has an audit block, a call that may change something runs only after
 // its first line has been written. The log holds no result, and no argument but paths.
 //
+// A tool that needs a secret which is not set is a stub. The values in [Config.Secrets] are blanked in every
+// result, error, refusal, question, progress message and line of the audit log, before the guard cuts any.
+// Media that holds one is refused. An answer is bound to the real arguments, not to the blanked question.
+//
 // If it is given a [History], all that a file tool or a handler changes in one call is one entry
 // there, also if the handler then fails or panics. Once it has returned, its handles cannot change a root with history.
 //
@@ -35,7 +39,7 @@
 //  5. Rate: the caller has calls left. Only a call that gets this far is counted.
 //  6. Audit: a call that may change something is logged as started.
 //
-// Then the handler runs, its result is capped, and the outcome is logged.
+// Then the handler runs, its result is blanked and capped, and the outcome is logged.
 //
 // A tool that has its changes approved passes step 4 without an answer, and its handler ends
 // in [Call.AskAbout]. The call that brings the answer passes every check but the rate again,
@@ -51,7 +55,8 @@
 //     work goes on and may still take effect.
 //   - It counts only large arguments, large replies and the memory that a handler
 //     reserves. It does not measure what a handler allocates.
-//   - It does not filter a result, which may hold secrets or text that steers the model.
+//   - It blanks only the policy's secrets, and only in their usual spellings. A result may still
+//     hold other secrets, or text that steers the model.
 //   - A failure to log an outcome does not undo the call, and does not hold back its result.
 //   - Rates and open questions are kept in memory, for one process.
 //
@@ -64,7 +69,8 @@
 // to a tool that is not listed with [Guard.RecordUnknown].
 //
 // A handler must watch its context, call [Call.Reserve] before it loads something large,
-// and keep neither the [Call] nor its handles after it returns.
+// and keep neither the [Call] nor its handles after it returns. If it cuts a text itself,
+// it must first blank that with [Call.Secrets].
 //
 // # Concurrency and cancellation
 //
@@ -92,6 +98,7 @@
 //	history.go    the recording of a call's changes, and what an undo needs of the guard
 //	call.go       what a handler is given
 //	result.go     what a handler returns, and the cap on its size
+//	secrets.go    missing secrets, and the blanking of what a call returns
 //	deadline.go   the time limit, and abandoned calls
 //	budget.go     the memory that calls and unread replies share
 package guard

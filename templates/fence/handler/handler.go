@@ -12,6 +12,7 @@ import (
 
 	"github.com/fencegen/fencegen/templates/fence/guard"
 	"github.com/fencegen/fencegen/templates/fence/policy"
+	"github.com/fencegen/fencegen/templates/fence/secret"
 )
 
 // Result is the reply of a handler that has no typed output.
@@ -46,6 +47,22 @@ func Caller(ctx context.Context) Identity {
 	return identity
 }
 
+// secretsKey is the context key of the server's secrets.
+type secretsKey struct{}
+
+// Secret returns the value of one of the policy's secrets, and whether it is set. ctx is that of a call or of the constructor.
+func Secret(ctx context.Context, name string) (string, bool) {
+	secrets, _ := ctx.Value(secretsKey{}).(*secret.Set)
+	return secrets.Value(name)
+}
+
+func withSecrets(ctx context.Context, secrets *secret.Set) context.Context {
+	if secrets == nil {
+		return ctx
+	}
+	return context.WithValue(ctx, secretsKey{}, secrets)
+}
+
 // Set makes the operator's handlers once, when the first of their tools turns out to be live.
 // It needs no lock, since the guard calls factories one at a time.
 type Set[H any] struct {
@@ -57,13 +74,13 @@ type Set[H any] struct {
 
 // Tool returns the factory of one tool.
 func (s *Set[H]) Tool(serve func(context.Context, *H, *guard.Call) (guard.Result, error)) guard.Factory {
-	return func(ctx context.Context, _ guard.Setup) (guard.Handler, error) {
-		if err := s.makeOnce(ctx); err != nil {
+	return func(ctx context.Context, setup guard.Setup) (guard.Handler, error) {
+		if err := s.makeOnce(withSecrets(ctx, setup.Secrets)); err != nil {
 			return nil, err
 		}
 		return func(ctx context.Context, call *guard.Call) (guard.Result, error) {
 			ctx = context.WithValue(ctx, callerKey{}, Identity(call.Caller))
-			return serve(ctx, s.handlers, call)
+			return serve(withSecrets(ctx, setup.Secrets), s.handlers, call)
 		}, nil
 	}
 }

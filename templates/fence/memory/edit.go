@@ -33,7 +33,7 @@ func (c command) replace() (string, error) {
 		editor := plaintext.NewEditor(old, edit.LargestResult(int64(len(old))))
 		start, err := editor.Apply(c.ctx, edit)
 		if err != nil {
-			return nil, notReplaced(err, edit.Old, file.File)
+			return nil, notReplaced(err, c.Secrets().Blank(edit.Old), file.File)
 		}
 		firstLine := lineAt(old, start)
 		snippet := page{
@@ -41,7 +41,7 @@ func (c command) replace() (string, error) {
 			first:   max(firstLine-margin, 1),
 			last:    firstLine + strings.Count(edit.New, "\n") + margin,
 		}
-		reply = snippet.render(numbered(editor.Text(), snippet.first, c.MaxResult), c.MaxResult)
+		reply = snippet.render(numbered(editor.Text(), snippet.first, c.MaxResult), c.MaxResult, c.Secrets())
 		return editor.Text(), nil
 	})
 	return reply, err

@@ -48,7 +48,7 @@ func (c command) viewFolder(folder confine.File) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return p.render(slices.Values(lines[p.first-1:]), c.MaxResult), nil
+	return p.render(slices.Values(lines[p.first-1:]), c.MaxResult, c.Secrets()), nil
 }
 
 // visible sorts the entries, and returns those that a listing shows. Everything in a hidden folder is hidden too.

@@ -10,6 +10,7 @@ import (
 	"github.com/fencegen/fencegen/templates/fence/confine"
 	"github.com/fencegen/fencegen/templates/fence/guard"
 	"github.com/fencegen/fencegen/templates/fence/plaintext"
+	"github.com/fencegen/fencegen/templates/fence/secret"
 )
 
 func (c command) view() (string, error) {
@@ -57,7 +58,7 @@ func (c command) viewFile(file confine.File) (string, error) {
 			c.log.Warn("a view was not recorded, so it does not put off expiry", "error", err)
 		}
 	}
-	return p.render(numbered(text, p.first, c.MaxResult), c.MaxResult), nil
+	return p.render(numbered(text, p.first, c.MaxResult), c.MaxResult, c.Secrets()), nil
 }
 
 // page is the part of a file or listing that one reply shows. Lines count from 1.
@@ -95,7 +96,7 @@ func (c command) page(heading string, lines int) (page, error) {
 
 // render returns the reply for the lines, which start at p.first. If they do not fit in
 // limit bytes, it stops after a whole line and says how to continue.
-func (p page) render(lines iter.Seq[string], limit int) string {
+func (p page) render(lines iter.Seq[string], limit int, secrets *secret.Set) string {
 	const noticeRoom = 200
 	var reply strings.Builder
 	reply.WriteString(p.heading)
@@ -111,7 +112,7 @@ func (p page) render(lines iter.Seq[string], limit int) string {
 			number++
 		case number == p.first:
 			return fmt.Sprintf("%s\n%s\n[Cut: line %d is too long to show. Split it with str_replace, or view any later lines with view_range [%d, -1].]",
-				p.heading, guard.Cut(line, room), number, number+1)
+				p.heading, secrets.BlankCut(guard.Cut(line, room)), number, number+1)
 		default:
 			return fmt.Sprintf("%s\n[Cut: go on with view_range [%d, %d].]", reply.String(), number, p.last)
 		}

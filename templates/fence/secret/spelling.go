@@ -45,7 +45,7 @@ func patternsOf(value, marker string) []pattern {
 // spellingsOf returns the text as it is, percent-encoded, and quoted once or twice.
 func spellingsOf(text string) []string {
 	once := quotings(text)
-	all := slices.Concat([]string{text}, once, percentEncodings(text))
+	all := slices.Concat([]string{text, strings.ToValidUTF8(text, "\uFFFD")}, once, percentEncodings(text))
 	for _, quoted := range once {
 		all = append(all, quotings(quoted)...)
 	}

@@ -143,9 +143,10 @@ func (r *repository) text(ctx context.Context, heading, advice string, args []st
 // appendOutput runs git, and adds its output to a reply. What would not fit is cut, and the advice says how to get less.
 func (r *repository) appendOutput(ctx context.Context, reply, advice string, args []string) (longer string, isCut bool, err error) {
 	output, isCut, err := r.excerpt(ctx, command.Process{Args: args}, max(r.call.MaxResult-len(reply), 0))
+	output = r.withoutCutSecrets(output)
 	if !isCut {
 		return reply + output, false, err
 	}
 	notice := "\n[Cut: there is more. " + advice + "]"
-	return guard.Cut(reply+output, r.call.MaxResult-len(notice)) + notice, true, nil
+	return r.call.Secrets().BlankCut(guard.Cut(reply+output, r.call.MaxResult-len(notice))) + notice, true, nil
 }

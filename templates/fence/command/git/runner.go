@@ -65,10 +65,19 @@ func (r runner) excerpt(ctx context.Context, p command.Process, limit int) (outp
 	case err != nil:
 		return "", false, err
 	case status != 0:
-		messages := r.command.WithMountNames(errorsIn(stderr.String()))
+		messages := r.command.WithMountNames(errorsIn(wholeLines(stderr)))
 		return "", false, &failure{subcommand: subcommand, status: status, messages: messages}
 	}
 	return stdout.String(), false, nil
+}
+
+// wholeLines returns what has been kept, without a line that was cut. That may end in a part of a secret.
+func wholeLines(head *command.Head) string {
+	text := head.String()
+	if !head.IsCut() {
+		return text
+	}
+	return text[:strings.LastIndexByte(text, '\n')+1]
 }
 
 // errorsIn returns the lines in which git says why it failed. Its other lines name denied files

@@ -54,7 +54,8 @@ func (c *call) summarize(of use) string {
 		for _, change := range r.changes.List {
 			added += change.Added
 			deleted += change.Deleted
-			name := c.nameOf(r, change.Path)
+			// A long name is cut, which must not split a secret.
+			name := c.setup.Secrets.Blank(c.nameOf(r, change.Path))
 			if change.Mode.IsDir() {
 				name = strings.TrimSuffix(name, "/") + "/"
 			}
