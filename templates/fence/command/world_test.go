@@ -14,6 +14,7 @@ import (
 	"github.com/fencegen/fencegen/templates/fence/confine"
 	"github.com/fencegen/fencegen/templates/fence/guard"
 	"github.com/fencegen/fencegen/templates/fence/policy"
+	"github.com/fencegen/fencegen/templates/fence/secret"
 )
 
 // world is a server with one root, "work", and one tool, which starts as run_command.
@@ -96,10 +97,12 @@ func (w *world) start() (*guard.Tool, error) {
 	roots, err := confine.Open(w.policy, confine.Host{Site: site, Getenv: getenv, Warn: func(string) {}, Describing: w.describing})
 	must(w.t, err)
 	w.t.Cleanup(func() { roots.Close() })
+	secrets, err := secret.Read(w.policy, site, getenv, roots.Places())
+	must(w.t, err)
 	g, err := guard.New(w.t.Context(), guard.Config{
 		Policy: w.policy, Grant: policy.Grant{Mode: &w.policy.Modes[0], AllowExec: true}, Roots: roots,
 		Factories: map[string]guard.Factory{"tool": w.factory}, Site: site, Getenv: getenv, Log: slog.New(slog.NewTextHandler(&w.log, nil)),
-		Describing: w.describing,
+		Describing: w.describing, Secrets: secrets,
 	})
 	if err != nil {
 		return nil, err

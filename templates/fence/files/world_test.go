@@ -14,6 +14,7 @@ import (
 	"github.com/fencegen/fencegen/templates/fence/confine"
 	"github.com/fencegen/fencegen/templates/fence/guard"
 	"github.com/fencegen/fencegen/templates/fence/policy"
+	"github.com/fencegen/fencegen/templates/fence/secret"
 )
 
 // disk maps paths to content. A path that ends in "/" is a folder, and content that starts with "->" a link.
@@ -92,6 +93,11 @@ func guarded(dir string) policy.Root {
 // serveRoots lets the tools write the root named "work".
 func serveRoots(t testing.TB, host confine.Host, maxResult policy.Size, roots ...policy.Root) server {
 	t.Helper()
+	return serveSecrets(t, host, maxResult, nil, roots...)
+}
+
+func serveSecrets(t testing.TB, host confine.Host, maxResult policy.Size, secrets *secret.Set, roots ...policy.Root) server {
+	t.Helper()
 	handlers := map[string]guard.Handler{
 		"ReadText": ReadText, "ReadMedia": ReadMedia, "ReadMultiple": ReadMultiple, "Write": Write, "Edit": Edit,
 		"CreateDirectory": CreateDirectory, "List": List, "ListWithSizes": ListWithSizes, "Tree": Tree, "Move": Move,
@@ -116,7 +122,7 @@ func serveRoots(t testing.TB, host confine.Host, maxResult policy.Size, roots ..
 	t.Cleanup(func() { opened.Close() })
 	g, err := guard.New(t.Context(), guard.Config{
 		Policy: p, Grant: policy.Grant{Mode: &p.Modes[0]}, Roots: opened, Factories: factories,
-		Getenv: host.Getenv, Log: slog.New(slog.DiscardHandler),
+		Getenv: host.Getenv, Log: slog.New(slog.DiscardHandler), Secrets: secrets,
 	})
 	must(t, err)
 	s := server{t, map[string]*guard.Tool{}}

@@ -22,6 +22,7 @@ import (
 	"github.com/fencegen/fencegen/templates/fence/memory/postgres"
 	"github.com/fencegen/fencegen/templates/fence/memory/sqlite"
 	"github.com/fencegen/fencegen/templates/fence/policy"
+	"github.com/fencegen/fencegen/templates/fence/secret"
 )
 
 // world is an empty store, on which any number of servers can start.
@@ -39,6 +40,8 @@ type world struct {
 	storeKind policy.StoreKind
 	// timeout, if not zero, is the time limit of the servers that start afterwards.
 	timeout time.Duration
+	// secrets are those of the servers that start afterwards.
+	secrets *secret.Set
 	// opened, if set, is given each store that a server opens, and returns the one to use.
 	opened func(memory.Store, guard.Setup) memory.Store
 }
@@ -176,7 +179,7 @@ func (w *world) tryStart(mode string, root policy.Root) (client, error) {
 	g, err := guard.New(ctx, guard.Config{
 		Policy: p, Grant: policy.Grant{Mode: p.Mode(mode)}, Roots: roots, Site: site, Getenv: getenv,
 		Factories: map[string]guard.Factory{"memory": w.factory(w.watch(open))}, Log: slog.New(slog.NewTextHandler(&w.log, nil)),
-		Describing: w.describing,
+		Describing: w.describing, Secrets: w.secrets,
 	})
 	if err != nil {
 		return client{}, err

@@ -15,6 +15,7 @@ import (
 	"github.com/fencegen/fencegen/templates/fence/confine"
 	"github.com/fencegen/fencegen/templates/fence/guard"
 	"github.com/fencegen/fencegen/templates/fence/policy"
+	secrets "github.com/fencegen/fencegen/templates/fence/secret"
 )
 
 // secret is the content of every denied file.
@@ -178,6 +179,8 @@ func (w *world) start() {
 	for _, tool := range w.policy.Tools {
 		factories[tool.Name] = New
 	}
+	values, err := secrets.Read(w.policy, site, getenv, roots.Places())
+	must(w.t, err)
 	g, err := guard.New(w.t.Context(), guard.Config{
 		Policy:    w.policy,
 		Grant:     policy.Grant{Mode: w.policy.Mode(w.mode)},
@@ -185,6 +188,7 @@ func (w *world) start() {
 		Factories: factories,
 		Site:      site,
 		Getenv:    getenv,
+		Secrets:   values,
 		Log:       slog.New(slog.DiscardHandler),
 	})
 	must(w.t, err)

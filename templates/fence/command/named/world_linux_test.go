@@ -20,6 +20,7 @@ import (
 	"github.com/fencegen/fencegen/templates/fence/confine"
 	"github.com/fencegen/fencegen/templates/fence/guard"
 	"github.com/fencegen/fencegen/templates/fence/policy"
+	"github.com/fencegen/fencegen/templates/fence/secret"
 	"github.com/fencegen/fencegen/templates/fence/state"
 )
 
@@ -173,6 +174,8 @@ func (w *world) start() (*guard.Tool, error) {
 	w.roots = roots
 	factories := map[string]guard.Factory{"tool": With(Parts{Proxy: w.network.Open})}
 	maps.Copy(factories, w.others)
+	secrets, err := secret.Read(w.policy, w.site(), w.getenv, roots.Places())
+	must(w.t, err)
 	g, err := guard.New(w.t.Context(), guard.Config{
 		Policy:     w.policy,
 		Grant:      w.grant(),
@@ -181,6 +184,7 @@ func (w *world) start() (*guard.Tool, error) {
 		Site:       w.site(),
 		Getenv:     w.getenv,
 		Log:        slog.New(slog.NewTextHandler(&w.log, nil)),
+		Secrets:    secrets,
 		Describing: w.describing,
 	})
 	if err != nil {
