@@ -7,6 +7,7 @@ import (
 	"unicode"
 	"unicode/utf16"
 
+	"github.com/fencegen/fencegen/dsl/internal/escape"
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
@@ -82,9 +83,7 @@ func (p *printer) string(text string) {
 		case shortEscapes[r] != "":
 			p.out.WriteString(shortEscapes[r])
 		case r < ' ' || p.forReview && Invisible(r):
-			for _, unit := range utf16.AppendRune(nil, r) {
-				fmt.Fprintf(&p.out, `\u%04x`, unit)
-			}
+			p.out.WriteString(jsonEscape(r))
 		default:
 			p.out.WriteRune(r)
 		}
@@ -99,4 +98,25 @@ func Invisible(r rune) bool {
 		return true
 	}
 	return r > unicode.MaxASCII && unicode.In(r, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
+}
+
+// Printable makes an upstream's text safe for one line of a terminal or of a CI log.
+func Printable(text string) string {
+	var out strings.Builder
+	for _, r := range text {
+		if Invisible(r) {
+			out.WriteString(jsonEscape(r))
+		} else {
+			out.WriteRune(r)
+		}
+	}
+	return escape.Printable(out.String())
+}
+
+func jsonEscape(r rune) string {
+	var out strings.Builder
+	for _, unit := range utf16.AppendRune(nil, r) {
+		fmt.Fprintf(&out, `\u%04x`, unit)
+	}
+	return out.String()
 }
