@@ -33,7 +33,9 @@ func (c *Command) checkMayHaveSecrets(p program) error {
 	can := c.setup.Tool.Abilities()
 	var cause string
 	switch {
-	case can.BuiltIn && !can.Git:
+	case can.Git:
+		cause = "would give a secret to git, which needs none"
+	case can.BuiltIn:
 		cause = "would give a secret to whatever it is told to run"
 	case p.perCall || c.liesInRoot(p):
 		cause = fmt.Sprintf("would give a secret to %q, which lies inside a root", filepath.Base(p.name))

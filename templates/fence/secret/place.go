@@ -25,7 +25,7 @@ func (s source) locate(path string) (string, error) {
 	if err != nil {
 		return "", unreadable(err)
 	}
-	names := append(links, path, resolved)
+	names := slices.Concat(links, []string{path, resolved})
 	holdsName := func(folder string) bool {
 		return folder != "" && slices.ContainsFunc(names, func(name string) bool { return policy.Contains(folder, name) })
 	}
