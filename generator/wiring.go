@@ -17,6 +17,8 @@ type wiring struct {
 	Factories []factory
 	// Handlers are those of the tools that are written in Go.
 	Handlers []goTool
+	// HasUpstreams is whether some tool passes its calls on to an upstream.
+	HasUpstreams bool
 	// HTTP is the code of the network transport, if there is one.
 	HTTP string
 	// State is the code that opens the state folder, and History that of --history and --undo, if there is any.
@@ -97,6 +99,8 @@ func (w *wiring) wireTool(tool *policy.Tool) (string, error) {
 		return "history.New", nil
 	case policy.KindCommand:
 		return w.wireCommand(tool.Abilities()), nil
+	case policy.KindUpstream:
+		return w.wireUpstream(tool.Abilities()), nil
 	case policy.KindHandler:
 		handler := newGoTool(*tool)
 		w.Handlers = append(w.Handlers, handler)
@@ -112,13 +116,30 @@ func (w *wiring) wireCommand(can policy.Abilities) string {
 		w.need("command/git")
 		return "git.New"
 	case can.Staged:
-		return w.wireNamed(can.Exec)
+		parts := w.wireNamed(can.Exec)
+		if parts == "" {
+			return "named.New"
+		}
+		return "named.With(named.Parts{" + parts + "})"
 	}
 	w.need("command")
 	return "command.New"
 }
 
-// wireNamed hands a named sandbox only the parts that the command needs.
+func (w *wiring) wireUpstream(can policy.Abilities) string {
+	w.need("upstream")
+	w.HasUpstreams = true
+	switch {
+	case can.Exec == nil:
+		return "upstreams.Remote"
+	case can.Staged:
+		return "upstreams.Child(named.Child(named.Parts{" + w.wireNamed(can.Exec) + "}))"
+	}
+	w.need("command")
+	return "upstreams.Child(command.NewChild)"
+}
+
+// wireNamed returns the fields of the named.Parts that a program needs, so that a server links no others.
 func (w *wiring) wireNamed(exec *policy.Exec) string {
 	w.need("command/named")
 	var parts []string
@@ -130,10 +151,7 @@ func (w *wiring) wireNamed(exec *policy.Exec) string {
 		w.need("command/toolchain")
 		parts = append(parts, "Toolchains: toolchain.Find")
 	}
-	if len(parts) == 0 {
-		return "named.New"
-	}
-	return "named.With(named.Parts{" + strings.Join(parts, ", ") + "})"
+	return strings.Join(parts, ", ")
 }
 
 func (w *wiring) wireMemory(root *policy.Root) (string, error) {

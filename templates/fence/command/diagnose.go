@@ -36,9 +36,8 @@ type finished struct {
 }
 
 // causes returns the limits that the command probably met. state is nil if it was stopped.
-func (f finished) causes(state *os.ProcessState, out Output, failed bool) []Cause {
+func (f finished) causes(state *os.ProcessState, lines []string, failed bool) []Cause {
 	var causes []Cause
-	lines := out.ErrorLines(failed)
 	examined := 0
 	for i, line := range lines {
 		if examined == maxDiagnosed {

@@ -1,6 +1,7 @@
 package command
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,7 +25,8 @@ type declaredPaths struct {
 }
 
 // allow fills the ruleset. That is done for each call, since what a root denies changes with its files.
-func allow(ctx context.Context, ruleset *sandbox.Ruleset, grants Grants, temp scratch) error {
+func allow(ctx context.Context, ruleset *sandbox.Ruleset, launch Launch, temp scratch) error {
+	grants := launch.Grants
 	for _, path := range grants.Read {
 		if err := ruleset.AllowPath(path, sandbox.Read); err != nil {
 			return err
@@ -35,8 +37,14 @@ func allow(ctx context.Context, ruleset *sandbox.Ruleset, grants Grants, temp sc
 			return err
 		}
 	}
+	grant := ruleset.AllowFile
+	if launch.granted != nil {
+		grant = func(file *os.File, access sandbox.Access) error {
+			return cmp.Or(ruleset.AllowFile(file, access), launch.granted.add(file, access))
+		}
+	}
 	for _, folder := range grants.Folders {
-		if err := allowFolder(ctx, ruleset, folder); err != nil {
+		if err := allowFolder(ctx, folder, grant); err != nil {
 			return err
 		}
 	}
@@ -44,7 +52,7 @@ func allow(ctx context.Context, ruleset *sandbox.Ruleset, grants Grants, temp sc
 }
 
 // allowFolder grants a root through the handle that the call was checked on, and never by its name.
-func allowFolder(ctx context.Context, ruleset *sandbox.Ruleset, folder confine.Folder) error {
+func allowFolder(ctx context.Context, folder confine.Folder, grant func(*os.File, sandbox.Access) error) error {
 	top, err := folder.OpenForSandbox()
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil // a user's own folder is made by the first write
@@ -54,12 +62,12 @@ func allowFolder(ctx context.Context, ruleset *sandbox.Ruleset, folder confine.F
 	}
 	defer top.Close()
 	if folder.Writable {
-		return ruleset.AllowFile(top, sandbox.Write)
+		return grant(top, sandbox.Write)
 	}
-	if err := ruleset.AllowFile(top, sandbox.List); err != nil {
+	if err := grant(top, sandbox.List); err != nil {
 		return err
 	}
-	return folder.GrantReadable(ctx, top, func(file *os.File) error { return ruleset.AllowFile(file, sandbox.Read) })
+	return folder.GrantReadable(ctx, top, func(file *os.File) error { return grant(file, sandbox.Read) })
 }
 
 // checkRootsStayOutside repeats the check for overlap before each grant. A granted

@@ -65,6 +65,8 @@ type Launch struct {
 
 	// start is the handle of Dir. It is nil for the private folder.
 	start *confine.File
+	// granted, unless it is nil, records what the basic sandbox grants of the roots.
+	granted *grantedFiles
 }
 
 // Launch works out one call. env holds the sandbox's own variables, such as HOME, over which the policy's take precedence.

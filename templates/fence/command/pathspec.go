@@ -30,6 +30,10 @@ var (
 // no wildcard is left as it is.
 func (c *Command) withLiteralPaths(call *guard.Call) invocation {
 	args := call.Argv()
+	if c.setup.Tool.Abilities().Upstream != nil {
+		// An upstream's paths are not in its argv.
+		return invocation{args: args}
+	}
 	files := c.filesWithWildcards(call)
 	switch {
 	case len(files) == 0:

@@ -87,7 +87,7 @@ func (c *Command) Run(ctx context.Context, call *guard.Call) (guard.Result, erro
 	var causes []Cause
 	if !c.exec.Unsandboxed {
 		ran := finished{Command: c, folders: launch.Folders, written: launch.Write, dir: dir, temp: temp}
-		causes = ran.causes(state, out, failed)
+		causes = ran.causes(state, out.ErrorLines(failed), failed)
 	}
 	notes := c.Report(causes, call.MaxResult/4)
 	return guard.Result{Text: out.Reply(status, notes, call.MaxResult), IsError: failed}, nil
@@ -114,7 +114,7 @@ func (c *Command) start(ctx context.Context, cmd *exec.Cmd, launch Launch, temp 
 		return nil, err
 	}
 	defer ruleset.Close()
-	if err := allow(ctx, ruleset, launch.Grants, temp); err != nil {
+	if err := allow(ctx, ruleset, launch, temp); err != nil {
 		return nil, err
 	}
 	return sandbox.Start(ctx, cmd, ruleset, sandbox.Rights{Network: c.exec.Network, Metadata: writesAny(launch.Folders)})

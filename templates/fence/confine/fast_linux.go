@@ -152,12 +152,16 @@ func (d *fastDisk) list(relative string, afterBatch func(count int) error) ([]En
 	}
 }
 
+// These are the offsets of the fields in the kernel's linux_dirent64, which starts with the inode.
+const (
+	lengthOffset = 16
+	typeOffset   = 18
+	nameOffset   = 19
+)
+
 // appendDirents appends an entry for each of the kernel's linux_dirent64 records, except "." and "..".
 func appendDirents(entries []Entry, records []byte) ([]Entry, error) {
 	const (
-		lengthOffset = 16
-		typeOffset   = 18
-		nameOffset   = 19
 		// usualLength is the length of the record of a short name.
 		usualLength = 32
 		// typeShift turns a record's type into the type bits of a mode.

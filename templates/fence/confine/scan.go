@@ -23,6 +23,9 @@ type Scan struct {
 	Temporary []string
 	// Protected are the outermost entries that a protect pattern matches. It is empty if the place is not writable.
 	Protected []string
+	// Digest covers the name and the inode of every entry that was listed, hidden or not. Two scans
+	// by one process have the same digest unless an entry has been added, removed, renamed or replaced.
+	Digest uint64
 
 	top     Folder
 	started time.Time
@@ -39,6 +42,8 @@ type HiddenEntry struct {
 type scannedFolder struct {
 	id   fileID
 	mode fs.FileMode
+	// digest is the folder's share of Scan.Digest.
+	digest uint64
 	// entries are in no order until sorted is done. Most folders are never asked about.
 	entries []Entry
 	sorted  sync.Once

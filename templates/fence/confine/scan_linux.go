@@ -112,6 +112,7 @@ func (s *scanner) visit(ctx context.Context, waiting waitingFolder) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	s.scan.folders[waiting.relative] = folder
+	s.scan.Digest += folder.digest
 }
 
 // visitEntry sorts one entry of a folder, and reports whether the command will see it as it is.
@@ -180,6 +181,7 @@ func (s *scanner) list(ctx context.Context, relative string) (*scannedFolder, er
 		id:   fileID{device: uint64(stat.Dev), inode: stat.Ino}, //nolint:unconvert // the type of Dev differs between processors
 		mode: folderModeOf(stat.Mode),
 	}
+	folder.digest = digestOfFolder(relative, folder.id)
 	buffer := direntBuffers.Get().(*direntBuffer)
 	defer direntBuffers.Put(buffer)
 	for {
@@ -187,6 +189,7 @@ func (s *scanner) list(ctx context.Context, relative string) (*scannedFolder, er
 		if n <= 0 {
 			return folder, err
 		}
+		folder.digest += digestOfEntries(folder.id, buffer[:n])
 		folder.entries, err = appendDirents(folder.entries, buffer[:n])
 		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return nil, err

@@ -118,6 +118,9 @@ func refuseApproval(cause, next string) *policy.Refusal {
 // Each string is quoted, so that none can pose as a part of the question.
 func (c *Call) questionText() string {
 	heading := fmt.Sprintf("Allow %s?", c.tool.Name)
+	if c.tool.abilities.Upstream != nil {
+		return heading + "\nIt calls " + c.shownUpstreamCall()
+	}
 	// A git built-in makes its own arguments for git, which would tell the user less than those of the call.
 	if c.tool.abilities.Exec != nil && !c.tool.abilities.Git {
 		return heading + "\nIt runs " + c.shownCommand()
@@ -136,6 +139,19 @@ func (c *Call) shownCommand() string {
 	}
 	return fmt.Sprintf("%q in %q", argv, c.Arg(exec.DirParam).File().Absolute())
 }
+
+// shownUpstreamCall returns the upstream's tool, and a line for each argument that it gets.
+func (c *Call) shownUpstreamCall() string {
+	upstream := c.tool.abilities.Upstream
+	lines := []string{fmt.Sprintf("%q of upstream %q", upstream.Tool.Name, upstream.Name)}
+	for _, constant := range upstream.Fixed {
+		lines = append(lines, constant.Name+": "+showJSON(string(constant.Value)))
+	}
+	return strings.Join(c.appendFields(lines, c.admitted.Fields), "\n")
+}
+
+// showJSON returns JSON in which every character that does not print is escaped.
+func showJSON(text string) string { return string(escapeInvisible([]byte(text))) }
 
 // appendFields appends the lines of an object's fields. They are sorted, since
 // the same call must give the same text when its answer comes.
@@ -168,8 +184,11 @@ func (c *Call) showScalar(value *policy.Value) string {
 	if path, isPath := c.admitted.Resolved[value]; isPath {
 		return strconv.Quote(path.Absolute())
 	}
-	if value.Param.Type == policy.TypeString {
+	switch value.Param.Type {
+	case policy.TypeString:
 		return strconv.Quote(value.Text)
+	case policy.TypeJSON:
+		return showJSON(value.Text)
 	}
 	return value.Text
 }

@@ -231,6 +231,11 @@ func pathsThatFit(all []string, secrets *secret.Set) (paths []string, more int) 
 // escaped. A raw U+202E, for one, would reverse the rest of the line on a terminal.
 func encodeVisibly[T auditRecord | string](value T) ([]byte, error) {
 	encoded, err := json.Marshal(value)
+	return escapeInvisible(encoded), err
+}
+
+// escapeInvisible escapes each character that does not print, in JSON that has no white space outside its strings.
+func escapeInvisible(encoded []byte) []byte {
 	visible := make([]byte, 0, len(encoded)+1)
 	for _, character := range string(encoded) {
 		if unicode.IsPrint(character) {
@@ -242,5 +247,5 @@ func encodeVisibly[T auditRecord | string](value T) ([]byte, error) {
 			visible = fmt.Appendf(visible, `\u%04x`, unit)
 		}
 	}
-	return visible, err
+	return visible
 }

@@ -79,7 +79,7 @@ func (c *Call) Reserve(ctx context.Context, bytes int64) error {
 	// For the same reason, the call waits without its earlier memory and without its permits.
 	c.reserved.release()
 	c.reach.ReleasePermits()
-	reserved, err := c.tool.guard.workingMemory.take(ctx, bytes)
+	reserved, err := c.tool.lane.workingMemory.take(ctx, bytes)
 	c.reserved = reserved
 	return err
 }
@@ -92,7 +92,7 @@ func (g *Guard) countReply(ctx context.Context, deadline time.Time, request Requ
 	}
 	ctx, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
-	room, err := g.replyMemory.take(ctx, reply.size())
+	room, err := g.replyMemory.take(ctx, int64(reply.Size()))
 	if err != nil {
 		return reply.shortened()
 	}
@@ -108,22 +108,28 @@ func (g *Guard) RepliesAreWaiting() bool {
 
 // isSmall reports whether the reply is left out of the budget. A question always
 // is, since it has a limit of its own and cannot be shortened.
-func (r Result) isSmall() bool { return r.Media == nil && len(r.Text) <= smallReply }
+func (r Result) isSmall() bool { return r.Media == nil && r.Size() <= smallReply }
 
-// size is the memory that the result holds. Transports encode it piece by piece, which adds little.
-func (r Result) size() int64 {
+// Size is the memory that the result holds. Transports encode it piece by piece, which adds little.
+func (r Result) Size() int {
 	size := len(r.Text)
 	if r.Media != nil {
 		size += len(r.Media.Data)
 	}
-	return int64(size)
+	if r.Relayed != nil {
+		size += r.Relayed.Size()
+	}
+	return size
 }
 
 // shortened returns a small reply in place of one that has no room. It still
 // tells whether the call succeeded, because the call may have changed something.
 func (r Result) shortened() Result {
 	const cause = "earlier replies have not been read, and the server has no room for more"
-	if r.Media != nil || r.Structured {
+	if r.Relayed != nil && r.IsError {
+		r = Result{Text: r.AllText(), IsError: true}
+	}
+	if r.Media != nil || r.Structured || r.Relayed != nil {
 		return Result{Text: "Error: the call succeeded, but its result was dropped: " + cause, IsError: true}
 	}
 	const notice = "\n[Cut: " + cause + ".]"

@@ -63,9 +63,12 @@ func (c *Call) Argv() []string { return c.expandArgv(confine.File.HostPath) }
 
 // expandArgv returns the arguments of a command, with each path as spell gives it.
 func (c *Call) expandArgv(spell func(confine.File) string) []string {
-	return c.tool.abilities.Exec.Expand(c.admitted.Arguments, func(path *policy.Value) string {
-		return spell(c.valueOf(path).File())
-	})
+	return c.tool.abilities.Exec.Expand(c.admitted.Arguments, c.spellPaths(spell))
+}
+
+// spellPaths returns a function that gives the text for each path of the call.
+func (c *Call) spellPaths(spell func(confine.File) string) func(*policy.Value) string {
+	return func(path *policy.Value) string { return spell(c.valueOf(path).File()) }
 }
 
 // Progress tells a client that asked for it how many entries a walk has seen.

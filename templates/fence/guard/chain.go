@@ -15,6 +15,8 @@ type Request struct {
 	Caller    Caller
 	// Progress is nil unless the client asked for it.
 	Progress func(done int, message string)
+	// RelayProgress takes its place for an upstream's tool. It must not block.
+	RelayProgress func(UpstreamProgress)
 	// CanAsk is whether the client can put a Question to its user.
 	CanAsk bool
 	// Answer is set if the request repeats one that was answered with a Question.
@@ -57,8 +59,8 @@ func (t *Tool) Call(ctx context.Context, request Request) Result {
 		call.answered = t.guard.questions.close(request.Answer.Nonce)
 	}
 	select {
-	case t.guard.slots <- struct{}{}:
-		defer func() { <-t.guard.slots }()
+	case t.lane.slots <- struct{}{}:
+		defer func() { <-t.lane.slots }()
 	case <-ctx.Done():
 		call.answered.discard()
 		return t.conclude(call, Result{}, ctx.Err())
@@ -143,7 +145,7 @@ func (t *Tool) checkArguments(ctx context.Context, call *Call) error {
 	if refusal != nil {
 		return refusal
 	}
-	if t.abilities.Exec != nil {
+	if t.abilities.Exec != nil || t.abilities.Upstream != nil {
 		return refuseBrokenPaths(admitted)
 	}
 	return nil

@@ -25,6 +25,10 @@ type Changes interface {
 // The handler returns what AskAbout returns.
 func (c *Call) AskAbout(changes Changes, text string) (Result, error) {
 	heading := fmt.Sprintf("Apply the changes of %s?\nIt ran %s\n\n", c.tool.Name, c.shownCommand())
+	if upstream := c.tool.abilities.Upstream; upstream != nil {
+		// The arguments are left out, since the changes would often repeat them.
+		heading = fmt.Sprintf("Apply the changes of %s?\nIt called %q of upstream %q\n\n", c.tool.Name, upstream.Tool.Name, upstream.Name)
+	}
 	var refusal *policy.Refusal
 	switch {
 	case !c.request.CanAsk:

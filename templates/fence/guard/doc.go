@@ -76,6 +76,7 @@
 //
 // [Tool.Call] is safe for concurrent use. At most the policy's concurrency limit of calls
 // are in progress, over all tools. The others wait for a slot, or until their context ends.
+// The tools of each upstream have slots and working memory of their own. [Guard.Close] comes after the last call.
 //
 // A tool's time limit starts when the call has its slot. The checks and the handler run on
 // a goroutine of their own. If that has not returned 750ms after the time limit or a
@@ -98,6 +99,7 @@
 //	history.go    the recording of a call's changes, and what an undo needs of the guard
 //	call.go       what a handler is given
 //	result.go     what a handler returns, and the cap on its size
+//	relay.go      what the handler of an upstream's tool is given and returns
 //	secrets.go    missing secrets, and the blanking of what a call returns
 //	deadline.go   the time limit, and abandoned calls
 //	budget.go     the memory that calls and unread replies share

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"sync"
 
 	"github.com/fencegen/fencegen/templates/fence/confine"
 	"github.com/fencegen/fencegen/templates/fence/policy"
@@ -48,6 +49,10 @@ type Setup struct {
 	// WorkingTools returns the server's tools that are live and lack nothing on this machine.
 	// Only a handler may call it, since the later tools do not exist yet. It is nil unless the guard calls the factory.
 	WorkingTools func() []*policy.Tool
+	// ServerLog is Log without the tool's name, for what several tools share.
+	ServerLog *slog.Logger
+	// AtClose takes a function that [Guard.Close] runs. It is nil unless the guard calls the factory.
+	AtClose func(func())
 }
 
 // Shortfall is something that the policy asks for and this machine lacks. It makes a tool a stub, or lets it do less.
@@ -84,13 +89,20 @@ type Config struct {
 type Guard struct {
 	config Config
 	tools  []*Tool
-	// slots is a semaphore for the calls that are being answered.
-	slots         chan struct{}
-	workingMemory *budget
-	replyMemory   *budget
+	// lanes are keyed by the name of an upstream, and by "" for all other tools.
+	lanes       map[string]*lane
+	replyMemory *budget
+	closers     []func()
 	// audit is nil if the policy has no audit block.
 	audit     *auditLog
 	questions openQuestions
+}
+
+// lane is what the calls of some tools wait for. Each upstream has its own, so that one that hangs holds up no other tool.
+type lane struct {
+	// slots is a semaphore for the calls that are being answered.
+	slots         chan struct{}
+	workingMemory *budget
 }
 
 // Tool is a tool as clients see it, and the only way to call it.
@@ -104,10 +116,13 @@ type Tool struct {
 	Annotations  policy.Annotations
 	// Refusal is nil if the tool is live.
 	Refusal *policy.Refusal
+	// Relays is set if an upstream serves the tool, and so reports its progress.
+	Relays bool
 	// Shortfall is nil unless the tool's factory has reported one.
 	Shortfall *Shortfall
 
 	guard *Guard
+	lane  *lane
 	// rules is the tool as the policy declares it.
 	rules     *policy.Tool
 	abilities policy.Abilities
@@ -130,11 +145,10 @@ func New(ctx context.Context, c Config) (*Guard, error) {
 		return nil, fmt.Errorf("audit log: %w", err)
 	}
 	g := &Guard{
-		config:        c,
-		slots:         make(chan struct{}, c.Policy.Limits.Concurrency),
-		workingMemory: newBudget(WorkingMemory),
-		replyMemory:   newBudget(replyMemory),
-		audit:         audit,
+		config:      c,
+		lanes:       map[string]*lane{},
+		replyMemory: newBudget(replyMemory),
+		audit:       audit,
 	}
 	for i := range c.Policy.Tools {
 		rules := &c.Policy.Tools[i]
@@ -152,6 +166,29 @@ func New(ctx context.Context, c Config) (*Guard, error) {
 
 // Tools returns the listed tools, in the policy's order.
 func (g *Guard) Tools() []*Tool { return g.tools }
+
+// Close stops what the tools keep running between calls, and waits for that. No call may follow.
+func (g *Guard) Close() {
+	var closing sync.WaitGroup
+	for _, closer := range g.closers {
+		closing.Go(closer)
+	}
+	closing.Wait()
+}
+
+func (g *Guard) laneOf(rules *policy.Tool) *lane {
+	var name string
+	if upstream := rules.Abilities().Upstream; upstream != nil {
+		name = upstream.Name
+	}
+	if g.lanes[name] == nil {
+		g.lanes[name] = &lane{
+			slots:         make(chan struct{}, g.config.Policy.Limits.Concurrency),
+			workingMemory: newBudget(WorkingMemory),
+		}
+	}
+	return g.lanes[name]
+}
 
 func (g *Guard) workingTools() []*policy.Tool {
 	var working []*policy.Tool
@@ -176,7 +213,9 @@ func (g *Guard) newTool(ctx context.Context, rules *policy.Tool) (*Tool, error) 
 		OutputSchema: rules.OutputSchema(),
 		Annotations:  inLayout.Annotations(),
 		Refusal:      inLayout.Refused(),
+		Relays:       rules.Abilities().Upstream != nil,
 		guard:        g,
+		lane:         g.laneOf(rules),
 		rules:        rules,
 		abilities:    rules.Abilities(),
 		readOnly:     rules.Effects(c.Grant).ReadOnly,
@@ -230,6 +269,8 @@ func (t *Tool) makeHandler(ctx context.Context) error {
 		Describing:   c.Describing,
 		Report:       t.noteShortfall,
 		WorkingTools: t.guard.workingTools,
+		ServerLog:    c.Log,
+		AtClose:      func(closer func()) { t.guard.closers = append(t.guard.closers, closer) },
 	})
 	if refusal, refused := errors.AsType[*policy.Refusal](err); refused {
 		log.Warn("the tool is disabled", "cause", refusal.Cause)

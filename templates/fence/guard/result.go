@@ -22,6 +22,8 @@ type Result struct {
 	Media *Media
 	// Structured marks Text as the JSON of a typed result.
 	Structured bool
+	// Relayed is set for the result of an upstream.
+	Relayed *Relayed
 	// Question, if set, must be put to the user, and the call made again with the answer.
 	Question *Question
 }

@@ -46,6 +46,9 @@ func (r Result) blanked(secrets *secret.Set) (Result, error) {
 	} else {
 		r.Text = secrets.Blank(r.Text)
 	}
+	if r.Relayed != nil {
+		r = r.WithTrailer(secrets.Blank(r.Relayed.Trailer))
+	}
 	if r.Media == nil {
 		return r, nil
 	}

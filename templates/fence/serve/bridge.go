@@ -22,19 +22,23 @@ type bridge struct {
 }
 
 func (b *bridge) server(p *policy.Policy) *mcp.Server {
-	server := mcp.NewServer(&mcp.Implementation{Name: p.Build, Version: p.Version}, &mcp.ServerOptions{
+	server := mcp.NewServer(implementationOf(p), &mcp.ServerOptions{
 		Instructions: p.Instructions,
 		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
 	})
 	for _, tool := range b.guarded.Tools() {
 		// This form of AddTool validates no arguments. The guard parses them strictly.
 		server.AddTool(declare(tool), func(ctx context.Context, call *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-			b.answer(ctx, tool, call)
-			return &mcp.CallToolResult{}, nil
+			result := b.answer(ctx, tool, call)
+			return &mcp.CallToolResult{Meta: metaOf(result)}, nil
 		})
 	}
 	server.AddReceivingMiddleware(negotiate, b.recordUnknown, setResultsAside)
 	return server
+}
+
+func implementationOf(p *policy.Policy) *mcp.Implementation {
+	return &mcp.Implementation{Name: p.Build, Version: p.Version}
 }
 
 // declare returns the tool as tools/list shows it. It sets all four hints, since a client assumes the worst for a missing one.
@@ -59,7 +63,7 @@ func declare(tool *guard.Tool) *mcp.Tool {
 }
 
 // answer runs a call through the guard, and attaches the result to the call's exchange.
-func (b *bridge) answer(ctx context.Context, tool *guard.Tool, call *mcp.CallToolRequest) {
+func (b *bridge) answer(ctx context.Context, tool *guard.Tool, call *mcp.CallToolRequest) guard.Result {
 	exchange := ExchangeOf(call)
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -77,10 +81,19 @@ func (b *bridge) answer(ctx context.Context, tool *guard.Tool, call *mcp.CallToo
 		AfterDelivery: exchange.afterDelivery,
 	}
 	var reply attachment
-	if tool.LacksScopes(exchange.Caller) {
+	switch {
+	case tool.LacksScopes(exchange.Caller):
 		// The refusal has an HTTP status of its own, so no progress may go before it.
 		reply.neededScopes = tool.Scopes()
-	} else if wantsProgress(call) && !exchange.ReplyOnly {
+	case !wantsProgress(call) || exchange.ReplyOnly:
+	case tool.Relays:
+		relay := startRelay(ctx, revision, func(params *mcp.ProgressNotificationParams) {
+			params.ProgressToken = call.Params.GetProgressToken()
+			_ = call.Session.NotifyProgress(ctx, params) // If the client has gone, writing the reply fails too.
+		})
+		defer relay.stop()
+		request.RelayProgress = relay.report
+	default:
 		progress := startProgress(ctx, call, revision)
 		defer progress.stop()
 		request.Progress = progress.report
@@ -92,12 +105,10 @@ func (b *bridge) answer(ctx context.Context, tool *guard.Tool, call *mcp.CallToo
 		request.Answer = b.ask(ctx, call.Session, result.Question)
 		result = tool.Call(ctx, request)
 	}
-	reply.size = len(result.Text)
-	if result.Media != nil {
-		reply.size += len(result.Media.Data)
-	}
+	reply.size = result.Size()
 	reply.encode = func(out *bufio.Writer) { writeResult(out, result, revision) }
 	exchange.attach(reply)
+	return result
 }
 
 // recordUnknown audits calls of tools that do not exist. The SDK rejects them before they reach the guard.

@@ -70,7 +70,7 @@ func (c *singleCall) findTool(guarded *guard.Guard) (*guard.Tool, error) {
 
 // printReply prints text with a final newline, and media as its bytes. A terminal gets neither raw.
 func printReply(host Host, result guard.Result) error {
-	text := result.Text
+	text := result.AllText()
 	if media := result.Media; media != nil {
 		if !host.StdoutIsTerminal {
 			_, err := host.Stdout.Write(media.Data)

@@ -94,7 +94,11 @@ func stateOf(tool *guard.Tool, rules *policy.Tool) string {
 	case rules.ApprovesChanges:
 		state += ", with approval of its changes"
 	}
-	switch can := rules.Abilities(); {
+	can := rules.Abilities()
+	if upstream := can.Upstream; upstream != nil {
+		state += fmt.Sprintf(", as %q of upstream %q", upstream.Tool.Name, upstream.Name)
+	}
+	switch {
 	case tool.Shortfall != nil:
 		state += ": " + tool.Shortfall.Cause
 	case can.Staged:

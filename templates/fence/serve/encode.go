@@ -27,9 +27,13 @@ func writeResult(out *bufio.Writer, result guard.Result, revision string) {
 		writeString(out, question.Nonce)
 		return
 	}
-	out.WriteString(`"content":[`)
-	writeContent(out, result, revision)
-	out.WriteString("]")
+	if result.Relayed != nil {
+		writeRelayed(out, result, revision)
+	} else {
+		out.WriteString(`"content":[`)
+		writeContent(out, result, revision)
+		out.WriteString("]")
+	}
 	if result.Structured && revision >= structuredProtocol {
 		out.WriteString(`,"structuredContent":`)
 		out.WriteString(result.Text)

@@ -25,7 +25,8 @@ func setResultsAside(next mcp.MethodHandler) mcp.MethodHandler {
 		exchange := ExchangeOf(request)
 		switch result := result.(type) {
 		case *mcp.CallToolResult:
-			return &strippedResult{}, nil // The bridge has attached the whole result.
+			// The bridge has attached all but _meta, to which the SDK may add.
+			return &strippedResult{ResultBase: mcp.ResultBase{Meta: result.Meta}}, nil
 		case *mcp.ListToolsResult:
 			revision := revisionOf(request)
 			exchange.attach(attachment{encode: func(out *bufio.Writer) { writeTools(out, result.Tools, revision) }})

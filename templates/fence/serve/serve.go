@@ -130,9 +130,11 @@ func (s Server) runTools(ctx context.Context, host Host, options options, starte
 	toolsCtx, closeTools := context.WithCancel(context.WithoutCancel(ctx))
 	defer closeTools()
 	guarded, err := guard.New(toolsCtx, started)
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
+	}
+	defer guarded.Close()
+	switch {
 	case options.describe:
 		out := started.Secrets.Writer(host.Stdout)
 		err := describe(out, started, state, guarded)

@@ -34,6 +34,9 @@ type stdio struct {
 	lines  *lineReader
 	out    *output
 	calls  *callTracker
+	direct *directCalls
+	// sessionRevision holds the revision that initialize has agreed on, or "".
+	sessionRevision atomic.Pointer[string]
 
 	// alive is done when the connection has ended, which cancels its calls.
 	alive context.Context
@@ -60,12 +63,15 @@ func (s Server) serveStdio(ctx context.Context, host Host, guarded *guard.Guard)
 	defer stopListening()
 	limit := int(s.Policy.Limits.MaxRequest)
 	c := &stdio{calls: newCallTracker(limit), inputEnded: stopListening}
+	c.sessionRevision.Store(new(""))
 	c.alive, c.end = context.WithCancelCause(context.WithoutCancel(ctx))
 	defer c.end(nil)
 	c.lines = &lineReader{in: bufio.NewReaderSize(host.Stdin, smallLine), limit: limit, awaitRoom: c.calls.awaitRoomForLargeLine}
 	c.out = newOutput(host.Stdout, c.end)
 	tools := &bridge{guarded: guarded, listening: listening, countQuestions: c.calls.countQuestions}
 	c.server = tools.server(s.Policy)
+	c.server.AddReceivingMiddleware(c.noteRevision)
+	c.direct = newDirectCalls(s.Policy, guarded)
 	c.startSession()
 
 	select {
@@ -113,6 +119,17 @@ func (c *stdio) startSession() {
 	}
 }
 
+// noteRevision records the revision of the session, for the calls that do not pass through the SDK.
+func (c *stdio) noteRevision(next mcp.MethodHandler) mcp.MethodHandler {
+	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
+		result, err := next(ctx, method, request)
+		if agreed, ok := result.(*mcp.InitializeResult); ok && err == nil {
+			c.sessionRevision.Store(new(agreed.ProtocolVersion))
+		}
+		return result, err
+	}
+}
+
 func (c *stdio) Connect(context.Context) (mcp.Connection, error) { return c, nil }
 
 func (c *stdio) SessionID() string { return "" }
@@ -156,7 +173,7 @@ func (c *stdio) handOver(initialize *jsonrpc.Request) error {
 	return io.EOF
 }
 
-// next returns the next call or response for the SDK to handle. It deals with rejections and notifications itself.
+// next returns the next call or response for the SDK to handle. It deals with rejections, notifications and direct calls itself.
 func (c *stdio) next() (*Message, error) {
 	for {
 		c.calls.await(c.calls.mayRead)
@@ -168,8 +185,9 @@ func (c *stdio) next() (*Message, error) {
 		c.unread = c.unread[1:]
 
 		message, rejection := Decode(data)
+		var call *openCall
 		if rejection == nil && message.IsCall() {
-			rejection = c.admit(message)
+			call, rejection = c.admit(message)
 		}
 		switch {
 		case rejection != nil && c.batch != nil:
@@ -177,6 +195,11 @@ func (c *stdio) next() (*Message, error) {
 		case rejection != nil:
 			c.out.send(c.alive.Done(), rejection.Encode)
 		case message.IsCall():
+			if direct, ok := c.direct.recognize(call, *c.sessionRevision.Load()); ok {
+				go c.answerDirectly(direct)
+				continue
+			}
+			message.Request.Extra = &mcp.RequestExtra{TokenInfo: call.TokenInfo()}
 			return message, nil
 		case message.Response != nil:
 			c.out.countAnswered(c.batch)
@@ -212,26 +235,25 @@ func (c *stdio) readMessages() error {
 }
 
 // admit opens the exchange of a call, or returns the call's rejection.
-func (c *stdio) admit(message *Message) *Rejection {
+func (c *stdio) admit(message *Message) (*openCall, *Rejection) {
 	if rejection := message.CheckRevision(message.Revision); rejection != nil {
-		return rejection
+		return nil, rejection
 	}
 	method := message.Request.Method
 	mayPrecedeSession := method == "initialize" || method == "ping" || method == "server/discover"
 	needsSession := !message.IsModern() && !mayPrecedeSession
 	switch {
 	case needsSession && !c.sawInitialize:
-		return message.Reject(jsonrpc.CodeInvalidParams, "the request's _meta lacks "+mcp.MetaKeyProtocolVersion+"; in revisions before "+ModernProtocol+", send initialize first")
+		return nil, message.Reject(jsonrpc.CodeInvalidParams, "the request's _meta lacks "+mcp.MetaKeyProtocolVersion+"; in revisions before "+ModernProtocol+", send initialize first")
 	case c.stopping.Load():
-		return message.Reject(jsonrpc.CodeInternalError, "the server is stopping")
+		return nil, message.Reject(jsonrpc.CodeInternalError, "the server is stopping")
 	}
 	call := &openCall{Exchange: NewExchange(c.alive, message, guard.Caller{}), batch: c.batch}
 	if rejection := c.calls.open(call); rejection != nil {
 		call.Close()
-		return rejection
+		return nil, rejection
 	}
-	message.Request.Extra = &mcp.RequestExtra{TokenInfo: call.TokenInfo()}
-	return nil
+	return call, nil
 }
 
 // handleNotification acts on a cancellation and drops any other notification. The server needs no others,

@@ -69,7 +69,7 @@ func (c *call) checkAndShow(ctx context.Context, request *guard.Call) (string, e
 		return "", err
 	}
 	var text strings.Builder
-	text.WriteString(c.status + " " + c.summarize(written) + "\n\n")
+	text.WriteString(strings.TrimSpace(c.status+" "+c.summarize(written)) + "\n\n")
 	for _, r := range c.roots {
 		if r.use != written {
 			continue

@@ -73,13 +73,13 @@ func (c *call) causesOfLeftOut() []command.Cause {
 
 // diagnose returns the limits that the command probably met. The kernel does not
 // tell the server what it refused, so they are inferred from English error messages.
-func (c *call) diagnose(outcome namespace.Outcome) []command.Cause {
+func (c *call) diagnose(outcome namespace.Outcome, lines []string) []command.Cause {
 	var causes []command.Cause
 	if outcome.Status.Signaled() && outcome.Status.Signal().String() == "bad system call" {
 		causes = append(causes, command.OtherArchitecture)
 	}
 	examined := 0
-	for _, line := range c.output.ErrorLines(c.failed) {
+	for _, line := range lines {
 		found, isError := c.causeOfLine(line)
 		if found != (command.Cause{}) {
 			causes = append(causes, found)

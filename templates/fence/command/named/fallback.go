@@ -134,8 +134,8 @@ func describeSetUp(err error, roots []*root) string {
 	return err.Error()
 }
 
-// fallBack returns the handler of a command whose named sandbox cannot be had, or the refusal that makes it a stub.
-func fallBack(setup guard.Setup, toolchains command.Toolchains, lack guard.Shortfall) (guard.Handler, error) {
+// fallBack prepares a command whose named sandbox cannot be had for the basic one, or returns the refusal that makes it a stub.
+func fallBack(setup guard.Setup, toolchains command.Toolchains, lack guard.Shortfall) (*command.Command, error) {
 	sandbox := setup.Tool.Abilities().Exec.Sandbox
 	lack.Cause = fmt.Sprintf("sandbox %q cannot be had on this machine (%s)", sandbox.Name, lack.Cause)
 	setup.Log.Warn("the named sandbox cannot be had", "cause", lack.Cause, "remedy", lack.Remedy)
@@ -158,8 +158,5 @@ func fallBack(setup guard.Setup, toolchains command.Toolchains, lack guard.Short
 	lack.Cause = "in the basic sandbox, since " + lack.Cause
 	lack.Description = setup.Tool.SummaryUnder(setup.Grant)
 	setup.Report(lack)
-	if err != nil {
-		return nil, err
-	}
-	return prepared.Run, nil
+	return prepared, err
 }

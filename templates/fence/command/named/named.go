@@ -13,6 +13,8 @@
 // a cancellation, a limit or a death by signal applies nothing. The sandbox makes a forbidden change
 // fail at once where it can, but the guard is step 4.
 //
+// An upstream's child takes the same steps (child.go). One that lasts for many calls writes no root, and so ends after step 2.
+//
 // What a command does in write_paths or over the network is neither judged nor undone. A denied file
 // that another program creates or moves during the call may be readable. docs/sandbox.md lists the rest.
 package named
@@ -46,7 +48,14 @@ type Parts struct {
 // With is New for a command that needs some of the parts.
 func With(parts Parts) guard.Factory {
 	return func(ctx context.Context, setup guard.Setup) (guard.Handler, error) {
-		return newHandler(ctx, setup, parts)
+		r, err := newRunner(ctx, setup, parts)
+		switch {
+		case err != nil:
+			return nil, err
+		case r.fellBack:
+			return r.command.Run, nil
+		}
+		return r.serve, nil
 	}
 }
 
@@ -62,7 +71,7 @@ func (p Parts) findToolchains(ctx context.Context, setup guard.Setup) (command.T
 	return p.Toolchains(ctx, setup)
 }
 
-func newHandler(ctx context.Context, setup guard.Setup, parts Parts) (guard.Handler, error) {
+func newRunner(ctx context.Context, setup guard.Setup, parts Parts) (*runner, error) {
 	toolchains, err := parts.findToolchains(ctx, setup)
 	if err != nil {
 		return nil, err
@@ -89,9 +98,10 @@ func newHandler(ctx context.Context, setup guard.Setup, parts Parts) (guard.Hand
 		}
 	}
 	if lack := r.rehearse(ctx); lack != nil {
-		return fallBack(setup, toolchains, *lack)
+		r.fellBack = true
+		r.command, err = fallBack(setup, toolchains, *lack)
 	}
-	return r.serve, nil
+	return r, err
 }
 
 // runner holds what is the same for all calls of one tool.
@@ -99,6 +109,8 @@ type runner struct {
 	setup   guard.Setup
 	exec    *policy.Exec
 	command *command.Command
+	// fellBack is set if the named sandbox cannot be had. command then runs in the basic one, and the rest is not used.
+	fellBack bool
 	// links are those that lead to what the command is granted.
 	links []namespace.Link
 	// hosts is nil unless the command has a list of hosts.

@@ -32,8 +32,20 @@ func (c *call) reply(heading, changed string) guard.Result {
 		last += "\nChanged: " + changed
 	}
 	notes := c.command.Report(c.causes, c.maxResult/4) + last
+	if c.answer != nil {
+		return c.answerUnder(strings.TrimSpace(heading)).WithTrailer(strings.TrimPrefix(notes, "\n"))
+	}
 	text := c.output.Reply(heading, notes, c.maxResult)
 	return guard.Result{Text: text, IsError: c.failed, Uncut: true}
+}
+
+// answerUnder returns an upstream's answer. A heading says why that did not take effect, and so comes first.
+func (c *call) answerUnder(heading string) guard.Result {
+	if heading == "" {
+		return *c.answer
+	}
+	text := heading + "\nThe upstream had answered:\n" + c.answer.AllText()
+	return guard.Result{Text: text, IsError: true, Uncut: true}
 }
 
 func (c *call) uses(wanted use) bool {

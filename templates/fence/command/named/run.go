@@ -26,12 +26,16 @@ type call struct {
 	launch      command.Launch
 	maxResult   int
 
+	// A command has its output. An upstream's child has its answer instead, or the reply that says why there is none.
 	output command.Output
+	answer *guard.Result
 	// status is the reply's line on how the command ended, and failed is whether that is an error.
 	status string
 	failed bool
 	// causes are the limits of the sandbox that the command met.
 	causes []command.Cause
+	// isAsked is set once the guard has taken the call over, to ask the user about its changes.
+	isAsked bool
 }
 
 func (r *runner) newCall(origin state.Origin) *call {
@@ -40,6 +44,24 @@ func (r *runner) newCall(origin state.Origin) *call {
 		c.transaction = r.state.Begin(origin)
 	}
 	return c
+}
+
+// newCallFor returns a call whose changes are made in the name of the request's caller.
+func (r *runner) newCallFor(request *guard.Call) *call {
+	c := r.newCall(state.Origin{
+		Server: r.setup.Policy.Build,
+		User:   request.Caller.User(),
+		Caller: request.Caller.Name(),
+		Tool:   r.setup.Tool.Name,
+	})
+	c.maxResult = request.MaxResult
+	return c
+}
+
+func (c *call) discardUnlessAsked() {
+	if !c.isAsked {
+		c.Discard()
+	}
 }
 
 // Discard releases the call's folders, and removes what it has staged and not applied.
@@ -54,19 +76,8 @@ func (c *call) Discard() {
 
 // serve is the tool's handler.
 func (r *runner) serve(ctx context.Context, request *guard.Call) (guard.Result, error) {
-	c := r.newCall(state.Origin{
-		Server: r.setup.Policy.Build,
-		User:   request.Caller.User(),
-		Caller: request.Caller.Name(),
-		Tool:   r.setup.Tool.Name,
-	})
-	c.maxResult = request.MaxResult
-	isHandedOver := false
-	defer func() {
-		if !isHandedOver {
-			c.Discard()
-		}
-	}()
+	c := r.newCallFor(request)
+	defer c.discardUnlessAsked()
 
 	var err error
 	c.output, err = r.command.NewOutput(c.maxResult)
@@ -82,22 +93,27 @@ func (r *runner) serve(ctx context.Context, request *guard.Call) (guard.Result, 
 	}
 	outcome, err := c.run(ctx)
 	if err != nil && ctx.Err() == nil {
-		return c.replyToFailure(err), nil
+		return c.replyToError(c.explainFailure(err)), nil
 	}
 	if reply, ended := c.replyIfEnded(ctx, outcome); ended {
 		return reply, nil
 	}
+	return c.settle(ctx, request)
+}
+
+// settle reads the changes of a program that has ended well, and applies them or has the user asked.
+func (c *call) settle(ctx context.Context, request *guard.Call) (guard.Result, error) {
 	if err := c.readChanges(ctx); err != nil {
 		return c.notApplied(err), nil
 	}
-	if !r.setup.Tool.ApprovesChanges || !c.hasChanges() {
+	if !c.setup.Tool.ApprovesChanges || !c.hasChanges() {
 		return c.Apply(ctx, request)
 	}
 	diff, err := c.checkAndShow(ctx, request)
 	if err != nil {
 		return c.notApplied(err), nil
 	}
-	isHandedOver = true
+	c.isAsked = true
 	return request.AskAbout(c, diff)
 }
 
@@ -114,20 +130,33 @@ func (c *call) run(ctx context.Context) (outcome namespace.Outcome, err error) {
 		return outcome, err
 	}
 	defer box.Close()
-	if err := c.openRoots(c.launch.Folders); err != nil {
+	spec, err := c.prepare(ctx)
+	if err != nil {
 		return outcome, err
+	}
+	return c.runIn(ctx, box, spec)
+}
+
+// prepare opens and scans the roots, makes their layers, and returns all that the sandbox needs.
+func (c *call) prepare(ctx context.Context) (namespace.Spec, error) {
+	if err := c.openRoots(c.launch.Folders); err != nil {
+		return namespace.Spec{}, err
 	}
 	if err := c.scanRoots(ctx); err != nil {
-		return outcome, err
+		return namespace.Spec{}, err
 	}
 	if err := c.makeLayers(); err != nil {
-		return outcome, err
+		return namespace.Spec{}, err
 	}
-
 	spec := c.spec(c.launch.Grants)
 	spec.Program = c.launch.Program
 	spec.Args = c.launch.Argv
 	spec.Env = c.environment()
+	return spec, nil
+}
+
+// runIn runs the program with its proxy, if it has one, and returns once none of its processes is left.
+func (c *call) runIn(ctx context.Context, box *namespace.Sandbox, spec namespace.Spec) (namespace.Outcome, error) {
 	var stopProxy func() []command.Cause
 	if c.hosts != nil {
 		spec.Listen = c.hosts.Listen()
@@ -138,7 +167,7 @@ func (c *call) run(ctx context.Context) (outcome namespace.Outcome, err error) {
 			r.layer.Scan.AwaitClock()
 		}
 	}
-	outcome, err = box.Run(ctx, spec)
+	outcome, err := box.Run(ctx, spec)
 	if stopProxy != nil {
 		c.causes = stopProxy()
 	}
@@ -178,18 +207,18 @@ func (c *call) environment() []string {
 	return slices.Sorted(maps.Values(byName))
 }
 
-// replyToFailure returns the reply for a program that did not start, or whose sandbox broke down while it ran.
-func (c *call) replyToFailure(err error) guard.Result {
+// explainFailure returns the model's error for a program that did not start, or whose sandbox broke down while it ran.
+func (c *call) explainFailure(err error) error {
 	if failed, ok := errors.AsType[*namespace.SetupError](err); ok {
 		cause := describeSetUp(err, c.roots)
 		c.setup.Log.Warn("the sandbox failed", "cause", cause, "remedy", failed.Remedy)
-		return c.Refuse(&policy.Refusal{
+		return &policy.Refusal{
 			Reason: policy.ReasonExec,
 			Cause:  fmt.Sprintf("the command's sandbox failed (%s)", cause),
 			Next:   "Tell the user; the server's log has the remedy.",
-		})
+		}
 	}
-	return c.replyToError(c.command.NotStarted(err))
+	return c.command.NotStarted(err)
 }
 
 // replyToError returns the reply for a program that did not start. The error must hold no host path.
@@ -215,7 +244,7 @@ func (c *call) replyIfEnded(ctx context.Context, outcome namespace.Outcome) (rep
 	default:
 		c.status, c.failed = c.command.DescribeExit(outcome.Status.ExitStatus())
 	}
-	c.causes = append(c.causes, c.diagnose(outcome)...)
+	c.causes = append(c.causes, c.diagnose(outcome, c.output.ErrorLines(c.failed))...)
 	if ctx.Err() == nil && outcome.Status.Exited() {
 		return guard.Result{}, false
 	}

@@ -58,6 +58,10 @@ type Spec struct {
 	Accept func(listeners []net.Listener)
 
 	Limits Limits
+	// Lasting marks a program that may run for hours. Its limits are checked less often.
+	Lasting bool
+	// Stop may be closed to end the command. Unlike the end of the context, that leaves the upper folders usable.
+	Stop <-chan struct{}
 }
 
 // Link is a symbolic link.
@@ -121,6 +125,18 @@ type Outcome struct {
 	// Passed is the limit that the command passed. If there is one, its changes
 	// must be discarded, whatever the status says.
 	Passed Limit
+	// Stopped is set if Spec.Stop ended the program.
+	Stopped bool
+}
+
+// Streams are the files that a program gets. Without Stdin it has no input.
+type Streams struct {
+	Stdin, Stdout, Stderr *os.File
+}
+
+// Start is [StartWith] for a program that has no input.
+func Start(stdout, stderr *os.File, hostNetwork bool) (*Sandbox, error) {
+	return StartWith(Streams{Stdout: stdout, Stderr: stderr}, hostNetwork)
 }
 
 // SetupError says that the sandbox could not be made. Its text holds no host path of a root.

@@ -5,15 +5,14 @@ package namespace
 import (
 	"context"
 	"errors"
-	"os"
 	"runtime"
 )
 
 // Sandbox exists only on Linux.
 type Sandbox struct{}
 
-// Start fails, since there are no namespaces.
-func Start(_, _ *os.File, _ bool) (*Sandbox, error) { return nil, needsLinux() }
+// StartWith fails, since there are no namespaces.
+func StartWith(Streams, bool) (*Sandbox, error) { return nil, needsLinux() }
 
 // Run fails, since there are no namespaces.
 func (*Sandbox) Run(context.Context, Spec) (Outcome, error) { return Outcome{}, needsLinux() }

@@ -24,6 +24,7 @@ func newPlan(spec *Spec, hostNetwork bool) (*inside.Plan, error) {
 		Write:       cleanAll(spec.Write),
 		HostNetwork: hostNetwork,
 		Limits:      inside.Limits(spec.Limits),
+		Lasting:     spec.Lasting,
 	}
 	hostPaths := slices.Concat(plan.Read, plan.Write)
 	for _, link := range spec.Links {

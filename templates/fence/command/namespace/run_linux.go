@@ -29,13 +29,14 @@ func (s *Sandbox) Run(ctx context.Context, spec Spec) (Outcome, error) {
 	if err != nil {
 		return Outcome{}, err
 	}
+	plan.HasInput = s.hasInput
 	if err := ctx.Err(); err != nil {
 		s.kill()
 		return Outcome{}, err
 	}
 	stop := context.AfterFunc(ctx, func() { _ = s.control.SetDeadline(time.Unix(1, 0)) })
 	defer stop()
-	report, err := s.exchange(plan, spec.Accept)
+	report, err := s.exchange(plan, &spec)
 	if err != nil {
 		s.kill()
 		if ctx.Err() != nil {
@@ -47,14 +48,19 @@ func (s *Sandbox) Run(ctx context.Context, spec Spec) (Outcome, error) {
 	if report.Failure.Step != "" {
 		return Outcome{}, reportedError(report.Failure)
 	}
-	return Outcome{Status: syscall.WaitStatus(report.Status), Passed: Limit(report.Passed)}, nil
+	return Outcome{Status: syscall.WaitStatus(report.Status), Passed: Limit(report.Passed), Stopped: report.Stopped}, nil
 }
 
 // exchange sends init the plan, and takes its listeners and its report.
-func (s *Sandbox) exchange(plan *inside.Plan, accept func([]net.Listener)) (inside.Report, error) {
+func (s *Sandbox) exchange(plan *inside.Plan, spec *Spec) (inside.Report, error) {
 	// If init has failed and gone, its report can still be read.
 	if err := inside.Send(s.control, plan); errors.Is(err, os.ErrDeadlineExceeded) {
 		return inside.Report{}, err
+	}
+	if spec.Stop != nil {
+		finished := make(chan struct{})
+		defer close(finished)
+		go s.passOnStop(spec.Stop, finished)
 	}
 	var listeners []net.Listener
 	defer func() {
@@ -74,7 +80,7 @@ func (s *Sandbox) exchange(plan *inside.Plan, accept func([]net.Listener)) (insi
 		if len(listeners) < len(plan.Listen) {
 			continue
 		}
-		accept(listeners)
+		spec.Accept(listeners)
 		listeners = nil
 		if _, err := s.control.Write([]byte{inside.Proceed}); err != nil {
 			return inside.Report{}, err
@@ -83,6 +89,15 @@ func (s *Sandbox) exchange(plan *inside.Plan, accept func([]net.Listener)) (insi
 	var report inside.Report
 	err := inside.Receive(s.control, &report)
 	return report, err
+}
+
+// passOnStop tells init to stop the command once stop is closed, unless finished is closed first.
+func (s *Sandbox) passOnStop(stop, finished <-chan struct{}) {
+	select {
+	case <-stop:
+		_, _ = s.control.Write([]byte{inside.Stop}) // It fails only if init has ended.
+	case <-finished:
+	}
 }
 
 // receiveListener reads one byte from init, and returns the listener that came with it. If none did, the report follows.

@@ -37,6 +37,7 @@ type Sandbox struct {
 	pid         int
 	control     *os.File
 	hostNetwork bool
+	hasInput    bool
 	// reported is set once init has said that no other process is left.
 	reported bool
 	closed   sync.Once
@@ -46,11 +47,11 @@ type Sandbox struct {
 // it may, it reaches only those that it made itself. It can always make a connected pair.
 func UnixSockets() bool { return sandbox.ConfinesUnixSockets() }
 
-// Start starts init at once, so that its start overlaps the caller's scan. The command will write to
-// stdout and stderr, which the caller may close now. Without hostNetwork, it has only a private loopback.
+// StartWith starts init at once, so that its start overlaps the caller's scan. The command will get
+// the streams, which the caller may close now. Without hostNetwork, it has only a private loopback.
 //
 // Close must be called. The error is a *SetupError.
-func Start(stdout, stderr *os.File, hostNetwork bool) (*Sandbox, error) {
+func StartWith(streams Streams, hostNetwork bool) (*Sandbox, error) {
 	if err := sandbox.Available(); err != nil {
 		return nil, &SetupError{Step: "checking for Landlock and seccomp", Root: -1, Err: err}
 	}
@@ -64,8 +65,8 @@ func Start(stdout, stderr *os.File, hostNetwork bool) (*Sandbox, error) {
 		unix.Close(pair[0])
 		return nil, setupError("starting init", os.NewSyscallError("fcntl", err))
 	}
-	s := &Sandbox{control: os.NewFile(uintptr(pair[0]), "init"), hostNetwork: hostNetwork}
-	if err := s.startInit(pair[1], stdout, stderr); err != nil {
+	s := &Sandbox{control: os.NewFile(uintptr(pair[0]), "init"), hostNetwork: hostNetwork, hasInput: streams.Stdin != nil}
+	if err := s.startInit(pair[1], streams); err != nil {
 		s.Close()
 		return nil, err
 	}
@@ -77,14 +78,17 @@ func Start(stdout, stderr *os.File, hostNetwork bool) (*Sandbox, error) {
 }
 
 // startInit starts init in its namespaces, and maps the ids there.
-func (s *Sandbox) startInit(control int, stdout, stderr *os.File) error {
+func (s *Sandbox) startInit(control int, streams Streams) error {
 	null, err := unix.Open(os.DevNull, unix.O_RDWR|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return setupError("opening "+os.DevNull, err)
 	}
 	defer unix.Close(null)
-	defer runtime.KeepAlive(stdout)
-	defer runtime.KeepAlive(stderr)
+	defer runtime.KeepAlive(streams)
+	files := []uintptr{uintptr(null), uintptr(null), uintptr(null), uintptr(control), streams.Stdout.Fd(), streams.Stderr.Fd()}
+	if s.hasInput {
+		files = append(files, streams.Stdin.Fd())
+	}
 	namespaces := uintptr(unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWIPC)
 	if !s.hostNetwork {
 		namespaces |= unix.CLONE_NEWNET
@@ -96,7 +100,7 @@ func (s *Sandbox) startInit(control int, stdout, stderr *os.File) error {
 		system.Setsid = true
 		return syscall.ForkExec("/proc/self/exe", []string{inside.Name}, &syscall.ProcAttr{
 			Env:   initEnv,
-			Files: []uintptr{uintptr(null), uintptr(null), uintptr(null), uintptr(control), stdout.Fd(), stderr.Fd()},
+			Files: files,
 			Sys:   &system,
 		})
 	}

@@ -29,12 +29,18 @@ type cacheKey struct {
 	// remote keeps a caller over HTTP who has no identity apart from the local user, who has none either.
 	remote bool
 	user   string
+	// upstream is empty for a command.
+	upstream string
 }
 
 // folderName starts with what helps a user to tell the caches apart. The digest is what keeps them apart.
 func (k cacheKey) folderName() string {
 	const digestBytes = 12
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %t %q", k.build, k.sandbox, k.mode, k.roots, k.remote, k.user))
+	text := fmt.Appendf(nil, "%q %q %q %q %t %q", k.build, k.sandbox, k.mode, k.roots, k.remote, k.user)
+	if k.upstream != "" {
+		text = fmt.Appendf(text, " %q", k.upstream)
+	}
+	sum := sha256.Sum256(text)
 	return fmt.Sprintf("%s-%s-%s-%x", k.build, k.sandbox, k.mode, sum[:digestBytes])
 }
 

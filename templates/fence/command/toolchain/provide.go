@@ -37,6 +37,9 @@ func newProvider(setup guard.Setup, m *machine, installations []*installation) *
 		declared:      declaredVariables(exec, setup.Getenv),
 		log:           setup.Log,
 	}
+	if upstream := setup.Tool.Abilities().Upstream; upstream != nil {
+		p.key.upstream = upstream.Name
+	}
 	caches, err := cachesOf(m)
 	if err != nil {
 		setup.Log.Warn("the toolchains have no cache that lasts, so each call starts from nothing",

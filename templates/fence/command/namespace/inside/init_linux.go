@@ -17,6 +17,7 @@ const (
 	controlFD = 3
 	stdoutFD  = 4
 	stderrFD  = 5
+	stdinFD   = 6
 )
 
 // init turns this process into the sandbox's init, if that is how it was started.

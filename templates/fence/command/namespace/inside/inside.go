@@ -29,6 +29,9 @@ const (
 // the Plan, and when it has taken the listeners, if there are any.
 const Proceed = 1
 
+// Stop is the byte that the server may send while the program runs. Init then ends the command and reports.
+const Stop = 2
+
 // Plan is what the server asks of init. Package namespace describes the fields.
 type Plan struct {
 	Program     string
@@ -42,6 +45,9 @@ type Plan struct {
 	HostNetwork bool
 	Listen      []Address
 	Limits      Limits
+	// HasInput gives the program the input that init was started with.
+	HasInput bool
+	Lasting  bool
 }
 
 // Link is a symbolic link.
@@ -94,6 +100,8 @@ type Report struct {
 	// Status is the program's wait status.
 	Status uint32
 	Passed Limit
+	// Stopped is set if the program was still running when the server sent Stop.
+	Stopped bool
 	// Failure has a Step if the command did not run to its end.
 	Failure Failure
 }

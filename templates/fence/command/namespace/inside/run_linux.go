@@ -13,8 +13,11 @@ import (
 	"github.com/fencegen/fencegen/templates/fence/command/sandbox"
 )
 
-// pollInterval is the least time between two checks of the limits.
-const pollInterval = 20 * time.Millisecond
+const (
+	// pollInterval is the least time between two checks of the limits, and slowPollInterval the most.
+	pollInterval     = 20 * time.Millisecond
+	slowPollInterval = 10 * pollInterval
+)
 
 // command is a program that has started, with all of its descendants.
 type command struct {
@@ -26,6 +29,8 @@ type command struct {
 	status unix.WaitStatus
 	// peak is the most memory that any reaped process had, in bytes.
 	peak int64
+	// stopped is set if the server asked to stop the program before it had ended.
+	stopped bool
 }
 
 // run runs the program in the finished tree, and returns when nothing changes the upper folders any more.
@@ -48,7 +53,11 @@ func run(plan *Plan, t *tree) (Report, error) {
 		return Report{}, err
 	}
 	renames := &renameHelper{listener: listener, ruleset: ruleset, proc: t.proc, overlays: t.staged}
-	passed := c.supervise(watch, renames)
+	interval := pollInterval
+	if plan.Lasting {
+		interval = slowPollInterval
+	}
+	passed := c.supervise(watch, renames, interval)
 	c.killAll()
 	if err := renames.stop(); err != nil && passed == noLimit {
 		return Report{}, err
@@ -56,7 +65,7 @@ func run(plan *Plan, t *tree) (Report, error) {
 	if passed == noLimit {
 		passed = watch.afterEnd(&c)
 	}
-	return Report{Status: uint32(c.status), Passed: passed}, nil
+	return Report{Status: uint32(c.status), Passed: passed, Stopped: c.stopped}, nil
 }
 
 // newRuleset must come after the mounts, since a rule on a real folder does not cover its overlay.
@@ -106,6 +115,9 @@ func (c *command) start(plan *Plan) error {
 	if plan.Program == "" {
 		return nil
 	}
+	if plan.HasInput {
+		stdin = stdinFD
+	}
 	makeRoom := setTaskBackstop(plan.Limits.Processes)
 	defer makeRoom()
 	c.pid, err = syscall.ForkExec(plan.Program, plan.Args, &syscall.ProcAttr{
@@ -126,8 +138,9 @@ func enterFolder(path string) error {
 	return unix.Fchdir(folder)
 }
 
-// supervise waits until the program ends, a limit is passed or the rename helper breaks down.
-func (c *command) supervise(watch *watcher, renames *renameHelper) Limit {
+// supervise waits until the program ends or is to be stopped, a limit is passed or the rename helper breaks down.
+// interval is the least time between two checks of the limits.
+func (c *command) supervise(watch *watcher, renames *renameHelper, interval time.Duration) Limit {
 	events := []unix.PollFd{
 		{Fd: controlFD, Events: unix.POLLIN},
 		{Fd: int32(c.exited), Events: unix.POLLIN},
@@ -139,7 +152,7 @@ func (c *command) supervise(watch *watcher, renames *renameHelper) Limit {
 	for {
 		timeout := unix.NsecToTimespec(max(time.Until(nextCheck), 0).Nanoseconds())
 		_, _ = unix.Ppoll(events, &timeout, nil) // an interruption only makes the loop go round
-		if server.Revents != 0 {
+		if server.Revents != 0 && !readStop() {
 			os.Exit(1)
 		}
 		if renamed.Revents != 0 {
@@ -155,6 +168,9 @@ func (c *command) supervise(watch *watcher, renames *renameHelper) Limit {
 			return watch.check()
 		case c.ended, renames.broken.Load():
 			return noLimit
+		case server.Revents != 0:
+			c.stopped = true
+			return watch.check()
 		case time.Now().Before(nextCheck):
 			continue
 		}
@@ -163,8 +179,14 @@ func (c *command) supervise(watch *watcher, renames *renameHelper) Limit {
 			return passed
 		}
 		// The checks of a large command take at most a fifth of a processor.
-		nextCheck = time.Now().Add(min(max(pollInterval, 4*time.Since(began)), 10*pollInterval))
+		nextCheck = time.Now().Add(min(max(interval, 4*time.Since(began)), slowPollInterval))
 	}
+}
+
+// readStop reports whether the server has sent a byte. Otherwise it has closed the socket.
+func readStop() bool {
+	n, _ := unix.Read(controlFD, make([]byte, 1))
+	return n == 1
 }
 
 // reap collects the processes that have ended, orphans included, and reports whether any is left.

@@ -55,11 +55,14 @@ func (p *Plan) code(c *codec) {
 	codeNumber(c, &p.Limits.Memory)
 	codeNumber(c, &p.Limits.Disk)
 	codeNumber(c, &p.Limits.Processes)
+	codeBool(c, &p.HasInput)
+	codeBool(c, &p.Lasting)
 }
 
 func (r *Report) code(c *codec) {
 	codeNumber(c, &r.Status)
 	codeNumber(c, &r.Passed)
+	codeBool(c, &r.Stopped)
 	codeString(c, &r.Failure.Step)
 	codeNumber(c, &r.Failure.Root)
 	codeString(c, &r.Failure.Cause)

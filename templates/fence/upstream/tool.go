@@ -1,0 +1,78 @@
+package upstream
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/fencegen/fencegen/templates/fence/command/child"
+	"github.com/fencegen/fencegen/templates/fence/guard"
+	"github.com/fencegen/fencegen/templates/fence/policy"
+	"github.com/fencegen/fencegen/templates/fence/upstream/client"
+)
+
+// tool is one live tool of an upstream.
+type tool struct {
+	*server
+	rules    *policy.Tool
+	upstream *policy.Upstream
+	// start is nil if the upstream is reached over HTTP.
+	start child.Starter
+}
+
+// send sends the call, and returns the upstream's answer. An answer that is an error is a result too.
+func (t *tool) send(ctx context.Context, call *guard.Call, to *link) (guard.Result, error) {
+	request := client.Call{Name: t.upstream.Tool.Name, Arguments: call.UpstreamArguments()}
+	if t.start == nil {
+		request.InputSchema = []byte(t.upstream.Tool.InputSchema)
+	}
+	if relay := call.RelayProgress(); relay != nil {
+		request.Progress = func(report client.Progress) { relay(guard.UpstreamProgress(report)) }
+	}
+	raw, err := to.conn.Call(ctx, request)
+	if rejected, ok := errors.AsType[*client.RPCError](err); ok {
+		return t.replyToRejection(rejected, call.MaxResult), nil
+	}
+	if err != nil {
+		return guard.Result{}, err
+	}
+	result, err := parseResult(t.secrets.BlankJSON(raw))
+	if err != nil {
+		return guard.Result{}, err
+	}
+	return cut(result, call.MaxResult, t.upstream.Tool.OutputSchema != ""), nil
+}
+
+// callNewChild is the handler of a tool whose upstream has a new child for each call.
+func (t *tool) callNewChild(ctx context.Context, call *guard.Call) (guard.Result, error) {
+	l, err := t.connect(ctx, call)
+	if err != nil {
+		return guard.Result{}, err
+	}
+	var outcome child.Outcome
+	wasSent := false
+	err = t.open(ctx, l)
+	if err == nil {
+		err = l.listing.refusalOf(t.rules)
+	}
+	if err == nil {
+		wasSent = true
+		outcome.Reply, err = t.send(ctx, call, l)
+	}
+	outcome.Answered = err == nil
+
+	// A child may still be writing after its answer, and one that has failed may be about to say why.
+	grace := exitGrace
+	if outcome.Answered && t.rules.Claims.ReadOnly == policy.Yes && len(t.rules.Abilities().Exec.WritePaths) == 0 {
+		grace = 0
+	}
+	ending := l.stop(ctx, grace)
+	switch {
+	case !outcome.Answered:
+		outcome.Reply = t.replyToFailure(t.explain(ctx, err, ending, wasSent))
+		outcome.ErrorLines = l.stderr.lastLines()
+	case outcome.Reply.IsError:
+		outcome.ErrorLines = strings.Split(outcome.Reply.AllText(), "\n")
+	}
+	return l.process.Conclude(ctx, call, outcome)
+}
