@@ -19,7 +19,7 @@ func everything(t *testing.T, name, source string) []Finding {
 	if !strings.Contains(source, `server "`) {
 		source += "\nserver \"s\" {}\n"
 	}
-	config, err := dsl.Parse([]dsl.Source{{Name: name, Data: []byte(source)}})
+	config, err := dsl.Parse(withLock(t, name, source))
 	if invalid, ok := errors.AsType[*dsl.Error](err); ok {
 		return Invalid(invalid).Findings
 	}
@@ -228,6 +228,30 @@ var journeys = map[string]journey{
 			follow("unused-variable", "remove it", "locals { a = 1 }", ""),
 			follow(invalidAllow, "RULE-ID reason", "no-sandbox", "no-sandbox it was needed"),
 			follow(unusedAllow, "Remove it", "# lint:allow no-sandbox it was needed", ""),
+		},
+	},
+	"a first upstream": {
+		source: root(guarded) + execMode + child("", "roots = [root.work]", "", `argv = ["npx", "a-server"]; pass_env = ["GH_TOKEN"]; network = true`) +
+			relayed("open", "") + relayed("visit", "") + relayed("tidy", ""),
+		steps: []step{
+			follow("unpinned-upstream", "name its program in argv", `"npx", "a-server"`, `"/opt/a/bin/a-server"`),
+			follow("secret-in-env", `Declare secret "gh_token" { env = "GH_TOKEN" }, and replace this with GH_TOKEN = secret.gh_token in env`,
+				`pass_env = ["GH_TOKEN"]`, "env = { GH_TOKEN = secret.gh_token }", execMode, execMode+"secret \"gh_token\" { env = \"GH_TOKEN\" }\n"),
+			follow("undeclared-path", `Add param "path" { type = path } to the tool.`, relayed("open", ""), relayed("open", `param "path" { type = path }`)),
+			follow("read-and-send", `Set approval = true on tool "visit"`, relayed("visit", ""), relayed("visit", "approval = true")),
+			follow("disputed-read-only", "State read_only = false, and give the tool modes", relayed("tidy", ""), changing("tidy", "")+`mode "write" { exec = "on" }`),
+			follow("hidden-destruction", "Give the tool a description", changing("tidy", ""), changing("tidy", `description = "Deletes old ones."`)),
+		},
+	},
+	"a path on another machine": {
+		source: remote("") + relayed("open", ""),
+		steps:  []step{follow("undeclared-path", `param "path" {} says so`, relayed("open", ""), relayed("open", `param "path" {}`))},
+	},
+	"an upstream and a secret with no use": {
+		source: root(guarded) + reader + apiToken + remote(""),
+		steps: []step{
+			follow("unused-upstream", "Add a tool block", reader, reader+relayed("ping", "")),
+			follow("unused-secret", "remove the block", apiToken, ""),
 		},
 	},
 	"names": {

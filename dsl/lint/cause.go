@@ -4,6 +4,7 @@ package lint
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 )
@@ -17,6 +18,8 @@ type share struct {
 	own string
 	// variant keeps apart the findings that have one cause and need different words.
 	variant string
+	// isPerTool is set where the finding is about the tool itself. Otherwise an upstream stands for all of its tools.
+	isPerTool bool
 	// root names the root that is concerned, if there is one.
 	root string
 	// describe words the finding. It must not depend on which of a group's shares it comes from.
@@ -59,7 +62,7 @@ func (r *review) reportGroups() {
 	}
 	isShared := map[groupKey]bool{}
 	for key, g := range byCause {
-		isShared[key] = len(g.toolNames()) > 1
+		isShared[key] = g.count() > 1
 	}
 	// A tool that is alone in several causes, such as one shell in three roots, gets one finding for them all.
 	byPlace := map[groupKey]group{}
@@ -106,18 +109,48 @@ func (g group) where(test func(share) bool) group {
 	return slices.DeleteFunc(slices.Clone(g), func(s share) bool { return !test(s) })
 }
 
-// subject starts a sentence about the tools, as in: Tools "a", "b".
-func (g group) subject() string { return named("Tool", g.toolNames()) }
+// parties returns the names of the tools that stand for themselves, and of the upstreams that stand for the others.
+func (g group) parties() (tools, upstreams []string) {
+	for _, s := range g {
+		if s.tool.isUpstream() && !s.isPerTool {
+			upstreams = appendNew(upstreams, s.tool.can.Upstream.Name)
+		} else {
+			tools = appendNew(tools, s.tool.Name)
+		}
+	}
+	return tools, upstreams
+}
 
-// tools names the tools inside a sentence.
-func (g group) tools() string { return named("tool", g.toolNames()) }
+// count is the number of tools and upstreams that a message names.
+func (g group) count() int {
+	tools, upstreams := g.parties()
+	return len(tools) + len(upstreams)
+}
+
+// subject starts a sentence about the tools, as in: Tools "a", "b" and upstream "c".
+func (g group) subject() string {
+	text := g.tools()
+	return strings.ToUpper(text[:1]) + text[1:]
+}
+
+// tools names the tools and upstreams inside a sentence.
+func (g group) tools() string {
+	tools, upstreams := g.parties()
+	switch {
+	case len(upstreams) == 0:
+		return named("tool", tools)
+	case len(tools) == 0:
+		return named("upstream", upstreams)
+	}
+	return named("tool", tools) + " and " + named("upstream", upstreams)
+}
 
 // roots names the roots inside a sentence.
 func (g group) roots() string { return named("root", g.rootNames()) }
 
-// agree returns the words that agree with the number of tools.
+// agree returns the words that agree with the number of tools and upstreams.
 func (g group) agree(singular, plural string) string {
-	if len(g.toolNames()) == 1 {
+	if g.count() == 1 {
 		return singular
 	}
 	return plural

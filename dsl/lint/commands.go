@@ -65,18 +65,18 @@ func checkGitHistory(b *build, t *liveTool) {
 	for _, name := range t.Roots {
 		deniesFiles := len(b.Policy.Root(name).Deny) > 0
 		if deniesFiles && t.isBoundByDeny(name) && b.probe.permits(name, historyFile, policy.Read) {
-			b.reportShare(share{tool: t, root: name, cause: "root." + name + ".deny", own: "tool." + t.Name + ".exec", describe: describe})
+			b.reportShare(share{tool: t, root: name, cause: "root." + name + ".deny", own: t.execAddress(), describe: describe})
 		}
 	}
 }
 
 func checkSandbox(b *build, t *liveTool) {
-	address := "tool." + t.Name + ".exec.sandbox"
+	address := t.execAddress() + ".sandbox"
 	switch {
 	case t.isUnknown():
 		b.report(address, "Tool %q is of an unknown kind, so it may have all the rights of the server's user.", t.Name)
 	case !t.can.Sandboxed:
-		b.report(address, "Tool %q runs %q with all the rights of the server's user.", t.Name, t.can.Exec.Program)
+		b.report(address, "%s runs %q with all the rights of the server's user.", t.subject(), t.can.Exec.Program)
 	}
 }
 

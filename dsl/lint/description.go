@@ -25,8 +25,12 @@ var (
 	wordLike = regexp.MustCompile(`[\pL'’]+`)
 )
 
-// checkDescription checks only a description that the policy gives, and trusts a built-in's own.
+// checkDescription checks a description that the policy gives, and trusts a built-in's own.
 func checkDescription(b *build, t *liveTool) {
+	if t.isUpstream() && t.Description == "" {
+		checkLockedDescription(b, t)
+		return
+	}
 	if !t.isDestructive() || t.Description == "" || warnsOfLoss(t.Description) {
 		return
 	}
@@ -42,6 +46,19 @@ func checkDescription(b *build, t *liveTool) {
 		text.fix = "Say what the tool overwrites, changes or deletes. Or remove the description, and the built-in has its own."
 	}
 	b.reportWorded(address, text)
+}
+
+// checkLockedDescription needs the word of the policy or of the upstream that the tool is destructive.
+// Most tools that are not read-only only add, and their descriptions are not the author's to mend.
+func checkLockedDescription(b *build, t *liveTool) {
+	isSaidToDestroy := t.Claims.Destructive == policy.Yes || b.lockedHints(t).Destructive == policy.Yes
+	if !t.isDestructive() || !isSaidToDestroy || warnsOfLoss(t.can.Upstream.Tool.Description) {
+		return
+	}
+	b.reportWorded("tool."+t.Name, wording{
+		message: fmt.Sprintf("Tool %q can overwrite or delete, and its locked description has no word for that which lint knows.", t.Name),
+		fix:     "Give the tool a description that says what it overwrites, changes or deletes. If it only adds, state destructive = false in its annotations.",
+	})
 }
 
 // warnsOfLoss reports whether the description has a word for a loss.

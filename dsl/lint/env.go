@@ -3,7 +3,11 @@ package lint
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
+
+	"github.com/fencegen/fencegen/dsl"
+	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
 // homeTilde matches a "~" that is meant as the home folder: at the start of a value or of an item in a list
@@ -22,4 +26,51 @@ func checkEnvTildes(b *build, t *liveTool) {
 		}
 		b.reportShare(share{tool: t, cause: b.GrantAddress(t.Tool, "env", entry), variant: name, describe: describe})
 	}
+}
+
+var (
+	// credentialName matches by the last word, so that TOKEN_FILE and MAX_TOKENS pass.
+	credentialName = regexp.MustCompile(`(?i)(?:(?:^|_)(?:token|secret|(?:api|access|secret|private)_?key)|password|passwd)$`)
+	// switchValue matches a value that turns something on or off, as in SKIP_TOKEN = "1".
+	switchValue = regexp.MustCompile(`(?i)^(?:|0|1|true|false|yes|no|on|off)$`)
+)
+
+// checkEnvSecrets skips the commands to which it is an error to give a secret.
+func checkEnvSecrets(b *build, t *liveTool) {
+	if !t.hasOwnArgv() && !t.isChild() || len(dsl.ProgramRoots(b.Policy, t.Tool, dsl.Nowhere)) > 0 {
+		return
+	}
+	for _, entry := range t.can.Exec.Env {
+		name, value, _ := strings.Cut(entry, "=")
+		if credentialName.MatchString(name) && !switchValue.MatchString(value) {
+			b.reportPlainCredential(t, b.GrantAddress(t.Tool, "env", entry), name, "from the policy's text")
+		}
+	}
+	for _, name := range t.can.Exec.PassEnv {
+		// A secret that is read from the same variable has its value blanked already.
+		isBlanked := slices.ContainsFunc(b.Policy.Secrets, func(secret policy.Secret) bool { return secret.Env == name })
+		if credentialName.MatchString(name) && !isBlanked {
+			b.reportPlainCredential(t, b.passEnvAddress(t), name, "through pass_env")
+		}
+	}
+}
+
+// passEnvAddress is that of the exec block's pass_env, or of the sandbox's if the block has none.
+func (b *build) passEnvAddress(t *liveTool) string {
+	own := t.execAddress() + ".pass_env"
+	if t.can.Staged && b.Range(own) == b.Range(t.execAddress()) {
+		return "sandbox." + t.can.Exec.Sandbox.Name + ".pass_env"
+	}
+	return own
+}
+
+func (b *build) reportPlainCredential(t *liveTool, address, variable, source string) {
+	label := b.review.freeLabel("secret", strings.ToLower(strings.TrimLeft(variable, "_")))
+	describe := func(g group) wording {
+		return wording{
+			message: fmt.Sprintf("%s %s %s %s, so its value is not blanked.", g.subject(), g.agree("gets", "get"), variable, source),
+			fix:     fmt.Sprintf("Declare secret %q { env = %q }, and replace this with %s = secret.%s in env.", label, variable, variable, label),
+		}
+	}
+	b.reportShare(share{tool: t, cause: address, variant: variable, describe: describe})
 }

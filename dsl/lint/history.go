@@ -22,8 +22,8 @@ func checkNoHistory(b *build, root *policy.Root) {
 		return wording{message: fmt.Sprintf("%s can overwrite or delete in root %q, and nothing can undo that.", g.subject(), root.Name)}
 	}
 	for _, t := range b.tools {
-		// An undo changes only what a history has recorded, and a history would not record a git built-in.
-		wouldBeRecorded := t.can.Kind != policy.KindHistory && !t.can.Git
+		// An undo changes only what a history has recorded, and a history would record neither a git built-in nor a remote upstream.
+		wouldBeRecorded := t.can.Kind != policy.KindHistory && !t.can.Git && !t.isRemote()
 		if !wouldBeRecorded || !t.isDestructive() || !b.probe.canChange(t, root.Name) {
 			continue
 		}

@@ -78,18 +78,27 @@ var interpreters = []interpreter{
 var launchers = strings.Fields("env sudo doas timeout nice ionice nohup time stdbuf setsid flock xargs busybox find docker podman kubectl uv poetry bundle npx")
 
 func checkInterpreter(b *build, t *liveTool) {
+	program, params := t.codeParams()
+	for _, name := range params {
+		b.report("tool."+t.Name+".exec.argv", "Tool %q gives parameter %q to %q as code.", t.Name, name, program)
+	}
+}
+
+// codeParams returns the interpreter that the command runs, and the parameters of free text that it reads as code.
+func (t *liveTool) codeParams() (program string, params []string) {
 	argv := t.argv()
 	found, index := findInterpreter(argv)
 	if found == nil {
-		return
+		return "", nil
 	}
 	for _, code := range found.codeIn(argv[index+1:]) {
 		for _, piece := range code.word {
 			if piece.Param != "" && isFreeText(t.param(piece.Param)) {
-				b.report("tool."+t.Name+".exec.argv", "Tool %q gives parameter %q to %q as code.", t.Name, piece.Param, argv[index].prefix)
+				params = append(params, piece.Param)
 			}
 		}
 	}
+	return argv[index].prefix, params
 }
 
 // findInterpreter returns the interpreter that argv runs and its index there, or nil.

@@ -114,7 +114,7 @@ func checkReadOnlyModes(b *build, t *liveTool) {
 			verb := g.agree("is", "are")
 			return wording{message: fmt.Sprintf("%s %s not read-only, and %s live in mode %q.", g.subject(), verb, verb, mode), fix: fix}
 		}
-		b.reportShare(share{tool: t, cause: cause, own: own, variant: mode, describe: describe})
+		b.reportShare(share{tool: t, cause: cause, own: own, isPerTool: true, variant: mode, describe: describe})
 	}
 }
 

@@ -28,7 +28,7 @@ func checkToolNames(b *build) {
 		}
 		isEverLive := b.anyTool(func(live *liveTool) bool { return live.Tool == tool })
 		if isEverLive || !tool.Unlisted {
-			b.reportShare(share{tool: t, cause: "server", own: "tool." + tool.Name, describe: describeLongNames})
+			b.reportShare(share{tool: t, cause: "server", own: "tool." + tool.Name, isPerTool: true, describe: describeLongNames})
 		}
 	}
 }

@@ -106,20 +106,27 @@ func mayHoldAnotherCheckout(path string) bool {
 	return strings.HasPrefix(path, "~") || strings.HasPrefix(path, "/") || filepath.IsAbs(path)
 }
 
-// policyFiles returns the host paths of the policy's files, and of one that would join them if it were made.
+// policyFiles returns the host paths of the policy's files, of one that would join them if it were made, and of its lock.
 func (r *review) policyFiles() []string {
 	var files []string
 	for _, source := range r.config.Sources {
-		name := source.Name
-		if !filepath.IsAbs(name) {
-			name = filepath.Join(r.site.Dir, name)
-		}
-		files = append(files, name)
+		files = append(files, r.hostPath(source.Name))
 	}
 	if dsl.IsPolicyFile(filepath.Base(files[0])) {
 		files = append(files, filepath.Join(filepath.Dir(files[0]), "new.policy.hcl"))
 	}
+	if len(r.blocksOfType("upstream")) > 0 {
+		// The lock chooses the descriptions that the model reads, and the parameters that it may send.
+		files = append(files, r.hostPath(r.config.LockName))
+	}
 	return files
+}
+
+func (r *review) hostPath(name string) string {
+	if filepath.IsAbs(name) {
+		return name
+	}
+	return filepath.Join(r.site.Dir, name)
 }
 
 // targetsAndLinks returns where each file really is, and then where its name is.

@@ -165,6 +165,20 @@ var rules = []rule{
 		fix:     "Set sandbox = sandbox.NAME in an exec block, or remove the block.",
 	},
 	{
+		id:      "unused-upstream",
+		check:   checkUnusedUpstreams,
+		purpose: "No tool refers to an upstream block.",
+		reason:  "Only a tool block lets a call through to an upstream, so the model gets none of its tools.",
+		fix:     "Add a tool block with upstream = upstream.NAME, which fencegen lock prints for each tool, or remove the block.",
+	},
+	{
+		id:      "unused-secret",
+		check:   checkUnusedSecrets,
+		purpose: "Nothing refers to a secret block, and no handler could read it.",
+		reason:  "Whoever starts the server hands it a credential that no tool gets.",
+		fix:     "Use secret.NAME as an upstream's token or as a value in env, or remove the block.",
+	},
+	{
 		id:      "unused-variable",
 		check:   checkUnusedVariables,
 		purpose: "Nothing refers to a variable or a local.",

@@ -2,6 +2,7 @@ package lint
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -406,15 +407,24 @@ func parse(t testing.TB, name, source string) *dsl.Config {
 	if !strings.Contains(source, `server "`) {
 		source += "\nserver \"s\" {}\n"
 	}
-	config, err := dsl.Parse([]dsl.Source{{Name: name, Data: []byte(source)}})
+	config, err := dsl.Parse(withLock(t, name, source))
 	if err != nil {
 		t.Fatalf("%v\n%s", err, source)
 	}
 	return config
 }
 
+// allCases returns the cases of each rule, with those about upstreams last.
+func allCases() map[string][]string {
+	all := maps.Clone(cases)
+	for id, sources := range upstreamCases {
+		all[id] = slices.Concat(all[id], sources)
+	}
+	return all
+}
+
 func TestRules(t *testing.T) {
-	for id, sources := range cases {
+	for id, sources := range allCases() {
 		for i, source := range sources {
 			t.Run(fmt.Sprint(id, "/", i), func(t *testing.T) {
 				var want, got []int
@@ -447,6 +457,7 @@ func TestEveryRuleIsTestedAndDocumented(t *testing.T) {
 	plain := strings.Join(strings.Fields(strings.ReplaceAll(string(page), "`", "")), " ")
 	marked := func(source string) bool { return strings.Contains(source, fires) }
 	all := slices.Concat(rules, warningRules)
+	cases := allCases()
 	for _, r := range all {
 		if !slices.ContainsFunc(cases[r.id], marked) || !slices.ContainsFunc(cases[r.id], func(s string) bool { return !marked(s) }) {
 			t.Errorf("%s needs a case that fires and one that does not", r.id)

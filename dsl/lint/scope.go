@@ -57,3 +57,18 @@ func eachBasicCommand(check func(*build, *liveTool)) func(*review) {
 func eachArgv(check func(*build, *liveTool)) func(*review) {
 	return eachToolIf((*liveTool).hasOwnArgv, check)
 }
+
+// eachWrittenArgv is eachArgv with the upstreams' children, for the rules that are not about parameters.
+func eachWrittenArgv(check func(*build, *liveTool)) func(*review) {
+	return eachToolIf(func(t *liveTool) bool { return t.hasOwnArgv() || t.isChild() }, check)
+}
+
+// eachChild checks the tools of the upstreams that the server starts.
+func eachChild(check func(*build, *liveTool)) func(*review) {
+	return eachToolIf((*liveTool).isChild, check)
+}
+
+// eachUpstreamTool checks the tools of all upstreams.
+func eachUpstreamTool(check func(*build, *liveTool)) func(*review) {
+	return eachToolIf((*liveTool).isUpstream, check)
+}

@@ -78,7 +78,7 @@ func checkShellSyntax(b *build, t *liveTool) {
 	if slices.Contains(takingOperators, name) || call != nil && call.subcommand == "grep" {
 		return
 	}
-	address := "tool." + t.Name + ".exec.argv"
+	address := t.execAddress() + ".argv"
 	operands := operandsOf(name, argv)
 	// One warning is enough for an argv, since a script mends all of it.
 	for _, i := range operands {
@@ -86,13 +86,13 @@ func checkShellSyntax(b *build, t *liveTool) {
 			break
 		}
 		if isOperator(name, argv, i) {
-			b.report(address, "Tool %q gives %q to %q as an argument, since there is no shell to act on it.", t.Name, argv[i].prefix, argv[0].prefix)
+			b.report(address, "%s gives %q to %q as an argument, since there is no shell to act on it.", t.subject(), argv[i].prefix, argv[0].prefix)
 			return
 		}
 	}
 	for _, i := range filesAmong(name, argv, operands) {
 		if isGlob(argv[i]) {
-			b.report(address, "Tool %q gives %s to %q as a file's name, since there is no shell to expand it.", t.Name, argv[i].word, argv[0].prefix)
+			b.report(address, "%s gives %s to %q as a file's name, since there is no shell to expand it.", t.subject(), argv[i].word, argv[0].prefix)
 			return
 		}
 	}

@@ -39,6 +39,27 @@ func (t *liveTool) isUnknown() bool { return t.can.Kind == policy.KindUnknown }
 func (t *liveTool) isMemory() bool  { return t.can.Kind == policy.KindMemory }
 func (t *liveTool) isCommand() bool { return t.can.Exec != nil }
 
+func (t *liveTool) isUpstream() bool { return t.can.Upstream != nil }
+
+// isChild reports whether the tool is served by an upstream that the server starts. Its argv has no parameters.
+func (t *liveTool) isChild() bool { return t.isUpstream() && t.isCommand() }
+
+// isRemote reports whether the tool is served by an upstream that is reached over HTTP.
+func (t *liveTool) isRemote() bool { return t.isUpstream() && !t.isCommand() }
+
+// execAddress returns the address of the exec block that starts the tool's program.
+func (t *liveTool) execAddress() string {
+	if t.isUpstream() {
+		return t.upstreamAddress() + ".exec"
+	}
+	return "tool." + t.Name + ".exec"
+}
+
+func (t *liveTool) upstreamAddress() string { return "upstream." + t.can.Upstream.Name }
+
+// subject starts a sentence about the tool's program. It is the same for all tools of an upstream, so they share a finding.
+func (t *liveTool) subject() string { return group{{tool: t}}.subject() }
+
 // hasOwnArgv reports whether the tool is a command whose argv the policy wrote.
 func (t *liveTool) hasOwnArgv() bool { return t.can.Kind == policy.KindCommand && !t.can.BuiltIn }
 
@@ -98,8 +119,8 @@ func (t *liveTool) reaches(root string) bool {
 	if !slices.Contains(t.Roots, root) {
 		return false
 	}
-	if t.can.Kind == policy.KindHandler {
-		// A handler gets at files only through its path parameters.
+	if t.can.Kind == policy.KindHandler || t.isRemote() {
+		// Neither is given a root, so each gets at its files only through its path parameters.
 		return slices.ContainsFunc(t.Params, holdsPath)
 	}
 	return true

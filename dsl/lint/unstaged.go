@@ -15,7 +15,7 @@ import (
 // unstagedShare returns the command's part in a finding about a root that it writes unstaged.
 // The cause is its sandbox's fallback if it has one, and otherwise rootAddress.
 func unstagedShare(t *liveTool, root, rootAddress string, consequence func(group) string) share {
-	s := share{tool: t, root: root, cause: rootAddress, own: "tool." + t.Name + ".exec.writes"}
+	s := share{tool: t, root: root, cause: rootAddress, own: t.execAddress() + ".writes"}
 	if t.can.Staged {
 		s.cause = "sandbox." + t.can.Exec.Sandbox.Name + ".fallback"
 	}
@@ -46,8 +46,10 @@ func adviseStaging(g group) string {
 		return fmt.Sprintf(`Remove fallback = "basic" from sandbox %q.`, can.Exec.Sandbox.Name)
 	}
 	b := g[0].build
-	// A sandbox with the network or write_paths would grant these commands more than they have.
-	isPlain := func(t *liveTool) bool { return t.can.AlwaysStaged && !t.can.Opaque }
+	// A sandbox with the network, write_paths or a secret would grant these commands more than they have.
+	isPlain := func(t *liveTool) bool {
+		return t.can.AlwaysStaged && !t.can.Network && len(t.can.Exec.WritePaths) == 0 && len(t.can.Exec.SecretEnv) == 0
+	}
 	if i := slices.IndexFunc(b.tools, isPlain); i >= 0 {
 		return fmt.Sprintf("Set sandbox = sandbox.%s in the exec block of %s.", b.tools[i].can.Exec.Sandbox.Name, g.tools())
 	}

@@ -39,9 +39,20 @@ func checkUnusedModes(r *review) {
 	}
 }
 
-func checkUnusedSandboxes(r *review) {
-	for _, block := range r.blocksOfType("sandbox") {
-		address := "sandbox." + block.Labels[0]
+func checkUnusedSandboxes(r *review) { r.reportUnreferenced("sandbox") }
+
+func checkUnusedUpstreams(r *review) { r.reportUnreferenced("upstream") }
+
+// checkUnusedSecrets finds nothing in a policy with a handler, which can read any secret.
+func checkUnusedSecrets(r *review) {
+	if len(r.config.Handlers) == 0 {
+		r.reportUnreferenced("secret")
+	}
+}
+
+func (r *review) reportUnreferenced(blockType string) {
+	for _, block := range r.blocksOfType(blockType) {
+		address := blockType + "." + block.Labels[0]
 		if !r.config.Referenced[address] {
 			r.report(r.builds[0].Range(address), "Nothing refers to %s.", address)
 		}
