@@ -21,6 +21,7 @@ var neverOnOneLine = []reflect.Type{
 	reflect.TypeFor[policy.Root](),
 	reflect.TypeFor[policy.Mode](),
 	reflect.TypeFor[policy.Tool](),
+	reflect.TypeFor[policy.Definition](),
 }
 
 // literalWriter writes the values of one policy.
@@ -81,6 +82,9 @@ func (w literalWriter) item(value reflect.Value) string {
 // field returns the code of one field of a struct.
 func (w literalWriter) field(owner reflect.Value, name string) string {
 	value := owner.FieldByName(name)
+	if owner.Type() == reflect.TypeFor[policy.Definition]() {
+		return lockedText(value)
+	}
 	list, isList := reflect.TypeAssert[[]string](value)
 	if !isList {
 		return w.value(value)
