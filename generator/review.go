@@ -25,8 +25,11 @@ type page struct {
 	Settings    []string
 	Modes       []pageSection
 	Roots       []pageSection
+	Upstreams   []pageSection
+	Secrets     []pageSection
 	Tools       []pageSection
 	// Each of these adds the section that explains a feature which the policy uses.
+	HasChild      bool
 	HasGit        bool
 	HasSandbox    bool
 	HasToolchains bool
@@ -56,6 +59,8 @@ func reviewPage(config *dsl.Config) ([]byte, error) {
 	settings := mergeBuilds(reviews, (*buildReview).serverFacts)
 	modes := mergeBuilds(reviews, (*buildReview).modeFacts)
 	roots := mergeBuilds(reviews, (*buildReview).rootFacts)
+	upstreams := mergeBuilds(reviews, (*buildReview).upstreamFacts)
+	secrets := mergeBuilds(reviews, (*buildReview).secretFacts)
 	tools := mergeBuilds(reviews, (*buildReview).toolFacts)
 	gaps := mergeBuilds(reviews, (*buildReview).gapFacts)
 
@@ -63,6 +68,8 @@ func reviewPage(config *dsl.Config) ([]byte, error) {
 	differences := differingSections(roots)
 	differences = append(differences, differingFacts("Server", settings)...)
 	differences = append(differences, differingSections(modes)...)
+	differences = append(differences, differingSections(upstreams)...)
+	differences = append(differences, differingSections(secrets)...)
 	differences = append(differences, differingSections(tools)...)
 
 	return execute("POLICY.md.tmpl", page{
@@ -72,7 +79,10 @@ func reviewPage(config *dsl.Config) ([]byte, error) {
 		Settings:      listLines(settings, ""),
 		Modes:         pageSections(modes),
 		Roots:         pageSections(roots),
+		Upstreams:     pageSections(upstreams),
+		Secrets:       pageSections(secrets),
 		Tools:         pageSections(tools),
+		HasChild:      anyTool(reviews, func(can policy.Abilities) bool { return can.Upstream != nil && can.Exec != nil }),
 		HasGit:        anyTool(reviews, func(can policy.Abilities) bool { return can.Git }),
 		HasToolchains: anyTool(reviews, func(can policy.Abilities) bool { return can.Staged && len(can.Exec.Toolchains) > 0 }),
 		HasSandbox:    slices.ContainsFunc(reviews, func(b *buildReview) bool { return hasStagedCommand(b.policy) }),
@@ -137,7 +147,7 @@ func listLines(facts []mergedFact, indent string) []string {
 	return lines
 }
 
-// differingSections returns a line for each mode, root or tool that is not the same in every build.
+// differingSections returns a line for each section that is not the same in every build.
 func differingSections(sections []mergedFact) []string {
 	var lines []string
 	for _, section := range sections {

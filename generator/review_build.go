@@ -21,6 +21,8 @@ type buildReview struct {
 	hasHistory map[string]bool
 	// access has every tool, by name.
 	access map[string]*toolAccess
+	// upstreams has what the page says of each upstream, by name.
+	upstreams map[string]factList
 }
 
 func newBuildReview(config *dsl.Config, build *dsl.Build, presets []*preset) (*buildReview, error) {
@@ -46,6 +48,7 @@ func newBuildReview(config *dsl.Config, build *dsl.Build, presets []*preset) (*b
 		}
 	}
 	b.access = b.accessOfTools()
+	b.upstreams = b.describeUpstreams()
 	return b, nil
 }
 

@@ -10,6 +10,7 @@ import (
 // guardGaps lists, for each thing that the guard cannot bind, the tools that can do it.
 type guardGaps struct {
 	handlers     factList
+	remote       factList
 	unsandboxed  factList
 	changeTimes  factList
 	writeOutside factList
@@ -44,6 +45,8 @@ func (b *buildReview) gapFacts() factList {
 	}
 	facts.addList("A handler is Go code in the server's own process. "+
 		"Its arguments are guarded; what it does is not, and it can run on past its time limit", "", gaps.handlers)
+	facts.addList("An upstream that is reached over HTTP gets the arguments of each call, and can do whatever its own rights "+
+		"and the token allow. No sandbox or history covers it, and it can go on after a call's time limit", "", gaps.remote)
 	facts.addList("A tool that has no sandbox can do whatever the server's user can", "", gaps.unsandboxed)
 	facts.addList("No pattern or size limit binds a command in a root that it writes. "+
 		"It can read what is denied there, and change what is protected", "", gaps.writeRoots)
@@ -91,6 +94,9 @@ func (b *buildReview) findGaps(tool *policy.Tool, gaps *guardGaps) {
 		return
 	case can.Kind == policy.KindHandler:
 		gaps.handlers = append(gaps.handlers, named)
+		return
+	case can.Upstream != nil && can.Exec == nil:
+		gaps.remote = append(gaps.remote, named)
 		return
 	case can.Git:
 		b.findGitGaps(tool, gaps)

@@ -12,12 +12,22 @@ import (
 
 // namedSandboxFacts says what a command may do in its named sandbox, and what becomes of it where that cannot be had.
 func (b *buildReview) namedSandboxFacts(tool *policy.Tool, exec *policy.Exec) factList {
-	sandbox := exec.Sandbox
 	var facts factList
 	facts.add("Scratch, in each mode in which it does not write them", b.rootList(exec.Scratch))
-	facts.add("Sandbox", markdown.Code(sandbox.Name)+", a [named sandbox](#named-sandboxes)")
+	facts.add("Sandbox", describeNamedSandbox(exec.Sandbox))
 	facts.addList("In each mode", "", b.stagedModeFacts(tool))
 	facts = append(facts, b.undoFacts(tool)...)
+	return append(facts, namedGrantFacts(exec)...)
+}
+
+func describeNamedSandbox(sandbox *policy.Sandbox) string {
+	return markdown.Code(sandbox.Name) + ", a [named sandbox](#named-sandboxes)"
+}
+
+// namedGrantFacts says what a named sandbox grants apart from the roots.
+func namedGrantFacts(exec *policy.Exec) factList {
+	sandbox := exec.Sandbox
+	var facts factList
 	reads := "system folders, its own program and its own `/proc`"
 	writes := "its private temporary folders"
 	if len(exec.Toolchains) > 0 {

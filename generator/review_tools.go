@@ -19,7 +19,11 @@ func (b *buildReview) toolFacts() factList {
 		tool := &b.policy.Tools[i]
 		var facts factList
 		facts.addCode("Title", tool.Title)
-		facts = append(facts, b.descriptionFacts(tool)...)
+		if tool.Abilities().Upstream != nil {
+			facts = append(facts, lockedTextFacts(tool)...)
+		} else {
+			facts = append(facts, b.descriptionFacts(tool)...)
+		}
 		facts.addCode("Built-in", tool.Builtin)
 		facts.add("Roots", cmp.Or(b.rootList(tool.Roots), "none"))
 		facts = append(facts, b.kindFacts(tool)...)
@@ -52,6 +56,8 @@ func (b *buildReview) kindFacts(tool *policy.Tool) factList {
 		facts.addCode("Go handler", "handlers."+dsl.GoName(tool.Name))
 		facts.addList("Parameters", "", paramFacts("", tool.Parameters()))
 		facts.addList("Result", "", paramFacts("", tool.Handler.Output))
+	case policy.KindUpstream:
+		facts = b.upstreamToolFacts(tool)
 	default:
 		facts.add("**Unknown kind**", "the server cannot tell what this tool does, so it refuses every call in every mode")
 	}
@@ -61,17 +67,8 @@ func (b *buildReview) kindFacts(tool *policy.Tool) factList {
 func (b *buildReview) commandFacts(tool *policy.Tool, exec *policy.Exec) factList {
 	var facts factList
 	facts.addCode("Runs", exec.String())
-	if roots := b.programRoots(tool); roots != "" {
-		facts.add("**Its program is a file of a root**", roots+". In a mode that writes there, it runs only in a named sandbox")
-	}
-	facts.add("Starts in", describeStart(exec))
-	written, unwritten := b.writtenRoots(tool, exec)
-	if exec.Unsandboxed {
-		written += ", on the policy's word alone"
-	}
-	facts.add("Writes roots", written)
-	facts.add("Roots that it names but does not write", unwritten)
-
+	facts = append(facts, b.startFacts(tool, exec)...)
+	facts = append(facts, b.writeFacts(tool, exec)...)
 	facts.addList("Environment", ownVariables(exec), variableFacts(exec))
 	switch {
 	case exec.Unsandboxed:
@@ -90,6 +87,27 @@ func (b *buildReview) commandFacts(tool *policy.Tool, exec *policy.Exec) factLis
 	return facts
 }
 
+// startFacts says where a command's program is found and started.
+func (b *buildReview) startFacts(tool *policy.Tool, exec *policy.Exec) factList {
+	var facts factList
+	if roots := b.programRoots(tool); roots != "" {
+		facts.add("**Its program is a file of a root**", roots+". In a mode that writes there, it runs only in a named sandbox")
+	}
+	facts.add("Starts in", describeStart(exec))
+	return facts
+}
+
+func (b *buildReview) writeFacts(tool *policy.Tool, exec *policy.Exec) factList {
+	written, unwritten := b.writtenRoots(tool, exec)
+	if exec.Unsandboxed {
+		written += ", on the policy's word alone"
+	}
+	var facts factList
+	facts.add("Writes roots", written)
+	facts.add("Roots that it names but does not write", unwritten)
+	return facts
+}
+
 // programRoots names the roots in which a command's program may lie, or returns "".
 func (b *buildReview) programRoots(tool *policy.Tool) string {
 	return b.rootList(dsl.ProgramRoots(b.policy, tool, dsl.Nowhere))
@@ -99,6 +117,9 @@ func variableFacts(exec *policy.Exec) factList {
 	variables := codeFacts(exec.Env)
 	for _, name := range exec.PassEnv {
 		variables = append(variables, fact{label: markdown.Code(name) + ", from the server's own"})
+	}
+	for _, variable := range exec.SecretEnv {
+		variables = append(variables, fact{label: markdown.Code(variable.Name) + ", from secret " + markdown.Code(variable.Secret)})
 	}
 	return variables
 }
@@ -145,7 +166,8 @@ func (b *buildReview) writtenRoots(tool *policy.Tool, exec *policy.Exec) (writte
 func ownVariables(exec *policy.Exec) string {
 	replaced := func(name string) bool {
 		sets := func(entry string) bool { return strings.HasPrefix(entry, name+"=") }
-		return slices.Contains(exec.PassEnv, name) || slices.ContainsFunc(exec.Env, sets)
+		setsToSecret := func(variable policy.SecretVariable) bool { return variable.Name == name }
+		return slices.Contains(exec.PassEnv, name) || slices.ContainsFunc(exec.Env, sets) || slices.ContainsFunc(exec.SecretEnv, setsToSecret)
 	}
 	var parts []string
 	if !replaced("PATH") {
@@ -179,6 +201,7 @@ func (b *buildReview) conditionFacts(tool *policy.Tool) factList {
 	if slices.ContainsFunc(b.policy.Modes, isOmitted) {
 		facts.add("Only in modes", cmp.Or(codeSpans(tool.Modes), "none"))
 	}
+	facts.add("Not live without the [secrets](#secrets)", codeSpans(tool.Secrets()))
 	if tool.Unlisted {
 		facts.add("Where it is not live", "it is unlisted, in place of a stub")
 	}

@@ -20,6 +20,7 @@ import (
 	"github.com/fencegen/fencegen/templates/fence/command/named"
 	"github.com/fencegen/fencegen/templates/fence/command/proxy"
 	"github.com/fencegen/fencegen/templates/fence/fencetest"
+	"github.com/fencegen/fencegen/templates/fence/fencetest/cross"
 	"github.com/fencegen/fencegen/templates/fence/files"
 	"github.com/fencegen/fencegen/templates/fence/guard"
 	"github.com/fencegen/fencegen/templates/fence/history"
@@ -68,6 +69,8 @@ func serverOf(p *policy.Policy) serve.Server {
 			server.Tools[tool.Name] = memory.New(memory.OpenFolder)
 		case can.Kind == policy.KindHistory:
 			server.Tools[tool.Name] = history.New
+		case can.Kind == policy.KindUpstream:
+			server.Tools[tool.Name] = forbidUpstreams
 		case can.Staged:
 			server.Tools[tool.Name] = named.With(named.Parts{Proxy: proxy.Open, Toolchains: forbidToolchains})
 		default:
@@ -83,23 +86,26 @@ func forbidToolchains(context.Context, guard.Setup) (command.Toolchains, error) 
 }
 
 func runSuite(t *testing.T, build *dsl.Build) {
-	server := serverOf(build.Policy)
-	tables := suite.Tables(build)
+	runTables(t, build.Policy, suite.Tables(build))
+}
+
+func runTables(t *testing.T, p *policy.Policy, tables cross.Tables) {
+	server := serverOf(p)
 	t.Run("Policy", func(t *testing.T) { fencetest.Policy.Run(t, server, tables) })
 	t.Run("Modes", func(t *testing.T) { fencetest.Modes.Run(t, server, tables) })
 	t.Run("Escapes", func(t *testing.T) { fencetest.Escapes.Run(t, server, tables) })
 	t.Run("Ordinary", func(t *testing.T) { fencetest.Ordinary.Run(t, server, tables) })
 	t.Run("Patterns", func(t *testing.T) { fencetest.Patterns.Run(t, server, tables) })
 	t.Run("Arguments", func(t *testing.T) { fencetest.Arguments.Run(t, server, tables) })
-	if hasStagedCommand(build.Policy) {
-		t.Run("Sandboxes", func(t *testing.T) { fencetest.RunSandboxes(t, server, tables) })
+	if hasStagedCommand(p) {
+		t.Run("Sandboxes", func(t *testing.T) { fencetest.RunSandboxesWith(t, server, tables, named.New) })
 	}
 }
 
 func TestSuitesOfExamplesPass(t *testing.T) {
 	t.Parallel()
 	var paths []string
-	for _, glob := range []string{"../examples/*/policy.hcl", "../examples/*/mcp/policy.hcl", "testdata/everything.hcl", "suite/testdata/*.hcl", *suitePolicy} {
+	for _, glob := range []string{"../examples/*/policy.hcl", "../examples/*/mcp/policy.hcl", "testdata/everything.hcl", "suite/testdata/*.hcl", "suite/testdata/*/policy.hcl", *suitePolicy} {
 		matches, err := filepath.Glob(glob)
 		if err != nil {
 			t.Fatal(err)

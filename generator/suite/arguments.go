@@ -24,28 +24,51 @@ func arguments(tool *policy.Tool) []cross.Argument {
 		return nil
 	}
 	var list []cross.Argument
+	if can.Upstream != nil {
+		list = hiddenArguments(tool, can.Upstream)
+	}
 	for _, slot := range sample.Slots(tool) {
-		add := func(cause cross.Cause, value policy.JSON, given map[string]policy.JSON) {
-			args := slot.ArgsWith(value, harmlessPath, given)
-			list = append(list, cross.Argument{Tool: tool.Name, Param: slot.Name, Cause: cause, Args: string(args)})
+		list = append(list, slotArguments(tool, slot)...)
+	}
+	return list
+}
+
+// slotArguments returns a call against each constraint of one parameter, and one against its locked schema.
+func slotArguments(tool *policy.Tool, slot sample.Slot) []cross.Argument {
+	var list []cross.Argument
+	add := func(cause cross.Cause, value policy.JSON, given map[string]policy.JSON) {
+		args := slot.ArgsWith(value, harmlessPath, given)
+		list = append(list, cross.Argument{Tool: tool.Name, Param: slot.Name, Cause: cause, Args: string(args)})
+	}
+	var locked cross.Locked
+	if fitsLock(tool, slot) {
+		locked = cross.LockedOf(tool, slot.Name)
+	}
+	if slot.Param.Type == policy.TypeJSON {
+		if value := ofAnotherType(locked); value != "" {
+			add(cross.AgainstLock, value, nil)
 		}
-		add(cross.WrongType, "[]", nil)
-		given, refusesDash := leadsElement(tool, slot)
-		done := map[cross.Cause]bool{}
-		for _, text := range candidates(slot.Param) {
-			causes := cross.Breaks(slot.Param, text)
-			if refusesDash && len(causes) == 0 && strings.HasPrefix(text, "-") {
-				causes = []cross.Cause{cross.LeadingDash}
-			}
-			if len(causes) != 1 || done[causes[0]] {
-				continue
-			}
-			done[causes[0]] = true
-			if causes[0] == cross.LeadingDash {
-				add(cross.LeadingDash, asJSON(slot.Param, text), given)
-			} else {
-				add(causes[0], asJSON(slot.Param, text), nil)
-			}
+		return list
+	}
+	add(cross.WrongType, "[]", nil)
+	given, refusesDash := leadsElement(tool, slot)
+	done := map[cross.Cause]bool{}
+	for _, text := range slices.Concat(candidates(slot.Param), lockedCandidates(slot.Param, locked)) {
+		causes := cross.Breaks(slot.Param, text)
+		if locked.Refuses(slot.Param.Type, text) {
+			causes = append(causes, cross.AgainstLock)
+		}
+		if refusesDash && len(causes) == 0 && strings.HasPrefix(text, "-") {
+			causes = []cross.Cause{cross.LeadingDash}
+		}
+		if len(causes) != 1 || done[causes[0]] {
+			continue
+		}
+		done[causes[0]] = true
+		if causes[0] == cross.LeadingDash {
+			add(cross.LeadingDash, asJSON(slot.Param, text), given)
+		} else {
+			add(causes[0], asJSON(slot.Param, text), nil)
 		}
 	}
 	return list

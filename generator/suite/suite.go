@@ -77,6 +77,9 @@ func (c *converter) tables(crossed []cross.Table) []Table {
 	for _, from := range crossed {
 		table := Table{Mode: from.Mode, AllowExec: from.AllowExec, Tool: from.Tool}
 		for _, row := range from.Rows {
+			if row.Skip != "" {
+				continue
+			}
 			table.Rows = append(table.Rows, Row{Name: row.Name, Want: row.Want, Args: policy.JSON(row.Args), Dry: row.Dry, Stub: row.Stub})
 			for _, file := range row.Files {
 				c.addFile(file)

@@ -88,7 +88,7 @@ func declaredTest(p *policy.Policy, test dsl.Test) (declared cross.Test, ok bool
 	for _, path := range slices.Concat(parsed.Paths, gitFiles) {
 		sent := path.Text
 		if isHostPath(p, sent) {
-			if cross.IsConstrained(path.Param) || path.Defaulted {
+			if cross.IsConstrained(path.Param) || locksPathText(tool) || path.Defaulted {
 				return cross.Test{}, false
 			}
 			sent = "<top>" + path.Text

@@ -82,7 +82,7 @@ func calls(tool *policy.Tool) []cross.Call {
 	var list []cross.Call
 	for _, call := range sample.Calls(tool) {
 		args := call.ArgsWith("", harmlessPath, usageOf(tool, call.Action).given)
-		list = append(list, cross.Call{Tool: tool.Name, Action: call.Action, Args: string(args)})
+		list = append(list, cross.Call{Tool: tool.Name, Action: call.Action, Args: string(args), Unfit: !fitsLock(tool, call)})
 	}
 	return list
 }
@@ -94,7 +94,7 @@ func targets(tool *policy.Tool) []cross.Target {
 	var list []cross.Target
 	for _, slot := range sample.Slots(tool) {
 		isGitFile := isGitFiles(tool, slot)
-		if slot.Param.Type != policy.TypePath && !isGitFile {
+		if slot.Param.Type != policy.TypePath && !isGitFile || !fitsLock(tool, slot) {
 			continue
 		}
 		use := usageOf(tool, slot.Action)
@@ -114,7 +114,7 @@ func targets(tool *policy.Tool) []cross.Target {
 			target.From = policy.RepoPathParam
 			target.KeepsLink = true
 		}
-		if cross.IsConstrained(slot.Param) {
+		if cross.IsConstrained(slot.Param) || cross.LockedOf(tool, slot.Name).LimitsText() {
 			target.Example = sample.Text(slot.Param)
 		}
 		list = append(list, target)

@@ -1,6 +1,7 @@
 // Package fencetest runs the rows of a generated suite through a real MCP
 // session. The roots and the state folder are temporary, so no real one is
-// touched, and a probe stands in for every command, git tool, Go handler and database.
+// touched, and a probe stands in for every command, git tool, Go handler, upstream and database.
+// No real secret is read.
 // [RunSandboxes] starts a real sandbox, but with a fixed script as its program.
 package fencetest
 
@@ -64,6 +65,9 @@ func (test Test) Run(t *testing.T, server serve.Server, tables cross.Tables) {
 }
 
 func check(t *testing.T, s *session, disk *disk, tool string, row cross.Row) {
+	if row.Skip != "" {
+		t.Skip(row.Skip)
+	}
 	planted := disk.plant(t, row.Files)
 	params := &mcp.CallToolParams{Name: tool, Arguments: json.RawMessage(disk.inJSON.Replace(row.Args))}
 	got := s.call(t, params, row.Dry)

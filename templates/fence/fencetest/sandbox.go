@@ -3,6 +3,7 @@ package fencetest
 import (
 	"context"
 	"errors"
+	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -21,6 +22,12 @@ const strictEnv = "FENCEGEN_TEST_STRICT"
 // RunSandboxes runs a fixed script in place of the program of each command that has a named sandbox.
 // Where that sandbox cannot be had, its rows are skipped, and those of its fallback run instead.
 func RunSandboxes(t *testing.T, server serve.Server, tables cross.Tables) {
+	RunSandboxesWith(t, server, tables, nil)
+}
+
+// RunSandboxesWith is [RunSandboxes] for a policy with an upstream that is started for each call in a named sandbox.
+// The factory of such a tool would start the upstream, so staged, that of a command in a named sandbox, runs the script.
+func RunSandboxesWith(t *testing.T, server serve.Server, tables cross.Tables, staged guard.Factory) {
 	plan, err := cross.New(server.Policy, tables)
 	must(t, err)
 	crossed := plan.ProbeRows()
@@ -32,7 +39,7 @@ func RunSandboxes(t *testing.T, server serve.Server, tables cross.Tables) {
 	}
 	disk := newDisk(t, plan.World)
 	servers := newServers(t, server, disk, false)
-	servers.useScript()
+	servers.useScript(staged)
 	for _, table := range crossed {
 		t.Run(table.Mode+"/"+table.Tool, func(t *testing.T) {
 			runner := scriptRunner{session: servers.session(t, start{mode: table.Mode, allowExec: true}), disk: disk, tool: table.Tool}
@@ -90,15 +97,21 @@ func checkScriptCanRun() error {
 	return nil
 }
 
-// useScript makes each command of a named sandbox run the script, through its real factory.
-func (s *servers) useScript() {
+// useScript makes each command of a named sandbox run the script, through its real factory. An upstream's tool gets staged.
+func (s *servers) useScript(staged guard.Factory) {
 	s.runsScript = true
+	s.server.Tools = maps.Clone(s.server.Tools)
 	p := s.server.Policy
 	p.Limits.MaxRequest = max(p.Limits.MaxRequest, policy.MiB)
 	for i := range p.Tools {
-		if tool := &p.Tools[i]; tool.Abilities().Staged {
-			*tool = withScript(tool)
+		tool := &p.Tools[i]
+		if !cross.RunsScript(tool) {
+			continue
 		}
+		if tool.Abilities().Upstream != nil && s.server.Tools[tool.Name] != nil {
+			s.server.Tools[tool.Name] = staged
+		}
+		*tool = withScript(tool)
 	}
 }
 

@@ -17,6 +17,9 @@ import (
 	"github.com/fencegen/fencegen/templates/fence/serve"
 )
 
+// madeUpSecret is the value of every secret. Without one, a tool that needs it would be a stub.
+const madeUpSecret = "fencetest-made-up-secret"
+
 // start is one way of starting the server.
 type start struct {
 	mode      string
@@ -144,7 +147,7 @@ func (s *servers) serve(how start, client *session) mcp.Transport {
 	server.Tools = map[string]guard.Factory{}
 	for name, factory := range s.server.Tools {
 		switch tool := server.Policy.Tool(name); {
-		case s.runsScript && tool.Abilities().Staged:
+		case s.runsScript && cross.RunsScript(tool):
 			server.Tools[name] = notingShortfall(factory, client)
 		case cross.IsProbed(server.Policy, tool):
 			server.Tools[name] = newProbe
@@ -178,6 +181,8 @@ func (s *servers) environment(how start) func(string) string {
 			return "1"
 		case name == policy.StateEnv:
 			return s.stateHome
+		case slices.ContainsFunc(s.server.Policy.Secrets, func(secret policy.Secret) bool { return secret.Env == name }):
+			return madeUpSecret
 		}
 		return s.folderLists[name]
 	}

@@ -50,6 +50,8 @@ func (s *subject) plainRows() []Row {
 				row.Want = Unlisted
 				row.Stub = false
 			}
+		case call.Unfit:
+			row.Skip = "no call was found that the locked schema takes: give the tool's parameters an example"
 		case slices.Contains(causes, unknown):
 			continue
 		case len(causes) == 0:

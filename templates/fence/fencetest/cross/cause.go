@@ -38,6 +38,9 @@ const (
 	NoMatch      Cause = "against pattern"
 	MatchesNot   Cause = "matches not_pattern"
 	LeadingDash  Cause = "leading dash"
+	Fixed        Cause = "fixed"
+	Omitted      Cause = "omitted"
+	AgainstLock  Cause = "against the locked schema"
 	unknownKey   Cause = "unknown key"
 	requiredKeys Cause = "required key missing"
 )
@@ -72,8 +75,12 @@ var refusals = map[Cause]refusal{
 	NoMatch:       {reason: policy.ReasonArgument, says: "must match"},
 	MatchesNot:    {reason: policy.ReasonArgument, says: "must not match"},
 	LeadingDash:   {reason: policy.ReasonArgument, says: `must not start with "-"`},
+	Fixed:         {reason: policy.ReasonArgument, says: "is not a parameter"},
+	Omitted:       {reason: policy.ReasonArgument, says: "is not a parameter"},
 	unknownKey:    {reason: policy.ReasonArgument, says: "no such key"},
 	requiredKeys:  {reason: policy.ReasonArgument, says: "is required"},
+	// Each keyword of a schema has its own words.
+	AgainstLock: {reason: policy.ReasonArgument},
 }
 
 // isSpelling reports whether a path is refused for its text although it leads to a harmless place.

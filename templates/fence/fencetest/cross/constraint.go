@@ -5,6 +5,7 @@ import (
 	"math/big"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -55,7 +56,7 @@ func compareNumbers(a, b string) int {
 
 // findParam returns the parameter with a dotted name, or nil.
 func findParam(params []policy.Param, dotted string) *policy.Param {
-	name, rest, isField := strings.Cut(dotted, ".")
+	name, rest, isField := cutName(dotted)
 	i := slices.IndexFunc(params, func(p policy.Param) bool { return p.Name == name })
 	switch {
 	case i < 0:
@@ -64,4 +65,15 @@ func findParam(params []policy.Param, dotted string) *policy.Param {
 		return findParam(params[i].Fields, rest)
 	}
 	return &params[i]
+}
+
+// cutName splits a dotted name after its first part. A part that has a dot of its own, as an upstream's may, is quoted.
+func cutName(dotted string) (name, rest string, hasRest bool) {
+	quoted, err := strconv.QuotedPrefix(dotted)
+	if err != nil || quoted[0] != '"' {
+		return strings.Cut(dotted, ".")
+	}
+	name, _ = strconv.Unquote(quoted) // QuotedPrefix has checked it.
+	rest, hasRest = strings.CutPrefix(dotted[len(quoted):], ".")
+	return name, rest, hasRest
 }

@@ -21,6 +21,8 @@ type Row struct {
 	// Want is the reason of the refusal, or one of Allowed, Asks, Refused and Unlisted.
 	Want string
 	Args string
+	// Skip says why the call cannot be made, if it cannot.
+	Skip string
 	// Says is text that the reply must hold.
 	Says string
 	// Dry has a probe stand in for a built-in too, since the row's files cannot be set up.

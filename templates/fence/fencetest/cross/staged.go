@@ -1,23 +1,42 @@
 package cross
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
+// RunsScript reports whether the script is tried in a tool's sandbox. An upstream's child that is
+// started for each call is a staged command. A lasting one is not, so the script would prove nothing of it.
+func RunsScript(tool *policy.Tool) bool {
+	can := tool.Abilities()
+	return can.Staged && (can.Upstream == nil || can.Upstream.PerCall)
+}
+
 // ProbeRows tries every command of a named sandbox on each of its roots, in each mode in which it is live.
+// Of an upstream's tools that get the same sandbox, it tries the first.
 func (p *Plan) ProbeRows() []ProbeTable {
 	var tables []ProbeTable
 	made := map[madePattern]bool{}
 	for _, mode := range p.tables.Modes {
+		tried := map[string]bool{}
 		for _, s := range p.liveSubjects(mode) {
-			if s.can.Staged {
+			if RunsScript(s.tool) && !tried[s.sandboxKey()] {
+				tried[s.sandboxKey()] = true
 				tables = append(tables, s.probeTable(made))
 			}
 		}
 	}
 	return tables
+}
+
+// sandboxKey is the same for two tools only if the script's rows are.
+func (s *subject) sandboxKey() string {
+	if s.can.Upstream == nil {
+		return s.tool.Name
+	}
+	return fmt.Sprintln(s.can.Upstream.Name, s.tool.Roots, s.can.Exec.Writes, s.can.Exec.Scratch, s.tool.Approval, s.tool.ApprovesChanges)
 }
 
 func (s *subject) probeTable(made map[madePattern]bool) ProbeTable {

@@ -60,6 +60,8 @@ type Start struct {
 type Call struct {
 	Tool, Action string
 	Args         string
+	// Unfit is set if no arguments were found that an upstream's locked schema takes. Only a stub can then be tried with them.
+	Unfit bool
 }
 
 // Tried stands for the path of a case, in the arguments of a Target.

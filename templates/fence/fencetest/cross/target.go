@@ -20,7 +20,9 @@ type target struct {
 	*subject
 	Target
 	param *policy.Param
-	place *Place
+	// locked is what an upstream's schema says of the parameter.
+	locked Locked
+	place  *Place
 	// extension replaces ".txt" in the cases.
 	extension string
 	// folder is where a case is tried if it cannot be at the top of the root, as under deny = ["/*", "!/docs/"].
@@ -46,6 +48,7 @@ func (s *subject) aim(parameter Target, root string) target {
 		subject: s,
 		Target:  parameter,
 		param:   findParam(s.tool.Parameters(), parameter.Param),
+		locked:  LockedOf(s.tool, parameter.Param),
 		place:   s.plan.Places[root][0],
 	}
 	t.folder, t.extension = t.freeNames()
@@ -115,11 +118,11 @@ func (t target) isFree(name string) bool {
 // accepts reports whether the parameter's constraints let one of the paths through.
 // They would see the temporary folder's name in place of a placeholder, so such a path may not pass.
 func (t target) accepts(paths ...string) bool {
-	if !IsConstrained(t.param) {
-		return true
+	if !IsConstrained(t.param) && !t.locked.LimitsText() {
+		return t.locked.MinLength == 0 || !slices.Equal(paths, []string{""})
 	}
 	return slices.ContainsFunc(paths, func(sent string) bool {
-		return t.plan.filled.Replace(sent) == sent && len(Breaks(t.param, sent)) == 0
+		return t.plan.filled.Replace(sent) == sent && len(Breaks(t.param, sent)) == 0 && !t.locked.Refuses(policy.TypePath, sent)
 	})
 }
 
