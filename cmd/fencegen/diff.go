@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
@@ -19,11 +20,14 @@ func newDiff() *cobra.Command {
 	command := &cobra.Command{
 		Use:               "diff (OLD NEW | --base GITREF [PATH])",
 		Short:             "Say how access changed; exit 1 if it is wider",
-		Example:           "  fencegen diff old.hcl new.hcl\n  fencegen diff --base origin/main --format markdown",
+		Example:           "  fencegen diff old.hcl new.hcl\n  fencegen diff --base origin/main --format markdown --fail-on wording",
 		ValidArgsFunction: completePolicy,
 	}
 	format := formatFlag(command, diff.Formats)
 	base := command.Flags().String("base", "", "compare with the policy at this git `ref`")
+	failOn := &choice{kind: "kind", value: string(diff.Wider), allowed: []string{string(diff.Wider), string(diff.Wording)}}
+	command.Flags().Var(failOn, "fail-on", "wider, or wording to exit 1 for a change of wording too")
+	completeFlag(command, "fail-on", cobra.FixedCompletions(failOn.allowed, cobra.ShellCompDirectiveNoFileComp))
 	command.Args = func(_ *cobra.Command, args []string) error {
 		namesTwoPolicies := *base == "" && len(args) == 2
 		namesRef := *base != "" && len(args) <= 1
@@ -42,7 +46,7 @@ func newDiff() *cobra.Command {
 		if err := report.Write(os.Stdout, format.value, colour); err != nil {
 			return err
 		}
-		if report.Verdict == diff.Wider {
+		if report.Verdict == diff.Wider || report.Has(diff.Kind(failOn.value)) {
 			return errCheckFailed
 		}
 		return nil
@@ -95,15 +99,35 @@ func loadBoth(ctx context.Context, base string, args []string) (before, after *d
 // loadOld loads the policy to compare with. It returns nil if the git ref has no policy.
 func loadOld(ctx context.Context, base string, args []string) (*dsl.Config, error) {
 	if base == "" {
-		return dsl.Load(args[0])
+		sources, err := dsl.ReadSources(args[0])
+		if err != nil {
+			return nil, err
+		}
+		return parseOld(sources)
 	}
 	sources, err := diff.SourcesAt(ctx, base, pathIn(args))
 	if err != nil || sources == nil {
 		return nil, err
 	}
-	config, err := dsl.Parse(sources)
+	config, err := parseOld(sources)
 	if err != nil {
 		return nil, &invalidAtRef{ref: base, err: err}
 	}
 	return config, nil
+}
+
+// parseOld accepts a policy whose only fault is its lock, since the change under review may be the one that mends it.
+// The tools of its upstreams then have no definitions, and count as new.
+func parseOld(sources []dsl.Source) (*dsl.Config, error) {
+	config, err := dsl.Parse(sources)
+	if err == nil {
+		return config, nil
+	}
+	unlocked, unlockedErr := dsl.ParseUnlocked(sources)
+	hasUpstream := func(build *dsl.Build) bool { return len(build.Upstreams) > 0 }
+	if unlockedErr != nil || !slices.ContainsFunc(unlocked.Builds, hasUpstream) {
+		return nil, err
+	}
+	fmt.Fprintln(os.Stderr, "fencegen: the old policy has no lock, or does not fit it, so each tool of an upstream counts as new")
+	return unlocked, nil
 }

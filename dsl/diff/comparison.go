@@ -16,14 +16,16 @@ type side struct {
 	tools  map[string]*policy.Tool
 	// importsRuntime is [dsl.Config.ImportsRuntime].
 	importsRuntime bool
+	lock           *lockFile
 }
 
 func newSide(config *dsl.Config, build *dsl.Build) side {
 	s := side{
-		Policy:         build.Policy,
+		Policy:         withoutUnlockedTools(build.Policy),
 		build:          build,
 		tools:          map[string]*policy.Tool{},
 		importsRuntime: config.ImportsRuntime,
+		lock:           newLockFile(config),
 	}
 	s.layout, _ = s.Layout(dsl.Nowhere)
 	for i := range s.Tools {
@@ -80,6 +82,9 @@ func (c *comparison) addBuild() {
 	roots := texts(c.now.Roots, func(r policy.Root) string { return r.Name + " (" + describePlace(&r) + ")" })
 	c.wider(address, "the build is new, with %s; modes %s; roots %s", count(len(c.now.Tools), "tool"), commaList(modes), commaList(roots)).
 		withExample(hint{})
+	for i := range c.now.Tools {
+		c.addUpstreamTexts(&c.now.Tools[i])
+	}
 }
 
 func (c *comparison) compareBuild() {
@@ -93,6 +98,7 @@ func (c *comparison) compareBuild() {
 	// Roots come first, since the rest needs to know how they were renamed.
 	c.compareRoots()
 	c.compareModes()
+	c.compareSecrets()
 	c.compareTools()
 	c.compareTrustedRepositories()
 	c.compareServer()
@@ -105,15 +111,30 @@ type recordedChange struct {
 	index      int
 }
 
-// add records a change, unless the same one is already there.
+// position is a line of the policy or of its lock.
+type position struct {
+	file string
+	line int
+}
+
+func (s side) positionOf(address string) position {
+	at := s.build.Range(address)
+	return position{file: at.Filename, line: at.Start.Line}
+}
+
 func (c *comparison) add(kind Kind, address, format string, args ...any) recordedChange {
-	at := c.now.build.Range(address)
+	return c.addAt(kind, c.now.positionOf(address), Text{}, format, args...)
+}
+
+// addAt records a change, unless the same one is already there.
+func (c *comparison) addAt(kind Kind, at position, text Text, format string, args ...any) recordedChange {
 	change := Change{
 		Build:   c.now.Build,
 		Kind:    kind,
 		Summary: fmt.Sprintf(format, args...),
-		File:    at.Filename,
-		Line:    at.Start.Line,
+		File:    at.file,
+		Line:    at.line,
+		Text:    text,
 	}
 	index, ok := c.indexOf[change]
 	if !ok {

@@ -9,14 +9,15 @@ import (
 
 // compareExec compares how a command starts its program. The tool is that of the new policy.
 func (c *comparison) compareExec(tool *policy.Tool, old, now *policy.Exec) {
-	at := "tool." + tool.Name + ".exec"
-	subject := "tool " + tool.Name
+	at, subject := c.findOwner(tool)
+	at += ".exec"
 	if old.Program != now.Program || !slices.EqualFunc(old.Args, now.Args, sameArg) {
 		c.wider(at+".argv", "%s now runs %s%s, not %s", subject, now, c.now.describeProgramRoots(tool), old).withExample(hint{tool: tool})
 	}
 	c.compareStartFolder(at, subject, old, now)
 	c.compareWrites(tool, old, now)
 	c.compareVariables(tool, old, now)
+	c.compareSecretVariables(tool, old.SecretEnv, now.SecretEnv)
 	c.compareRight(at+".opt_in", subject, !old.OptIn, !now.OptIn,
 		"no longer has an opt-in of its own", "now needs "+policy.AllowExecEnv+"=1", hint{tool: tool})
 	c.compareSandbox(tool, old, now)
@@ -46,8 +47,13 @@ func (c *comparison) compareStartFolder(at, subject string, old, now *policy.Exe
 }
 
 func (c *comparison) compareWrites(tool *policy.Tool, old, now *policy.Exec) {
-	at := "tool." + tool.Name + ".exec.writes"
-	subject := "tool " + tool.Name
+	at, subject := c.findOwner(tool)
+	at += ".exec.writes"
+	if upstreamOf(tool) != nil && c.old.tools[tool.Name].Claims.ReadOnly != tool.Claims.ReadOnly {
+		// A read_only tool does not get its upstream's writes, so this change is the tool's own.
+		at = "tool." + tool.Name + ".annotations.read_only"
+		subject = "tool " + tool.Name
+	}
 	// WritesGranted also decides where the command starts and in which modes it is live, so to lose it proves nothing.
 	switch {
 	case now.WritesGranted && !old.WritesGranted:
@@ -92,7 +98,8 @@ func variableName(assignment string) string {
 }
 
 func (c *comparison) compareSandbox(tool *policy.Tool, old, now *policy.Exec) {
-	c.compareRight("tool."+tool.Name+".exec.sandbox", "tool "+tool.Name, old.Unsandboxed, now.Unsandboxed,
+	at, subject := c.findOwner(tool)
+	c.compareRight(at+".exec.sandbox", subject, old.Unsandboxed, now.Unsandboxed,
 		"now runs with no sandbox, so it reaches every file and the network", "now runs in the sandbox")
 	if old.Unsandboxed || now.Unsandboxed {
 		// One side has all of the rights below.
@@ -104,7 +111,7 @@ func (c *comparison) compareSandbox(tool *policy.Tool, old, now *policy.Exec) {
 
 	onlyWritableBefore := notGranted(old.WritePaths, now.WritePaths)
 	onlyWritableNow := notGranted(now.WritePaths, old.WritePaths)
-	at, subject := c.findSetting(tool, "write_paths")
+	at, subject = c.findSetting(tool, "write_paths")
 	c.compareRights(at, subject, onlyWritableBefore, onlyWritableNow, "can now write", "can no longer write all of")
 
 	// What a command may write, it may also read.

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/tools/txtar"
 
 	"github.com/fencegen/fencegen/dsl"
+	"github.com/fencegen/fencegen/dsl/lock"
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
@@ -25,11 +26,21 @@ var (
 
 func parse(t testing.TB, text string) *dsl.Config {
 	t.Helper()
-	config, err := dsl.Parse([]dsl.Source{{Name: "policy.hcl", Data: []byte(text)}})
+	config, err := dsl.Parse(sourcesOf(text))
 	if err != nil {
 		t.Fatalf("%v\nin:\n%s", err, text)
 	}
 	return config
+}
+
+// sourcesOf takes what follows "#lock" for the lock.
+func sourcesOf(text string) []dsl.Source {
+	policyText, lockText, hasLock := strings.Cut(text, "#lock")
+	sources := []dsl.Source{{Name: "policy.hcl", Data: []byte(policyText)}}
+	if hasLock {
+		sources = append(sources, dsl.Source{Name: lock.FileName, Data: []byte(lockText)})
+	}
+	return sources
 }
 
 // versions parses a policy in the fixtures' notation.
@@ -40,7 +51,11 @@ func versions(t testing.TB, text string) (before, after *dsl.Config) {
 }
 
 func fixtures(t *testing.T) []fixture {
-	archive, err := txtar.ParseFile("testdata/changes.txtar")
+	return slices.Concat(fixturesIn(t, "testdata/changes.txtar"), fixturesIn(t, "testdata/upstreams.txtar"), modelFixtures(t))
+}
+
+func fixturesIn(t *testing.T, path string) []fixture {
+	archive, err := txtar.ParseFile(path)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -57,7 +72,7 @@ func fixtures(t *testing.T) []fixture {
 			all = append(all, f)
 		}
 	}
-	return append(all, modelFixtures(t)...)
+	return all
 }
 
 func outcome(r *Report) string {
@@ -98,7 +113,8 @@ func TestFixtures(t *testing.T) {
 			check(f.after, f.before, f.backwards)
 			report := check(f.before, f.after, f.forwards)
 			if above, _, marked := strings.Cut(string(f.after.Sources[0].Data), "#here"); marked {
-				if want := strings.Count(above, "\n") + 1; len(report.Changes) != 1 || report.Changes[0].Line != want {
+				want := strings.Count(above, "\n") + 1
+				if len(report.Changes) != 1 || report.Changes[0].Line != want || report.Changes[0].File != "policy.hcl" {
 					t.Errorf("want one change, at line %d", want)
 				}
 			}
@@ -125,6 +141,8 @@ func TestEveryFieldOfTheConfigIsClassified(t *testing.T) {
 	classified := map[string]bool{
 		// These are compared, and have fixtures.
 		"Server": true, "Builds": true, "ImportsRuntime": true,
+		// What the builds take from the lock is compared as part of them.
+		"Lock": true, "LockName": true,
 		// These only record how the builds were written.
 		"Handlers": true, "Sources": true, "Syntax": true, "Referenced": true, "Variables": true,
 	}

@@ -19,7 +19,8 @@ import (
 )
 
 // SourcesAt reads a policy file, or the policy files of a folder, as they are at a git
-// ref of the repository that holds the path. It returns nil if there is no policy there.
+// ref of the repository that holds the path. The lock comes last, if the ref has one.
+// It returns nil if there is no policy there.
 func SourcesAt(ctx context.Context, gitRef, path string) ([]dsl.Source, error) {
 	if gitRef == "" || strings.HasPrefix(gitRef, "-") {
 		return nil, fmt.Errorf("%q is not a git ref: name a branch, a tag or a commit", gitRef)
@@ -45,11 +46,17 @@ func SourcesAt(ctx context.Context, gitRef, path string) ([]dsl.Source, error) {
 
 // nameAsOnDisk gives the sources the names that [dsl.ReadSources] would, for the path that the user typed.
 func nameAsOnDisk(sources []dsl.Source, fromTop, typed string) {
+	namesFile := sources[0].Name == fromTop
 	for i, source := range sources {
-		if source.Name == fromTop {
-			sources[i].Name = typed
-		} else {
+		switch {
+		case !namesFile:
 			sources[i].Name = filepath.Join(typed, path.Base(source.Name))
+		case i == 0:
+			sources[i].Name = typed
+		default:
+			// This is the lock, which lies beside the file.
+			folder, _ := filepath.Split(typed)
+			sources[i].Name = folder + path.Base(source.Name)
 		}
 	}
 }

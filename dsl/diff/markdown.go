@@ -5,7 +5,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/fencegen/fencegen/dsl/internal/escape"
 	"github.com/fencegen/fencegen/dsl/markdown"
 )
 
@@ -20,6 +19,12 @@ func (r *Report) writeMarkdown(out *strings.Builder) {
 	fmt.Fprintf(out, "### Policy: %s%s\n", strings.ToLower(headlines[r.Verdict]), describeCounts(changes))
 	for i, change := range changes {
 		item := change.markdownItem()
+		text := change.Text.markdown()
+		if text != "" && out.Len()+len(item)+len(text) > maxMarkdownBytes {
+			// A text is never cut, since a reader would take the part for the whole.
+			text = "  - **No room for this text.** The text format has it whole.\n"
+		}
+		item += text
 		if out.Len()+len(item) > maxMarkdownBytes {
 			rest := changes[i:]
 			fmt.Fprintf(out, "\nNo room for %s, %d of them wider. The text format lists all.\n",
@@ -45,8 +50,18 @@ func (m mergedChange) markdownItem() string {
 	return item
 }
 
+// markdown puts each line in a code span. A fenced block would not wrap, so a long run of spaces could push text out of view.
+func (t Text) markdown() string {
+	const lineBreak = "\\\n    "
+	var out strings.Builder
+	for _, version := range t.versions() {
+		fmt.Fprintf(&out, "  - %s:%s%s\n", capitalize(version.label), lineBreak, strings.Join(texts(version.lines, code), lineBreak))
+	}
+	return out.String()
+}
+
 // code returns a Markdown code span that spells the text exactly as the other formats do.
-func code(text string) string { return markdown.Code(escape.Printable(text)) }
+func code(text string) string { return markdown.Code(printable(text)) }
 
 // prose returns a summary as Markdown. What it quotes from the policy goes into
 // code spans, the only place where GitHub makes no link of a URL or an @name.
@@ -54,7 +69,7 @@ func prose(text string) string {
 	var out strings.Builder
 	for {
 		plain, _, found := strings.Cut(text, `"`)
-		out.WriteString(markdown.Text(plain))
+		out.WriteString(markdown.Text(printable(plain)))
 		if !found {
 			return out.String()
 		}

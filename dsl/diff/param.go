@@ -14,18 +14,30 @@ type paramRef struct {
 	tool *policy.Tool
 	// path has the names of the objects around the parameter, and then its own.
 	path []string
+	// upstream is set if that upstream's param block is the one to report on, once for all of its tools.
+	upstream string
 }
 
+// ofTool names the same parameter as the tool's own.
+func (p paramRef) ofTool() paramRef { return paramRef{tool: p.tool, path: p.path} }
+
 func (p paramRef) field(name string) paramRef {
-	return paramRef{tool: p.tool, path: slices.Concat(p.path, []string{name})}
+	return paramRef{tool: p.tool, path: slices.Concat(p.path, []string{name}), upstream: p.upstream}
 }
 
 func (p paramRef) address() string {
-	return "tool." + p.tool.Name + ".param." + strings.Join(p.path, ".param.")
+	block := "tool." + p.tool.Name
+	if p.upstream != "" {
+		block = "upstream." + p.upstream
+	}
+	return block + ".param." + strings.Join(p.path, ".param.")
 }
 
 func (p paramRef) String() string {
-	return "parameter " + strings.Join(p.path, ".") + " of tool " + p.tool.Name
+	if p.upstream != "" {
+		return "parameter " + dotted(p.path) + " of upstream " + p.upstream
+	}
+	return "parameter " + dotted(p.path) + " of tool " + p.tool.Name
 }
 
 // given is a hint at calls that give the parameter one of the values, or any value if there are none.
@@ -160,6 +172,10 @@ func byName(params []policy.Param) map[string]*policy.Param {
 		index[params[i].Name] = &params[i]
 	}
 	return index
+}
+
+func namesOf(params []policy.Param) []string {
+	return texts(params, func(param policy.Param) string { return param.Name })
 }
 
 func sameType(a, b *policy.Param) bool { return a.Type == b.Type && a.List == b.List }

@@ -2,6 +2,7 @@ package diff
 
 import (
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -36,4 +37,17 @@ func truncate(text string, limit int) string {
 		return text
 	}
 	return fmt.Sprintf("%.*s… (%d more characters)", limit, text, length-limit)
+}
+
+var plainName = regexp.MustCompile(`^[A-Za-z0-9_$-]+$`)
+
+// dotted joins names, and quotes each one that could pass for something else. An upstream chooses them freely.
+func dotted(names []string) string {
+	quoted := texts(names, func(name string) string {
+		if plainName.MatchString(name) {
+			return name
+		}
+		return strconv.Quote(name)
+	})
+	return strings.Join(quoted, ".")
 }

@@ -9,18 +9,19 @@ import (
 
 // compareReach compares a tool's roots. A root that is new or gone has been reported for all tools at once.
 func (c *comparison) compareReach(old, now *policy.Tool) {
-	at := "tool." + now.Name + ".roots"
+	at, subject := c.findOwner(now)
+	at += ".roots"
 	reached := c.renamed(old.Roots)
 	if len(reached) == len(old.Roots) && slices.Equal(reached, now.Roots) {
 		return
 	}
 	for _, name := range without(now.Roots, reached) {
 		if c.oldName[name] != "" {
-			c.wider(at, "tool %s now reaches root %s", now.Name, name).withExample(hint{tool: now, root: c.now.Root(name)})
+			c.wider(at, "%s now reaches root %s", subject, name).withExample(hint{tool: now, root: c.now.Root(name)})
 		}
 	}
 	for _, name := range without(reached, now.Roots) {
-		c.narrower(at, "tool %s no longer reaches root %s", now.Name, name)
+		c.narrower(at, "%s no longer reaches root %s", subject, name)
 	}
 
 	// The rest is about paths that now name other files than they did.
@@ -32,7 +33,7 @@ func (c *comparison) compareReach(old, now *policy.Tool) {
 		root := c.old.Root(name)
 		lostMount := root.Mount != "" && !slices.Contains(now.Roots, c.newName[name])
 		if lostMount && c.now.reachesHostPath(now, root.Mount) {
-			c.wider(at, "for tool %s, %q is now a real path and not the mount of root %s", now.Name, root.Mount, name).
+			c.wider(at, "for %s, %q is now a real path and not the mount of root %s", subject, root.Mount, name).
 				withExample(hint{tool: now, root: root})
 		}
 	}
@@ -57,7 +58,8 @@ func (c *comparison) compareFirstRoots(old, now *policy.Tool, pathSlots []sample
 
 	harmless := c.old.isPlainFolder(from) && c.now.isPlainFolder(to)
 	// Where the spelling is constrained, the model could not have named the other file in full.
-	if slices.ContainsFunc(pathSlots, isConstrained) {
+	// A locked schema can constrain it too.
+	if slices.ContainsFunc(pathSlots, isConstrained) || upstreamOf(now) != nil {
 		harmless = false
 	}
 	losses := c.prover.lost(from.Deny, to.Deny)
@@ -74,9 +76,10 @@ func (c *comparison) compareFirstRoots(old, now *policy.Tool, pathSlots []sample
 	// Tools that name no roots follow the order of the root blocks, so their change is told once, at the root.
 	at := "root." + to.Name
 	subject := "relative paths"
-	if block := "tool." + now.Name; c.now.hasAttribute(block, "roots") || c.old.hasAttribute(block, "roots") {
+	block, owner := c.findOwner(now)
+	if upstreamOf(now) != nil || c.now.hasAttribute(block, "roots") || c.old.hasAttribute(block, "roots") {
 		at = block + ".roots"
-		subject += " of tool " + now.Name
+		subject += " of " + owner
 	}
 	c.add(kind, at, "%s now start in %s, not %s", subject, describePlace(to), describePlace(from)).
 		withExample(hint{tool: now, root: to, files: pathsOf(losses)}, hint{tool: now, root: to})

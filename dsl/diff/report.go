@@ -6,7 +6,8 @@
 //   - A comparison walks two versions of one build, and records each difference (comparison.go,
 //     and a file for each part of the model).
 //   - A prover decides whether patterns match more than they did (pattern.go, constraint.go).
-//     It does so by a search over all texts (search.go, automaton.go).
+//     It does so by a search over all texts (search.go, automaton.go). The locked schemas
+//     of upstreams' tools are compared keyword by keyword (schema.go).
 //   - For a widening, made-up calls are put to the guard's own code until one is found that only
 //     the new policy allows (example.go, calls.go). The verdict never depends on finding one.
 package diff
@@ -39,7 +40,7 @@ type Report struct {
 	Changes []Change `json:"changes"`
 }
 
-// Change is one difference in one build. File and Line are in the new policy.
+// Change is one difference in one build. File and Line are in the new policy, or in its lock.
 type Change struct {
 	Build   string   `json:"build"`
 	Kind    Kind     `json:"kind"`
@@ -47,6 +48,8 @@ type Change struct {
 	File    string   `json:"file"`
 	Line    int      `json:"line"`
 	Example *Example `json:"example,omitempty"`
+	// Text is set if the change is to what the model reads about an upstream's tool.
+	Text Text `json:"text,omitzero"`
 }
 
 // Example is a call that the old policy refuses and the new one allows.
@@ -95,14 +98,18 @@ func Compare(before, after *dsl.Config) *Report {
 	return &Report{Verdict: verdictOf(changes), Changes: changes}
 }
 
+// Has reports whether any change is of the kind.
+func (r *Report) Has(kind Kind) bool { return hasKind(r.Changes, kind) }
+
+func hasKind(changes []Change, kind Kind) bool {
+	return slices.ContainsFunc(changes, func(change Change) bool { return change.Kind == kind })
+}
+
 func verdictOf(changes []Change) Kind {
-	has := func(kind Kind) bool {
-		return slices.ContainsFunc(changes, func(change Change) bool { return change.Kind == kind })
-	}
 	switch {
-	case has(Wider):
+	case hasKind(changes, Wider):
 		return Wider
-	case has(Narrower):
+	case hasKind(changes, Narrower):
 		return Narrower
 	}
 	return Same

@@ -10,8 +10,8 @@ import (
 // compareSandboxes compares two commands that both run in a sandbox, whether the basic one or a named one.
 // The name of a sandbox only chooses its caches, which compareCaches sees to.
 func (c *comparison) compareSandboxes(tool *policy.Tool, old, now *policy.Sandbox) {
-	at := "tool." + tool.Name + ".exec.sandbox"
-	subject := "tool " + tool.Name
+	at, subject := c.findOwner(tool)
+	at += ".exec.sandbox"
 	switch {
 	case old != nil && now != nil:
 		c.compareNamedSandboxes(tool, old, now)
@@ -64,8 +64,8 @@ func describeFallback(fallback policy.Fallback) string {
 // findSetting returns where a command of the new policy gets an attribute from, and whose that is.
 // So a change in a sandbox block is told once, and not for each command in it.
 func (c *comparison) findSetting(tool *policy.Tool, attribute string) (address, subject string) {
-	block := "tool." + tool.Name + ".exec"
-	subject = "tool " + tool.Name
+	block, subject := c.findOwner(tool)
+	block += ".exec"
 	old := c.old.tools[tool.Name].Abilities().Exec.Sandbox
 	now := tool.Abilities().Exec.Sandbox
 	switch {
@@ -98,8 +98,8 @@ func notCovered(hosts, list []string) []string {
 
 // compareScratch compares the roots in which a command's changes are thrown away.
 func (c *comparison) compareScratch(old, now *policy.Tool) {
-	at := "tool." + now.Name + ".exec.scratch"
-	subject := "tool " + now.Name
+	at, subject := c.findOwner(now)
+	at += ".exec.scratch"
 	before := c.renamed(old.Abilities().Exec.Scratch)
 	after := now.Abilities().Exec.Scratch
 	for _, root := range without(after, before) {

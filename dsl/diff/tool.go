@@ -16,6 +16,7 @@ func (c *comparison) compareTools() {
 			c.compareTool(old, now)
 		} else {
 			c.wider("tool."+now.Name, "tool %s is new: %s", now.Name, c.now.describeTool(now)).withExample(hint{tool: now})
+			c.addUpstreamTexts(now)
 		}
 	}
 	for _, old := range c.old.Tools {
@@ -29,7 +30,7 @@ func (c *comparison) compareTools() {
 // That includes a kind that the model has gained, until it is listed here.
 func isUnknown(tool *policy.Tool) bool {
 	switch tool.Abilities().Kind {
-	case policy.KindFile, policy.KindMemory, policy.KindHistory, policy.KindCommand, policy.KindHandler:
+	case policy.KindFile, policy.KindMemory, policy.KindHistory, policy.KindCommand, policy.KindHandler, policy.KindUpstream:
 		return false
 	default:
 		return true
@@ -57,6 +58,7 @@ func (s side) describeTool(tool *policy.Tool) string {
 	case can.BuiltIn:
 		text += " that only reads"
 	}
+	text += describeSecrets(tool)
 	if tool.Approval {
 		text += ", and asks first"
 	}
@@ -73,6 +75,8 @@ func (s side) describeImplementation(tool *policy.Tool) string {
 		return s.describeCommand(tool)
 	case can.Kind == policy.KindHandler:
 		return "a Go handler"
+	case can.Kind == policy.KindUpstream:
+		return s.describeUpstreamTool(tool)
 	case tool.Builtin != tool.Name:
 		return "the built-in " + tool.Builtin
 	}
@@ -128,10 +132,13 @@ func (c *comparison) compareTool(old, now *policy.Tool) {
 		c.compareUnknownTool(old, now)
 		return
 	}
-	if servedAlike(old, now) {
-		c.compareImplementation(old, now)
-	} else {
+	switch {
+	case !servedAlike(old, now):
 		c.replaceTool(old, now)
+	case upstreamOf(now) != nil:
+		c.compareUpstreamTool(old, now)
+	default:
+		c.compareImplementation(old, now)
 	}
 	c.compareReach(old, now)
 	c.compareLiveness(old, now)
@@ -177,6 +184,7 @@ func (c *comparison) compareUnknownTool(old, now *policy.Tool) {
 func (c *comparison) replaceTool(old, now *policy.Tool) {
 	c.wider("tool."+now.Name+".builtin", "tool %s was %s; it is now %s", now.Name, c.old.describeTool(old), c.now.describeTool(now)).
 		withExample(hint{tool: now})
+	c.addUpstreamTexts(now)
 }
 
 // compareImplementation compares the settings that have one meaning only if the tools are served alike.
@@ -200,6 +208,10 @@ func (c *comparison) compareImplementation(old, now *policy.Tool) {
 // findLimit returns where a tool's limit is set, and whose limit that is. So a change in the limits block is told once.
 func (c *comparison) findLimit(tool *policy.Tool, attribute string) (address, owner string) {
 	at := "tool." + tool.Name
+	if c.hasLimitOfUpstream(tool, attribute) {
+		address, owner = c.findOwner(tool)
+		return address + ".exec." + attribute, owner
+	}
 	for _, s := range []side{c.now, c.old} {
 		for _, block := range []string{at, at + ".exec"} {
 			if s.hasAttribute(block, attribute) {

@@ -13,7 +13,8 @@ func (c *comparison) compareToolchains(tool *policy.Tool, old, now *policy.Exec)
 	c.compareRights(at, subject, old.Toolchains, now.Toolchains,
 		"can now read the installation and the user's packages, and write a lasting cache, of", "no longer has the toolchain")
 	if old.FindsProgramFromDir() && !now.FindsProgramFromDir() && old.DirParam == "" && isRelativeProgram(now.Program) {
-		c.wider("tool."+tool.Name+".exec.argv", "tool %s now looks for %q where the server starts, and not only in its dir", tool.Name, now.Program)
+		at, subject = c.findOwner(tool)
+		c.wider(at+".exec.argv", "%s now looks for %q where the server starts, and not only in its dir", subject, now.Program)
 	}
 	if bothHaveACache(old, now) && old.Sandbox.Name != now.Sandbox.Name {
 		c.compareCaches(c.old.tools[tool.Name], tool)
@@ -29,7 +30,8 @@ func bothHaveACache(a, b *policy.Exec) bool { return len(a.Toolchains) > 0 && le
 // compareCaches takes a command whose sandbox has another name, and so other caches. What one command leaves in
 // a cache, the next can read and may run. So to share one passes code and data between commands of different rights.
 func (c *comparison) compareCaches(old, now *policy.Tool) {
-	at := "tool." + now.Name + ".exec.sandbox"
+	at, subject := c.findOwner(now)
+	at += ".exec.sandbox"
 	var joined, left []string
 	for i := range c.old.Tools {
 		other := &c.old.Tools[i]
@@ -49,10 +51,10 @@ func (c *comparison) compareCaches(old, now *policy.Tool) {
 	}
 	sandbox := now.Abilities().Exec.Sandbox.Name
 	if len(joined) > 0 {
-		c.wider(at, "tool %s now uses the caches of sandbox %s, which can hold code and data from %s", now.Name, sandbox, commaList(joined))
+		c.wider(at, "%s now uses the caches of sandbox %s, which can hold code and data from %s", subject, sandbox, commaList(joined))
 	}
 	if len(left) > 0 {
-		c.narrower(at, "tool %s no longer shares its caches with %s", now.Name, commaList(left))
+		c.narrower(at, "%s no longer shares its caches with %s", subject, commaList(left))
 	}
 	if len(joined) == 0 && len(left) == 0 {
 		c.wording("sandbox."+sandbox, "sandbox %s does not take over the caches of sandbox %s", sandbox, old.Abilities().Exec.Sandbox.Name)
