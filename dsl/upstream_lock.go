@@ -55,7 +55,7 @@ func (doc *document) addLock(source *Source) {
 	doc.lock = file
 }
 
-var errLockTooLarge = fmt.Errorf("it is larger than %s", policy.Size(lock.MaxSize))
+var errLockTooLarge = fmt.Errorf("it is larger than %s", lock.MaxSize)
 
 func decodeLock(source Source) (*lock.File, error) {
 	if source.Err != nil {
