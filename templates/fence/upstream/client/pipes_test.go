@@ -222,3 +222,14 @@ func TestMockAsAChild(t *testing.T) {
 		t.Errorf("got %s, and the log %s", got, log)
 	}
 }
+
+func TestWedgedChildHoldsNoCaller(t *testing.T) {
+	c, _ := route{revision: Modern}.connect(t, upstreamtest.Options{})
+	wedged := startUntilProgress(testContext(t), t, open(t, c), "wedge", "")
+	ctx, cancel := context.WithTimeout(testContext(t), 10*time.Millisecond)
+	defer cancel()
+	_, err := c.Call(ctx, Call{Name: "count"})
+	wantError(t, err, context.DeadlineExceeded)
+	c.Close()
+	wantTaken(t, (<-wedged).err)
+}
