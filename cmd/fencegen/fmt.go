@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
-	"os"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -49,32 +47,4 @@ func formatPolicy(path string, checkOnly bool) error {
 		return errCheckFailed
 	}
 	return nil
-}
-
-// replace writes a temporary file and renames it over the source, so that a full disk cannot destroy the user's policy.
-func replace(source dsl.Source) error {
-	name, err := filepath.EvalSymlinks(source.Name)
-	if err != nil {
-		return err
-	}
-	old, err := os.Stat(name)
-	if err != nil {
-		return err
-	}
-	temp, err := os.CreateTemp(filepath.Dir(name), ".fencegen-fmt")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(temp.Name())
-	defer temp.Close()
-	if _, err := temp.Write(source.Data); err != nil {
-		return err
-	}
-	if err := temp.Chmod(old.Mode()); err != nil {
-		return err
-	}
-	if err := temp.Close(); err != nil {
-		return err
-	}
-	return os.Rename(temp.Name(), name)
 }

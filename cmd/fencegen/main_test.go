@@ -10,9 +10,14 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/fencegen/fencegen/templates/fence/command/sandbox"
+	"github.com/fencegen/fencegen/templates/fence/upstream/upstreamtest"
 )
 
-func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"fencegen": main}) }
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){"fencegen": main, "mock-notes": upstreamtest.Main})
+}
 
 func TestTranscripts(t *testing.T) {
 	toolchain := goSettings(t)
@@ -20,7 +25,18 @@ func TestTranscripts(t *testing.T) {
 		Dir:                 "testdata",
 		RequireExplicitExec: true,
 		RequireUniqueNames:  true,
-		Cmds:                map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"append":     appendStdout,
+			"exits":      exits,
+			"serve":      serveUpstream,
+			"substitute": substitute,
+		},
+		Condition: func(name string) (bool, error) {
+			if name != "sandbox" {
+				return false, errors.New("unknown condition")
+			}
+			return sandbox.Available() == nil, nil
+		},
 		Setup: func(env *testscript.Env) error {
 			env.Vars = append(env.Vars, toolchain...)
 			return nil
