@@ -3,7 +3,6 @@ package generator
 import (
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -16,6 +15,8 @@ const (
 	TemplateFiles  = "files"
 	TemplateCoding = "coding"
 	TemplateMemory = "memory"
+	// TemplateUpstream guards the server that [StarterOptions.Upstream] names.
+	TemplateUpstream = "upstream"
 )
 
 const longestStarterName = 40
@@ -36,6 +37,8 @@ type StarterOptions struct {
 	Root string
 	// Site gives "~" and relative paths their meaning.
 	Site policy.Site
+	// Upstream is a server's command line, or its URL alone. Only TemplateUpstream takes it.
+	Upstream []string
 }
 
 // StarterPolicy is a first policy, and what its user should be told.
@@ -77,6 +80,8 @@ func NewStarter(ctx context.Context, options StarterOptions) (*StarterPolicy, er
 		// The memory tool reaches no source, and its policy has no patterns with which to choose HiddenDir.
 		data.Hidden = false
 		starter, err = memoryStarter(place, data)
+	case TemplateUpstream:
+		starter, err = upstreamStarter(place, data, options)
 	default:
 		err = fmt.Errorf("there is no template %q", options.Template)
 	}
@@ -94,15 +99,15 @@ func NewStarter(ctx context.Context, options StarterOptions) (*StarterPolicy, er
 
 func filesStarter(place starterPlace, data starterData) (*StarterPolicy, error) {
 	text, err := execute("starter.hcl.tmpl", data)
-	starter := &StarterPolicy{Text: text}
+	return &StarterPolicy{Text: text, Notes: place.missingRootNotes()}, err
+}
+
+func (p starterPlace) missingRootNotes() []string {
 	// A root that holds the policy's folder is made along with that.
-	if place.root == "" || policy.Contains(place.root, place.dir) {
-		return starter, err
+	if p.root == "" || policy.Contains(p.root, p.dir) || isFolder(p.root) {
+		return nil
 	}
-	if info, err := os.Stat(place.root); err != nil || !info.IsDir() {
-		starter.Notes = append(starter.Notes, fmt.Sprintf("The folder %s is missing: create it before you start the server, or correct the root's path.", place.rootText))
-	}
-	return starter, err
+	return []string{fmt.Sprintf("The folder %s is missing: create it before you start the server, or correct the root's path.", p.rootText)}
 }
 
 func memoryStarter(place starterPlace, data starterData) (*StarterPolicy, error) {

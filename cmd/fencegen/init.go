@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -16,12 +17,14 @@ import (
 
 func newInit() *cobra.Command {
 	command := &cobra.Command{
-		Use:   "init [DIR]",
+		Use:   "init [DIR] [-- COMMAND... | URL]",
 		Short: "Write a safe starter policy",
 		Example: "  fencegen init my-tools\n  fencegen init --template coding --root .\n" +
-			"  fencegen init ~/mcp/coder --template coding --root ~/work/shop\n  fencegen init notes --template memory",
+			"  fencegen init ~/mcp/coder --template coding --root ~/work/shop\n  fencegen init notes --template memory\n" +
+			"  fencegen init files --template upstream --root ~/work -- node /opt/mcp/server.js .\n" +
+			"  fencegen init issues --template upstream https://mcp.example.com/mcp",
 	}
-	templates := []string{generator.TemplateFiles, generator.TemplateCoding, generator.TemplateMemory}
+	templates := []string{generator.TemplateFiles, generator.TemplateCoding, generator.TemplateMemory, generator.TemplateUpstream}
 	template := &choice{kind: "name", value: generator.TemplateFiles, allowed: templates}
 	command.Flags().Var(template, "template", "one of "+strings.Join(templates, ", "))
 	completeFlag(command, "template", cobra.FixedCompletions(templates, cobra.ShellCompDirectiveNoFileComp))
@@ -29,14 +32,26 @@ func newInit() *cobra.Command {
 	completeFolder := cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs)
 	completeFlag(command, "root", completeFolder)
 
-	withPath(command, func(dir string) error {
+	command.Args = func(_ *cobra.Command, args []string) error {
+		own, upstream := splitInitArgs(command, args, template.value)
+		switch {
+		case template.value == generator.TemplateUpstream && len(upstream) == 0:
+			return errors.New("name the server after --, as in: fencegen init --template upstream -- node server.js")
+		case len(own) > 1 && len(upstream) == 0 && command.ArgsLenAtDash() >= 0, slices.ContainsFunc(own, generator.IsURL):
+			return errors.New("a server's command or URL needs --template upstream, and comes last")
+		}
+		return cobra.MaximumNArgs(1)(command, own)
+	}
+	command.RunE = func(_ *cobra.Command, args []string) error {
+		own, upstream := splitInitArgs(command, args, template.value)
+		dir := pathIn(own)
 		if command.Flags().Changed("root") && *root == "" {
 			return errors.New("--root is empty: name a folder")
 		}
 		if err := checkHasNoPolicy(dir); err != nil {
 			return err
 		}
-		options := generator.StarterOptions{Template: template.value, Dir: dir, Root: *root, Site: here()}
+		options := generator.StarterOptions{Template: template.value, Dir: dir, Root: *root, Site: here(), Upstream: upstream}
 		starter, err := generator.NewStarter(command.Context(), options)
 		if err != nil {
 			return err
@@ -46,9 +61,24 @@ func newInit() *cobra.Command {
 			starter.Notes = nil
 		}
 		return writeStarter(dir, starter)
-	})
+	}
 	command.ValidArgsFunction = completeFolder
 	return command
+}
+
+// splitInitArgs returns init's own arguments, and the command line or the URL of an upstream.
+func splitInitArgs(command *cobra.Command, args []string, template string) (own, upstream []string) {
+	dash := command.ArgsLenAtDash()
+	last := len(args) - 1
+	switch {
+	case template != generator.TemplateUpstream:
+		return args, nil
+	case dash >= 0:
+		return args[:dash], args[dash:]
+	case last >= 0 && generator.IsURL(args[last]):
+		return args[:last], args[last:]
+	}
+	return args, nil
 }
 
 func checkHasNoPolicy(dir string) error {
@@ -64,7 +94,7 @@ func checkHasNoPolicy(dir string) error {
 
 func writeStarter(dir string, starter *generator.StarterPolicy) error {
 	name := filepath.Join(dir, "policy.hcl")
-	config, err := dsl.Parse([]dsl.Source{{Name: name, Data: starter.Text}})
+	config, err := dsl.ParseUnlocked([]dsl.Source{{Name: name, Data: starter.Text}})
 	if err != nil {
 		return err
 	}
@@ -81,13 +111,24 @@ func writeStarter(dir string, starter *generator.StarterPolicy) error {
 	for _, note := range starter.Notes {
 		fmt.Println(note)
 	}
-	fmt.Printf("Wrote %s. Read it, then run: fencegen build %s\n", name, shellWord(dir))
+	if len(config.Builds[0].Upstreams) == 0 {
+		fmt.Printf("Wrote %s. Read it, then run: fencegen build %s\n", name, shellWord(dir))
+	} else {
+		printUpstreamSteps(dir, name)
+	}
 	folder := lettersOf(filepath.Base(absolute))
 	if folder == "" || !strings.HasPrefix(lettersOf(config.Server), folder) {
 		fmt.Fprintf(os.Stderr, "fencegen: warning: the server is named %q, since the folder's name is too long or does not suit clients and Go.\n", config.Server)
 	}
 	printWarnings(config)
 	return nil
+}
+
+func printUpstreamSteps(dir, name string) {
+	fmt.Printf("Wrote %s. Read it, then add a block for each of the server's tools:\n", name)
+	fmt.Printf("  %s >> %s\n", commandOn("lock", dir), shellWord(name))
+	fmt.Println("Delete the blocks that you do not want, check read_only in the others, and run:")
+	fmt.Printf("  %s\n  %s\n", commandOn("lock", dir), commandOn("build", dir))
 }
 
 // lettersOf returns a name's letters and digits, in lower case.
