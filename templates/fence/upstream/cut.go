@@ -1,6 +1,7 @@
 package upstream
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -38,7 +39,7 @@ func cut(result guard.Result, limit int, isTyped bool) guard.Result {
 		media += parts[i].media
 	}
 	// A typed result usually repeats the content, and a client gives the model one or the other. So each has the whole limit.
-	structuredFits := len(whole.Structured) <= limit+min(media, maxMedia)+structuredSlack
+	structuredFits := unescapedSize(whole.Structured) <= limit+min(media, maxMedia)+structuredSlack
 	if size <= limit && media <= maxMedia && structuredFits {
 		return result
 	}
@@ -54,11 +55,18 @@ func cut(result guard.Result, limit int, isTyped bool) guard.Result {
 }
 
 const (
-	// blockSlack is how much of a block's JSON, besides its text or data, is not counted. It covers the usual keys.
+	// blockSlack is how much of a text block's JSON, besides its text, is not counted. It covers the usual keys.
 	blockSlack = 256
 	// structuredSlack does the same for a typed result.
 	structuredSlack = 256
+	// leastBlockSize is what a shorter block counts for, so that many empty ones do not fit.
+	leastBlockSize = 32
 )
+
+// unescapedSize estimates the size of JSON whose strings are decoded. It is at least half of the JSON's own.
+func unescapedSize(value []byte) int {
+	return len(value) - bytes.Count(value, []byte(`\`)) + bytes.Count(value, []byte(`\\`))
+}
 
 func measure(block guard.Block) part {
 	var fields struct {
@@ -82,7 +90,7 @@ func measure(block guard.Block) part {
 	case "resource":
 		measured.media = len(fields.Resource.Blob)
 	}
-	measured.size -= measured.media
+	measured.size = max(measured.size-measured.media, leastBlockSize)
 	return measured
 }
 

@@ -34,11 +34,17 @@ func (t *tool) explain(ctx context.Context, err error, ending child.Ending, wasS
 	if wasSent {
 		consequence = "The call is not repeated."
 	}
-	can := t.rules.Abilities()
-	if wasSent && !can.Effects.ReadOnly {
+	if wasSent && t.mayLeaveEffects() {
 		consequence = "The call may have taken effect, so check before you repeat it."
 	}
 	return fmt.Errorf("upstream %q failed: %s. %s", t.name, problem, consequence) //nolint:staticcheck // The model reads it as whole sentences.
+}
+
+// mayLeaveEffects reports whether a call that got no answer can have changed anything.
+func (t *tool) mayLeaveEffects() bool {
+	can := t.rules.Abilities()
+	isTakenBack := t.upstream.PerCall && can.AlwaysStaged && !can.Network && len(can.Exec.WritePaths) == 0
+	return !can.Effects.ReadOnly && !isTakenBack
 }
 
 // describeFailure says why there is no answer, in none of the upstream's own words.

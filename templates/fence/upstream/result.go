@@ -21,8 +21,8 @@ const (
 )
 
 var (
-	errMalformed  = errors.New("its answer is not the result of a tool")
-	errTooComplex = errors.New("its answer has too many parts")
+	errMalformed  = errors.New("the upstream's answer is not the result of a tool")
+	errTooComplex = errors.New("the upstream's answer has too many parts")
 )
 
 // parseResult splits a valid JSON object into the parts that are passed on. They are parts of raw.
