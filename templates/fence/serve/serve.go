@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	stdlog "log"
 	"log/slog"
 	"slices"
 	"time"
@@ -94,6 +95,10 @@ func (s Server) Run(ctx context.Context, host Host) error {
 		return err
 	}
 	logOutput.secrets = secrets
+	if secrets != nil {
+		// Libraries and handlers write to the standard log, and net/http quotes there what a peer has sent.
+		stdlog.SetOutput(logOutput)
+	}
 	started := guard.Config{
 		Policy:     s.Policy,
 		Grant:      grant,
