@@ -2,6 +2,7 @@ package diff
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 
 	"github.com/fencegen/fencegen/templates/fence/policy"
@@ -90,14 +91,23 @@ func (c *comparison) compareUpstreamTool(old, now *policy.Tool) {
 			now.Name, before.Name, after.Name)
 	}
 	c.compareSources(old, now)
-	if before.Tool.Name == after.Tool.Name {
-		c.compareUpstreamParams(old, now)
-	} else {
+	switch {
+	case before.Tool.Name != after.Tool.Name:
 		c.wider(at+".upstream_tool", "tool %s now calls %q of upstream %s, not %q", now.Name, after.Tool.Name, after.Name, before.Tool.Name).
 			withExample(hint{tool: now})
+	case !sameInput(old, now):
+		c.compareUpstreamParams(old, now)
 	}
 	c.compareClaims(old, now)
 	c.compareUpstreamTexts(old, now)
+}
+
+// sameInput reports whether two upstreams' tools have one input schema, narrowed alike. Most do, and then it need not be parsed.
+func sameInput(old, now *policy.Tool) bool {
+	return old.Upstream.Tool.InputSchema == now.Upstream.Tool.InputSchema &&
+		slices.Equal(old.Upstream.Fixed, now.Upstream.Fixed) &&
+		slices.Equal(old.Upstream.Omitted, now.Upstream.Omitted) &&
+		reflect.DeepEqual(old.Params, now.Params)
 }
 
 // compareSources compares how the server is started or reached.

@@ -40,7 +40,8 @@ func (c *comparison) compareNarrowedTypes(old, now lockedTool) {
 			continue
 		}
 		ref := c.upstreamParamRef(now.Tool, after.Name)
-		if before.Type == policy.TypeJSON && after.Type != policy.TypeJSON && old.accepts(after.Name, "null") {
+		// A null is now dropped, and a parameter that is absent may ask less of the others.
+		if before.Type == policy.TypeJSON && after.Type != policy.TypeJSON && old.accepts(after.Name, "null") && old.hasIndependentParams() {
 			// An object is left out, since a call may give null for its optional fields only when it is typed.
 			if plain := old.lockedParam(after.Name).Plain; plain.Type != policy.TypeJSON && plain.Type != policy.TypeObject {
 				before.Type = plain.Type

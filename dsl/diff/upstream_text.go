@@ -22,10 +22,14 @@ func (c *comparison) compareUpstreamTexts(old, now *policy.Tool) {
 	c.compareReplaceableText(now, "title", Text{Old: before.Title, New: after.Title}, Text{Old: old.Title, New: now.Title})
 	c.compareReplaceableText(now, "description", Text{Old: before.Description, New: after.Description}, Text{Old: old.Description, New: now.Description})
 
-	input := schemaTexts{comparison: c, tool: now, key: inputSchemaKey}
-	input.compareWhole(openSchema(old), openSchema(now))
-	output := schemaTexts{comparison: c, tool: now, key: outputSchemaKey}
-	output.compareWhole(canonicalSchema(before.OutputSchema), canonicalSchema(after.OutputSchema))
+	if !sameInput(old, now) {
+		input := schemaTexts{comparison: c, tool: now, key: inputSchemaKey}
+		input.compareWhole(openSchema(old), openSchema(now))
+	}
+	if before.OutputSchema != after.OutputSchema {
+		output := schemaTexts{comparison: c, tool: now, key: outputSchemaKey}
+		output.compareWhole(canonicalSchema(before.OutputSchema), canonicalSchema(after.OutputSchema))
+	}
 }
 
 // compareReplaceableText compares a locked text, which the policy's own replaces if there is one.
