@@ -184,8 +184,8 @@ func (g *genes) schema(at string, depth int) (schema map[string]any, kind string
 		schema[kind] = inner("not")
 	case "reference":
 		// To tighten what the reference leads to loosens the whole.
-		schema["$defs"] = map[string]any{"d": inner("d")}
-		schema["not"] = map[string]any{"$ref": "#/properties/" + at + "/$defs/d"}
+		schema["properties"] = map[string]any{"d": inner("d")}
+		schema["not"] = map[string]any{"$ref": "#/properties/" + at + "/properties/d"}
 	}
 	set("description", "one", "two")
 	return schema, kind
