@@ -57,6 +57,10 @@ func toolListsOf(config *dsl.Config) toolLists {
 		for _, shared := range sharedAttributes {
 			key := toolField{tool: block.Labels[0], field: shared.field}
 			attribute := block.Body.Attributes[shared.name]
+			if shared.name == "roots" && block.Body.Attributes["upstream"] != nil {
+				// The tool has its upstream's roots, which are not the default ones even where they are equal.
+				continue
+			}
 			if attribute == nil {
 				lists[key] = listSource{byDefault: shared.byDefault}
 			} else if name, ok := localName(attribute.Expr); ok {

@@ -50,3 +50,12 @@ func FuzzLockedTextKeepsItsBytes(f *testing.F) {
 		}
 	})
 }
+
+// A shared variable would let a branch that adds a root widen an upstream that another branch adds.
+func TestAnUpstreamsRootsAreSpelledOut(t *testing.T) {
+	t.Parallel()
+	config := upstreamsConfig(t)
+	if code := policyStatements(config.Builds[0].Policy, toolListsOf(config)); strings.Contains(code, "defaultRoots") {
+		t.Errorf("an upstream's tool has the default roots:\n%s", code)
+	}
+}

@@ -140,12 +140,18 @@ func (b *buildReview) findUnstagedGaps(tool *policy.Tool, gaps *guardGaps) {
 func (b *buildReview) findStagedGaps(tool *policy.Tool, gaps *guardGaps) {
 	named := fact{label: markdown.Code(tool.Name)}
 	access := b.access[tool.Name]
-	gaps.stagedNames = append(gaps.stagedNames, named)
+	if tool.Abilities().Upstream == nil || len(tool.Roots) > 0 {
+		gaps.stagedNames = append(gaps.stagedNames, named)
+	}
 	gaps.stagedWrites.add(named.label, b.rootList(access.changed))
 	gaps.limits = append(gaps.limits, named)
 	exec := tool.Abilities().Exec
 	if len(exec.Toolchains) > 0 {
-		gaps.caches.add(named.label, "sandbox "+markdown.Code(exec.Sandbox.Name))
+		sharedBy := "sandbox " + markdown.Code(exec.Sandbox.Name)
+		if upstream := tool.Abilities().Upstream; upstream != nil {
+			sharedBy += ", and only upstream " + markdown.Code(upstream.Name)
+		}
+		gaps.caches.add(named.label, sharedBy)
 	}
 	if len(exec.Hosts) > 0 && !exec.Network {
 		gaps.hosts = append(gaps.hosts, named)

@@ -59,7 +59,7 @@ func (b *buildReview) remoteFacts(tool *policy.Tool, upstream *policy.Upstream) 
 
 func (b *buildReview) childFacts(tool *policy.Tool, can policy.Abilities) factList {
 	exec := can.Exec
-	lifetime := "it lasts between calls and keeps its state, with one process for each remote caller"
+	lifetime := "one process lasts between calls and can keep state. Each remote caller has its own"
 	if can.Upstream.PerCall {
 		lifetime = "a new process for each call"
 	}
