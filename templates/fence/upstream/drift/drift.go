@@ -142,6 +142,8 @@ func decodeSchema(text policy.JSON) (object, error) {
 const (
 	// maxSteps bounds the work on one pair of schemas. A few references or unions can stand for very many schemas.
 	maxSteps = 200_000
+	// bytesInStep is the length of text that costs one step.
+	bytesInStep = 64
 	// maxDepth bounds the recursion, which references can take deeper than the JSON is nested.
 	maxDepth = 4 * policy.MaxNesting
 )

@@ -3,9 +3,7 @@ package drift
 import (
 	"crypto/sha256"
 	"encoding/json"
-	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -31,14 +29,16 @@ type schema struct {
 type reader struct {
 	document object
 	top      *schema
-	// targets has the schema for each reference that has been followed.
+	// targets has the schema for each name in the document, and for each pointer that has been followed.
 	targets map[string]*schema
 	work    *budget
 }
 
 func newReader(document object, work *budget) *reader {
 	top := &schema{source: document}
-	return &reader{document: document, top: top, targets: map[string]*schema{"#": top}, work: work}
+	r := &reader{document: document, top: top, targets: map[string]*schema{"#": top}, work: work}
+	r.addNamedTargets(document)
+	return r
 }
 
 // shapeOf takes nil for the schema that allows anything. Its result means nothing once the budget has an error.
@@ -173,13 +173,14 @@ func (r *reader) objectLayout(keywords object) layout {
 	for name, source := range optional[object](r, keywords["properties"]) {
 		found.properties[name] = &schema{source: source}
 	}
-	for _, name := range optional[list](r, keywords["required"]) {
+	required := optional[list](r, keywords["required"])
+	for _, name := range required {
 		found.required[as[string](r, name)] = true
 	}
 	if values, ok := keywords["additionalProperties"].(object); ok && len(values) > 0 {
 		found.rest = &schema{source: values}
 	}
-	r.work.spend(found.size())
+	r.work.spend(found.size() + len(required))
 	return found
 }
 
@@ -207,14 +208,13 @@ func (r *reader) arrayLayout(keywords object) layout {
 var (
 	// shapeKeywords are those that a shape holds in another form, or that say nothing about a value.
 	shapeKeywords = []string{
-		"$comment", "$defs", "$ref", "$schema", "additionalItems", "additionalProperties", "allOf", "anyOf", "const",
+		"$anchor", "$comment", "$defs", "$id", "$ref", "$schema", "additionalItems", "additionalProperties", "allOf", "anyOf", "const",
 		"definitions", "enum", "items", "oneOf", "prefixItems", "properties", "required", "type",
 	}
 	wordingKeywords = []string{"description", "examples", "title"}
 )
 
 func (r *reader) notesOf(keywords object) map[note]bool {
-	const bytesInStep = 64
 	notes := map[note]bool{}
 	add := func(keyword string, value any) {
 		if r.work.err != nil {
@@ -238,41 +238,6 @@ func (r *reader) notesOf(keywords object) map[note]bool {
 		add("enum", value)
 	}
 	return notes
-}
-
-var pointerEscapes = strings.NewReplacer("~1", "/", "~0", "~")
-
-// target follows a reference, which must be a JSON pointer into the same document.
-func (r *reader) target(reference string) *schema {
-	if known := r.targets[reference]; known != nil {
-		return known
-	}
-	pointer, isLocal := strings.CutPrefix(reference, "#/")
-	pointer, err := url.PathUnescape(pointer)
-	if !isLocal || err != nil {
-		r.work.fail(errUnreadable)
-		return nil
-	}
-	var source any = r.document
-	for step := range strings.SplitSeq(pointer, "/") {
-		source = child(source, pointerEscapes.Replace(step))
-	}
-	r.targets[reference] = &schema{source: source}
-	return r.targets[reference]
-}
-
-// child returns a member or an element, or nil if there is none.
-func child(parent any, step string) any {
-	switch parent := parent.(type) {
-	case object:
-		return parent[step]
-	case list:
-		index, err := strconv.Atoi(step)
-		if err == nil && index >= 0 && index < len(parent) {
-			return parent[index]
-		}
-	}
-	return nil
 }
 
 // as gives up the comparison if the value is not a T.

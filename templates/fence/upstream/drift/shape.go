@@ -115,7 +115,6 @@ func combineLayouts(first, second []layout, work *budget) []layout {
 
 // size is the cost of going through the layout. Long names cost more, since they are hashed and sorted.
 func (l layout) size() int {
-	const bytesInStep = 256
 	size := 1 + len(l.positions)
 	for name := range l.properties {
 		size += 1 + len(name)/bytesInStep
