@@ -25,6 +25,8 @@ type childSurvey struct {
 	// installs is true if the program downloads the server when it starts.
 	installs  bool
 	readPaths []string
+	// pythonPath is the folder of a module that is not installed, or empty.
+	pythonPath string
 	// protect has patterns for the server's own code, where that lies in the root.
 	protect []string
 	// names are what the server might be called, the likeliest first.
@@ -70,7 +72,7 @@ func inspectChild(words []string, place starterPlace, site policy.Site) (*childS
 	}
 	slices.Sort(c.readPaths)
 	c.readPaths = outermost(c.readPaths)
-	return c, checkWritable(slices.Concat(c.argv, c.readPaths, c.protect))
+	return c, checkWritable(slices.Concat(c.argv, c.readPaths, c.protect, []string{c.pythonPath}))
 }
 
 func (c *childSurvey) note(format string, args ...any) {
@@ -190,6 +192,9 @@ func (c *childSurvey) inspectArgument(i int, wantsScript bool) bool {
 	}
 	if match := packageName.FindStringSubmatch(word); match != nil && wantsScript && option == "" && (c.installs || c.argv[i-1] == "-m") {
 		c.names = append(c.names, match[1])
+		if !c.installs {
+			c.inspectModule(word)
+		}
 		return true
 	}
 	path := c.site.Expand(word)
@@ -199,6 +204,9 @@ func (c *childSurvey) inspectArgument(i int, wantsScript bool) bool {
 	// A plain word such as "mcp" or "stdio" is a subcommand, even if a file here has that name.
 	looksLikePath := strings.ContainsAny(word, `./\`) || word == "~"
 	switch {
+	case realPathOf(path) == c.place.root && !isCode:
+		// The child starts in the root, so this also holds when the root's path is changed.
+		c.argv[i] = option + "."
 	case !isRegularFile(path) && !isFolder(path):
 		if isCode && filepath.Ext(word) != "" {
 			c.argv[i] = option + path
@@ -212,19 +220,29 @@ func (c *childSurvey) inspectArgument(i int, wantsScript bool) bool {
 		return true
 	case word == "." && c.place.root != "":
 		// The child starts in the root.
-	case looksLikePath || realPathOf(path) == c.place.root:
+	case looksLikePath:
 		c.argv[i] = option + c.inspectData(path)
 	}
 	return false
+}
+
+// inspectModule takes the name after Python's -m, which Python also looks for in the current folder.
+func (c *childSurvey) inspectModule(name string) {
+	top, _, _ := strings.Cut(name, ".")
+	folder := realPathOf(c.site.Dir)
+	for _, code := range []string{filepath.Join(folder, top), filepath.Join(folder, top+".py")} {
+		if isFolder(code) || isRegularFile(code) {
+			c.pythonPath = folder
+			c.grantBeside(code, folder)
+			return
+		}
+	}
 }
 
 // inspectData takes a file or a folder that is not code, and returns its path for argv.
 func (c *childSurvey) inspectData(path string) string {
 	resolved := realPathOf(path)
 	switch {
-	case resolved == c.place.root:
-		// The child starts in the root, so this also holds when the root's path is changed.
-		return "."
 	case c.inRoot(resolved):
 	case isRegularFile(resolved):
 		c.grant(resolved)

@@ -18,14 +18,7 @@ func (c *childSurvey) grantScript(script string) {
 	if !isFolder(script) {
 		folder = filepath.Dir(script)
 	}
-	switch {
-	case c.grant(folder):
-		c.noteSecretsIn(folder)
-	case c.grant(script):
-		c.note("Of the script's folder the server can read only the script%s. Add to read_paths what else it needs.", c.besidesRoot(folder))
-	default:
-		c.note("The server's code in %q cannot be set apart from the root or your home folder. Move it to a folder of its own.", folder)
-	}
+	c.grantBeside(script, folder)
 	if c.toolchain != policy.ToolchainNode {
 		return
 	}
@@ -38,11 +31,16 @@ func (c *childSurvey) grantScript(script string) {
 	}
 }
 
-func (c *childSurvey) besidesRoot(folder string) string {
-	if c.place.root != "" && policy.Contains(folder, c.place.root) {
-		return " and the root"
+// grantBeside grants the folder in which code finds its other files, or failing that the code alone.
+func (c *childSurvey) grantBeside(code, folder string) {
+	switch {
+	case c.grant(folder):
+		c.noteSecretsIn(folder)
+	case !c.grant(code):
+		c.note("The server's code in %q cannot be set apart from the root or your home folder. Move it to a folder of its own.", folder)
+	case !c.inRoot(code):
+		c.note("The server can read %q, but not all of its folder. Add to read_paths what else it needs.", code)
 	}
-	return ""
 }
 
 // noteSecretsIn warns that no pattern hides a file in read_paths.

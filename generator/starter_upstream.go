@@ -25,6 +25,7 @@ type upstreamData struct {
 	Argv       string
 	Toolchains string
 	ReadPaths  string
+	PythonPath string
 	Protect    string
 	// Hosts is only shown, in a comment.
 	Hosts string
@@ -107,6 +108,9 @@ func (c *childSurvey) fill(data *upstreamData) {
 	data.Hosts = hclStrings([]string{"api.example.com"})
 	if c.toolchain != "" {
 		data.Toolchains = hclStrings([]string{c.toolchain})
+	}
+	if c.pythonPath != "" {
+		data.PythonPath = hclString(c.pythonPath)
 	}
 	if c.installs {
 		data.Hosts = hclStrings(publicRegistries[c.toolchain])

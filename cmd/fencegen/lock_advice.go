@@ -1,13 +1,15 @@
 package main
 
 import (
+	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/fencegen/fencegen/dsl"
+	"github.com/fencegen/fencegen/dsl/lint"
 	"github.com/fencegen/fencegen/dsl/lock/paste"
-	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
 // mostOffers bounds the blocks for one upstream, and so the work of trying them.
@@ -15,10 +17,7 @@ const mostOffers = 500
 
 // advise prints the blocks to paste, and says what to do next. The config has the new lock.
 func (r *lockRun) advise(config *dsl.Config, sources []*upstreamSource) error {
-	if paths := undeclaredPaths(config); len(paths) > 0 {
-		say("These parameters look like paths, and the guard does not check them. If one is a path on this machine, declare it with type = path:")
-		sayAll(paths)
-	}
+	sayUndeclaredPaths(config)
 	usable := 0
 	blocks := paste.Blocks(config, offersOf(sources))
 	for _, block := range blocks {
@@ -59,6 +58,9 @@ func offersOf(sources []*upstreamSource) []paste.Offer {
 		}
 		for _, name := range names {
 			tool, err := source.tool(name)
+			if requiresTasks(source.listed[name]) {
+				err = errors.New("it can be called only as a task of MCP, and tasks are not passed on")
+			}
 			for _, other := range sources {
 				if other.Name == source.Name && other.policy != nil && other.listed[name] == nil {
 					err = fmt.Errorf("%s does not list it", other.title)
@@ -70,34 +72,22 @@ func offersOf(sources []*upstreamSource) []paste.Offer {
 	return offers
 }
 
-// undeclaredPaths names the parameters that look like paths, that a call can give, and that are not declared as paths.
-func undeclaredPaths(config *dsl.Config) []string {
-	var found []string
-	for _, build := range config.Builds {
-		for _, tool := range build.Policy.Tools {
-			if tool.Upstream == nil {
-				continue
-			}
-			open := openStrings(tool.Params, "")
-			for _, name := range dsl.PathLikeParams(tool.Upstream.Tool) {
-				if slices.Contains(open, name) {
-					found = append(found, fmt.Sprintf("tool %s: %.200q", tool.Name, name))
-				}
-			}
-		}
+// requiresTasks reports whether a listed tool can be called only as a task, which a guarded server does not do.
+func requiresTasks(listed json.RawMessage) bool {
+	var tool struct {
+		Execution struct {
+			TaskSupport string `json:"taskSupport"`
+		} `json:"execution"`
 	}
-	slices.Sort(found)
-	return slices.Compact(found)
+	return json.Unmarshal(listed, &tool) == nil && tool.Execution.TaskSupport == "required"
 }
 
-// openStrings names, as "edits.file", the parameters and fields that are neither paths nor held to a list of values.
-func openStrings(params []policy.Param, prefix string) []string {
-	var names []string
-	for _, param := range params {
-		if param.Type != policy.TypePath && len(param.Enum) == 0 {
-			names = append(names, prefix+param.Name)
+// sayUndeclaredPaths shows lint's warnings of that kind, so that what answers one command answers both.
+func sayUndeclaredPaths(config *dsl.Config) {
+	for _, warning := range lint.Check(config, here()).Warnings {
+		if warning.Rule == "undeclared-path" {
+			say("%s:%d:%d: %s", warning.File, warning.Line, warning.Column, warning.Message)
+			say("  %s", warning.Fix)
 		}
-		names = append(names, openStrings(param.Fields, prefix+param.Name+".")...)
 	}
-	return names
 }

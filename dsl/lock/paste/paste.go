@@ -17,7 +17,7 @@ type Offer struct {
 	// Upstream is the label of the upstream block.
 	Upstream string
 	Tool     lock.Tool
-	// Err says why the tool cannot be locked. Only its name need then be set.
+	// Err says why the tool cannot be allowed. Only its name need then be set.
 	Err error
 }
 
@@ -66,7 +66,7 @@ func newDraft(offer Offer, label string, u *upstream) *draft {
 	d := &draft{Offer: offer, label: label, upstream: u}
 	switch {
 	case offer.Err != nil:
-		d.obstacle = fmt.Sprintf("It cannot be locked: %v.", offer.Err)
+		d.obstacle = fmt.Sprintf("It cannot be allowed: %v.", offer.Err)
 	case !d.readOnly() && u.writingMode == "":
 		d.obstacle = "It may change something, and no mode suits that. Add one that is not named readonly, " +
 			"with the exec and write that the upstream needs, and name it in modes."

@@ -42,7 +42,12 @@ func (d *draft) summary() string {
 	if line == "" {
 		return ""
 	}
-	return comment(strings.TrimSpace(line), longestSummary)
+	line = strings.TrimSpace(line)
+	// A long line reads better without the start of its next sentence.
+	if end := strings.LastIndex(line[:min(len(line), longestSummary)], ". "); end > 0 && len(line) > longestSummary {
+		return comment(line[:end]+". …", longestSummary+1)
+	}
+	return comment(line, longestSummary)
 }
 
 func (d *draft) block() string {
