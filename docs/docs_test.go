@@ -118,7 +118,12 @@ func TestExamplesAreCleanAndPassTheirTests(t *testing.T) {
 	for _, path := range append(policies, "../examples/server-repo/mcp/policy.hcl") {
 		config, err := dsl.Load(path)
 		must(t, err)
-		if report := lint.Check(config, dsl.Nowhere); len(report.Findings)+len(report.Warnings) > 0 {
+		report := lint.Check(config, dsl.Nowhere)
+		// The gateway leaves one path undeclared, to show what the sandbox does alone.
+		if config.Server == "gateway" && len(report.Warnings) == 1 && report.Warnings[0].Rule == "undeclared-path" {
+			report.Warnings = nil
+		}
+		if len(report.Findings)+len(report.Warnings) > 0 {
 			t.Errorf("%s: %v", path, report)
 		}
 		formatted, err := dsl.Format(config.Sources)
