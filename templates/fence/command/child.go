@@ -38,8 +38,6 @@ type process struct {
 	granted grantedFiles
 	// exited is closed once the program has been reaped, and its group killed.
 	exited chan struct{}
-	// state is nil unless Stop has found that the program exited by itself.
-	state *os.ProcessState
 }
 
 // grantedFiles are the files and folders on which a sandbox has a rule. The rule
@@ -126,8 +124,7 @@ func (p *process) Stop(ctx context.Context, grace time.Duration) child.Ending {
 	}
 	select {
 	case <-p.exited:
-		p.state = p.cmd.ProcessState
-		return child.Ending{Status: p.state.String()}
+		return child.Ending{Status: p.cmd.ProcessState.String()}
 	default:
 	}
 	p.killGroup()
@@ -143,12 +140,14 @@ func (p *process) Stop(ctx context.Context, grace time.Duration) child.Ending {
 // Conclude adds the lines on what the sandbox may have stopped. The program's changes have been made already.
 func (p *process) Conclude(_ context.Context, call *guard.Call, outcome child.Outcome) (guard.Result, error) {
 	defer p.Release()
+	return outcome.Reply.WithTrailer(p.Explain(outcome.ErrorLines, call.MaxResult/4)), nil
+}
+
+func (p *process) Explain(lines []string, room int) string {
 	if p.exec.Unsandboxed {
-		return outcome.Reply, nil
+		return ""
 	}
-	causes := p.causes(p.state, outcome.ErrorLines, outcome.Reply.IsError)
-	notes := p.Report(causes, call.MaxResult/4)
-	return outcome.Reply.WithTrailer(strings.TrimPrefix(notes, "\n")), nil
+	return strings.TrimPrefix(p.Report(p.causes(nil, lines, true), room), "\n")
 }
 
 func (p *process) Release() {

@@ -19,8 +19,15 @@ type Proxy interface {
 	Listen() []netip.AddrPort
 	// Env returns the variables, as NAME=value, that lead the command's clients there.
 	Env() []string
-	// Start serves one call's listeners, in the order of Listen. stop closes them, and names the hosts that were not reached.
-	Start(listeners []net.Listener) (stop func() []Cause)
+	// Start serves one program's listeners, in the order of Listen.
+	Start(listeners []net.Listener) ProxySession
+}
+
+// ProxySession serves one run of a program. Both methods name the hosts that it has not reached since TakeCauses was last called.
+type ProxySession interface {
+	TakeCauses() []Cause
+	// Stop closes the listeners.
+	Stop() []Cause
 }
 
 // Grants are what one call may use. Every path is a host path that holds no link.

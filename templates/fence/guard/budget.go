@@ -84,6 +84,16 @@ func (c *Call) Reserve(ctx context.Context, bytes int64) error {
 	return err
 }
 
+// TryReserveMore adds to the call's reservation if that many bytes are free now. It is for memory that the call has already.
+func (c *Call) TryReserveMore(bytes int64) bool {
+	working := c.tool.lane.workingMemory
+	if !working.free.TryAcquire(bytes) {
+		return false
+	}
+	c.reserved = share{budget: working, bytes: c.reserved.bytes + bytes}
+	return true
+}
+
 // countReply waits for room among the unread replies, which the reply then holds
 // until it is delivered. If there is none by the deadline, it returns a small reply.
 func (g *Guard) countReply(ctx context.Context, deadline time.Time, request Request, reply Result) Result {

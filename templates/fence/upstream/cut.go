@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"slices"
 
 	fastjson "github.com/segmentio/encoding/json"
 
@@ -95,7 +94,6 @@ func measure(block guard.Block) part {
 }
 
 // keepFirst returns the blocks that fit in room, the start of the next one if that is text, and the notice.
-// It copies them, so that the whole result need not stay in memory.
 func keepFirst(parts []part, room int, notice string) []guard.Block {
 	var kept []guard.Block
 	mediaRoom := maxMedia
@@ -112,7 +110,7 @@ func keepFirst(parts []part, room int, notice string) []guard.Block {
 		}
 		room -= next.size
 		mediaRoom -= next.media
-		kept = append(kept, guard.Block{Type: next.Type, JSON: slices.Clone(next.JSON)})
+		kept = append(kept, next.Block)
 	}
 	return append(kept, textBlock(notice))
 }

@@ -74,3 +74,13 @@ func (t *tool) replyToRejection(rejected *client.RPCError, limit int) guard.Resu
 	text := fmt.Sprintf("Error: upstream %q rejected the call (%d): %s", t.name, rejected.Code, message)
 	return guard.Result{Text: text, IsError: true}
 }
+
+// replyWithoutRoom returns the reply for a large result that the server cannot keep. To wait for room, it would have to keep it.
+func replyWithoutRoom(result guard.Result) guard.Result {
+	outcome := "succeeded"
+	if result.IsError {
+		outcome = "failed"
+	}
+	text := "Error: the call " + outcome + ", but its result was dropped: the server holds too many large results of this upstream. Make fewer calls at a time."
+	return guard.Result{Text: text, IsError: true}
+}

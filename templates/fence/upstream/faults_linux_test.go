@@ -2,6 +2,7 @@ package upstream
 
 import (
 	"context"
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -169,4 +170,30 @@ func TestQuestionsOfAnUpstreamAreNotPassedOn(t *testing.T) {
 	if result := w.expect("ask", "", "Error: ", "not passed on"); result.Question != nil {
 		t.Error("the upstream made the server ask the user")
 	}
+}
+
+func TestLargeResultsThatWaitAreBounded(t *testing.T) {
+	const size = 12 << 20
+	w := newWorld(t, inBasic)
+	w.adjust = func(tool *policy.Tool) { tool.MaxResult = 2 * size }
+	w.guard()
+	// No reply is ever delivered, so all but the first wait for room among the replies.
+	request := guard.Request{Arguments: fmt.Appendf(nil, `{"bytes":%d}`, size), AfterDelivery: func(func()) {}}
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	results := make(chan guard.Result, w.concurrency)
+	for range w.concurrency {
+		go func() { results <- w.request(ctx, "huge", request) }()
+	}
+	dropped := 0
+	// One is counted as a reply, five fit in the working memory, and the other two do not.
+	for range 3 {
+		if strings.Contains((<-results).Text, "too many large results") {
+			dropped++
+		}
+	}
+	if dropped != 2 {
+		t.Errorf("%d results were dropped", dropped)
+	}
+	w.expect("echo", `{"text":"hello"}`, "hello")
 }

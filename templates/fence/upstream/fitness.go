@@ -12,12 +12,20 @@ import (
 // Afterwards the caller has either no link, or an open one whose listing and sandbox are up to date.
 func (t *tool) retireIfUnfit(ctx context.Context, call *guard.Call, who *caller) error {
 	l := who.link
-	if l.awaitOpen(ctx) == nil && !l.hasEnded() {
+	openErr := l.awaitOpen(ctx)
+	if err := ctx.Err(); err != nil {
+		return t.explain(ctx, err, child.Ending{}, false)
+	}
+	if openErr == nil && !l.hasEnded() {
 		cause, err := t.findFault(ctx, call, l)
 		if cause != "" {
 			who.retire(cause)
 		}
 		return err
+	}
+	if l.process == nil {
+		who.retire("its session has ended")
+		return nil
 	}
 	if err := who.backOff(ctx); err != nil {
 		return t.explain(ctx, err, child.Ending{}, false)
@@ -59,7 +67,7 @@ func listingContext(ctx context.Context, isSuspect bool) (context.Context, conte
 	return context.WithTimeout(ctx, min(probeTime, time.Until(deadline)/2))
 }
 
-// backOff waits until the caller's broken link may be replaced, and then retires it.
+// backOff waits until the caller's broken child may be replaced, and then retires it.
 func (c *caller) backOff(ctx context.Context) error {
 	broken := c.link
 	// Two children must not use the same files at once, so the old one has to be gone.

@@ -69,13 +69,33 @@ func (t *tool) tryCall(ctx context.Context, call *guard.Call, who *caller) (resu
 	result, err = t.send(ctx, call, l.link)
 	if err == nil {
 		l.hasAnswered.Store(true)
+		if result.IsError && l.process != nil {
+			result = result.WithTrailer(l.process.Explain(errorLines(result), call.MaxResult/4))
+		}
 		return result, false, nil
 	}
 	wasNotTaken = errors.Is(err, client.ErrNotSent) || errors.Is(err, client.ErrSessionGone)
 	if wasNotTaken || ctx.Err() != nil {
 		l.isSuspect.Store(true)
 	}
-	return guard.Result{}, wasNotTaken && ctx.Err() == nil, t.explain(ctx, err, l.awaitEnding(ctx), !wasNotTaken)
+	return guard.Result{}, wasNotTaken && ctx.Err() == nil, t.explainOn(ctx, l, err, !wasNotTaken)
+}
+
+// explainOn is explain for a call on a lasting link. If the child is ending, it waits to say how, and what the sandbox may have stopped.
+func (t *tool) explainOn(ctx context.Context, l *lastingLink, err error, wasSent bool) error {
+	if l.process == nil || !l.isBroken() {
+		return t.explain(ctx, err, child.Ending{}, wasSent)
+	}
+	select {
+	case <-l.stopped:
+	case <-ctx.Done():
+		return t.explain(ctx, err, child.Ending{}, wasSent)
+	}
+	err = t.explain(ctx, err, l.ending, wasSent)
+	if hints := l.process.Explain(l.stderr.lastLines(), int(t.rules.MaxResult)/4); hints != "" {
+		return fmt.Errorf("%w\n%s", err, hints)
+	}
+	return err
 }
 
 // acquire returns the caller's link, once it is fit for this call. The call is then counted in the link's calls.
@@ -115,7 +135,7 @@ func (t *tool) startLink(ctx context.Context, call *guard.Call, who *caller) err
 	who.link = l
 	t.callers.track(func() { t.own(inUse, l) })
 	if err := l.awaitOpen(ctx); err != nil {
-		return t.explain(ctx, err, l.awaitEnding(ctx), false)
+		return t.explainOn(ctx, l, err, false)
 	}
 	return nil
 }
@@ -147,10 +167,15 @@ func (s *server) own(inUse context.Context, l *lastingLink) {
 	}
 }
 
-// awaitEndOfUse returns when the connection has ended, the server stops, or the link is retired and its last call is over.
+// awaitEndOfUse returns when the child's connection has ended, the server stops, or the link is retired and its last call is over.
 func (l *lastingLink) awaitEndOfUse(inUse, serverAlive context.Context) {
+	// Over HTTP each call has a request of its own, which must be left to learn that the session is gone.
+	var childEnded <-chan struct{}
+	if l.process != nil {
+		childEnded = l.conn.Done()
+	}
 	select {
-	case <-l.conn.Done():
+	case <-childEnded:
 	case <-inUse.Done():
 		if serverAlive.Err() == nil {
 			l.calls.Wait()
@@ -174,19 +199,6 @@ func (l *lastingLink) isBroken() bool {
 		return l.openErr != nil || l.hasEnded()
 	default:
 		return l.hasEnded()
-	}
-}
-
-// awaitEnding returns how the child ended, if the link is broken and ctx leaves time to find out.
-func (l *lastingLink) awaitEnding(ctx context.Context) child.Ending {
-	if !l.isBroken() {
-		return child.Ending{}
-	}
-	select {
-	case <-l.stopped:
-		return l.ending
-	case <-ctx.Done():
-		return child.Ending{}
 	}
 }
 

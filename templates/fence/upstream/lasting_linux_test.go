@@ -185,6 +185,14 @@ func TestAForgottenSessionIsOpenedAgain(t *testing.T) {
 	w.expect("count", "", "1")
 	w.mock.ForgetSessions()
 	w.expect("count", "", "1")
+
+	w.mock.ForgetSessions()
+	var calls sync.WaitGroup
+	for range 8 {
+		calls.Go(func() { w.expect("count", "", "") })
+	}
+	calls.Wait()
+	w.expect("count", "", "9")
 }
 
 func TestTheWaitBeforeAStartGrowsToABound(t *testing.T) {
@@ -211,5 +219,25 @@ func TestFailuresCountUntilACallIsAnswered(t *testing.T) {
 	w.expect("count", "", "1")
 	if got := failures(); got != 1 {
 		t.Errorf("%d failures are counted after an answer and a crash", got)
+	}
+}
+
+func TestAFailedCallOfALastingChildSaysWhatTheSandboxStopped(t *testing.T) {
+	each(t, sandboxes, func(_ *testing.T, w *world) {
+		w.write("work/.env", "hidden")
+		w.expect("read_file", `{"path":"`+w.work+`/.env"}`, "", "permission denied", "\nSandbox: ")
+	})
+}
+
+func TestARefusedHostIsNamedOnce(t *testing.T) {
+	if _, err := os.Stat("/usr/bin/curl"); err != nil {
+		t.Skip("needs curl")
+	}
+	w := newWorld(t, inNamed)
+	w.exec.Hosts = []string{"listed.invalid"}
+	w.runScript(`curl --silent https://other.invalid >&2; exec "$@"`)
+	w.expect("read_file", `{"path":"missing"}`, "", "\nSandbox: ", "other.invalid")
+	if text := w.call("read_file", `{"path":"missing"}`).AllText(); strings.Contains(text, "other.invalid") {
+		t.Errorf("the host is named again: %s", text)
 	}
 }

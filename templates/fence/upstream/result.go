@@ -113,6 +113,19 @@ func parseBlocks(content []byte) ([]guard.Block, error) {
 	return blocks, nil
 }
 
+// detach replaces each part of the result with a copy.
+func detach(relayed *guard.Relayed) {
+	for i, block := range relayed.Blocks {
+		relayed.Blocks[i].JSON = bytes.Clone(block.JSON)
+	}
+	relayed.Structured = bytes.Clone(relayed.Structured)
+	for _, members := range []map[string]json.RawMessage{relayed.Meta, relayed.Others} {
+		for name, value := range members {
+			members[name] = bytes.Clone(value)
+		}
+	}
+}
+
 // parseInPlace decodes JSON. The raw messages in the result are parts of data.
 func parseInPlace[T any](data []byte, into *T) error {
 	_, err := fastjson.Parse(data, into, fastjson.DontMatchCaseInsensitiveStructFields|fastjson.DontCopyRawMessage)

@@ -36,11 +36,28 @@ func (t *tool) send(ctx context.Context, call *guard.Call, to *link) (guard.Resu
 	if err != nil {
 		return guard.Result{}, err
 	}
-	result, err := parseResult(t.secrets.BlankJSON(raw))
+	raw = t.secrets.BlankJSON(raw)
+	result, err := parseResult(raw)
 	if err != nil {
 		return guard.Result{}, err
 	}
-	return cut(result, call.MaxResult, t.upstream.Tool.OutputSchema != ""), nil
+	result = cut(result, call.MaxResult, t.upstream.Tool.OutputSchema != "")
+	if len(raw)-result.Size() > smallResult {
+		// The parts would keep the whole message in memory.
+		detach(result.Relayed)
+	}
+	if size := result.Size(); size > smallResult && !call.TryReserveMore(int64(size)) {
+		return replyWithoutRoom(result), nil
+	}
+	return result, nil
+}
+
+// smallResult is the size up to which a result is not counted as working memory.
+const smallResult = 64 << 10
+
+// errorLines returns the lines of a failed result in which to look for errors that the sandbox may have caused.
+func errorLines(result guard.Result) []string {
+	return strings.Split(guard.Cut(result.AllText(), smallResult), "\n")
 }
 
 // callNewChild is the handler of a tool whose upstream has a new child for each call.
@@ -72,7 +89,7 @@ func (t *tool) callNewChild(ctx context.Context, call *guard.Call) (guard.Result
 		outcome.Reply = t.replyToFailure(t.explain(ctx, err, ending, wasSent))
 		outcome.ErrorLines = l.stderr.lastLines()
 	case outcome.Reply.IsError:
-		outcome.ErrorLines = strings.Split(outcome.Reply.AllText(), "\n")
+		outcome.ErrorLines = errorLines(outcome.Reply)
 	}
 	return l.process.Conclude(ctx, call, outcome)
 }

@@ -18,6 +18,7 @@ import (
 
 	"github.com/fencegen/fencegen/templates/fence/command"
 	"github.com/fencegen/fencegen/templates/fence/command/named"
+	"github.com/fencegen/fencegen/templates/fence/command/proxy"
 	"github.com/fencegen/fencegen/templates/fence/confine"
 	"github.com/fencegen/fencegen/templates/fence/guard"
 	"github.com/fencegen/fencegen/templates/fence/policy"
@@ -205,7 +206,7 @@ func (w *world) factory() guard.Factory {
 	case w.exec == nil:
 		return w.set.Remote
 	case w.exec.Sandbox != nil:
-		return w.set.Child(named.Child(named.Parts{}))
+		return w.set.Child(named.Child(named.Parts{Proxy: proxy.Open}))
 	}
 	return w.set.Child(command.NewChild)
 }

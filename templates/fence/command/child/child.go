@@ -29,6 +29,9 @@ type Process interface {
 	// Outdated reports whether the call's roots have changed so that the sandbox
 	// would show the program a denied file, or hide one that it may read.
 	Outdated(ctx context.Context, call *guard.Call) (bool, error)
+	// Explain returns lines that start "Sandbox: ", for a call to a lasting program that has failed with
+	// the given lines of text. They take about room bytes at most, and there may be none.
+	Explain(lines []string, room int) string
 	// Stop waits for the program to exit by itself, and ends it after the grace or when ctx is done.
 	Stop(ctx context.Context, grace time.Duration) Ending
 	// Conclude returns the reply to the one call that the program was started for.

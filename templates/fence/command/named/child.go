@@ -5,10 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/fencegen/fencegen/templates/fence/command"
 	"github.com/fencegen/fencegen/templates/fence/command/child"
 	"github.com/fencegen/fencegen/templates/fence/command/namespace"
+	"github.com/fencegen/fencegen/templates/fence/confine"
 	"github.com/fencegen/fencegen/templates/fence/guard"
 )
 
@@ -68,10 +71,12 @@ func (p *process) start(ctx context.Context, request *guard.Call, streams child.
 	spec.Lasting = !p.setup.Tool.Abilities().Upstream.PerCall
 	p.digests = p.scanDigests()
 	if spec.Lasting {
-		// Only the changes of a command need its scan, which is as large as the list of the root's files.
+		// Only the changes of a command need its whole scan, which is as large as the list of the root's files.
 		for _, r := range p.roots {
-			r.layer.Scan = nil
+			r.layer.Scan = &confine.Scan{Hidden: r.layer.Scan.Hidden}
 		}
+		// It is diagnosed only after a call has failed.
+		p.failed = true
 	}
 	alive, kill := context.WithCancel(context.WithoutCancel(ctx))
 	p.kill = kill
@@ -110,6 +115,15 @@ func (p *process) Outdated(ctx context.Context, request *guard.Call) (bool, erro
 		return false, err
 	}
 	return !slices.Equal(p.digests, current.scanDigests()), nil
+}
+
+func (p *process) Explain(lines []string, room int) string {
+	var causes []command.Cause
+	if proxy := p.proxy.Load(); proxy != nil {
+		causes = (*proxy).TakeCauses()
+	}
+	causes = append(causes, p.diagnose(namespace.Outcome{}, lines)...)
+	return strings.TrimPrefix(p.command.Report(causes, room), "\n")
 }
 
 func (p *process) Stop(ctx context.Context, grace time.Duration) child.Ending {

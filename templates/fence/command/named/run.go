@@ -8,6 +8,7 @@ import (
 	"net"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/fencegen/fencegen/templates/fence/command"
 	"github.com/fencegen/fencegen/templates/fence/command/namespace"
@@ -34,6 +35,8 @@ type call struct {
 	failed bool
 	// causes are the limits of the sandbox that the command met.
 	causes []command.Cause
+	// proxy is set once a program with a list of hosts is about to start.
+	proxy atomic.Pointer[command.ProxySession]
 	// isAsked is set once the guard has taken the call over, to ask the user about its changes.
 	isAsked bool
 }
@@ -157,10 +160,9 @@ func (c *call) prepare(ctx context.Context) (namespace.Spec, error) {
 
 // runIn runs the program with its proxy, if it has one, and returns once none of its processes is left.
 func (c *call) runIn(ctx context.Context, box *namespace.Sandbox, spec namespace.Spec) (namespace.Outcome, error) {
-	var stopProxy func() []command.Cause
 	if c.hosts != nil {
 		spec.Listen = c.hosts.Listen()
-		spec.Accept = func(listeners []net.Listener) { stopProxy = c.hosts.Start(listeners) }
+		spec.Accept = func(listeners []net.Listener) { c.proxy.Store(new(c.hosts.Start(listeners))) }
 	}
 	for _, r := range c.roots {
 		if r.use == written {
@@ -168,8 +170,8 @@ func (c *call) runIn(ctx context.Context, box *namespace.Sandbox, spec namespace
 		}
 	}
 	outcome, err := box.Run(ctx, spec)
-	if stopProxy != nil {
-		c.causes = stopProxy()
+	if proxy := c.proxy.Load(); proxy != nil {
+		c.causes = (*proxy).Stop()
 	}
 	return outcome, err
 }

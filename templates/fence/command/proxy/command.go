@@ -19,17 +19,28 @@ func (n Network) Open(hosts []string) (command.Proxy, error) {
 }
 
 // Start implements [command.Proxy].
-func (r *Rules) Start(listeners []net.Listener) (stop func() []command.Cause) {
-	session := r.Serve(listeners)
-	return func() []command.Cause {
-		var causes []command.Cause
-		for _, refusal := range session.Close() {
-			cause := command.Cause{Text: refusal.String() + "."}
-			if refusal.Cause == NotListed {
-				cause.Advice = "if the command should reach that host, add it to network"
-			}
-			causes = append(causes, cause)
+func (r *Rules) Start(listeners []net.Listener) command.ProxySession { return r.Serve(listeners) }
+
+// Stop implements [command.ProxySession].
+func (s *Session) Stop() []command.Cause { return causesOf(s.Close()) }
+
+// TakeCauses implements [command.ProxySession].
+func (s *Session) TakeCauses() []command.Cause {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	causes := causesOf(s.refusals)
+	s.refusals = nil
+	return causes
+}
+
+func causesOf(refusals []Refusal) []command.Cause {
+	var causes []command.Cause
+	for _, refusal := range refusals {
+		cause := command.Cause{Text: refusal.String() + "."}
+		if refusal.Cause == NotListed {
+			cause.Advice = "if the command should reach that host, add it to network"
 		}
-		return causes
+		causes = append(causes, cause)
 	}
+	return causes
 }
