@@ -99,3 +99,22 @@ func TestHugeResultsOfUpstreamsTakeBoundedMemory(t *testing.T) {
 		})
 	}
 }
+
+// Unlike text, an image is not cut, and server-filesystem sends it twice in each result.
+func TestLargeImagesOfChildrenTakeBoundedMemory(t *testing.T) {
+	s := startRaw(t, widerGateway(t, "work/a.png", image()), nil)
+	s.send(defaultConcurrency, func(id int) string { return rawCall(id, "fs_read_media_file", `{"path":"a.png"}`) })
+	whole := 0
+	for range defaultConcurrency {
+		if reply := s.read(); isWholeImage(reply) {
+			whole++
+		} else {
+			expect(t, reply, "", "too many large results")
+		}
+	}
+	t.Logf("%d images arrived", whole)
+	if whole == 0 {
+		t.Error("every result was dropped")
+	}
+	peakStaysUnder(t, s.command.Process, replyPeak)
+}

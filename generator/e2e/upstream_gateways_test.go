@@ -98,6 +98,7 @@ func widerGatewayPolicy(t testing.TB) string {
 	for _, upstream := range []string{"fs", "named", "basic"} {
 		policy += prefixedTools(upstream, "annotations { read_only = true }", "read_text_file", "read_multiple_files")
 	}
+	policy += prefixedTools("fs", "annotations { read_only = true }", "read_media_file")
 	return policy + prefixedTools("fs", "modes = [mode.write]\nannotations { read_only = false }", "write_file", "edit_file", "move_file")
 }
 

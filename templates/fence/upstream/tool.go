@@ -3,6 +3,7 @@ package upstream
 import (
 	"context"
 	"errors"
+	"runtime"
 	"strings"
 
 	"github.com/fencegen/fencegen/templates/fence/command/child"
@@ -36,6 +37,10 @@ func (t *tool) send(ctx context.Context, call *guard.Call, to *link) (guard.Resu
 	if err != nil {
 		return guard.Result{}, err
 	}
+	if len(raw) > collectAbove {
+		// The next large message would otherwise add its memory to this one's garbage.
+		defer runtime.GC()
+	}
 	raw = t.secrets.BlankJSON(raw)
 	result, err := parseResult(raw)
 	if err != nil {
@@ -54,6 +59,9 @@ func (t *tool) send(ctx context.Context, call *guard.Call, to *link) (guard.Resu
 
 // smallResult is the size up to which a result is not counted as working memory.
 const smallResult = 64 << 10
+
+// collectAbove is the size of a message after which garbage is collected at once.
+const collectAbove = 4 << 20
 
 // errorLines returns the lines of a failed result in which to look for errors that the sandbox may have caused.
 func errorLines(result guard.Result) []string {
