@@ -28,16 +28,16 @@ func (t *Tool) runInTime(ctx context.Context, call *Call) Result {
 		call.answered.discard()
 		return t.conclude(call, Result{}, err)
 	}
-	finished := make(chan outcome, 1)
-	go func() {
-		// This outcome is sent if the handler calls runtime.Goexit, and so never returns.
-		ended := outcome{err: errPanic}
-		defer func() { finished <- ended }()
+	var ended outcome
+	if t.cannotGetStuck() {
 		ended.result, ended.err = t.run(limited, call)
-	}()
-	ended, inTime := await(limited, finished)
-	if !inTime {
-		return t.abandon(limited, call, finished)
+	} else {
+		finished := t.runAside(limited, call)
+		var inTime bool
+		ended, inTime = await(limited, finished)
+		if !inTime {
+			return t.abandon(limited, call, finished)
+		}
 	}
 	// The call keeps its working memory until the reply is counted in its place.
 	defer t.release(call)
@@ -48,6 +48,24 @@ func (t *Tool) runInTime(ctx context.Context, call *Call) Result {
 	reply := t.conclude(call, ended.result, ended.err)
 	deadline, _ := limited.Deadline()
 	return t.guard.countReply(ctx, deadline.Add(grace), call.request, reply)
+}
+
+// cannotGetStuck reports whether a call touches no root and runs none of the operator's code,
+// so that it waits only with its context. It is then spared the time that a goroutine costs.
+func (t *Tool) cannotGetStuck() bool {
+	return t.Relays && len(t.rules.Roots) == 0 && !t.abilities.Upstream.PerCall
+}
+
+// runAside starts the goroutine of a call. The channel gets its outcome.
+func (t *Tool) runAside(ctx context.Context, call *Call) <-chan outcome {
+	finished := make(chan outcome, 1)
+	go func() {
+		// This outcome is sent if the handler calls runtime.Goexit, and so never returns.
+		ended := outcome{err: errPanic}
+		defer func() { finished <- ended }()
+		ended.result, ended.err = t.run(ctx, call)
+	}()
+	return finished
 }
 
 // await returns the outcome, or false if none has come by the end of the grace after ctx.

@@ -79,7 +79,7 @@
 // The tools of each upstream have slots and working memory of their own. [Guard.Close] comes after the last call.
 //
 // A tool's time limit starts when the call has its slot. The checks and the handler run on
-// a goroutine of their own. If that has not returned 750ms after the time limit or a
+// a goroutine of their own, except for a lasting upstream with no roots. If that has not returned 750ms after the time limit or a
 // cancellation, the call is abandoned: it is answered with an error, and gives up its slot.
 // Once a tool's abandoned calls reach the concurrency limit, each further call to it waits
 // for one of them to end, and is refused at its time limit. A stalled audit log can delay

@@ -60,6 +60,9 @@ func ofKind(kind Kind, declared []Builtin) []Builtin {
 
 // FindBuiltin returns the named built-in, or nil.
 func FindBuiltin(name string) *Builtin {
+	if name == "" {
+		return nil
+	}
 	for i := range builtins {
 		if builtins[i].Name == name {
 			return &builtins[i]

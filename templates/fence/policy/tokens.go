@@ -16,6 +16,10 @@ const MaxNesting = 100
 
 // NestsTooDeep reports whether the text nests deeper than MaxNesting. It stops at the first thing that is not JSON.
 func NestsTooDeep(text []byte) bool {
+	// Counting is much faster than reading, and settles it for most texts.
+	if bytes.Count(text, []byte("["))+bytes.Count(text, []byte("{")) <= MaxNesting {
+		return false
+	}
 	t := fastjson.NewTokenizer(text)
 	for t.Next() {
 		if t.Depth >= MaxNesting && (t.Delim == '[' || t.Delim == '{') {

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"maps"
+	"sync/atomic"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -25,11 +26,19 @@ type directCalls struct {
 	serverInfo map[string]json.RawMessage
 	// usualMeta is the end of such a result if the upstream has added nothing to _meta.
 	usualMeta json.RawMessage
+
+	// next takes a call while isAwaited is set.
+	next      chan *directCall
+	isAwaited atomic.Bool
 }
 
 func newDirectCalls(p *policy.Policy, guarded *guard.Guard) *directCalls {
 	info, _ := json.Marshal(implementationOf(p)) // Strings always encode.
-	d := &directCalls{tools: map[string]*guard.Tool{}, serverInfo: map[string]json.RawMessage{mcp.MetaKeyServerInfo: info}}
+	d := &directCalls{
+		tools:      map[string]*guard.Tool{},
+		serverInfo: map[string]json.RawMessage{mcp.MetaKeyServerInfo: info},
+		next:       make(chan *directCall),
+	}
 	d.usualMeta = encodeMeta(d.serverInfo)
 	for _, tool := range guarded.Tools() {
 		if rules := p.Tool(tool.Name); tool.Relays && !rules.Approval && !rules.ApprovesChanges {
@@ -41,6 +50,7 @@ func newDirectCalls(p *policy.Policy, guarded *guard.Guard) *directCalls {
 
 // directCall is a request that needs nothing of the SDK.
 type directCall struct {
+	// openCall is set once the call is admitted.
 	*openCall
 	tool     *guard.Tool
 	revision string
@@ -48,36 +58,91 @@ type directCall struct {
 	progressToken json.RawMessage
 }
 
-// recognize returns the call as a direct one, or false. sessionRevision is "" until the SDK has accepted initialize.
-func (d *directCalls) recognize(call *openCall, sessionRevision string) (directCall, bool) {
-	if len(d.tools) == 0 || call.Request.Method != "tools/call" {
-		return directCall{}, false
-	}
-	var params struct {
-		Name string `json:"name"`
-		Meta struct {
+// usualCall has all that is read of a direct call.
+type usualCall struct {
+	Version json.RawMessage `json:"jsonrpc"`
+	ID      json.RawMessage `json:"id"`
+	Method  json.RawMessage `json:"method"`
+	Params  struct {
+		Name      string          `json:"name"`
+		Arguments json.RawMessage `json:"arguments"`
+		Meta      struct {
 			ProgressToken json.RawMessage `json:"progressToken"`
+			Revision      string          `json:"io.modelcontextprotocol/protocolVersion"`
 			Capabilities  json.RawMessage `json:"io.modelcontextprotocol/clientCapabilities"`
 		} `json:"_meta"`
 		InputResponses json.RawMessage `json:"inputResponses"`
 		RequestState   json.RawMessage `json:"requestState"`
+	} `json:"params"`
+}
+
+// maxUsualEnvelope is the most bytes that a direct call has besides its arguments. It is within the limits of [Decode].
+const maxUsualEnvelope = 8 << 10
+
+// decode is [Decode] for a direct call. It returns nil for any other message. sessionRevision is "" until the SDK has accepted initialize.
+func (d *directCalls) decode(data json.RawMessage, sessionRevision string) (*Message, *directCall) {
+	if len(d.tools) == 0 {
+		return nil, nil
 	}
-	if parseInPlace(call.Request.Params, &params) != nil || params.InputResponses != nil || params.RequestState != nil {
-		return directCall{}, false
+	var sent usualCall
+	if parseInPlace(data, &sent) != nil || string(sent.Version) != `"2.0"` || string(sent.Method) != `"tools/call"` {
+		return nil, nil
 	}
-	direct := directCall{openCall: call, tool: d.tools[params.Name], revision: sessionRevision}
-	if isID(params.Meta.ProgressToken) {
-		direct.progressToken = params.Meta.ProgressToken
+	params := &sent.Params
+	call := &directCall{tool: d.tools[params.Name], revision: sessionRevision}
+	isAnswer := params.InputResponses != nil || params.RequestState != nil
+	if call.tool == nil || isAnswer || !isID(sent.ID) || len(data)-len(params.Arguments) > maxUsualEnvelope {
+		return nil, nil
 	}
-	if call.IsModern() {
-		direct.revision = call.Revision
-		return direct, direct.tool != nil && bytes.HasPrefix(params.Meta.Capabilities, []byte("{"))
+	message := &Message{
+		Request:   &jsonrpc.Request{ID: makeID(sent.ID), Method: "tools/call"},
+		Revision:  params.Meta.Revision,
+		Weight:    cap(data),
+		id:        sent.ID,
+		arguments: params.Arguments,
+		size:      len(data),
 	}
-	return direct, direct.tool != nil && sessionRevision != ""
+	if message.IsModern() {
+		call.revision = message.Revision
+	}
+	lacksCapabilities := message.IsModern() && !bytes.HasPrefix(params.Meta.Capabilities, []byte("{"))
+	if call.revision == "" || lacksCapabilities {
+		return nil, nil
+	}
+	if params.Meta.ProgressToken != nil && isID(params.Meta.ProgressToken) {
+		call.progressToken = params.Meta.ProgressToken
+	}
+	return message, call
+}
+
+// startDirectCall gives the call to the goroutine that waits for one, or else to a new one.
+func (c *stdio) startDirectCall(call *directCall) {
+	select {
+	case c.direct.next <- call:
+	default:
+		go c.answerDirectCalls(call)
+	}
+}
+
+// answerDirectCalls answers a call, and then waits for the next unless another goroutine does.
+// A new goroutine has to grow its stack, which takes as long as the guard's checks.
+func (c *stdio) answerDirectCalls(call *directCall) {
+	for {
+		c.answerDirectly(call)
+		if c.direct.isAwaited.Swap(true) {
+			return
+		}
+		select {
+		case call = <-c.direct.next:
+			c.direct.isAwaited.Store(false)
+		case <-c.alive.Done():
+			return
+		}
+	}
 }
 
 // answerDirectly runs the call through the guard, and writes its reply.
-func (c *stdio) answerDirectly(call directCall) {
+func (c *stdio) answerDirectly(call *directCall) {
 	result := c.callGuard(call)
 	call.attach(attachment{
 		size:   result.Size(),
@@ -87,7 +152,7 @@ func (c *stdio) answerDirectly(call directCall) {
 	_ = c.Write(call.ctx, &jsonrpc.Response{ID: call.Request.ID, Result: c.direct.restOf(result, call.IsModern())})
 }
 
-func (c *stdio) callGuard(call directCall) guard.Result {
+func (c *stdio) callGuard(call *directCall) guard.Result {
 	request := guard.Request{Arguments: call.arguments, Caller: call.Caller, AfterDelivery: call.afterDelivery}
 	if call.progressToken != nil {
 		relay := startRelay(call.ctx, call.revision, func(params *mcp.ProgressNotificationParams) {

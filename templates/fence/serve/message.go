@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"runtime"
+	"strconv"
 	"unicode/utf8"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -204,6 +205,11 @@ func isID(value []byte) bool {
 
 // makeID returns the SDK's form of an id. It is not valid unless the value is a string or a number.
 func makeID(value []byte) jsonrpc.ID {
+	// Most ids are small whole numbers, which need no decoder.
+	if number, err := strconv.ParseUint(string(value), 10, 32); err == nil && (number == 0 || value[0] != '0') {
+		id, _ := jsonrpc.MakeID(float64(number))
+		return id
+	}
 	var decoded any
 	if json.Unmarshal(value, &decoded) != nil {
 		return jsonrpc.ID{}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"slices"
 	"syscall"
 
 	"github.com/fencegen/fencegen/templates/fence/capture"
@@ -46,18 +45,12 @@ func (s Server) main() error {
 	if err != nil {
 		return fmt.Errorf("the server cannot find its own file, to protect it: %w", err)
 	}
-	stdin := os.Stdin
-	if slices.ContainsFunc(s.Policy.Tools, func(t policy.Tool) bool { return t.Abilities().Upstream != nil }) {
-		var restore func()
-		stdin, restore = polledStdin()
-		defer restore()
-	}
 	home, _ := os.UserHomeDir() // Without a home folder, only the paths that need one fail.
 	return s.Run(ctx, Host{
 		Args:   os.Args[1:],
 		Getenv: os.Getenv,
 		Site:   policy.Site{Home: home, Dir: dir, Binary: binary},
-		Stdin:  stdin,
+		Stdin:  os.Stdin,
 		Stdout: newPacedOutput(os.NewFile(stdout, "stdout")),
 		Stderr: os.Stderr,
 

@@ -4,9 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"context"
-	"maps"
 	"math"
-	"slices"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -42,11 +40,11 @@ func writeRelayed(out *bufio.Writer, result guard.Result, revision string) {
 		out.WriteString(`,"structuredContent":`)
 		out.Write(relayed.Structured)
 	}
-	for _, name := range slices.Sorted(maps.Keys(relayed.Others)) {
+	for name, value := range relayed.Others {
 		out.WriteString(",")
 		writeString(out, name)
 		out.WriteString(":")
-		out.Write(relayed.Others[name])
+		out.Write(value)
 	}
 }
 

@@ -59,6 +59,8 @@ type stdio struct {
 }
 
 func (s Server) serveStdio(ctx context.Context, host Host, guarded *guard.Guard) error {
+	host, restore := tuneForRelaying(s.Policy, host)
+	defer restore()
 	listening, stopListening := context.WithCancel(ctx)
 	defer stopListening()
 	limit := int(s.Policy.Limits.MaxRequest)
@@ -184,7 +186,11 @@ func (c *stdio) next() (*Message, error) {
 		c.unread[0] = nil
 		c.unread = c.unread[1:]
 
-		message, rejection := Decode(data)
+		var rejection *Rejection
+		message, direct := c.direct.decode(data, *c.sessionRevision.Load())
+		if direct == nil {
+			message, rejection = Decode(data)
+		}
 		var call *openCall
 		if rejection == nil && message.IsCall() {
 			call, rejection = c.admit(message)
@@ -194,11 +200,10 @@ func (c *stdio) next() (*Message, error) {
 			c.out.sendInBatch(c.batch, 0, rejection.Encode)
 		case rejection != nil:
 			c.out.send(c.alive.Done(), rejection.Encode)
+		case direct != nil:
+			direct.openCall = call
+			c.startDirectCall(direct)
 		case message.IsCall():
-			if direct, ok := c.direct.recognize(call, *c.sessionRevision.Load()); ok {
-				go c.answerDirectly(direct)
-				continue
-			}
 			message.Request.Extra = &mcp.RequestExtra{TokenInfo: call.TokenInfo()}
 			return message, nil
 		case message.Response != nil:

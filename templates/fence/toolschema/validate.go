@@ -28,11 +28,14 @@ func (v *Violation) Error() string {
 
 // Accepts reports whether a value meets a node of the schema.
 func (s *Schema) Accepts(n *Node, value *Value) bool {
-	return affordable(n, value) && s.run(n, value) == nil
+	return isPlainlyValid(n, value) || affordable(n, value) && s.run(n, value) == nil
 }
 
 // Validate returns how a value fails a node of the schema, or nil.
 func (s *Schema) Validate(n *Node, value *Value) *Violation {
+	if isPlainlyValid(n, value) {
+		return nil
+	}
 	if !affordable(n, value) {
 		return &Violation{Problem: "must be smaller or less deeply nested, to be checked against the schema"}
 	}

@@ -32,7 +32,7 @@ func TestAFaultCostsOnlyItsCall(t *testing.T) {
 		"isError that is no bool":  {tool: "raw", arguments: rawResult(`{"content":[],"isError":"no"}`), says: "not the result of a tool"},
 		"too many blocks": {
 			tool:      "raw",
-			arguments: rawResult(`{"content":[` + strings.Repeat(`{"type":"a"},`, maxBlocks) + `{"type":"a"}]}`),
+			arguments: rawResult(`{"content":[` + strings.Repeat(`{"type":"a"},`, maxParts) + `{"type":"a"}]}`),
 			says:      "too many parts",
 		},
 	} {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/fencegen/fencegen/templates/fence/command/child"
 	"github.com/fencegen/fencegen/templates/fence/guard"
+	"github.com/fencegen/fencegen/templates/fence/pipe"
 	"github.com/fencegen/fencegen/templates/fence/upstream/client"
 )
 
@@ -46,7 +47,7 @@ func (t *tool) connect(ctx context.Context, call *guard.Call) (*link, error) {
 		return nil, err
 	}
 	return &link{
-		conn:    client.OverPipes(ours.Stdin, ours.Stdout, t.options),
+		conn:    client.OverPipes(pipe.Own(ours.Stdin), pipe.Own(ours.Stdout), t.options),
 		process: process,
 		stderr:  logStderr(ours.Stderr, t.secrets, t.log),
 	}, nil

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"maps"
 	"strings"
 
 	fastjson "github.com/segmentio/encoding/json"
@@ -13,9 +12,8 @@ import (
 )
 
 const (
-	// maxBlocks and maxMembers bound the memory that a result takes once it is split up.
-	maxBlocks  = 10_000
-	maxMembers = 10_000
+	// maxParts bounds the blocks and members of a result, and so the memory that it takes once it is split up.
+	maxParts = 10_000
 	// reservedMeta starts the keys of _meta with which an upstream speaks of itself and its connection.
 	reservedMeta = "io.modelcontextprotocol/"
 )
@@ -25,42 +23,145 @@ var (
 	errTooComplex = errors.New("the upstream's answer has too many parts")
 )
 
+// resultReader splits a result in one pass. Decoding it level by level would read a long text three times.
+type resultReader struct {
+	text   []byte
+	tokens *fastjson.Tokenizer
+	parts  int
+
+	relayed guard.Relayed
+	isError bool
+}
+
 // parseResult splits a valid JSON object into the parts that are passed on. They are parts of raw.
 func parseResult(raw []byte) (guard.Result, error) {
-	if hasTooManyParts(raw) {
-		return guard.Result{}, errTooComplex
+	r := &resultReader{text: raw, tokens: fastjson.NewTokenizer(raw)}
+	r.next()
+	if err := r.eachMember(r.readMember); err != nil {
+		return guard.Result{}, err
 	}
-	var members map[string]json.RawMessage
-	if parseInPlace(raw, &members) != nil {
-		return guard.Result{}, errMalformed
-	}
-	relayed := &guard.Relayed{}
-	result := guard.Result{Relayed: relayed}
-	var err error
-	for name, value := range members {
-		switch {
-		case string(value) == "null":
-		case name == "content":
-			relayed.Blocks, err = parseBlocks(value)
-		case name == "structuredContent":
-			relayed.Structured = value
-		case name == "isError":
-			err = parseInPlace(value, &result.IsError)
-		case name == "_meta":
-			err = parseInPlace(value, &relayed.Meta)
-			maps.DeleteFunc(relayed.Meta, func(key string, _ json.RawMessage) bool { return strings.HasPrefix(key, reservedMeta) })
-		case !isOurs(name):
-			if relayed.Others == nil {
-				relayed.Others = map[string]json.RawMessage{}
-			}
-			relayed.Others[name] = value
-		}
-		if err != nil {
-			return guard.Result{}, errMalformed
-		}
-	}
-	return result, nil
+	return guard.Result{Relayed: &r.relayed, IsError: r.isError}, nil
 }
+
+func (r *resultReader) readMember(name string) error {
+	switch {
+	case string(r.tokens.Value) == "null":
+	case name == "content":
+		return r.readBlocks()
+	case name == "structuredContent":
+		r.relayed.Structured = r.value()
+	case name == "isError":
+		if r.tokens.Kind().Class() != fastjson.Bool {
+			return errMalformed
+		}
+		r.isError = r.tokens.Bool()
+	case name == "_meta":
+		return r.eachMember(r.readMeta)
+	case isOurs(name):
+		r.value()
+	default:
+		return r.keep(&r.relayed.Others, name)
+	}
+	return nil
+}
+
+func (r *resultReader) readMeta(key string) error {
+	if strings.HasPrefix(key, reservedMeta) {
+		r.value()
+		return nil
+	}
+	return r.keep(&r.relayed.Meta, key)
+}
+
+// keep adds the current value to the members.
+func (r *resultReader) keep(members *map[string]json.RawMessage, name string) error {
+	if *members == nil {
+		*members = map[string]json.RawMessage{}
+	}
+	(*members)[name] = r.value()
+	return r.countPart()
+}
+
+func (r *resultReader) countPart() error {
+	r.parts++
+	if r.parts > maxParts {
+		return errTooComplex
+	}
+	return nil
+}
+
+func (r *resultReader) readBlocks() error {
+	if r.tokens.Delim != '[' {
+		return errMalformed
+	}
+	for r.next() && r.tokens.Delim != ']' {
+		start := r.start()
+		var block guard.Block
+		err := r.eachMember(func(name string) error {
+			if name == "type" && r.tokens.Kind().Class() == fastjson.String {
+				block.Type = string(r.tokens.String())
+			}
+			r.value()
+			return nil
+		})
+		if err != nil || block.Type == "" {
+			return errMalformed
+		}
+		if err := r.countPart(); err != nil {
+			return err
+		}
+		block.JSON = r.text[start:r.end()]
+		r.relayed.Blocks = append(r.relayed.Blocks, block)
+	}
+	return nil
+}
+
+// eachMember reads the object that starts at the current token. read is called at the first token of each value, and must go to its last.
+func (r *resultReader) eachMember(read func(name string) error) error {
+	if r.tokens.Delim != '{' {
+		return errMalformed
+	}
+	for r.next() && r.tokens.Delim != '}' {
+		name := string(r.tokens.String())
+		r.next()
+		if err := read(name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// value returns the value that starts at the current token, and goes to its last token.
+func (r *resultReader) value() json.RawMessage {
+	start := r.start()
+	depth := 0
+	for {
+		switch r.tokens.Delim {
+		case '{', '[':
+			depth++
+		case '}', ']':
+			depth--
+		}
+		if depth == 0 || !r.next() {
+			return r.text[start:r.end()]
+		}
+	}
+}
+
+// next goes to the next token that is no comma or colon, and reports whether there is one.
+func (r *resultReader) next() bool {
+	for r.tokens.Next() {
+		if r.tokens.Delim != ',' && r.tokens.Delim != ':' {
+			return true
+		}
+	}
+	return false
+}
+
+// start and end return the offsets of the current token.
+func (r *resultReader) start() int { return r.end() - len(r.tokens.Value) }
+
+func (r *resultReader) end() int { return len(r.text) - r.tokens.Remaining() }
 
 // ownMembers are those that only this server may set in a result. With the last three, an upstream could put a question to the user.
 var ownMembers = []string{"content", "structuredContent", "isError", "_meta", "resultType", "inputRequests", "requestState"}
@@ -73,44 +174,6 @@ func isOurs(name string) bool {
 		}
 	}
 	return false
-}
-
-// hasTooManyParts counts the members of the result, and the items of its content and _meta, without keeping them.
-func hasTooManyParts(raw []byte) bool {
-	// A text with few commas cannot have many parts, and most do not need the slower count.
-	if bytes.Count(raw, []byte(",")) < maxMembers {
-		return false
-	}
-	var member string
-	for tokens := fastjson.NewTokenizer(raw); tokens.Next(); {
-		switch {
-		case tokens.Depth == 1 && tokens.Index >= maxMembers:
-			return true
-		case tokens.Depth == 1 && tokens.IsKey:
-			member = string(tokens.String())
-		case tokens.Depth == 2 && tokens.Index >= maxBlocks && (member == "content" || member == "_meta"):
-			return true
-		}
-	}
-	return false
-}
-
-func parseBlocks(content []byte) ([]guard.Block, error) {
-	var items []json.RawMessage
-	if err := parseInPlace(content, &items); err != nil {
-		return nil, err
-	}
-	blocks := make([]guard.Block, len(items))
-	for i, item := range items {
-		var fields struct {
-			Type string `json:"type"`
-		}
-		if parseInPlace(item, &fields) != nil || fields.Type == "" {
-			return nil, errMalformed
-		}
-		blocks[i] = guard.Block{Type: fields.Type, JSON: item}
-	}
-	return blocks, nil
 }
 
 // detach replaces each part of the result with a copy.

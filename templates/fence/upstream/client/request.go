@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"strconv"
+
+	fastjson "github.com/segmentio/encoding/json"
 )
 
 const (
@@ -99,8 +101,7 @@ func cancellation(id int64) []byte {
 }
 
 func quote(text string) []byte {
-	quoted, _ := json.Marshal(text) // A string always encodes.
-	return quoted
+	return fastjson.AppendEscape(nil, text, 0)
 }
 
 // oneLine returns JSON without line breaks. It returns its argument if that has none.
