@@ -91,9 +91,18 @@ func (d direct) Write(data []byte) (int, error) {
 	return written, err
 }
 
+// WriteWhatFits writes as much as the pipe takes at once. It leaves an error for the next Write to find.
+func (d direct) WriteWhatFits(data []byte) (count int) {
+	_ = d.raw.Write(func(fd uintptr) (done bool) {
+		count, _ = transfer(unix.SYS_WRITE, fd, data)
+		return true
+	})
+	return count
+}
+
 // transfer makes one read or write. It cannot be interrupted by a signal, since it never waits.
 func transfer(call, fd uintptr, data []byte) (int, syscall.Errno) {
-	count, _, errno := unix.RawSyscall(call, fd, uintptr(unsafe.Pointer(&data[0])), uintptr(len(data)))
+	count, _, errno := unix.RawSyscall(call, fd, uintptr(unsafe.Pointer(unsafe.SliceData(data))), uintptr(len(data)))
 	if errno != 0 {
 		return 0, errno
 	}

@@ -90,3 +90,13 @@ func TestAFileIsNotBorrowed(t *testing.T) {
 		t.Errorf("got a %T", stream)
 	}
 }
+
+func TestWritingWhatFitsNeverWaits(t *testing.T) {
+	_, writer := newPipe(t)
+	data := make([]byte, 4<<20)
+	first := writer.(direct).WriteWhatFits(data)
+	second := writer.(direct).WriteWhatFits(data)
+	if first == 0 || first == len(data) || second != 0 {
+		t.Errorf("wrote %d bytes, and then %d", first, second)
+	}
+}

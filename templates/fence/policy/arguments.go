@@ -34,6 +34,8 @@ type Arguments struct {
 	Fields map[string]*Value
 	// Paths are all the path values, at any depth.
 	Paths []*Value
+	// checked is the object that has passed an upstream's locked schema, with its paths as they were sent.
+	checked *toolschema.Value
 }
 
 // ParseArguments reads a call's arguments strictly: a key that is unknown, in

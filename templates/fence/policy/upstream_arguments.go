@@ -32,6 +32,9 @@ func (d Definition) input() (*toolschema.Schema, error) {
 // Encode returns the JSON object to send: the checked values and the fixed ones, sorted
 // by name. The arguments come from [Tool.ParseArguments]. path gives the text for a path value.
 func (u *Upstream) Encode(arguments *Arguments, path func(*Value) string) []byte {
+	if arguments.checked != nil && len(arguments.Paths) == 0 {
+		return arguments.checked.Encode()
+	}
 	object, _ := u.object(arguments, path) // ParseArguments has refused a fixed value that is not JSON.
 	return object.Encode()
 }
@@ -99,6 +102,7 @@ func (t *Tool) checkLocked(arguments *Arguments) *Refusal {
 	violation := locked.Validate(locked.Root, object)
 	switch {
 	case violation == nil:
+		arguments.checked = object
 		return nil
 	case violation.Key == "" && len(u.Fixed)+len(u.Omitted) > 0 && slices.Contains([]string{"required", "enum", "const"}, violation.Keyword):
 		// At the top, these keywords may quote hidden parameters.

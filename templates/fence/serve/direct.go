@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"maps"
+	"runtime"
 	"sync/atomic"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -122,6 +123,8 @@ func (c *stdio) startDirectCall(call *directCall) {
 	default:
 		go c.answerDirectCalls(call)
 	}
+	// The call goes before the next read.
+	runtime.Gosched()
 }
 
 // answerDirectCalls answers a call, and then waits for the next unless another goroutine does.

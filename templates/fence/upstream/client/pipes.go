@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -35,6 +36,11 @@ type pipes struct {
 
 type writeDeadliner interface {
 	SetWriteDeadline(time.Time) error
+}
+
+// eagerWriter can write without waiting, which spares most calls the work of watching their context.
+type eagerWriter interface {
+	WriteWhatFits(data []byte) int
 }
 
 // OverPipes returns a connection to a child. It takes over both pipes, and closes them when the connection ends.
@@ -80,6 +86,8 @@ func (p *pipes) read() error {
 		}
 		if p.conn.receive(text) {
 			noise.reset()
+			// The caller has its answer, and goes before the next read.
+			runtime.Gosched()
 		} else if err := noise.add(len(text), time.Now()); err != nil {
 			return err
 		}
@@ -139,21 +147,35 @@ func (p *pipes) write(ctx context.Context, line []byte) (sent bool, err error) {
 	if p.interruptible == nil {
 		return p.writeAside(ctx, line)
 	}
-	interrupted := make(chan struct{})
-	stop := context.AfterFunc(ctx, func() {
-		_ = p.interruptible.SetWriteDeadline(time.Unix(1, 0)) // It fails only once the pipe is closed.
-		close(interrupted)
-	})
-	count, err := p.stdin.Write(line)
-	if !stop() {
-		<-interrupted
-		_ = p.interruptible.SetWriteDeadline(time.Time{})
+	count := 0
+	if eager, ok := p.stdin.(eagerWriter); ok {
+		count = eager.WriteWhatFits(line)
+	}
+	if count < len(line) {
+		var more int
+		more, err = p.writeUntilDone(ctx, line[count:])
+		count += more
 	}
 	err = p.endTurn(count, err)
 	if errors.Is(err, os.ErrDeadlineExceeded) {
 		err = ctx.Err()
 	}
 	return count > 0, err
+}
+
+// writeUntilDone writes to a stdin that has deadlines, and gives up when the context ends.
+func (p *pipes) writeUntilDone(ctx context.Context, data []byte) (int, error) {
+	interrupted := make(chan struct{})
+	stop := context.AfterFunc(ctx, func() {
+		_ = p.interruptible.SetWriteDeadline(time.Unix(1, 0)) // It fails only once the pipe is closed.
+		close(interrupted)
+	})
+	count, err := p.stdin.Write(data)
+	if !stop() {
+		<-interrupted
+		_ = p.interruptible.SetWriteDeadline(time.Time{})
+	}
+	return count, err
 }
 
 // writeAside writes from another goroutine, since a pipe without deadlines could block the caller.
