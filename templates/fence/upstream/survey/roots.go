@@ -33,6 +33,8 @@ func withEmptyRoots(p *policy.Policy, probe policy.Tool, site policy.Site) (*emp
 		Version: p.Version,
 		Modes:   []policy.Mode{{Name: mode, Exec: policy.ExecOn}},
 		Limits:  policy.Limits{Concurrency: 1},
+		// As in the server, every secret is blanked and has its file hidden, whichever tool it is for.
+		Secrets: p.Secrets,
 		// A server needs one root that exists.
 		Roots: []policy.Root{{Name: "(spare)", Path: filepath.Join(temp, "(spare)"), Create: true}},
 	}
@@ -53,9 +55,6 @@ func withEmptyRoots(p *policy.Policy, probe policy.Tool, site policy.Site) (*emp
 		if tool.Exec != nil {
 			redirect(tool.Exec, site.Expand(root.Path), folder)
 		}
-	}
-	for _, name := range tool.Secrets() {
-		e.policy.Secrets = append(e.policy.Secrets, *p.Secret(name))
 	}
 	e.policy.Tools = []policy.Tool{tool}
 	return e, nil
