@@ -23,7 +23,7 @@ type Scan struct {
 	Temporary []string
 	// Protected are the outermost entries that a protect pattern matches. It is empty if the place is not writable.
 	Protected []string
-	// Digest covers the name and the inode of every entry that was listed, hidden or not. Two scans
+	// Digest covers the name and the inode of every entry that was listed, and which of them are hidden. Two scans
 	// by one process have the same digest unless an entry has been added, removed, renamed or replaced.
 	Digest uint64
 

@@ -20,6 +20,10 @@ func digestOfFolder(relative string, id fileID) uint64 {
 	return maphash.Comparable(digestSeed, folder{relative: relative, id: id})
 }
 
+// digestOfHidden hashes that a path is hidden. Its folder's listing does not tell that,
+// since a denied entry that is gone by the end of the scan is listed and not hidden.
+func digestOfHidden(relative string) uint64 { return maphash.String(digestSeed, relative) }
+
 // digestOfEntries hashes the name and the inode in each of a folder's linux_dirent64 records.
 func digestOfEntries(folder fileID, records []byte) (sum uint64) {
 	type entry struct {

@@ -253,6 +253,7 @@ func (s *scanner) describeHidden() error {
 	for relative, info := range found {
 		if !isInsideHidden(relative) {
 			s.scan.Hidden = append(s.scan.Hidden, HiddenEntry{Path: relative, Info: info})
+			s.scan.Digest += digestOfHidden(relative)
 		}
 	}
 	s.scan.Temporary = slices.DeleteFunc(s.scan.Temporary, isInsideHidden)
