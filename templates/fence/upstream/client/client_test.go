@@ -344,3 +344,21 @@ func TestEmptyCursor(t *testing.T) {
 		t.Errorf("got %s", tools)
 	}
 }
+
+func TestASmallResultDoesNotKeepALargeMessageInMemory(t *testing.T) {
+	padding := strings.Repeat(" ", smallMessage)
+	for _, line := range []string{
+		`{"jsonrpc":"2.0","id":1,"result":{},"other":"` + padding + `"}`,
+		`{"jsonrpc":"2.0","id":1,"result":{}}` + padding,
+	} {
+		c := newConn(Options{})
+		r := c.newRequest(methodCall)
+		c.expect(r)
+		message := []byte(line)
+		c.receive(message)
+		clear(message)
+		if string(r.result) != "{}" {
+			t.Errorf("the result is a part of the message: %q", r.result)
+		}
+	}
+}

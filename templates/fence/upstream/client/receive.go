@@ -13,6 +13,8 @@ const (
 	maxReplies = 1024
 	// maxEchoedID is the longest id of a request that is answered.
 	maxEchoedID = 256
+	// maxEnvelope is the most bytes of its message that a result keeps in memory besides its own. Callers count only the result.
+	maxEnvelope = 4 << 10
 
 	byteOrderMark = "\uFEFF"
 )
@@ -35,6 +37,9 @@ func (c *Conn) receive(text []byte) bool {
 		}
 		r.answerSize = size
 		r.result, r.err = m.outcome()
+		if size-len(r.result) > maxEnvelope {
+			r.result = bytes.Clone(r.result)
+		}
 		if r.err != nil && m.failure == nil {
 			c.log.note("could not use the upstream's answer", text)
 		}
