@@ -100,6 +100,8 @@ func newWorld(t *testing.T, by transport) *world {
 		return w
 	}
 	w.exec = &policy.Exec{Dir: "work", Unsandboxed: by == unsandboxed}
+	// With the race detector, the mock would otherwise take its whole grace to exit.
+	w.exec.Env = []string{"GORACE=atexit_sleep_ms=0"}
 	if by != unsandboxed {
 		w.exec.ReadPaths = []string{filepath.Dir(w.toolsFile), upstreamtest.Argv()[0]}
 	}
