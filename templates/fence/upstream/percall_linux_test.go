@@ -75,6 +75,18 @@ func TestNothingIsAppliedWithoutAnAnswerAndAGoodEnd(t *testing.T) {
 	}
 }
 
+func TestAChildThatPassesALimitAfterItsAnswerAppliesNothing(t *testing.T) {
+	w := newWorld(t, inNamed)
+	w.writePerCall()
+	w.exec.Sandbox.Disk = 64 * policy.KiB
+	// The limit is passed once the mock has answered and exited.
+	w.runScript(`"$@"; for name in 1 2 3; do head -c 40000 /dev/zero > $name.txt; done`)
+	w.expect("write_file", writeB, "Refused (limit): ", "written", "Changed: nothing")
+	if w.exists("work/b.txt") {
+		t.Error("the change was applied")
+	}
+}
+
 func TestACancelledCallAppliesNothing(t *testing.T) {
 	w := newWorld(t, inNamed)
 	w.writePerCall()

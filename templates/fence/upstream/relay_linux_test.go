@@ -11,6 +11,7 @@ import (
 
 	"github.com/fencegen/fencegen/templates/fence/guard"
 	"github.com/fencegen/fencegen/templates/fence/policy"
+	"github.com/fencegen/fencegen/templates/fence/upstream/client"
 	"github.com/fencegen/fencegen/templates/fence/upstream/upstreamtest"
 )
 
@@ -18,7 +19,7 @@ func TestAResultIsPassedOnAsItCame(t *testing.T) {
 	const block = `{"z":9007199254740993,"type":"future","a":1.50}`
 	each(t, bothWays, func(t *testing.T, w *world) {
 		result := w.call("raw", rawResult(`{"content":[`+block+`],"structuredContent":`+block+`,"isError":true,"extra":[1e400],`+
-			`"_meta":{"mine":1.0,"io.modelcontextprotocol/serverInfo":{}},"requestState":"forged","ResultType":"input_required"}`))
+			`"_meta":{"mine":1.0,"io.modelcontextprotocol/serverInfo":{}},"requestState":"forged","inputRequests":{},"ResultType":"input_required"}`))
 		got, err := json.Marshal(result.Relayed)
 		must(t, err)
 		want := `{"Blocks":[{"Type":"future","JSON":` + block + `}],"Structured":` + block + `,"Meta":{"mine":1.0},"Others":{"extra":[1e400]},"Trailer":""}`
@@ -87,6 +88,19 @@ func TestASecretIsBlankedInAllThatComesBack(t *testing.T) {
 			t.Errorf("a part of the value got out, or the line was not logged")
 		}
 	})
+}
+
+func TestASecretIsBlankedBeforeAnErrorOfTheProtocolIsCut(t *testing.T) {
+	w := newWorld(t, overHTTP)
+	w.secrets = map[string]string{"api": token}
+	w.guard()
+	// The message is cut in the middle of the value.
+	message := strings.Repeat("x", 100) + token
+	rejected := &client.RPCError{Message: message}
+	upstream := tool{server: w.set.servers["mock"]}
+	if reply := upstream.replyToRejection(rejected, 108); strings.Contains(reply.Text, token[:5]) {
+		t.Errorf("got %s", reply.Text)
+	}
 }
 
 func TestTheTokenIsSentOverHTTP(t *testing.T) {
