@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/fencegen/fencegen/dsl"
 	"github.com/fencegen/fencegen/dsl/lock"
@@ -79,13 +81,47 @@ func listAll(ctx context.Context, sources []*upstreamSource) error {
 		}
 		if err != nil {
 			failed = true
-			say("  %.2000s", err.Error())
+			// A failure in a sandbox has a second line, about what the sandbox stopped.
+			sayAll(strings.SplitN(fmt.Sprintf("%.2000s", err.Error()), "\n", 2))
+			sayAll(source.pathsNotThere(host.Site))
 		}
 	}
 	if failed {
 		return errors.New("an upstream did not list its tools, so the lock is left as it is")
 	}
 	return nil
+}
+
+// pathsNotThere explains each path in argv that the user can see, but a child of lock cannot.
+func (s *upstreamSource) pathsNotThere(site policy.Site) []string {
+	var reasons []string
+	for i, word := range s.Argv {
+		if _, value, found := strings.Cut(word, "="); found && strings.HasPrefix(word, "-") {
+			word = value
+		}
+		if i > 0 && strings.HasPrefix(word, "~/") {
+			reasons = append(reasons, fmt.Sprintf(`argv has %q. A "~" is not expanded there, and the child has a home folder of its own.`, word))
+		} else if root := s.rootAround(word, site); root != "" {
+			reasons = append(reasons, fmt.Sprintf("argv has %q, inside root %s. For lock a root is an empty folder: "+
+				"keep what the server needs to start outside it, in read_paths.", word, root))
+		}
+	}
+	return reasons
+}
+
+// rootAround names the child's root below which a word of argv names something that exists, or returns "".
+func (s *upstreamSource) rootAround(word string, site policy.Site) string {
+	for _, name := range s.Probe.Roots {
+		folder := site.Expand(s.policy.Root(name).Path)
+		path := filepath.Clean(word)
+		if !filepath.IsAbs(path) && name == s.Probe.Exec.Dir {
+			path = filepath.Join(folder, path)
+		}
+		if _, err := os.Stat(path); err == nil && path != folder && policy.Contains(folder, path) {
+			return name
+		}
+	}
+	return ""
 }
 
 // tool returns a listed tool as the lock would have it, or why it cannot be locked.
