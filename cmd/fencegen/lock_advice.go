@@ -17,7 +17,7 @@ const mostOffers = 500
 
 // advise prints the blocks to paste, and says what to do next. The config has the new lock.
 func (r *lockRun) advise(config *dsl.Config, sources []*upstreamSource) error {
-	sayUndeclaredPaths(config)
+	sayLockWarnings(config)
 	usable := 0
 	blocks := paste.Blocks(config, offersOf(sources))
 	for _, block := range blocks {
@@ -82,10 +82,10 @@ func requiresTasks(listed json.RawMessage) bool {
 	return json.Unmarshal(listed, &tool) == nil && tool.Execution.TaskSupport == "required"
 }
 
-// sayUndeclaredPaths shows lint's warnings of that kind, so that what answers one command answers both.
-func sayUndeclaredPaths(config *dsl.Config) {
+// sayLockWarnings shows those of lint's warnings that a new lock can cause, so that what answers one command answers both.
+func sayLockWarnings(config *dsl.Config) {
 	for _, warning := range lint.Check(config, here()).Warnings {
-		if warning.Rule == "undeclared-path" {
+		if warning.Rule == "undeclared-path" || warning.Rule == "disputed-read-only" {
 			say("%s:%d:%d: %s", warning.File, warning.Line, warning.Column, warning.Message)
 			say("  %s", warning.Fix)
 		}
