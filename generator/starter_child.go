@@ -70,6 +70,7 @@ func inspectChild(words []string, place starterPlace, site policy.Site) (*childS
 	if !slices.Contains([]string{"node", "python"}, programName(words[0])) {
 		c.names = append(c.names, programName(words[0]))
 	}
+	c.noteInsideRoot()
 	slices.Sort(c.readPaths)
 	c.readPaths = outermost(c.readPaths)
 	return c, checkWritable(slices.Concat(c.argv, c.readPaths, c.protect, []string{c.pythonPath}))
@@ -77,6 +78,20 @@ func inspectChild(words []string, place starterPlace, site policy.Site) (*childS
 
 func (c *childSurvey) note(format string, args ...any) {
 	c.notes = append(c.notes, fmt.Sprintf(format, args...))
+}
+
+// noteInsideRoot points out the first path in argv that will not exist for lock.
+func (c *childSurvey) noteInsideRoot() {
+	for _, word := range c.argv {
+		if strings.HasPrefix(word, "-") {
+			_, word, _ = strings.Cut(word, "=")
+		}
+		if filepath.IsAbs(word) && word != c.place.root && c.inRoot(word) {
+			c.note("%q is inside the root, which is an empty folder for \"fencegen lock\". "+
+				"If the server needs it to start, move it out or choose another --root, and run init again without this policy.", word)
+			return
+		}
+	}
 }
 
 func (c *childSurvey) inspectProgram() error {

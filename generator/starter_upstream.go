@@ -34,6 +34,9 @@ type upstreamData struct {
 var (
 	startsWithScheme = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+.-]*://`)
 	setsVariable     = regexp.MustCompile(`^[A-Za-z_]\w*=`)
+	startsWithPort   = regexp.MustCompile(`^(?:[\w.-]+|\[[\da-f:]+\]):\d+(?:/|$)`)
+	// givesCredential matches an option or a key of a query by its last word, so that --token-file and --max-tokens pass.
+	givesCredential = regexp.MustCompile(`(?i)(?:^--?|[?&])((?:\w+[-_])*(?:token|secret|password|(?:api|access)[-_]?key)|key)(?:=|$)`)
 )
 
 // IsURL reports whether the first word of [StarterOptions.Upstream] is a URL, and not a program.
@@ -53,6 +56,7 @@ func upstreamStarter(place starterPlace, common starterData, options StarterOpti
 		protect = append(protect, HiddenDir+"/")
 	}
 	starter := &StarterPolicy{Notes: place.missingRootNotes()}
+	starter.Notes = append(starter.Notes, credentialNotes(words)...)
 	if IsURL(words[0]) {
 		data.Upstream = upstreamLabel(hostWords(words[0]))
 		data.URL = hclString(words[0])
@@ -85,9 +89,23 @@ func checkUpstreamWords(words []string) error {
 	if IsURL(first) && len(words) > 1 {
 		return errors.New("a URL takes no arguments: put init's own flags before --")
 	}
+	if startsWithPort.MatchString(first) {
+		return errors.New("a URL starts with https://, or on loopback with http://")
+	}
 	if setsVariable.MatchString(first) {
 		name, _, _ := strings.Cut(first, "=")
 		return fmt.Errorf("leave %s=… out of the command, which is stored in the policy and the lock: the policy shows how to give the server a variable or a secret", name)
+	}
+	return nil
+}
+
+// credentialNotes warns of a key in a command line or a URL, without repeating it.
+func credentialNotes(words []string) []string {
+	for _, word := range words {
+		if match := givesCredential.FindStringSubmatch(word); match != nil {
+			return []string{fmt.Sprintf("Warning: the value of %q will be in the policy, the lock and the generated files, and nothing blanks it. "+
+				"If it is a credential, take it out: the policy shows how to give the server a secret.", match[1])}
+		}
 	}
 	return nil
 }
