@@ -100,6 +100,7 @@ func (d *directCalls) decode(data json.RawMessage, sessionRevision string) (*Mes
 		Revision:  params.Meta.Revision,
 		Weight:    cap(data),
 		id:        sent.ID,
+		tool:      params.Name,
 		arguments: params.Arguments,
 		size:      len(data),
 	}

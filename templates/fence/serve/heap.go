@@ -25,7 +25,7 @@ type pacedOutput struct {
 
 // newPacedOutput must be called at start-up. Later, the ballast could be given memory that was
 // used before, which the runtime would clear and thereby make resident.
-func newPacedOutput(out io.Writer) io.Writer {
+func newPacedOutput(out io.Writer) *pacedOutput {
 	return &pacedOutput{
 		Writer:  out,
 		ballast: make([]byte, ballastSize),

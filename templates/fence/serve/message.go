@@ -45,7 +45,9 @@ type Message struct {
 	Weight int
 
 	// id is echoed as it was sent. The SDK would round a large number.
-	id        json.RawMessage
+	id json.RawMessage
+	// tool and arguments are those of a tools/call.
+	tool      string
 	arguments json.RawMessage
 	// size is the length of the params as they were sent.
 	size int
@@ -171,6 +173,7 @@ func (m *Message) setArgumentsAside() {
 	if envelopeSize > int(maxEnvelope) {
 		return // Decode refuses such params, so they need not be copied.
 	}
+	_ = parseInPlace(params.Name, &m.tool) // The SDK reports a name that is no string.
 	m.arguments = params.Arguments
 	params.Arguments = nil
 	m.Request.Params, _ = fastjson.Append(nil, &params, fastjson.TrustRawMessage) // Valid JSON always encodes.

@@ -46,15 +46,18 @@ func (s Server) main() error {
 		return fmt.Errorf("the server cannot find its own file, to protect it: %w", err)
 	}
 	home, _ := os.UserHomeDir() // Without a home folder, only the paths that need one fail.
+	process := &processOutput{stdout: os.NewFile(stdout, "stdout")}
+	process.paced = newPacedOutput(process.stdout)
 	return s.Run(ctx, Host{
 		Args:   os.Args[1:],
 		Getenv: os.Getenv,
 		Site:   policy.Site{Home: home, Dir: dir, Binary: binary},
 		Stdin:  os.Stdin,
-		Stdout: newPacedOutput(os.NewFile(stdout, "stdout")),
+		Stdout: process.paced,
 		Stderr: os.Stderr,
 
 		Terminal:         userTerminal(),
 		StdoutIsTerminal: isTerminal(stdout),
+		process:          process,
 	})
 }

@@ -9,13 +9,18 @@ import (
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
+// processOutput is the stdout of a server that has its process to itself.
+type processOutput struct {
+	stdout *os.File
+	// paced writes to stdout, and is the host's Stdout.
+	paced *pacedOutput
+}
+
 // tuneForRelaying prepares the process for calls on stdio that wait for other processes, if the policy has any.
 // It returns the host with the streams to use. The caller must call restore.
 func tuneForRelaying(p *policy.Policy, host Host) (tuned Host, restore func()) {
-	stdin, isFile := host.Stdin.(*os.File)
-	paced, isPaced := host.Stdout.(*pacedOutput)
 	relays := func(t policy.Tool) bool { return t.Abilities().Upstream != nil }
-	if !isFile || !isPaced || !slices.ContainsFunc(p.Tools, relays) {
+	if host.process == nil || !slices.ContainsFunc(p.Tools, relays) {
 		return host, func() {}
 	}
 	// With more processors, the runtime wakes a thread whenever a call passes from one goroutine to the next.
@@ -23,8 +28,8 @@ func tuneForRelaying(p *policy.Policy, host Host) (tuned Host, restore func()) {
 		runtime.GOMAXPROCS(1)
 	}
 	var restoreStdin, restoreStdout func()
-	host.Stdin, restoreStdin = pipe.Borrow(stdin)
-	paced.Writer, restoreStdout = pipe.Borrow(paced.Writer.(*os.File))
+	host.Stdin, restoreStdin = pipe.Borrow(os.Stdin)
+	host.process.paced.Writer, restoreStdout = pipe.Borrow(host.process.stdout)
 	return host, func() {
 		restoreStdout()
 		restoreStdin()

@@ -3,6 +3,7 @@ package serve
 import (
 	"context"
 	"encoding/json"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -151,4 +152,32 @@ func TestAModernCallWithoutCapabilitiesIsNotDirect(t *testing.T) {
 	r := newRelayRig(t, relaying(guard.Relayed{})).start()
 	r.send(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"write","_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28"}}}`)
 	r.expect(`"error"`, "clientCapabilities")
+}
+
+func TestCallsThatWaitForAnUpstreamDoNotStopTheReading(t *testing.T) {
+	for name, test := range map[string]struct {
+		calls     int
+		arguments string
+		more      []string
+	}{
+		"many":            {calls: maxCalls, arguments: "{}"},
+		"through the SDK": {calls: maxCalls, arguments: "{}", more: []string{`"requestState":""`}},
+		// Five of these are more than four times the rig's largest request.
+		"large": {calls: 5, arguments: `{` + strings.Repeat(" ", 110<<10) + `}`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			release := make(chan struct{})
+			r := newRelayRig(t, func(context.Context, *guard.Call) (guard.Result, error) {
+				<-release
+				return guard.Text("done"), nil
+			}).start()
+			defer close(release)
+			for id := range test.calls + 1 {
+				r.send(request(strconv.Itoa(id), test.arguments, test.more...))
+			}
+			r.expect(`"id":`+strconv.Itoa(test.calls), "too many calls")
+			r.send(`{"jsonrpc":"2.0","id":"last","method":"ping"}`)
+			r.expect(`"id":"last"`)
+		})
+	}
 }

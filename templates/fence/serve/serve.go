@@ -58,6 +58,9 @@ type Host struct {
 	Terminal io.ReadWriter
 	// StdoutIsTerminal makes --call escape whatever a terminal would act on.
 	StdoutIsTerminal bool
+
+	// process is set only by [Server.Main].
+	process *processOutput
 }
 
 // Run serves until the input ends or ctx is done, and then answers the calls in flight.

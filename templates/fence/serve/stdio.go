@@ -64,7 +64,7 @@ func (s Server) serveStdio(ctx context.Context, host Host, guarded *guard.Guard)
 	listening, stopListening := context.WithCancel(ctx)
 	defer stopListening()
 	limit := int(s.Policy.Limits.MaxRequest)
-	c := &stdio{calls: newCallTracker(limit), inputEnded: stopListening}
+	c := &stdio{calls: newCallTracker(s.Policy), inputEnded: stopListening}
 	c.sessionRevision.Store(new(""))
 	c.alive, c.end = context.WithCancelCause(context.WithoutCancel(ctx))
 	defer c.end(nil)

@@ -1,13 +1,18 @@
 package serve
 
 import (
+	"cmp"
 	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
+	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
 // The server stops reading stdin while the unanswered calls are at one of these limits. While a question
 // to the client is open it must keep reading, to get the answer, so it refuses further calls instead.
+//
+// The calls to each upstream are counted apart, and are refused at the limits. An upstream that hangs would otherwise stop all reading.
 const (
 	maxCalls = 1024
 	// maxRequests bounds the bytes of those calls, as a multiple of the largest request.
@@ -23,6 +28,8 @@ const (
 // callTracker keeps the calls on stdio that are not answered yet, and enforces the limits on them.
 type callTracker struct {
 	maxBytes int
+	// upstreamLoads has the load of each upstream, under the names of its tools.
+	upstreamLoads map[string]*load
 
 	mu      sync.Mutex
 	changed sync.Cond
@@ -32,11 +39,15 @@ type callTracker struct {
 	running int
 	// unsent counts the calls whose answers are not written yet.
 	unsent int
-	// bytes and weight are the sums over the unsent calls.
-	bytes  int
-	weight int
+	// own is the load of those that go to no upstream.
+	own load
 	// questions counts the questions that the client has not answered yet.
 	questions int
+}
+
+// load is the sum over some calls whose answers are not written yet.
+type load struct {
+	calls, bytes, weight int
 }
 
 // openCall is a call that is not answered yet.
@@ -44,10 +55,23 @@ type openCall struct {
 	*Exchange
 	// batch is nil unless the call came in an array.
 	batch *batch
+	// load is the one that the call is counted in.
+	load *load
 }
 
-func newCallTracker(maxRequest int) *callTracker {
-	t := &callTracker{maxBytes: maxRequests * maxRequest, byID: map[jsonrpc.ID]*openCall{}}
+func newCallTracker(p *policy.Policy) *callTracker {
+	t := &callTracker{
+		maxBytes:      maxRequests * int(p.Limits.MaxRequest),
+		upstreamLoads: map[string]*load{},
+		byID:          map[jsonrpc.ID]*openCall{},
+	}
+	byUpstream := map[string]*load{}
+	for _, tool := range p.Tools {
+		if upstream := tool.Abilities().Upstream; upstream != nil {
+			byUpstream[upstream.Name] = cmp.Or(byUpstream[upstream.Name], &load{})
+			t.upstreamLoads[tool.Name] = byUpstream[upstream.Name]
+		}
+	}
 	t.changed.L = &t.mu
 	return t
 }
@@ -71,23 +95,23 @@ func (t *callTracker) whenReady(ready func() bool) <-chan struct{} {
 	return done
 }
 
-// The next four methods are conditions for await. The caller must hold the lock.
+// The next four methods are conditions, as for await. The caller must hold the lock.
 
 func (t *callTracker) allSent() bool { return t.unsent == 0 }
 
 func (t *callTracker) noneRunning() bool { return t.running == 0 }
 
-func (t *callTracker) hasRoom() bool {
-	return t.unsent < maxCalls && t.bytes < t.maxBytes && t.weight < maxWeight
+func (t *callTracker) hasRoom(l *load) bool {
+	return l.calls < maxCalls && l.bytes < t.maxBytes && l.weight < maxWeight
 }
 
-func (t *callTracker) mayRead() bool { return t.hasRoom() || t.questions > 0 }
+func (t *callTracker) mayRead() bool { return t.hasRoom(&t.own) || t.questions > 0 }
 
 // awaitRoomForLargeLine waits until a large line may be read. It returns false if there is no room
 // and a question is open, since the server must then keep reading.
 func (t *callTracker) awaitRoomForLargeLine() (fits bool) {
 	t.await(func() bool {
-		fits = t.weight < largeLineWeight
+		fits = t.own.weight < largeLineWeight
 		return fits || t.questions > 0
 	})
 	return fits
@@ -104,18 +128,20 @@ func (t *callTracker) countQuestions(change int) {
 func (t *callTracker) open(call *openCall) *Rejection {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	call.load = cmp.Or(t.upstreamLoads[call.tool], &t.own)
 	switch {
 	case t.byID[call.Request.ID] != nil:
 		// The rejection has no id, since the client would take it for the answer to the first request.
 		return reject(nil, jsonrpc.CodeInvalidRequest, "a request with that id is still running")
-	case !t.hasRoom():
+	case !t.hasRoom(call.load):
 		return call.Reject(jsonrpc.CodeInvalidRequest, tooManyCalls)
 	}
 	t.byID[call.Request.ID] = call
 	t.running++
 	t.unsent++
-	t.bytes += call.size
-	t.weight += call.Weight
+	call.load.calls++
+	call.load.bytes += call.size
+	call.load.weight += call.Weight
 	return nil
 }
 
@@ -155,7 +181,8 @@ func (t *callTracker) close(call *openCall) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.unsent--
-	t.bytes -= call.size
-	t.weight -= call.Weight
+	call.load.calls--
+	call.load.bytes -= call.size
+	call.load.weight -= call.Weight
 	t.changed.Broadcast()
 }

@@ -15,8 +15,6 @@ const (
 	maxCallers = 32
 	// idleTime is how long that of a remote caller lasts without a call.
 	idleTime = 10 * time.Minute
-	// stopTime bounds the whole of stopping a link.
-	stopTime = exitGrace + time.Second
 )
 
 // callers keeps the lasting links of one upstream. No two callers share one, since it may hold their data.

@@ -51,6 +51,7 @@ func TestAFaultCostsOnlyItsCall(t *testing.T) {
 func TestACrashedChildIsStartedAgain(t *testing.T) {
 	each(t, children, func(_ *testing.T, w *world) {
 		w.runMock("-grandchild")
+		w.bePatient()
 		w.expect("count", "", "1")
 		w.expect("crash", "", "Error: ", "exit status 3")
 		w.expect("count", "", "1")
@@ -70,6 +71,7 @@ func TestACallInFlightIsNeverRepeated(t *testing.T) {
 func TestAChildThatExitsAtOnceIsExplainedInTheLog(t *testing.T) {
 	each(t, children, func(t *testing.T, w *world) {
 		w.runMock("-exit-at-start", "-stderr", poison)
+		w.bePatient()
 		result := w.expect("count", "", "Error: ", "exit status 3", "was not sent")
 		if strings.Contains(result.AllText(), poison) || !strings.Contains(w.log.String(), poison) {
 			t.Errorf("got %q, and the log %s", result.AllText(), w.log.String())

@@ -18,10 +18,11 @@ func (t *tool) retireIfUnfit(ctx context.Context, call *guard.Call, who *caller)
 	}
 	if openErr == nil && !l.hasEnded() {
 		cause, err := t.findFault(ctx, call, l)
-		if cause != "" {
-			who.retire(cause)
+		if cause == "" {
+			return err
 		}
-		return err
+		who.retire(cause)
+		return t.awaitSharedFiles(ctx, l)
 	}
 	if l.process == nil {
 		who.retire("its session has ended")
@@ -31,6 +32,20 @@ func (t *tool) retireIfUnfit(ctx context.Context, call *guard.Call, who *caller)
 		return t.explain(ctx, err, child.Ending{}, false)
 	}
 	return nil
+}
+
+// awaitSharedFiles waits until a retired child has ended, if the next one would write the same files.
+func (t *tool) awaitSharedFiles(ctx context.Context, retired *lastingLink) error {
+	exec := t.rules.Abilities().Exec
+	if exec == nil || len(exec.WritePaths) == 0 && !exec.Unsandboxed {
+		return nil
+	}
+	select {
+	case <-retired.stopped:
+		return nil
+	case <-ctx.Done():
+		return t.explain(ctx, ctx.Err(), child.Ending{}, false)
+	}
 }
 
 // findFault says why an open link must be replaced, or returns "". An error ends the call.

@@ -20,6 +20,8 @@ const (
 	startTime = time.Minute
 	// probeTime is the longest that an upstream has to show that it still answers, after it left a call unanswered.
 	probeTime = 5 * time.Second
+	// killTime is how long a child that has not exited by itself is waited for, once it is told to end.
+	killTime = time.Second
 	// The wait before a start doubles with each failure in a row, from firstBackOff to lastBackOff.
 	firstBackOff = 100 * time.Millisecond
 	lastBackOff  = 5 * time.Second
@@ -154,9 +156,9 @@ func (s *server) own(inUse context.Context, l *lastingLink) {
 		l.awaitEndOfUse(inUse, s.callers.alive)
 	}
 
-	stopping, cancel := context.WithTimeout(context.Background(), stopTime)
+	stopping, cancel := context.WithTimeout(context.Background(), s.exitGrace+killTime)
 	defer cancel()
-	ending := l.stop(stopping, exitGrace)
+	ending := l.stop(stopping, s.exitGrace)
 	if inUse.Err() == nil && l.process != nil {
 		s.log.Warn("the upstream has ended; the next call starts it again, without its state", "status", ending.Status, "error", ending.Err)
 	}

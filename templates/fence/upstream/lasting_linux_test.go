@@ -241,3 +241,14 @@ func TestARefusedHostIsNamedOnce(t *testing.T) {
 		t.Errorf("the host is named again: %s", text)
 	}
 }
+
+func TestAChildWithFilesOfItsOwnEndsBeforeTheNextStarts(t *testing.T) {
+	w := newWorld(t, inBasic)
+	data := filepath.Join(w.top, "data")
+	w.exec.WritePaths = []string{data}
+	w.runScript(`mkdir ` + data + `/in-use || exit; "$@"; sleep 0.3; rmdir ` + data + `/in-use`)
+	w.bePatient()
+	w.expect("count", "", "1")
+	w.write("work/.env", "hidden")
+	w.expect("count", "", "1")
+}

@@ -13,9 +13,6 @@ import (
 	"github.com/fencegen/fencegen/templates/fence/upstream/client"
 )
 
-// exitGrace is how long a child has to exit once its input is closed.
-const exitGrace = time.Second
-
 // link is one child with its pipes, or one session over HTTP.
 type link struct {
 	conn *client.Conn

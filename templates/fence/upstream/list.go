@@ -30,7 +30,7 @@ func Lister(setup guard.Setup, start child.Starter, patience time.Duration, into
 			return guard.Result{}, err
 		}
 		*into, err = t.catalog(ctx, l, patience)
-		ending := l.stop(ctx, exitGrace)
+		ending := l.stop(ctx, t.exitGrace)
 		var outcome child.Outcome
 		if err != nil {
 			outcome.Reply = guard.Result{Text: describeFailure(cmp.Or(ending.Err, err), ending), IsError: true}

@@ -1,6 +1,7 @@
 package upstream
 
 import (
+	"bytes"
 	"context"
 	"strings"
 	"testing"
@@ -67,6 +68,7 @@ func TestNothingIsAppliedWithoutAnAnswerAndAGoodEnd(t *testing.T) {
 			w.writePerCall()
 			w.list(func(tools map[string]string) { delete(tools, "pid") })
 			w.runScript(`echo > early.txt; ` + test.script)
+			w.bePatient()
 			result := w.expect(test.tool, "", "", test.says, "Changed: nothing")
 			if w.exists("work/early.txt") || !result.IsError || strings.Contains(result.AllText(), "may have taken effect") {
 				t.Errorf("got %s", result.AllText())
@@ -131,4 +133,22 @@ func TestAnApprovalIsBoundToTheArguments(t *testing.T) {
 	request.Answer = &guard.Answer{Nonce: question.Nonce, Approved: true}
 	request.Arguments = []byte(`{"text":"second"}`)
 	w.expectResult(w.request(t.Context(), "echo", request), "Refused (approval): ")
+}
+
+func TestACallThatIsCancelledAfterItsAnswerAppliesNothing(t *testing.T) {
+	w := newWorld(t, inNamed)
+	w.writePerCall()
+	w.runScript(`"$@"; echo lingering >&2; sleep 100`)
+	ctx, cancel := context.WithCancel(t.Context())
+	w.log.onWrite = func(line []byte) {
+		if bytes.Contains(line, []byte("lingering")) {
+			cancel()
+		}
+	}
+	w.bePatient()
+	result := w.request(ctx, "write_file", guard.Request{Arguments: []byte(writeB)})
+	w.expectResult(result, "Error: nothing was applied: the call was cancelled", "written")
+	if w.exists("work/b.txt") {
+		t.Error("the change was applied")
+	}
 }

@@ -87,7 +87,7 @@ func (t *tool) callNewChild(ctx context.Context, call *guard.Call) (guard.Result
 	outcome.Answered = err == nil
 
 	// A child may still be writing after its answer, and one that has failed may be about to say why.
-	grace := exitGrace
+	grace := t.exitGrace
 	if outcome.Answered && t.rules.Claims.ReadOnly == policy.Yes && len(t.rules.Abilities().Exec.WritePaths) == 0 {
 		grace = 0
 	}

@@ -28,6 +28,7 @@ import (
 	"context"
 	"log/slog"
 	"sync"
+	"time"
 
 	"github.com/fencegen/fencegen/templates/fence/command/child"
 	"github.com/fencegen/fencegen/templates/fence/guard"
@@ -87,6 +88,8 @@ type server struct {
 	// tools are the live ones. The list is complete before the first call.
 	tools   []*policy.Tool
 	callers *callers
+	// exitGrace is how long a child has to exit once its input is closed.
+	exitGrace time.Duration
 
 	// mutex guards loggedDrift.
 	mutex sync.Mutex
@@ -109,6 +112,7 @@ func newServer(setup guard.Setup) *server {
 		secrets:     setup.Secrets,
 		log:         log,
 		callers:     newCallers(idleTime),
+		exitGrace:   time.Second,
 		loggedDrift: map[string]string{},
 	}
 }

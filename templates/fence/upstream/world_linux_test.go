@@ -251,6 +251,12 @@ func (w *world) start() *guard.Guard {
 	return g
 }
 
+// bePatient lets the child take its time to exit, so that a busy machine does not decide a test. It starts the server.
+func (w *world) bePatient() {
+	w.guard()
+	w.set.servers["mock"].exitGrace = time.Minute
+}
+
 func (w *world) request(ctx context.Context, name string, request guard.Request) guard.Result {
 	tools := w.guard().Tools()
 	return tools[slices.IndexFunc(tools, func(tool *guard.Tool) bool { return tool.Name == name })].Call(ctx, request)
@@ -327,11 +333,16 @@ func rawResult(result string) string { return fmt.Sprintf(`{"result":%q}`, resul
 type lockedBuffer struct {
 	mutex sync.Mutex
 	text  bytes.Buffer
+	// onWrite may be nil.
+	onWrite func([]byte)
 }
 
 func (b *lockedBuffer) Write(data []byte) (int, error) {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
+	if b.onWrite != nil {
+		b.onWrite(data)
+	}
 	return b.text.Write(data)
 }
 

@@ -73,7 +73,11 @@ func List(ctx context.Context, p *policy.Policy, probe policy.Tool, host Host) (
 		}
 	}
 	fmt.Fprint(host.Stderr, s.secrets.Blank(older.log))
-	return "", nil, errors.New(s.secrets.Blank(older.err.Error()))
+	cause := older.err.Error()
+	if other := modern.err.Error(); other != cause {
+		cause += "\nIn revision " + client.Modern + ": " + other
+	}
+	return "", nil, errors.New(s.secrets.Blank(cause))
 }
 
 // survey holds what the attempts on one upstream share.
