@@ -104,6 +104,23 @@ func constraintsOf(schema policy.JSON) policy.JSON {
 	return members.encode()
 }
 
+// constraintsWithDraft is constraintsOf for a whole schema. It keeps $schema if a constraint
+// stands beside a $ref, since the guard ignores that constraint in the drafts before 2019.
+func constraintsWithDraft(schema policy.JSON) policy.JSON {
+	constraints := constraintsOf(schema)
+	draft := membersOf(schema)["$schema"]
+	inEveryDraft := []string{"$defs", "$ref", "default", "definitions"}
+	dependsOnDraft := func(members jsonObject) bool {
+		return members["$ref"] != "" && !isSubset(keysOf(members), inEveryDraft)
+	}
+	if draft == "" || !anySchema(constraints, dependsOnDraft) {
+		return constraints
+	}
+	members := membersOf(constraints)
+	members["$schema"] = draft
+	return members.encode()
+}
+
 // anySchema reports whether the schema, or one inside it, matches.
 func anySchema(schema policy.JSON, matches func(members jsonObject) bool) bool {
 	members := membersOf(schema)

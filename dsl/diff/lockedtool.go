@@ -31,7 +31,7 @@ func newLockedTool(tool *policy.Tool) lockedTool {
 	}
 	t.params = byName(t.comparedParams)
 	if !mayReferToText(t.schema) {
-		t.schema = constraintsOf(t.schema)
+		t.schema = constraintsWithDraft(t.schema)
 	}
 	for _, constant := range tool.Upstream.Fixed {
 		t.fixed[constant.Name] = constant.Value

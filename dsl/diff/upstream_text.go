@@ -5,6 +5,7 @@ package diff
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
@@ -25,6 +26,9 @@ func (c *comparison) compareUpstreamTexts(old, now *policy.Tool) {
 	if !sameInput(old, now) {
 		input := schemaTexts{comparison: c, tool: now, key: inputSchemaKey}
 		input.compareWhole(openSchema(old), openSchema(now))
+		if mayReferToParams(after.InputSchema) {
+			input.compareWhole(referredSchema(old), referredSchema(now))
+		}
 	}
 	if before.OutputSchema != after.OutputSchema {
 		output := schemaTexts{comparison: c, tool: now, key: outputSchemaKey}
@@ -75,6 +79,23 @@ func openSchema(tool *policy.Tool) policy.JSON {
 		members["properties"] = properties.encode()
 	}
 	return withDescriptions(members.encode(), tool.Params)
+}
+
+// referredSchema returns the input schema as the model reads it through a $ref.
+// There a parameter has its locked description, even if the policy replaces that.
+func referredSchema(tool *policy.Tool) policy.JSON {
+	if locked := tool.Upstream.Tool.InputSchema; mayReferToParams(locked) {
+		return canonicalSchema(locked)
+	}
+	return openSchema(tool)
+}
+
+// mayReferToParams reports whether a $ref leads anywhere but into the schema's definitions.
+func mayReferToParams(schema policy.JSON) bool {
+	return anySchema(schema, func(members jsonObject) bool {
+		target, isReference := stringOf(members["$ref"])
+		return isReference && !strings.HasPrefix(target, "#/$defs/") && !strings.HasPrefix(target, "#/definitions/")
+	})
 }
 
 // withDescriptions gives the properties of an object, or of the objects in a list, the descriptions that the policy has for them.
