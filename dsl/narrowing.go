@@ -112,6 +112,8 @@ func (n narrowing) narrowFields(p *narrowed, param locked.Param, rule *paramRule
 	}
 	// Other tools and builds share the locked fields.
 	p.Fields = slices.Clone(p.Fields)
+	// The default of a field counts only if the server has an object to put it in.
+	startsEmpty := p.List && slices.Contains([]policy.JSON{"", "null", "[]"}, param.Locked.Default)
 	ruleOf := n.match(param.Nested, rule.fields)
 	for i, field := range param.Nested {
 		if ruleOf[field.Name] == nil {
@@ -119,8 +121,7 @@ func (n narrowing) narrowFields(p *narrowed, param locked.Param, rule *paramRule
 		}
 		result := n.narrow(field, ruleOf[field.Name])
 		p.Fields[i] = result.Param
-		// A list that is left out has no items, so no default of a field counts.
-		if result.mustBeSent && !p.List {
+		if result.mustBeSent && !startsEmpty {
 			p.mustBeSent = true
 		}
 	}

@@ -112,3 +112,24 @@ func TestPathLikeParamsAreFoundAtAnyDepth(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestALockedDefaultDoesNotEscapeTheRuleOfAField(t *testing.T) {
+	const lock = `{"version":1,"upstreams":[{"name":"reader","protocol":"2025-11-25","source":{"argv":["server"]},"tools":{"search":{
+		"inputSchema":{"type":"object","properties":{"owner":{},"jobs":%s}}}}}]}`
+	const job = `"type":"object","properties":{"depth":{"type":"integer","default":5}}`
+	const rule = "param \"jobs\" {\nparam \"depth\" {\nmax = 4\ndefault = 1\n}\n}"
+	for schema, want := range map[string]string{
+		`{` + job + `,"default":{}}`:                            `{"jobs":{"depth":1}}`,
+		`{"type":"array","items":{` + job + `},"default":[{}]}`: `{"jobs":[{"depth":1}]}`,
+		`{"type":"array","items":{` + job + `},"default":[]}`:   `{}`,
+		`{"type":"array","items":{` + job + `}}`:                `{}`,
+	} {
+		config, err := parseLocked(fmt.Sprintf(searchPolicy, rule), fmt.Sprintf(lock, schema))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := outcome(t, config, "search", `{}`); got != want {
+			t.Errorf("%s sends %s, want %s", schema, got, want)
+		}
+	}
+}
