@@ -9,7 +9,7 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
-	"github.com/fencegen/fencegen/dsl/internal/escape"
+	"github.com/fencegen/fencegen/internal/escape"
 )
 
 // Problem is one mistake in a policy.

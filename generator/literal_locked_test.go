@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/fencegen/fencegen/dsl/markdown"
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
@@ -35,6 +36,7 @@ func TestALongSchemaHasALineForEachMember(t *testing.T) {
 func FuzzLockedTextKeepsItsBytes(f *testing.F) {
 	long := strings.Repeat("a word ", 30)
 	f.Add("")
+	f.Add("a\\\ufe0f\U000e0100\u3164")
 	f.Add("One.\r\n\nTwo `and` \"three\" \u202e\xff\n" + long)
 	f.Add(`{"a":["` + long + `",{},[]],"b":{"c":"` + long + `"}}`)
 	f.Add("{ \"a\" : [ 1 , \"" + long + "\" ] ,\n\"b\" : null } ")
@@ -57,5 +59,22 @@ func TestAnUpstreamsRootsAreSpelledOut(t *testing.T) {
 	config := upstreamsConfig(t)
 	if code := policyStatements(config.Builds[0].Policy, toolListsOf(config)); strings.Contains(code, "defaultRoots") {
 		t.Errorf("an upstream's tool has the default roots:\n%s", code)
+	}
+}
+
+// A run of variation selectors can carry a whole message that only a model reads.
+func TestCharactersWithNoShapeAreShownToAReviewer(t *testing.T) {
+	t.Parallel()
+	const shapeless = "\ufe01\U000e0100\u3164\u115f\u2800\u034f"
+	for _, text := range []string{"plain" + shapeless, `"quoted"` + shapeless} {
+		for place, written := range map[string]string{
+			"a Go string":  lockedText(reflect.ValueOf(text)),
+			"a Go comment": comment(text),
+			"POLICY.md":    markdown.Code(text),
+		} {
+			if strings.ContainsAny(written, shapeless) {
+				t.Errorf("%s hides characters: %+q", place, written)
+			}
+		}
 	}
 }

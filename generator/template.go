@@ -11,6 +11,7 @@ import (
 	"unicode"
 
 	"github.com/fencegen/fencegen/dsl"
+	"github.com/fencegen/fencegen/internal/escape"
 	"github.com/fencegen/fencegen/templates"
 )
 
@@ -52,17 +53,25 @@ func toLF(text []byte) []byte {
 // quotes or backslashes becomes a raw string, if every character of it is visible.
 func quote(text string) string {
 	needsEscapes := strings.ContainsAny(text, `"\`)
-	isInvisible := func(r rune) bool { return !strconv.IsPrint(r) }
-	if needsEscapes && strconv.CanBackquote(text) && !strings.ContainsFunc(text, isInvisible) {
+	if needsEscapes && strconv.CanBackquote(text) && !strings.ContainsFunc(text, escape.Invisible) {
 		return "`" + text + "`"
 	}
-	return strconv.Quote(text)
+	// strconv.Quote takes some invisible characters for printable, such as variation selectors.
+	var quoted strings.Builder
+	for _, r := range strconv.Quote(text) {
+		if escape.Invisible(r) {
+			quoted.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		} else {
+			quoted.WriteRune(r)
+		}
+	}
+	return quoted.String()
 }
 
 // comment is the only way in which a policy's text becomes a Go comment. The comment is one
 // line and starts with a word, so that it cannot be a directive or a build constraint.
 func comment(text string) string {
-	isSeparator := func(r rune) bool { return unicode.IsSpace(r) || !unicode.IsPrint(r) }
+	isSeparator := func(r rune) bool { return unicode.IsSpace(r) || escape.Invisible(r) }
 	words := strings.Join(strings.FieldsFunc(text, isSeparator), " ")
 	if strings.HasPrefix(words, "+") {
 		words = strconv.Quote(words)

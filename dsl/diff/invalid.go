@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/fencegen/fencegen/dsl"
-	"github.com/fencegen/fencegen/dsl/internal/escape"
+	"github.com/fencegen/fencegen/internal/escape"
 )
 
 // policyError is one error of an invalid policy, as JSON shows it.

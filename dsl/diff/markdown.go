@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/fencegen/fencegen/dsl/markdown"
+	"github.com/fencegen/fencegen/internal/escape"
 )
 
 // maxMessageShown is the most characters that are shown of one summary or error.
@@ -61,7 +62,7 @@ func (t Text) markdown() string {
 }
 
 // code returns a Markdown code span that spells the text exactly as the other formats do.
-func code(text string) string { return markdown.Code(printable(text)) }
+func code(text string) string { return markdown.Code(escape.Printable(text)) }
 
 // prose returns a summary as Markdown. What it quotes from the policy goes into
 // code spans, the only place where GitHub makes no link of a URL or an @name.
@@ -69,7 +70,7 @@ func prose(text string) string {
 	var out strings.Builder
 	for {
 		plain, _, found := strings.Cut(text, `"`)
-		out.WriteString(markdown.Text(printable(plain)))
+		out.WriteString(markdown.Text(plain))
 		if !found {
 			return out.String()
 		}

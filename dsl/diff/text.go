@@ -1,12 +1,9 @@
 package diff
 
 import (
-	"fmt"
 	"strings"
-	"unicode"
-	"unicode/utf16"
 
-	"github.com/fencegen/fencegen/dsl/internal/escape"
+	"github.com/fencegen/fencegen/internal/escape"
 )
 
 // Text is both versions of a text that the model reads, whole. Either is empty if there is none.
@@ -48,27 +45,6 @@ func (t Text) labelledLines() []string {
 func visibleLines(text string) []string {
 	return texts(strings.Split(text, "\n"), func(line string) string {
 		trimmed := strings.TrimRight(line, " ")
-		return printable(trimmed) + strings.Repeat(`\u0020`, len(line)-len(trimmed))
+		return escape.Printable(trimmed) + strings.Repeat(`\u0020`, len(line)-len(trimmed))
 	})
-}
-
-// printable is [escape.Printable], and also escapes the letters and marks that have no shape.
-// A run of variation selectors, for one, can carry a whole message to a model.
-func printable(text string) string {
-	var out strings.Builder
-	for _, r := range escape.Printable(text) {
-		if !isBlank(r) {
-			out.WriteRune(r)
-			continue
-		}
-		for _, unit := range utf16.AppendRune(nil, r) {
-			fmt.Fprintf(&out, `\u%04x`, unit)
-		}
-	}
-	return out.String()
-}
-
-func isBlank(r rune) bool {
-	const blankBraille = '\u2800'
-	return r == blankBraille || unicode.In(r, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
 }

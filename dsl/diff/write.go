@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/fencegen/fencegen/dsl/internal/escape"
+	"github.com/fencegen/fencegen/internal/escape"
 )
 
 // Formats are the formats that Write takes.
@@ -48,7 +48,7 @@ func writeJSON[T any](out *strings.Builder, report T) error {
 		return err
 	}
 	for line := range strings.Lines(encoded.String()) {
-		out.WriteString(printable(strings.TrimSuffix(line, "\n")) + "\n")
+		out.WriteString(escape.Printable(strings.TrimSuffix(line, "\n")) + "\n")
 	}
 	return nil
 }
@@ -98,10 +98,10 @@ func (r *Report) writeText(out *strings.Builder, colour bool) {
 	fmt.Fprintf(out, "%s%s.\n", paint(r.Verdict, headlines[r.Verdict]), describeCounts(changes))
 	for _, change := range changes {
 		padding := strings.Repeat(" ", max(kindWidth-len(change.Kind), 1))
-		fmt.Fprintf(out, "\n%s%s%s\n", paint(change.Kind, string(change.Kind)), padding, printable(change.Summary))
-		fmt.Fprintf(out, "%sat %s\n", indent, printable(change.position()+", in "+strings.Join(change.builds, ", ")))
+		fmt.Fprintf(out, "\n%s%s%s\n", paint(change.Kind, string(change.Kind)), padding, escape.Printable(change.Summary))
+		fmt.Fprintf(out, "%sat %s\n", indent, escape.Printable(change.position()+", in "+strings.Join(change.builds, ", ")))
 		if change.Example != nil {
-			fmt.Fprintf(out, "%snow allowed %s\n", indent, printable(change.describeExample()))
+			fmt.Fprintf(out, "%snow allowed %s\n", indent, escape.Printable(change.describeExample()))
 		}
 		for _, line := range change.Text.labelledLines() {
 			out.WriteString(indent + line + "\n")
@@ -117,9 +117,9 @@ func (r *Report) writeAnnotations(out *strings.Builder) {
 		if change.Kind == Wider {
 			level = "error"
 		}
-		message := printable(change.Summary)
+		message := escape.Printable(change.Summary)
 		if change.Example != nil {
-			message += "\nNow allowed " + printable(change.describeExample())
+			message += "\nNow allowed " + escape.Printable(change.describeExample())
 		}
 		for _, line := range change.Text.labelledLines() {
 			message += "\n" + line
@@ -132,4 +132,4 @@ func (r *Report) writeAnnotations(out *strings.Builder) {
 }
 
 // property returns the text as the value of a workflow command's property.
-func property(text string) string { return escape.GitHubProperty(printable(text)) }
+func property(text string) string { return escape.GitHubProperty(escape.Printable(text)) }

@@ -2,12 +2,9 @@ package lock
 
 import (
 	"bytes"
-	"fmt"
 	"strings"
-	"unicode"
-	"unicode/utf16"
 
-	"github.com/fencegen/fencegen/dsl/internal/escape"
+	"github.com/fencegen/fencegen/internal/escape"
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
@@ -82,8 +79,8 @@ func (p *printer) string(text string) {
 		switch {
 		case shortEscapes[r] != "":
 			p.out.WriteString(shortEscapes[r])
-		case r < ' ' || p.forReview && Invisible(r):
-			p.out.WriteString(jsonEscape(r))
+		case r < ' ' || p.forReview && escape.Invisible(r):
+			p.out.WriteString(escape.JSON(r))
 		default:
 			p.out.WriteRune(r)
 		}
@@ -92,31 +89,7 @@ func (p *printer) string(text string) {
 }
 
 // Invisible reports whether a reader could miss the character, take it for a space, or have the text around it reordered.
-func Invisible(r rune) bool {
-	const brailleBlank = 0x2800
-	if !unicode.IsPrint(r) || r == brailleBlank {
-		return true
-	}
-	return r > unicode.MaxASCII && unicode.In(r, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
-}
+func Invisible(r rune) bool { return escape.Invisible(r) }
 
 // Printable makes an upstream's text safe for one line of a terminal or of a CI log.
-func Printable(text string) string {
-	var out strings.Builder
-	for _, r := range text {
-		if Invisible(r) {
-			out.WriteString(jsonEscape(r))
-		} else {
-			out.WriteRune(r)
-		}
-	}
-	return escape.Printable(out.String())
-}
-
-func jsonEscape(r rune) string {
-	var out strings.Builder
-	for _, unit := range utf16.AppendRune(nil, r) {
-		fmt.Fprintf(&out, `\u%04x`, unit)
-	}
-	return out.String()
-}
+func Printable(text string) string { return escape.Printable(text) }

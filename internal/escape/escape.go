@@ -8,17 +8,34 @@ import (
 	"unicode/utf16"
 )
 
+// Invisible reports whether a reader could miss the character, take it for a space, or have the text around it reordered.
+// That includes letters and marks with no shape: a run of variation selectors can carry a whole message to a model.
+func Invisible(r rune) bool {
+	const brailleBlank = 0x2800
+	if !unicode.IsPrint(r) || r == brailleBlank {
+		return true
+	}
+	return r > unicode.MaxASCII && unicode.In(r, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
+}
+
+// JSON returns the character as a JSON escape, or as two if it needs a surrogate pair.
+func JSON(r rune) string {
+	var out strings.Builder
+	for _, unit := range utf16.AppendRune(nil, r) {
+		fmt.Fprintf(&out, `\u%04x`, unit)
+	}
+	return out.String()
+}
+
 // Printable writes as a JSON escape whatever a terminal would obey or hide, and
 // breaks "##[", which a CI runner takes for a command anywhere in a line.
 func Printable(text string) string {
 	var out strings.Builder
 	for _, r := range text {
-		if unicode.IsPrint(r) {
+		if Invisible(r) {
+			out.WriteString(JSON(r))
+		} else {
 			out.WriteRune(r)
-			continue
-		}
-		for _, unit := range utf16.AppendRune(nil, r) {
-			fmt.Fprintf(&out, `\u%04x`, unit)
 		}
 	}
 	return strings.ReplaceAll(out.String(), "##[", `##\u005b`)
