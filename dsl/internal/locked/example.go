@@ -18,6 +18,8 @@ const (
 // examples makes up values that a schema accepts.
 type examples struct {
 	schema *toolschema.Schema
+	// budget bounds the search as a whole. Once it is used up, parameters go without an example.
+	budget toolschema.Budget
 	// found has the valid values of each node. They are nil while it is being visited, which ends a recursion.
 	found map[*toolschema.Node][]*toolschema.Value
 }
@@ -31,7 +33,7 @@ func newExamples(schema *toolschema.Schema) *examples {
 func (e *examples) unlessGuessed(p policy.Param, n *toolschema.Node) policy.JSON {
 	if p.Type != policy.TypeJSON && !hasUncheckedRule(n) {
 		guess, err := toolschema.Decode(string(sample.Value(&p)))
-		if err == nil && e.schema.Accepts(n, guess) {
+		if err == nil && e.schema.AcceptsWithin(n, guess, &e.budget) {
 			return ""
 		}
 	}
@@ -71,7 +73,7 @@ func (e *examples) of(n *toolschema.Node) []*toolschema.Value {
 		}
 		seen[candidate.String()] = true
 		switch {
-		case !e.schema.Accepts(n, candidate):
+		case !e.schema.AcceptsWithin(n, candidate, &e.budget):
 		case candidate.Kind == toolschema.Null:
 			nulls = append(nulls, candidate)
 		default:

@@ -222,3 +222,22 @@ func TestLooksLikePath(t *testing.T) {
 		}
 	}
 }
+
+func TestTheSearchForExamplesEnds(t *testing.T) {
+	const tree = `{"type":"array","items":{"$ref":"#/$defs/tree"}}`
+	const depth = 11
+	// Each level of this value doubles the time that it takes to validate.
+	costly := strings.Repeat("[", depth) + strings.Repeat("]", depth)
+	var properties []string
+	for i := range 300 {
+		properties = append(properties, fmt.Sprintf(`"p%03d":{"$ref":"#/$defs/tree","examples":[%s]}`, i, costly))
+	}
+	schema := `{"type":"object","properties":{` + strings.Join(properties, ",") + `},"$defs":{"tree":{"anyOf":[` + tree + `,` + tree + `]}}}`
+	params := Params(policy.Definition{InputSchema: policy.JSON(schema)})
+	if first := params[0].Example; first != policy.JSON(costly) {
+		t.Errorf("the first parameter has the example %q", first)
+	}
+	if last := params[len(params)-1].Example; last == policy.JSON(costly) {
+		t.Error("the example of the last parameter was validated too")
+	}
+}

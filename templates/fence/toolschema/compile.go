@@ -17,11 +17,12 @@ func (s *Schema) Compile() error {
 // compile makes each node a definition named by its id. The validator can start only at its root,
 // so the root is a switch that leads to the node that [addressed] names.
 func (s *Schema) compile() (*jsonschema.Resolved, error) {
-	patterns := patternBudget{left: maxInstructionsInAll, verdicts: map[string]bool{}}
+	s.patternSizes = s.runnablePatterns()
+	cannotRun := func(pattern string) bool { return s.patternSizes[pattern] == 0 }
 	view := s.loosen(func(k keyword) bool {
 		// The validator divides floats, by which 0.07 is no multiple of 0.01.
 		isFraction := k.name == "multipleOf" && !IsWhole(k.value.Text)
-		return isFraction || k.hasPattern(patterns.cannotRun)
+		return isFraction || k.hasPattern(cannotRun)
 	})
 	root := &jsonschema.Schema{
 		Defs:        map[string]*jsonschema.Schema{},
@@ -172,27 +173,35 @@ const (
 	maxInstructionsInAll = 200_000
 )
 
-// patternBudget decides which patterns are left to the server that the schema comes from.
-type patternBudget struct {
-	left     int
-	verdicts map[string]bool
-}
-
-// cannotRun reports whether RE2 lacks the pattern's syntax, or would make too large a program of it.
-func (b *patternBudget) cannotRun(pattern string) bool {
-	if verdict, ok := b.verdicts[pattern]; ok {
-		return verdict
+// runnablePatterns returns the size of each pattern that the validator is to run. The others are left to the
+// server that the schema comes from: RE2 lacks their syntax, or would make too large a program of them.
+func (s *Schema) runnablePatterns() map[string]int {
+	var patterns []string
+	uses := map[string]int{}
+	for _, n := range s.nodes {
+		for _, k := range n.keywords {
+			for _, pattern := range k.patterns() {
+				if uses[pattern] == 0 {
+					patterns = append(patterns, pattern)
+				}
+				uses[pattern]++
+			}
+		}
 	}
-	size := maxInstructions + 1
-	if parsed, err := syntax.Parse(pattern, syntax.Perl); err == nil {
-		size = instructions(parsed)
+	sizes := map[string]int{}
+	left := maxInstructionsInAll
+	for _, pattern := range patterns {
+		parsed, err := syntax.Parse(pattern, syntax.Perl)
+		if err != nil {
+			continue
+		}
+		// The validator compiles a pattern again for each use.
+		if size := instructions(parsed); size <= maxInstructions && size*uses[pattern] <= left {
+			sizes[pattern] = size
+			left -= size * uses[pattern]
+		}
 	}
-	verdict := size > min(maxInstructions, b.left)
-	if !verdict {
-		b.left -= size
-	}
-	b.verdicts[pattern] = verdict
-	return verdict
+	return sizes
 }
 
 // instructions estimates the size of an expression's program.

@@ -7,33 +7,47 @@ const (
 	maxSteps = 2_000_000
 	// bytesPerStep charges for the copies of a value in errors.
 	bytesPerStep = 64
+	// matchesPerStep is how often one instruction of a pattern is applied to one byte in a step.
+	matchesPerStep = 256
 	// maxCallDepth bounds the validator's recursion.
 	maxCallDepth = 500
 )
 
+// Budget bounds the validation of many small values. Together they may take as
+// many steps as one call's arguments, and each a hundredth of that. The zero value is a full budget.
+type Budget struct{ spent int }
+
+func (b *Budget) limit() int { return min(maxSteps-b.spent, maxSteps/100) }
+
 // meter counts the steps of one validation.
 type meter struct {
-	steps int
+	schema *Schema
+	steps  int
+	limit  int
 	// sizes has the size of each array and object that has been measured.
 	sizes map[*Value]int
 }
 
-// affordable reports whether validating the value stays within the bounds.
-func affordable(n *Node, value *Value) bool {
-	m := meter{sizes: map[*Value]int{}}
-	return m.apply(n, value, 0)
+// cost returns the steps that it takes to validate the value. It stops counting at the limit, and then reports false.
+func (s *Schema) cost(n *Node, value *Value, limit int) (steps int, affordable bool) {
+	m := meter{schema: s, limit: limit, sizes: map[*Value]int{}}
+	affordable = m.apply(n, value, 0) && m.steps <= limit
+	return m.steps, affordable
 }
 
 // apply charges for every subschema that could be applied, and reports false as soon as that is too much.
 func (m *meter) apply(n *Node, value *Value, depth int) bool {
 	m.steps += 1 + m.size(value)/bytesPerStep
-	if m.steps > maxSteps || depth > maxCallDepth {
+	if m.steps > m.limit || depth > maxCallDepth {
 		return false
 	}
 	for _, k := range n.keywords {
 		if forms[k.name] == formData {
 			// An enum, for one, is compared item by item and printed whole.
 			m.steps += m.size(k.value) / bytesPerStep
+		}
+		if k.name == "pattern" {
+			m.chargeMatch(k.value.Text, value.Text)
 		}
 		if k.name == "properties" {
 			if !m.applyProperties(k.children, value, depth+1) {
@@ -50,12 +64,20 @@ func (m *meter) apply(n *Node, value *Value, depth int) bool {
 	return true
 }
 
+// chargeMatch charges for running a pattern on a text, where each instruction may be applied to each byte.
+func (m *meter) chargeMatch(pattern, text string) {
+	if len(text) < matchesPerStep || m.schema.Compile() != nil {
+		return
+	}
+	m.steps += m.schema.patternSizes[pattern] * (len(text) / matchesPerStep)
+}
+
 func (m *meter) applyProperties(properties []child, value *Value, depth int) bool {
 	if value.Kind != Object {
 		return true
 	}
 	m.steps += len(properties) * (16 + len(value.Members)) / 256
-	if m.steps > maxSteps {
+	if m.steps > m.limit {
 		return false
 	}
 	for _, property := range properties {
@@ -86,8 +108,11 @@ func (m *meter) applyChild(k keyword, index int, n *Node, value *Value, depth in
 		}
 		return true
 	case "patternProperties", "additionalProperties", "unevaluatedProperties":
-		// The schema "false" ends the validation at its first use.
 		for _, member := range value.Members {
+			if k.name == "patternProperties" {
+				m.chargeMatch(k.children[index].name, member.Name)
+			}
+			// The schema "false" ends the validation at its first use.
 			if !n.isFalse && !m.apply(n, member.Value, depth) {
 				return false
 			}

@@ -127,3 +127,8 @@ func floatOf(value *Value) (float64, bool) {
 	number, err := strconv.ParseFloat(value.Text, 64)
 	return number, value.Kind == Number && err == nil
 }
+
+func roundsToZero(value *Value) bool {
+	number, _ := floatOf(value)
+	return number == 0
+}

@@ -79,11 +79,19 @@ func (l loosened) keywords(n *Node) []keyword {
 
 // hasPattern reports whether the keyword has a regular expression that the test picks.
 func (k keyword) hasPattern(test func(string) bool) bool {
+	return slices.ContainsFunc(k.patterns(), test)
+}
+
+// patterns returns the regular expressions of the keyword.
+func (k keyword) patterns() []string {
+	var patterns []string
 	switch k.name {
 	case "pattern":
-		return test(k.value.Text)
+		patterns = append(patterns, k.value.Text)
 	case "patternProperties":
-		return slices.ContainsFunc(k.children, func(c child) bool { return test(c.name) })
+		for _, c := range k.children {
+			patterns = append(patterns, c.name)
+		}
 	}
-	return false
+	return patterns
 }

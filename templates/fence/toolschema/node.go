@@ -22,6 +22,8 @@ type Schema struct {
 	nodes []*Node
 	// validator compiles the schema on first use.
 	validator func() (*jsonschema.Resolved, error)
+	// patternSizes has the number of instructions of each pattern that is run. It is set when the schema is compiled.
+	patternSizes map[string]int
 }
 
 // Property is one declared key of an object.

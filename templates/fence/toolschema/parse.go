@@ -138,6 +138,9 @@ func (r *reader) keyword(member Member, base *Value) (keyword, error) {
 		return keyword{}, nil
 	case !isWellFormed(name, value):
 		return keyword{}, fmt.Errorf("has an invalid %s: %.40s", name, value)
+	case forms[name] == formNumber && roundsToZero(value):
+		// The validator takes it for zero, and the exact value of 1e-999999 is slow to compute with.
+		return keyword{name: name, value: Count(0)}, nil
 	case name == "$ref":
 		k := keyword{name: name, children: make([]child, 1)}
 		r.references = append(r.references, reference{text: value.Text, base: base, target: &k.children[0]})

@@ -172,3 +172,48 @@ func FuzzSchema(f *testing.F) {
 		}
 	})
 }
+
+// The validator compiles a pattern again for each place that has it.
+func TestAPatternIsChargedForEachUse(t *testing.T) {
+	for uses, isRun := range map[int]bool{10: true, 100: false} {
+		s, err := Parse(schemaOfOne(`{"allOf":[{}`+strings.Repeat(`,{"pattern":"a{999}b{999}"}`, uses)+`]}`, ""))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if s.Accepts(s.Root, mustDecode(t, `{"v":"x"}`)) == isRun {
+			t.Errorf("with %d uses, the pattern is run: %v", uses, !isRun)
+		}
+	}
+}
+
+func TestALargePatternIsNotRunOnALongText(t *testing.T) {
+	long := strings.Repeat("-", 1<<20)
+	for _, c := range []struct {
+		schema, value string
+		isRun         bool
+	}{
+		{schema: `{"pattern":"^[a-z-]+$"}`, value: `"` + long + `"`, isRun: true},
+		{schema: `{"pattern":"a{999}b{999}"}`, value: `"` + long + `"`},
+		{schema: `{"patternProperties":{"a{999}b{999}":{}}}`, value: `{"` + long + `":1}`},
+	} {
+		s, err := Parse(schemaOfOne(c.schema, ""))
+		if err != nil {
+			t.Fatal(err)
+		}
+		violation := s.Validate(s.Root, mustDecode(t, `{"v":`+c.value+`}`))
+		if isCutOff := violation != nil && strings.Contains(violation.Problem, "must be smaller"); isCutOff == c.isRun {
+			t.Errorf("%s: got %v", c.schema, violation)
+		}
+	}
+}
+
+// To compare such a bound exactly would take a number of a million digits.
+func TestABoundThatRoundsToZeroIsZero(t *testing.T) {
+	s, err := Parse(schemaOfOne(`{"minimum":1e-999999}`, ""))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := s.Params[0].Node.Value("minimum").Text; got != "0" {
+		t.Errorf("got %s", got)
+	}
+}

@@ -28,7 +28,21 @@ func (v *Violation) Error() string {
 
 // Accepts reports whether a value meets a node of the schema.
 func (s *Schema) Accepts(n *Node, value *Value) bool {
-	return isPlainlyValid(n, value) || affordable(n, value) && s.run(n, value) == nil
+	if isPlainlyValid(n, value) {
+		return true
+	}
+	_, affordable := s.cost(n, value, maxSteps)
+	return affordable && s.run(n, value) == nil
+}
+
+// AcceptsWithin is [Schema.Accepts] for one of many values. It reports false for a value that the budget cannot pay for.
+func (s *Schema) AcceptsWithin(n *Node, value *Value, budget *Budget) bool {
+	if isPlainlyValid(n, value) {
+		return true
+	}
+	steps, affordable := s.cost(n, value, budget.limit())
+	budget.spent += steps
+	return affordable && s.run(n, value) == nil
 }
 
 // Validate returns how a value fails a node of the schema, or nil.
@@ -36,7 +50,7 @@ func (s *Schema) Validate(n *Node, value *Value) *Violation {
 	if isPlainlyValid(n, value) {
 		return nil
 	}
-	if !affordable(n, value) {
+	if _, affordable := s.cost(n, value, maxSteps); !affordable {
 		return &Violation{Problem: "must be smaller or less deeply nested, to be checked against the schema"}
 	}
 	err := s.run(n, value)
