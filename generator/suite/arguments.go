@@ -24,10 +24,12 @@ func arguments(tool *policy.Tool) []cross.Argument {
 		return nil
 	}
 	var list []cross.Argument
+	slots := sample.Slots(tool)
 	if can.Upstream != nil {
 		list = hiddenArguments(tool, can.Upstream)
+		slots = withFewOpenSlots(slots)
 	}
-	for _, slot := range sample.Slots(tool) {
+	for _, slot := range slots {
 		list = append(list, slotArguments(tool, slot)...)
 	}
 	return list

@@ -35,6 +35,27 @@ func hiddenArguments(tool *policy.Tool, upstream *policy.Upstream) []cross.Argum
 	return list
 }
 
+// maxOpenSlots is how many of a tool's parameters and fields get rows although the policy does not narrow them.
+// Each row is a whole call, so the suite would grow with the square of a number that the upstream chooses.
+const maxOpenSlots = 50
+
+// withFewOpenSlots returns each slot that the policy narrows, and the first of the others.
+func withFewOpenSlots(slots []sample.Slot) []sample.Slot {
+	var kept []sample.Slot
+	open := 0
+	for _, slot := range slots {
+		p := slot.Param
+		isNarrowed := p.Type == policy.TypePath || p.Min != "" || p.Max != "" || cross.IsConstrained(p)
+		if !isNarrowed {
+			open++
+		}
+		if isNarrowed || open <= maxOpenSlots {
+			kept = append(kept, slot)
+		}
+	}
+	return kept
+}
+
 // lockedCandidates returns values at the edges of the locked rules. Those of a
 // locked enum are the ones with which a narrower enum is the only cause of a refusal.
 func lockedCandidates(p *policy.Param, locked cross.Locked) []string {
