@@ -54,21 +54,21 @@ func (v *value) keys() []string { return slices.Sorted(maps.Keys(v.members)) }
 // maxDepth leaves room for the levels of the file above a schema.
 const maxDepth = policy.MaxNesting + 4
 
-// SyntaxError is a fault in the text of a lock.
-type SyntaxError struct {
+// syntaxError is a fault in the text of a lock.
+type syntaxError struct {
 	// Line starts at 1.
 	Line    int
 	Problem string
 }
 
-func (e *SyntaxError) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Problem) }
+func (e *syntaxError) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Problem) }
 
-func syntaxErrorAt(data []byte, offset int64, problem string) *SyntaxError {
-	return &SyntaxError{Line: 1 + bytes.Count(data[:offset], []byte("\n")), Problem: problem}
+func syntaxErrorAt(data []byte, offset int64, problem string) *syntaxError {
+	return &syntaxError{Line: 1 + bytes.Count(data[:offset], []byte("\n")), Problem: problem}
 }
 
 // parse reads text that holds one value, nested at most depth levels.
-func parse(data []byte, depth int) (*value, *SyntaxError) {
+func parse(data []byte, depth int) (*value, *syntaxError) {
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.UseNumber()
 	parsed, err := parseValue(decoder, depth)
