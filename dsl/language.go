@@ -29,7 +29,9 @@ type Block struct {
 	Repeats bool
 	// AnyAttribute is whether the policy chooses the names of the attributes, as in locals.
 	AnyAttribute bool
-	Attributes   []Attribute
+	// Attributes are those of the type of block, wherever it stands. The decoder refuses some
+	// of them in some places, such as ok_exit in an upstream, or omit in a command's parameter.
+	Attributes []Attribute
 	// Blocks are the other types of blocks that may stand inside it.
 	Blocks []Block
 	// Recursive is whether blocks of its own type may stand inside it too.
