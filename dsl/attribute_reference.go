@@ -72,6 +72,11 @@ func (b *body) referredName(a *attribute, value cty.Value, at hcl.Range) string 
 			return target.name
 		}
 	}
+	if a.RefersTo == secretBlock.name {
+		// The value may be the secret itself, so it is not repeated.
+		b.problems.add(at, "Invalid "+a.Name, `Keep the value out of the policy. Declare secret "api" { env = "API_TOKEN" }, and write secret.api here.`)
+		return ""
+	}
 	b.problems.add(at, "Invalid "+a.Name, "It takes a reference, without quotes, as in %s.%s.", a.RefersTo, exampleLabel(value))
 	return ""
 }

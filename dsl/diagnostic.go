@@ -9,7 +9,7 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
-	"github.com/fencegen/fencegen/internal/escape"
+	"github.com/fencegen/fencegen/templates/escape"
 )
 
 // Problem is one mistake in a policy.

@@ -185,15 +185,4 @@ func (n narrowing) reportAt(rule *paramRule, at hcl.Range, summary, detail strin
 }
 
 // PathLikeParams names the parameters of a definition that look like paths, as in "path" or "edits.file". It is a guess from their names.
-func PathLikeParams(d policy.Definition) []string { return pathLike(locked.Params(d), "") }
-
-func pathLike(params []locked.Param, prefix string) []string {
-	var names []string
-	for _, param := range params {
-		if param.LooksLikePath() {
-			names = append(names, prefix+param.Name)
-		}
-		names = append(names, pathLike(param.Nested, prefix+param.Name+".")...)
-	}
-	return names
-}
+func PathLikeParams(d policy.Definition) []string { return locked.PathLike(locked.Params(d), "") }

@@ -36,7 +36,7 @@ func TestALongSchemaHasALineForEachMember(t *testing.T) {
 func FuzzLockedTextKeepsItsBytes(f *testing.F) {
 	long := strings.Repeat("a word ", 30)
 	f.Add("")
-	f.Add("a\\\ufe0f\U000e0100\u3164")
+	f.Add("a\\\ufe0e\U000e0100\u3164")
 	f.Add("One.\r\n\nTwo `and` \"three\" \u202e\xff\n" + long)
 	f.Add(`{"a":["` + long + `",{},[]],"b":{"c":"` + long + `"}}`)
 	f.Add("{ \"a\" : [ 1 , \"" + long + "\" ] ,\n\"b\" : null } ")

@@ -37,8 +37,14 @@ type StarterOptions struct {
 	Root string
 	// Site gives "~" and relative paths their meaning.
 	Site policy.Site
-	// Upstream is a server's command line, or its URL alone. Only TemplateUpstream takes it.
-	Upstream []string
+	// Upstream is only for TemplateUpstream.
+	Upstream *StarterUpstream
+}
+
+// StarterUpstream is the server that a first policy guards.
+type StarterUpstream struct {
+	// Words are its command line, or its URL alone.
+	Words []string
 }
 
 // StarterPolicy is a first policy, and what its user should be told.

@@ -1,6 +1,7 @@
 package generator
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/url"
@@ -39,11 +40,11 @@ var (
 	givesCredential = regexp.MustCompile(`(?i)(?:^--?|[?&])((?:\w+[-_])*(?:token|secret|password|(?:api|access)[-_]?key)|key)(?:=|$)`)
 )
 
-// IsURL reports whether the first word of [StarterOptions.Upstream] is a URL, and not a program.
+// IsURL reports whether the first word of a [StarterUpstream] is a URL, and not a program.
 func IsURL(word string) bool { return startsWithScheme.MatchString(word) }
 
 func upstreamStarter(place starterPlace, common starterData, options StarterOptions) (*StarterPolicy, error) {
-	words := options.Upstream
+	words := cmp.Or(options.Upstream, &StarterUpstream{}).Words
 	if err := checkUpstreamWords(words); err != nil {
 		return nil, err
 	}

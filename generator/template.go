@@ -11,8 +11,8 @@ import (
 	"unicode"
 
 	"github.com/fencegen/fencegen/dsl"
-	"github.com/fencegen/fencegen/internal/escape"
 	"github.com/fencegen/fencegen/templates"
+	"github.com/fencegen/fencegen/templates/escape"
 )
 
 var parsedTemplates = sync.OnceValue(func() *template.Template {

@@ -51,7 +51,13 @@ func newInit() *cobra.Command {
 		if err := checkHasNoPolicy(dir); err != nil {
 			return err
 		}
-		options := generator.StarterOptions{Template: template.value, Dir: dir, Root: *root, Site: here(), Upstream: upstream}
+		options := generator.StarterOptions{
+			Template: template.value,
+			Dir:      dir,
+			Root:     *root,
+			Site:     here(),
+			Upstream: &generator.StarterUpstream{Words: upstream},
+		}
 		starter, err := generator.NewStarter(command.Context(), options)
 		if err != nil {
 			return err

@@ -11,6 +11,7 @@ import (
 
 	"github.com/fencegen/fencegen/dsl"
 	"github.com/fencegen/fencegen/dsl/lock"
+	"github.com/fencegen/fencegen/templates/escape"
 )
 
 func newLock() *cobra.Command {
@@ -181,7 +182,7 @@ func commandOn(subcommand, path string) string {
 
 // say writes a line to stderr, since stdout is for HCL. The line may hold an upstream's text.
 func say(format string, args ...any) {
-	fmt.Fprintln(os.Stderr, lock.Printable(fmt.Sprintf(format, args...)))
+	fmt.Fprintln(os.Stderr, escape.Printable(fmt.Sprintf(format, args...)))
 }
 
 func sayAll(items []string) {

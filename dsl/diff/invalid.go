@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/fencegen/fencegen/dsl"
-	"github.com/fencegen/fencegen/internal/escape"
+	"github.com/fencegen/fencegen/templates/escape"
 )
 
 // policyError is one error of an invalid policy, as JSON shows it.

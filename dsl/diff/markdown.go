@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/fencegen/fencegen/dsl/markdown"
-	"github.com/fencegen/fencegen/internal/escape"
+	"github.com/fencegen/fencegen/templates/escape"
 )
 
 // maxMessageShown is the most characters that are shown of one summary or error.

@@ -3,7 +3,7 @@ package diff
 import (
 	"strings"
 
-	"github.com/fencegen/fencegen/internal/escape"
+	"github.com/fencegen/fencegen/templates/escape"
 )
 
 // Text is both versions of a text that the model reads, whole. Either is empty if there is none.

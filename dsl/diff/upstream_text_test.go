@@ -136,7 +136,7 @@ func TestAChangeInTheLockPointsAtItsLine(t *testing.T) {
 }
 
 func TestAnUpstreamsTextStaysText(t *testing.T) {
-	const hostile = "a\n::error::x ##[error] %0A\n```\n<img src=x> @team https://x.example \x1b[2J\r\u202e\u200b\ufe0f\u3164\U000e0041\U000e0100 "
+	const hostile = "a\n::error::x ##[error] %0A\n```\n<img src=x> @team https://x.example \x1b[2J\r\u202e\u200b\ufe0e\u3164\U000e0041\U000e0100 "
 	name, _ := json.Marshal(hostile)
 	before, _ := withTool(t, policy.Definition{}, "")
 	after, _ := withTool(t, policy.Definition{
@@ -151,7 +151,7 @@ func TestAnUpstreamsTextStaysText(t *testing.T) {
 			t.Errorf("%s: %q", format, out)
 		}
 	}
-	const lastLine = `<img src=x> @team https://x.example \u001b[2J\u000d\u202e\u200b\ufe0f\u3164\udb40\udc41\udb40\udd00\u0020`
+	const lastLine = `<img src=x> @team https://x.example \u001b[2J\u000d\u202e\u200b\ufe0e\u3164\udb40\udc41\udb40\udd00\u0020`
 	for format, want := range map[string]string{
 		"text":     "\n          new | ```\n          new | " + lastLine + "\n",
 		"markdown": "\\\n    ```` ``` ````\\\n    `" + lastLine + "`\n",

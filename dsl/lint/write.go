@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/fencegen/fencegen/internal/escape"
+	"github.com/fencegen/fencegen/templates/escape"
 )
 
 // Formats are those that [Write] takes. The first is the one for people.

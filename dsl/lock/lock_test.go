@@ -29,7 +29,7 @@ func version1Content() *lock.File {
 		Definition: policy.Definition{
 			Name:        "read",
 			Title:       "Read",
-			Description: "Read <a> & café.\n\n\tHidden: \u202e\u200b\ufe0f\u00a0\u3164\x7f\U000e0041\r",
+			Description: "Read <a> & café.\n\n\tHidden: \u202e\u200b\ufe0e\u00a0\u3164\x7f\U000e0041\r",
 			InputSchema: `{"properties":{"line":{"description":"a` + "\u200d" +
 				`b","maximum":9007199254740993,"minimum":1.50,"type":"number"}},"type":"object"}`,
 			OutputSchema: `{"type":"object"}`,

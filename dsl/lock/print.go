@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"strings"
 
-	"github.com/fencegen/fencegen/internal/escape"
+	"github.com/fencegen/fencegen/templates/escape"
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
@@ -87,9 +87,3 @@ func (p *printer) string(text string) {
 	}
 	p.out.WriteByte('"')
 }
-
-// Invisible reports whether a reader could miss the character, take it for a space, or have the text around it reordered.
-func Invisible(r rune) bool { return escape.Invisible(r) }
-
-// Printable makes an upstream's text safe for one line of a terminal or of a CI log.
-func Printable(text string) string { return escape.Printable(text) }

@@ -5,7 +5,7 @@ package markdown
 import (
 	"strings"
 
-	"github.com/fencegen/fencegen/internal/escape"
+	"github.com/fencegen/fencegen/templates/escape"
 )
 
 // shortEscapes are easier to read than the numeric escapes of the same characters.

@@ -201,8 +201,8 @@ func TestSlotsWithDotsInTheirNamesStayApart(t *testing.T) {
 
 func TestLooksLikePath(t *testing.T) {
 	for names, want := range map[string]bool{
-		"path paths filePath file_name outputDir HTMLFile cwd source destination directories SOURCE_FILES": true,
-		"profile xpath direction resource file_content fileIDs source_branch pathPattern message":          false,
+		"path paths filePath file_name outputDir HTMLFile cwd source destination directories SOURCE_FILES":     true,
+		"profile xpath direction resource file_content fileIDs source_branch pathPattern packagePaths message": false,
 	} {
 		for name := range strings.FieldsSeq(names) {
 			if p := (Param{Param: policy.Param{Name: name}}); p.LooksLikePath() != want {

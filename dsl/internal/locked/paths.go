@@ -22,11 +22,29 @@ var otherWords = []string{
 	"branch", "language", "lang",
 }
 
+// otherPaths come before a word for a path that names no file, as in "packagePaths".
+var otherPaths = []string{"package", "import", "url", "api"}
+
+// PathLike names the parameters that look like paths, nested ones as in "edits.file". Each name gets the prefix.
+func PathLike(params []Param, prefix string) []string {
+	var names []string
+	for _, param := range params {
+		if param.LooksLikePath() {
+			names = append(names, prefix+param.Name)
+		}
+		names = append(names, PathLike(param.Nested, prefix+param.Name+".")...)
+	}
+	return names
+}
+
 // LooksLikePath reports whether the parameter is a string or a list of strings, perhaps
 // nullable, with a name such as "path", "outputDir" or "source_files". It is only a guess.
 func (p Param) LooksLikePath() bool {
 	words := wordsOf(p.Name)
 	if p.Plain.Type != policy.TypeString || len(p.Locked.Enum) > 0 || len(words) == 0 {
+		return false
+	}
+	if len(words) == 2 && slices.Contains(otherPaths, words[0]) && strings.HasPrefix(words[1], "path") {
 		return false
 	}
 	isPathWord := func(word string) bool { return slices.Contains(pathWords, word) }

@@ -9,7 +9,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclwrite"
 
 	"github.com/fencegen/fencegen/dsl/internal/locked"
-	"github.com/fencegen/fencegen/dsl/lock"
+	"github.com/fencegen/fencegen/templates/escape"
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
@@ -64,7 +64,7 @@ func (d *draft) block() string {
 	parts := []string{head}
 	if d.upstream.hasRoot {
 		parts = append(parts, d.pathBlocks(params)...)
-	} else if names := pathNames(params, ""); len(names) > 0 {
+	} else if names := locked.PathLike(params, ""); len(names) > 0 {
 		parts = append(parts, comment("Looks like a path: "+strings.Join(names, ", ")+".", longestComment)+
 			"# If it is one on this machine, give the upstream a root, and declare it with type = path.\n")
 	}
@@ -105,23 +105,12 @@ func (d *draft) pathBlocks(params []locked.Param) []string {
 	return blocks
 }
 
-func pathNames(params []locked.Param, prefix string) []string {
-	var names []string
-	for _, p := range params {
-		if p.LooksLikePath() {
-			names = append(names, prefix+p.Name)
-		}
-		names = append(names, pathNames(p.Nested, prefix+p.Name+".")...)
-	}
-	return names
-}
-
 // comment is the only way in which an upstream's text becomes a comment. The comment is one line, and cannot silence lint.
 func comment(text string, longest int) string {
 	if cut := fmt.Sprintf("%.*s", longest, text); cut != text {
 		text = cut + "…"
 	}
-	return "# " + strings.ReplaceAll(lock.Printable(text), "lint:", `lint\u003a`) + "\n"
+	return "# " + strings.ReplaceAll(escape.Printable(text), "lint:", `lint\u003a`) + "\n"
 }
 
 // stringEscapes also breaks "##[", which a CI runner takes for a command.
@@ -132,7 +121,7 @@ func quote(text string) string {
 	var out strings.Builder
 	for _, r := range stringEscapes.Replace(text) {
 		switch {
-		case !lock.Invisible(r):
+		case !escape.Invisible(r):
 			out.WriteRune(r)
 		case r > 0xffff:
 			fmt.Fprintf(&out, `\U%08x`, r)

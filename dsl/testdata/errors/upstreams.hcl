@@ -34,7 +34,7 @@ upstream "both" {
 upstream "no_url" {
   per_call = true # error: Unusable attribute "per_call" ~ over HTTP
   http {          # error: Missing url
-    token = "abc" # error: Invalid token ~ secret.abc
+    token = "abc" # error: Invalid token ~ Keep the value out of the policy
   }
 }
 

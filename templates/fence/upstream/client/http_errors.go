@@ -74,7 +74,7 @@ func (w *web) refusal(response *http.Response, r *request) error {
 	case (status == http.StatusUnauthorized || status == http.StatusForbidden) && w.token == "":
 		return fmt.Errorf("the upstream refused access (HTTP %d), and no token is set for it", status)
 	case status == http.StatusUnauthorized || status == http.StatusForbidden:
-		return fmt.Errorf("the token was not accepted by the upstream (HTTP %d)", status)
+		return fmt.Errorf("the upstream did not accept the token (HTTP %d)", status)
 	case status/100 == 3:
 		return fmt.Errorf("the upstream answered with a redirect (HTTP %d), which is not followed; give the final URL", status)
 	}

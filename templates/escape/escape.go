@@ -1,4 +1,5 @@
 // Package escape keeps the text of a policy under review from steering the reviewer's terminal or CI.
+// It is private to fencegen, as the runtime is. It lies here so that dsl, generator and the command can all import it.
 package escape
 
 import (
@@ -11,7 +12,14 @@ import (
 // Invisible reports whether a reader could miss the character, take it for a space, or have the text around it reordered.
 // That includes letters and marks with no shape: a run of variation selectors can carry a whole message to a model.
 func Invisible(r rune) bool {
-	const brailleBlank = 0x2800
+	const (
+		brailleBlank = 0x2800
+		// emojiStyle is part of many ordinary emoji, and one mark can spell nothing.
+		emojiStyle = 0xFE0F
+	)
+	if r == emojiStyle {
+		return false
+	}
 	if !unicode.IsPrint(r) || r == brailleBlank {
 		return true
 	}
