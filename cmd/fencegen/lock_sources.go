@@ -114,7 +114,7 @@ func (s *upstreamSource) rootAround(word string, site policy.Site) string {
 	for _, name := range s.Probe.Roots {
 		folder := site.Expand(s.policy.Root(name).Path)
 		path := filepath.Clean(word)
-		if !filepath.IsAbs(path) && name == s.Probe.Exec.Dir {
+		if !filepath.IsAbs(path) && name == s.Probe.Abilities().Exec.Dir {
 			path = filepath.Join(folder, path)
 		}
 		if _, err := os.Stat(path); err == nil && path != folder && policy.Contains(folder, path) {

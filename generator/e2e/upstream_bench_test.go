@@ -53,7 +53,9 @@ type echoClient func(*testing.B, launch) func(message string) time.Duration
 
 // BenchmarkUpstream calls a lasting child directly, through a generated server, and through two cats, which is
 // the least that any gateway can add. FENCEGEN_BENCH_GATEWAY may hold the command line of another gateway,
-// to which that of the child is appended. The routes take turns, one call each. Each figure is a median.
+// to which that of the child is appended. The routes take turns. Each figure is a median.
+//
+// With one call in a turn, each call finds the processor's caches filled by the other routes. With twenty, most find them warm.
 func BenchmarkUpstream(b *testing.B) {
 	modules := nodeModules(b)
 	script := filepath.Join(modules, "@modelcontextprotocol/server-everything/dist/index.js")
@@ -70,14 +72,16 @@ func BenchmarkUpstream(b *testing.B) {
 		connect echoClient
 	}{{name: "sdk", connect: sdkEchoClient}, {name: "bare", connect: bareEchoClient}} {
 		for _, size := range []int{5, 64 << 10} {
-			b.Run(fmt.Sprintf("%s/%d", client.name, size), func(b *testing.B) {
-				compareRoutes(b, routes, client.connect, strings.Repeat("x", size))
-			})
+			for _, callsInTurn := range []int{20, 1} {
+				b.Run(fmt.Sprintf("%s/bytes=%d/turn=%d", client.name, size, callsInTurn), func(b *testing.B) {
+					compareRoutes(b, routes, client.connect, strings.Repeat("x", size), callsInTurn)
+				})
+			}
 		}
 	}
 }
 
-func compareRoutes(b *testing.B, routes []route, connect echoClient, message string) {
+func compareRoutes(b *testing.B, routes []route, connect echoClient, message string, callsInTurn int) {
 	var echoes []func(string) time.Duration
 	for _, r := range routes {
 		echo := connect(b, launch{argv: r.argv, dir: folder(b), env: []string{"API_TOKEN=a-token-that-is-never-echoed"}, protocol: legacy})
@@ -87,10 +91,16 @@ func compareRoutes(b *testing.B, routes []route, connect echoClient, message str
 	}
 	times := make([][]time.Duration, len(routes))
 	order := rand.New(rand.NewPCG(1, 1))
-	for b.Loop() {
+	for round := 0; b.Loop(); round++ {
+		// An iteration stands for one call on each route, so a longer turn comes less often.
+		if round%callsInTurn != 0 {
+			continue
+		}
 		// A route is still busy after its reply, so none may always follow the same one.
 		for _, i := range order.Perm(len(routes)) {
-			times[i] = append(times[i], echoes[i](message))
+			for range callsInTurn {
+				times[i] = append(times[i], echoes[i](message))
+			}
 		}
 	}
 	medians := make([]float64, len(routes))

@@ -37,7 +37,7 @@ func (t *tool) explain(ctx context.Context, err error, ending child.Ending, wasS
 	if wasSent && t.mayLeaveEffects() {
 		consequence = "The call may have taken effect, so check before you repeat it."
 	}
-	return fmt.Errorf("upstream %q failed: %s. %s", t.name, problem, consequence) //nolint:staticcheck // The model reads it as whole sentences.
+	return fmt.Errorf("upstream %q failed: %s. %s", t.name, problem, consequence)
 }
 
 // mayLeaveEffects reports whether a call that got no answer can have changed anything.

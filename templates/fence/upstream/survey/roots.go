@@ -52,8 +52,8 @@ func withEmptyRoots(p *policy.Policy, probe policy.Tool, site policy.Site) (*emp
 		folder := filepath.Join(temp, root.Name)
 		e.policy.Roots = append(e.policy.Roots, policy.Root{Name: root.Name, Path: folder, Create: true})
 		e.declared[folder] = root.Path
-		if tool.Exec != nil {
-			redirect(tool.Exec, site.Expand(root.Path), folder)
+		if exec := tool.Abilities().Exec; exec != nil {
+			redirect(exec, site.Expand(root.Path), folder)
 		}
 	}
 	e.policy.Tools = []policy.Tool{tool}
@@ -65,22 +65,22 @@ func copyOfProbe(probe policy.Tool) policy.Tool {
 	upstream := *probe.Upstream
 	upstream.Tool = policy.Definition{InputSchema: `{"type":"object"}`}
 	upstream.Fixed = nil
-	tool := policy.Tool{
-		Name:      "its child",
+	var exec *policy.Exec
+	if declared := probe.Abilities().Exec; declared != nil {
+		exec = new(*declared)
+		exec.Writes = nil
+		exec.Scratch = nil
+	}
+	return policy.Tool{
+		// The name starts the sentences that say why the tool cannot run.
+		Name:      "it",
 		Kind:      policy.KindUpstream,
 		Upstream:  &upstream,
+		Exec:      exec,
 		Roots:     probe.Roots,
 		MaxResult: 16 * policy.KiB,
 		Claims:    policy.Claims{ReadOnly: policy.Yes},
 	}
-	if probe.Exec != nil {
-		tool.Exec = new(*probe.Exec)
-		tool.Exec.Writes = nil
-		tool.Exec.Scratch = nil
-	} else {
-		tool.Name = "it"
-	}
-	return tool
 }
 
 // redirect replaces each argument and variable that names a root's real folder, as in "/work" or "--root=/work".

@@ -119,9 +119,9 @@ func (s *survey) leaveOutMissingSecrets() {
 		if tool.Upstream.Token == name {
 			tool.Upstream.Token = ""
 		}
-		if tool.Exec != nil {
+		if exec := tool.Abilities().Exec; exec != nil {
 			isMissing := func(variable policy.SecretVariable) bool { return variable.Secret == name }
-			tool.Exec.SecretEnv = slices.DeleteFunc(slices.Clone(tool.Exec.SecretEnv), isMissing)
+			exec.SecretEnv = slices.DeleteFunc(slices.Clone(exec.SecretEnv), isMissing)
 		}
 	}
 }
@@ -172,7 +172,7 @@ func (s *survey) attempt(ctx context.Context, revision string, patience time.Dur
 	}
 	tool := guarded.Tools()[0]
 	if tool.Refusal != nil {
-		return outcome{err: errors.New(tool.Refusal.Cause), log: log.String()}
+		return outcome{err: errors.New(tool.Refusal.Cause)}
 	}
 	if result := tool.Call(ctx, guard.Request{}); result.IsError {
 		return outcome{err: errors.New(strings.TrimPrefix(result.Text, "Error: ")), log: log.String()}
