@@ -1,7 +1,7 @@
 // Package pipe reads and writes the streams of a server that relays calls, with less delay than package os.
 //
 // An ordinary system call tells the scheduler that it may block, and the first one after a pause wakes the
-// runtime's monitor thread. That is a quarter of what relaying adds to a call. A stream that is set not to block needs neither.
+// runtime's monitor thread. A stream that is set not to block needs neither. BenchmarkUpstream times the whole.
 package pipe
 
 import (
