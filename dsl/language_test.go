@@ -53,6 +53,9 @@ func wrongValue(a Attribute) (value, detail string) {
 	switch {
 	case a.List:
 		return `"text"`, "a list, as in"
+	case a.Type == ValueReference && a.RefersTo == secretBlock.name:
+		// The text may be a secret, so the advice does not repeat it.
+		return `"text"`, "write secret.api here"
 	case a.Type == ValueString && len(a.Choices) > 0:
 		return `"none-of-the-choices"`, "Choose from: " + strings.Join(a.Choices, ", ") + "."
 	}

@@ -78,10 +78,30 @@ func TestOutputIsStableAndFormatted(t *testing.T) {
 	}
 }
 
+func TestAnUpstreamOverHTTPNeedsNoSandbox(t *testing.T) {
+	config, err := dsl.Parse(withLock(`
+		server "s" {}
+		upstream "remote" {
+		  http { url = "` + randomUpstreamURL + `" }
+		}
+		tool "theirs" {
+		  upstream      = upstream.remote
+		  upstream_tool = "their.tool"
+		  annotations { read_only = true }
+		}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	packages, err := runtimePackages(config)
+	if err != nil || !slices.Contains(packages, "upstream") || slices.Contains(packages, "command/sandbox") || slices.Contains(packages, "upstream/survey") {
+		t.Errorf("got %s, %v", packages, err)
+	}
+}
+
 func TestOnlyNeededPackagesAreCopied(t *testing.T) {
 	const (
-		always = "capture confine fencetest fencetest/cross guard plaintext policy serve "
-		basic  = "command command/sandbox "
+		always = "capture confine fencetest fencetest/cross guard pipe plaintext policy secret serve toolschema "
+		basic  = "command command/child command/sandbox "
 		staged = basic + "command/named command/namespace command/namespace/inside command/stage history state "
 		base   = `
 			server "s" {}

@@ -72,6 +72,7 @@ func randomPolicy(random *rand.Rand) string {
 	w.writeServer()
 	w.writeEnvironments()
 	w.writeTools()
+	w.writeUpstreams()
 	return w.text.String()
 }
 

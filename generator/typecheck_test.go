@@ -38,7 +38,7 @@ func TestEveryValidPolicyCompiles(t *testing.T) {
 	valid := 0
 	for i := range *policyCount {
 		text := randomPolicy(rand.New(rand.NewPCG(*seed, uint64(i))))
-		config, err := dsl.Parse([]dsl.Source{{Name: "policy.hcl", Data: []byte(text)}})
+		config, err := dsl.Parse(withLock(text))
 		if err != nil {
 			continue
 		}

@@ -90,8 +90,8 @@ func TestFailedResponses(t *testing.T) {
 		handler http.HandlerFunc
 		want    string
 	}{
-		{name: "401", handler: respond(401, "text/plain", "PRIVATE"), want: "the did not accept the token"},
-		{name: "403", handler: respond(403, "text/plain", "PRIVATE"), want: "the did not accept the token"},
+		{name: "401", handler: respond(401, "text/plain", "PRIVATE"), want: "did not accept the token"},
+		{name: "403", handler: respond(403, "text/plain", "PRIVATE"), want: "did not accept the token"},
 		{name: "404 with no session", handler: respond(404, "text/plain", "PRIVATE"), want: "HTTP 404"},
 		{name: "500 with a result", handler: respond(500, "application/json", good), want: "HTTP 500"},
 		{name: "400 with an error", handler: respond(400, "application/json", `{"jsonrpc":"2.0","id":2,"error":{"code":-32020,"message":"PRIVATE"}}`), want: "error -32020"},
