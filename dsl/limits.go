@@ -23,7 +23,7 @@ var (
 	limitsMaxResult = limitsBlock.size("max_result", leastMaxResult, mostMaxResult,
 		"The most text in a result. Media and typed results are sent whole up to 5MiB, or refused.").withDefault(64 * policy.KiB)
 	limitsConcurrency = limitsBlock.count("concurrency", 1, 1024,
-		"How many calls run at once. Further calls wait.").withDefault(32)
+		"How many calls run at once. Further calls wait. Each upstream has as many places of its own.").withDefault(32)
 	limitsTimeout = limitsBlock.duration("timeout",
 		"How long a call may run.").withDefault(time.Minute)
 )
