@@ -135,7 +135,7 @@ func (n narrowing) settleAbsence(p *narrowed, param locked.Param, rule *paramRul
 		fallback = ""
 	}
 	fallbackPasses := fallback != "" && p.Check(fallback) == nil && param.Accepts(fallback) == nil
-	if fallback != "" && (holdsPath(p.Param) || rule.constrains() && p.Check(fallback) != nil) {
+	if fallback != "" && (p.HoldsPath() || rule.constrains() && p.Check(fallback) != nil) {
 		p.mustBeSent = true
 	}
 	switch {
@@ -156,10 +156,6 @@ func (n narrowing) settleAbsence(p *narrowed, param locked.Param, rule *paramRul
 				cmp.Or(string(fallback), "the default of one of its fields"))
 		}
 	}
-}
-
-func holdsPath(p policy.Param) bool {
-	return p.Type == policy.TypePath || slices.ContainsFunc(p.Fields, holdsPath)
 }
 
 // checkLocked returns whether the locked schema accepts a whole value for the parameter. If not, it reports the attribute.

@@ -129,7 +129,7 @@ func (c *comparison) fixParam(ref paramRef, old lockedTool, value policy.JSON) {
 	at := ref.address() + ".value"
 	param := old.params[ref.path[0]]
 	switch {
-	case holdsPath(*param):
+	case param.HoldsPath():
 		c.wider(at, "%s is now fixed to %s, which is not guarded as a path", ref, value).withExample(ref.omitted())
 	case !old.accepts(param.Name, value):
 		c.wider(at, "%s is now fixed to %s, which it did not take before", ref, value).withExample(ref.omitted())
@@ -140,10 +140,6 @@ func (c *comparison) fixParam(ref paramRef, old lockedTool, value policy.JSON) {
 	default:
 		c.narrower(at, "%s is now fixed to %s", ref, value)
 	}
-}
-
-func holdsPath(param policy.Param) bool {
-	return param.Type == policy.TypePath || slices.ContainsFunc(param.Fields, holdsPath)
 }
 
 // compareFixedParam takes a parameter that is fixed on one side at least, and open on neither.

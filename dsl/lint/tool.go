@@ -121,13 +121,9 @@ func (t *liveTool) reaches(root string) bool {
 	}
 	if t.can.Kind == policy.KindHandler || t.isRemote() {
 		// Neither is given a root, so each gets at its files only through its path parameters.
-		return slices.ContainsFunc(t.Params, holdsPath)
+		return slices.ContainsFunc(t.Params, policy.Param.HoldsPath)
 	}
 	return true
-}
-
-func holdsPath(p policy.Param) bool {
-	return p.Type == policy.TypePath || slices.ContainsFunc(p.Fields, holdsPath)
 }
 
 // writesUnder reports whether the grant lets the tool change the root.

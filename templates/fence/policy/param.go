@@ -32,6 +32,11 @@ type Param struct {
 // Required reports whether a call must give the parameter.
 func (p Param) Required() bool { return !p.Optional && p.Default == "" }
 
+// HoldsPath reports whether the parameter is, or holds, a path.
+func (p Param) HoldsPath() bool {
+	return p.Type == TypePath || slices.ContainsFunc(p.Fields, Param.HoldsPath)
+}
+
 // Writes reports whether the parameter is, or holds, a path that the tool changes.
 func (p Param) Writes() bool {
 	if p.Type == TypePath && p.Access != Read {

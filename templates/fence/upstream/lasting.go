@@ -37,9 +37,10 @@ type lastingLink struct {
 	// retire is called once the link is to get no new call. It ends when those in calls have.
 	retire context.CancelFunc
 	calls  sync.WaitGroup
-	// stopped is closed once it has ended, at stoppedAt.
+	// stopped is closed once it has ended, and the next two are set.
 	stopped   chan struct{}
 	stoppedAt time.Time
+	ending    child.Ending
 
 	// hasAnswered is set once it has answered a call.
 	hasAnswered atomic.Bool
@@ -158,9 +159,9 @@ func (s *server) own(inUse context.Context, l *lastingLink) {
 
 	stopping, cancel := context.WithTimeout(context.Background(), s.exitGrace+killTime)
 	defer cancel()
-	ending := l.stop(stopping, s.exitGrace)
+	l.ending = l.stop(stopping, s.exitGrace)
 	if inUse.Err() == nil && l.process != nil {
-		s.log.Warn("the upstream has ended; the next call starts it again, without its state", "status", ending.Status, "error", ending.Err)
+		s.log.Warn("the upstream has ended; the next call starts it again, without its state", "status", l.ending.Status, "error", l.ending.Err)
 	}
 	l.stoppedAt = time.Now()
 	close(l.stopped)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"os"
-	"sync"
 	"time"
 
 	"github.com/fencegen/fencegen/templates/fence/command/child"
@@ -21,9 +20,6 @@ type link struct {
 	stderr  *stderrLog
 	// listing is set once the link is open.
 	listing listing
-
-	stopOnce sync.Once
-	ending   child.Ending
 }
 
 // connect starts the child, if the upstream is one. It sends nothing yet.
@@ -89,17 +85,15 @@ func (l *link) hasEnded() bool {
 	}
 }
 
-// stop ends the session or the child, and returns how the child ended. Later calls wait for the first.
+// stop ends the session or the child, and returns how the child ended. It is called once.
 // The child's process must still be concluded or released.
 func (l *link) stop(ctx context.Context, grace time.Duration) child.Ending {
-	l.stopOnce.Do(func() {
-		defer l.conn.Close()
-		if l.process == nil {
-			return
-		}
-		l.conn.CloseInput()
-		l.ending = l.process.Stop(ctx, grace)
-		l.stderr.finish()
-	})
-	return l.ending
+	defer l.conn.Close()
+	if l.process == nil {
+		return child.Ending{}
+	}
+	l.conn.CloseInput()
+	ending := l.process.Stop(ctx, grace)
+	l.stderr.finish()
+	return ending
 }
