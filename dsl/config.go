@@ -19,14 +19,17 @@ type Config struct {
 	Builds []*Build
 	// Handlers are the tools written in Go, disabled ones too, so that their methods still compile.
 	Handlers []policy.Tool
-	// Sources are the files as they were parsed: UTF-8, with LF line ends. The lock is not among them.
+	// Sources are the files as they were parsed: UTF-8, with LF line ends. Those of imports follow the policy's own.
+	// The lock is not among them.
 	Sources []Source
 	// Lock is nil if the policy has no upstream, and after [ParseUnlocked].
 	Lock *lock.File
 	// LockName is the path of the lock, whether or not it exists.
 	LockName string
-	// Syntax has the top-level blocks of all files.
+	// Syntax has the top-level blocks of the policy's own files.
 	Syntax hclsyntax.Blocks
+	// Imports are in the order of the source.
+	Imports []Import
 	// Referenced holds the address of everything that an expression names, such as "var.checkout".
 	Referenced map[string]bool
 	// Variables names the declared variables.
@@ -137,6 +140,7 @@ func parseFiles(files []Source) (*document, error) {
 }
 
 func (doc *document) config() (*Config, error) {
+	doc.addImports()
 	config := doc.resolve()
 	if len(doc.problems) > 0 {
 		return nil, newError(doc)

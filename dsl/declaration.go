@@ -6,7 +6,7 @@ import "github.com/hashicorp/hcl/v2"
 var policyFile = &blockType{
 	blocks: []*blockType{
 		serverBlock, rootBlock, secretBlock, sandboxBlock, modeBlock, upstreamBlock, toolBlock, roleBlock, testBlock,
-		variableBlock, environmentBlock, localsBlock,
+		variableBlock, environmentBlock, localsBlock, importBlock,
 		limitsBlock, auditBlock, httpBlock, telemetryBlock,
 	},
 }

@@ -72,6 +72,9 @@ func (doc *document) resolve() *Config {
 	for _, block := range doc.blocksOf(variableBlock) {
 		config.Variables = append(config.Variables, block.Labels[0])
 	}
+	for _, declared := range doc.imports {
+		config.Imports = append(config.Imports, declared.Import)
+	}
 	return config
 }
 

@@ -17,17 +17,18 @@ const maxEnvironments = 64
 
 // document is the parsed files of a policy, and what the decoders of its builds share.
 type document struct {
-	// sources are the files as UTF-8 with LF line ends, and with no stand-ins.
+	// sources are the files as UTF-8 with LF line ends, and with no stand-ins. The imported ones are among them.
 	sources  []Source
 	standIns *standIns
 	problems problems
-	// syntax has every top-level block of every file.
+	// syntax has every top-level block of the policy's own files.
 	syntax hclsyntax.Blocks
 	// blocks has the top-level blocks by type, in the order of the source. It leaves out locals and duplicates.
 	blocks map[string][]*hcl.Block
 	// duplicates are the blocks that repeat the type and name of an earlier one.
 	duplicates []*hcl.Block
 	locals     map[string]*hcl.Attribute
+	imports    []*declaredImport
 	// lock is nil if it is ignored, missing or unreadable, or if the policy has no upstream.
 	lock     *lock.File
 	lockName string
@@ -61,6 +62,9 @@ func parse(sources []Source) (doc *document, ok bool) {
 	doc.standIns = newStandIns(doc.sources)
 	declared := map[string]hcl.Range{}
 	for _, source := range doc.sources {
+		if source.Import != "" {
+			continue
+		}
 		blocks, parsed := doc.parseFile(source)
 		if !parsed {
 			ok = false
@@ -69,6 +73,7 @@ func parse(sources []Source) (doc *document, ok bool) {
 			doc.addBlock(block, declared)
 		}
 	}
+	doc.declareImports()
 	if ok && len(doc.blocksOf(serverBlock)) == 0 {
 		doc.problems.add(startOf(sources[0]), "Missing server block", `Name the server, as in: server "my-tools" {}`)
 	}
@@ -96,7 +101,7 @@ func (doc *document) addSources(sources []Source) bool {
 			text = nil
 			ok = false
 		}
-		doc.sources = append(doc.sources, Source{Name: source.Name, Data: text})
+		doc.sources = append(doc.sources, Source{Name: source.Name, Data: text, Err: source.Err, Import: source.Import})
 	}
 	return ok
 }
@@ -107,22 +112,31 @@ func startOf(source Source) hcl.Range {
 
 // parseFile returns the top-level blocks of a file that are of known types, or false after a syntax error.
 func (doc *document) parseFile(source Source) (blocks hcl.Blocks, ok bool) {
+	body := doc.parseSyntax(source)
+	if body == nil {
+		return nil, false
+	}
+	doc.syntax = append(doc.syntax, body.Blocks...)
+	content, diagnostics := body.Content(policyFile.schema())
+	doc.problems.addHCL(diagnostics, startOf(source))
+	return content.Blocks, true
+}
+
+// parseSyntax returns the syntax tree of a file, or nil after a syntax error.
+func (doc *document) parseSyntax(source Source) *hclsyntax.Body {
 	text := doc.standIns.protect(source.Data)
 	if problem := checkTokens(source.Name, text); problem != nil {
 		doc.problems = append(doc.problems, *problem)
-		return nil, false
+		return nil
 	}
 	file, diagnostics := hclsyntax.ParseConfig(text, source.Name, hcl.InitialPos)
 	doc.problems.addHCL(diagnostics, startOf(source))
 	// After a repeated attribute the syntax tree is still whole, so further mistakes can be looked for.
 	breaksSyntax := func(d *hcl.Diagnostic) bool { return d.Summary != "Attribute redefined" }
 	if slices.ContainsFunc(diagnostics, breaksSyntax) {
-		return nil, false
+		return nil
 	}
-	doc.syntax = append(doc.syntax, file.Body.(*hclsyntax.Body).Blocks...)
-	content, diagnostics := file.Body.Content(policyFile.schema())
-	doc.problems.addHCL(diagnostics, startOf(source))
-	return content.Blocks, true
+	return file.Body.(*hclsyntax.Body)
 }
 
 // addBlock records a top-level block, or reports it as a duplicate. Declared has where the earlier blocks are, by type and name.

@@ -8,17 +8,18 @@ import (
 )
 
 // Format returns the files in canonical layout, as UTF-8. It fails only on a syntax error.
-// A file keeps its CRLF line ends and its BOM, so that a checkout on Windows is no change. The lock is returned as it is.
+// A file keeps its CRLF line ends and its BOM, so that a checkout on Windows is no change.
+// The lock and imported files are returned as they are.
 func Format(sources []Source) ([]Source, error) {
-	files, _ := splitLock(sources)
-	doc, err := parseFiles(files)
+	isKept := func(source Source) bool { return source.Import != "" || IsLockFile(source.Name) }
+	doc, err := parseFiles(slices.DeleteFunc(slices.Clone(sources), isKept))
 	if err != nil {
 		return nil, err
 	}
 	formatted := slices.Clone(sources)
 	parsed := doc.sources
 	for i, source := range sources {
-		if IsLockFile(source.Name) {
+		if isKept(source) {
 			continue
 		}
 		text := hclwrite.Format(parsed[0].Data)

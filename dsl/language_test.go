@@ -42,6 +42,7 @@ var hosts = map[string][]string{
 	"test":        {`server "s" {};test "t" {;%s;}`},
 	"variable":    {`server "s" {};variable "v" {;%s;}`},
 	"environment": {`server "s" {};environment "e" {;%s;}`},
+	"import":      {`server "s" {};import "i" {;%s;}`},
 	"limits":      {`server "s" {};limits {;%s;}`},
 	"audit":       {`server "s" {};audit {;%s;}`},
 	"http":        {`server "s" {};http {;%s;}`, `server "s" {};upstream "u" {;http {;%s;};}`},

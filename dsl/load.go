@@ -37,18 +37,19 @@ func Load(path string) (*Config, error) {
 
 // ReadSources is [ReadSourcesFS] for a path on this machine, which may be absolute, hold "..", or name a pipe.
 func ReadSources(path string) ([]Source, error) {
-	return loader{fsys: hostFS{}, join: filepath.Join}.read(path)
+	return loader{fsys: hostFS{}, join: filepath.Join, relativeTo: relativeOnHost}.read(path)
 }
 
 // ReadSourcesFS reads a policy file, or the policy files of a folder in the order of their names.
 // Each source is named by its path in fsys. The error wraps [ErrNoPolicy] if nothing has that name,
 // or if the folder has no policy file. Reading stops with an error once it has passed [MaxSize].
 //
+// The files of the folders that the policy imports follow its own, and have [Source.Import] set.
 // If a lock lies beside the policy's files, it is the last source: see [IsLockFile]. It has a size limit of its own.
 //
 // Give it the widest file system that there is, such as a whole repository, and not only the policy's folder.
 func ReadSourcesFS(fsys fs.FS, name string) ([]Source, error) {
-	return loader{fsys: fsys, join: path.Join}.read(name)
+	return loader{fsys: fsys, join: path.Join, relativeTo: relativeInFS}.read(name)
 }
 
 // loader finds and reads the files of a policy.
@@ -56,6 +57,8 @@ type loader struct {
 	fsys fs.FS
 	// join joins the elements of a path, with the separator that fsys uses.
 	join func(elements ...string) string
+	// relativeTo returns the path of a folder that is given relative to the folder of a file.
+	relativeTo func(file, relative string) string
 }
 
 func (l loader) read(name string) ([]Source, error) {
@@ -63,8 +66,26 @@ func (l loader) read(name string) ([]Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	var sources []Source
+	sources, err := l.readFiles(files, int64(MaxSize))
+	if err != nil {
+		return nil, err
+	}
 	room := int64(MaxSize)
+	for _, source := range sources {
+		room -= int64(len(source.Data))
+	}
+	sources = append(sources, l.readImports(sources, room)...)
+	lockName := lockBeside(files[0])
+	data, err := l.readLock(lockName)
+	if !errors.Is(err, fs.ErrNotExist) {
+		sources = append(sources, Source{Name: lockName, Data: data, Err: err})
+	}
+	return sources, nil
+}
+
+// readFiles reads files that may hold room bytes together.
+func (l loader) readFiles(files []string, room int64) ([]Source, error) {
+	var sources []Source
 	for _, file := range files {
 		// One byte more than there is room for shows that the policy is too large.
 		data, err := l.readAtMost(file, room+1)
@@ -77,22 +98,24 @@ func (l loader) read(name string) ([]Source, error) {
 		}
 		sources = append(sources, Source{Name: file, Data: data})
 	}
-	lockName := lockBeside(files[0])
-	data, err := l.readLock(lockName)
-	if !errors.Is(err, fs.ErrNotExist) {
-		sources = append(sources, Source{Name: lockName, Data: data, Err: err})
-	}
 	return sources, nil
 }
 
-func (l loader) readLock(name string) ([]byte, error) {
+// checkRegular is for a file that the user did not name. To open a named pipe would wait for a writer.
+func (l loader) checkRegular(name string) error {
 	info, err := fs.Stat(l.fsys, name)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	// To open a named pipe would wait for a writer.
 	if !info.Mode().IsRegular() {
-		return nil, errors.New("it is not a regular file")
+		return errors.New("it is not a regular file")
+	}
+	return nil
+}
+
+func (l loader) readLock(name string) ([]byte, error) {
+	if err := l.checkRegular(name); err != nil {
+		return nil, err
 	}
 	data, err := l.readAtMost(name, int64(lock.MaxSize)+1)
 	if len(data) > int(lock.MaxSize) {

@@ -23,6 +23,7 @@ var namespaces = map[string]string{
 	"preset":      "preset",
 	"var":         "variable",
 	"local":       "local",
+	"import":      "import",
 }
 
 // scope evaluates the expressions of one build.
@@ -39,6 +40,8 @@ type scope struct {
 	functions     map[string]function.Function
 	// lookUps counts the references that have been followed, so that a caller can tell whether a block had any.
 	lookUps int
+	// isImported is whether this is the scope of an imported folder, and not that of a build.
+	isImported bool
 }
 
 func newScope(doc *document, environment string, problems *problems) *scope {
@@ -73,8 +76,7 @@ func (s *scope) eval(expression hcl.Expression) cty.Value {
 // evalAllowing is eval for an attribute that may take a secret.
 func (s *scope) evalAllowing(expression hcl.Expression, takesSecret bool) cty.Value {
 	// Most expressions are a plain string, which needs no context and cannot fail.
-	if text, ok := expression.(*hclsyntax.TemplateExpr); ok && text.IsStringLiteral() {
-		value, _ := text.Parts[0].Value(nil)
+	if value, ok := plainString(expression); ok {
 		return value
 	}
 	if !s.checkSecretReferences(expression, takesSecret) {
@@ -92,19 +94,34 @@ func (s *scope) evalAllowing(expression hcl.Expression, takesSecret bool) cty.Va
 	return value
 }
 
+// plainString returns the value of a string that has no reference or directive in it, and whether the expression is one.
+func plainString(expression hcl.Expression) (cty.Value, bool) {
+	text, ok := expression.(*hclsyntax.TemplateExpr)
+	if !ok || !text.IsStringLiteral() {
+		return cty.NilVal, false
+	}
+	value, _ := text.Parts[0].Value(nil)
+	return value, true
+}
+
 // contextFor looks up each reference in the expression. It returns a context with only those values,
 // their total weight, and whether all are known. Looking them up here gives better messages than HCL's.
 func (s *scope) contextFor(expression hcl.Expression) (context *hcl.EvalContext, weight int, allKnown bool) {
 	used := map[string]map[string]cty.Value{}
+	imported := importedValues{}
 	allKnown = true
 	for _, traversal := range expression.Variables() {
-		namespace := traversal.RootName()
-		name := nameInNamespace(traversal)
-		value := s.lookUp(namespace, name, traversal.SourceRange())
-		if used[namespace] == nil {
-			used[namespace] = map[string]cty.Value{}
+		var value cty.Value
+		if namespace := traversal.RootName(); namespace == importBlock.name && !s.isImported {
+			value = imported.add(s, traversal)
+		} else {
+			name := nameInNamespace(traversal)
+			value = s.lookUp(namespace, name, traversal.SourceRange())
+			if used[namespace] == nil {
+				used[namespace] = map[string]cty.Value{}
+			}
+			used[namespace][name] = value
 		}
-		used[namespace][name] = value
 		if !value.IsKnown() {
 			allKnown = false
 		}
@@ -115,6 +132,9 @@ func (s *scope) contextFor(expression hcl.Expression) (context *hcl.EvalContext,
 	context = &hcl.EvalContext{Variables: map[string]cty.Value{}, Functions: s.functions}
 	for namespace, values := range used {
 		context.Variables[namespace] = cty.ObjectVal(values)
+	}
+	if len(imported) > 0 {
+		context.Variables[importBlock.name] = imported.object()
 	}
 	return context, weight, allKnown
 }
@@ -144,6 +164,8 @@ func (s *scope) lookUp(namespace, name string, at hcl.Range) cty.Value {
 	}
 	member, isNamespace := namespaces[namespace]
 	switch {
+	case s.isImported && isNamespace && s.values[namespace] == nil:
+		s.problems.add(at, "Reference not allowed here", "An imported local is the same for every policy, so it can use only the locals of its folder and presets.")
 	case namespace == paramBlock.name:
 		s.problems.add(at, "Parameter outside argv",
 			`A parameter has no value until a call. Use it in argv: alone, in a template such as "--n=${param.n}", or as a condition. A path may also be the dir.`)
@@ -172,5 +194,5 @@ func (s *scope) adviceForBareWord(word string) string {
 			return "Did you mean " + namespace + "." + word + "?"
 		}
 	}
-	return "Put text in double quotes. A reference starts with root., secret., sandbox., mode., role., upstream., tool., environment., var., local. or preset."
+	return "Put text in double quotes. A reference starts with root., secret., sandbox., mode., role., upstream., tool., environment., var., local., import. or preset."
 }

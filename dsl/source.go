@@ -10,15 +10,18 @@ import (
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
-// MaxSize is the most that the files of one policy may hold together.
+// MaxSize is the most that the files of one policy may hold together, with those that it imports.
 const MaxSize = policy.MiB
 
 // Source is one file of a policy.
 type Source struct {
 	Name string
 	Data []byte
-	// Err is why the lock could not be read. [Parse] reports it only for a policy that needs the lock.
+	// Err is why the lock or an imported folder could not be read.
+	// [Parse] reports that of the lock only for a policy that needs it.
 	Err error
+	// Import is the name of the import block that the file is read for. It is empty for a file of the policy itself.
+	Import string
 }
 
 // text returns the file as UTF-8 with LF line ends, so that a heredoc means the same in any checkout.

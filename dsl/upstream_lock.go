@@ -21,7 +21,7 @@ func IsLockFile(name string) bool { return strings.EqualFold(filepath.Base(name)
 // splitLock returns the files of HCL, and the lock or nil.
 func splitLock(sources []Source) (files []Source, lockSource *Source) {
 	for _, source := range sources {
-		if IsLockFile(source.Name) {
+		if source.Import == "" && IsLockFile(source.Name) {
 			lockSource = &source
 		} else {
 			files = append(files, source)
