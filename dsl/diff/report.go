@@ -24,16 +24,18 @@ import (
 // Kind says which way access moved, in one change or in a whole report.
 type Kind string
 
-// A report's verdict is Same, Narrower or Wider. A change is Wording, Narrower or Wider.
+// A report's verdict is Same, Narrower or Wider. A change is Wording, Narrower, Wider or Review.
 const (
 	Same     Kind = "same"
 	Wording  Kind = "wording"
 	Narrower Kind = "narrower"
 	Wider    Kind = "wider"
+	// Review is a change whose effect the policy does not show, so a person must read it. It leaves the verdict alone.
+	Review Kind = "review"
 )
 
 // displayOrder has the kinds of changes in the order in which they are shown.
-var displayOrder = []Kind{Wider, Narrower, Wording}
+var displayOrder = []Kind{Wider, Review, Narrower, Wording}
 
 // Report is every change between two policies, the widenings first.
 type Report struct {
@@ -98,10 +100,19 @@ func Compare(before, after *dsl.Config) *Report {
 			})
 		}
 	}
-	slices.SortStableFunc(changes, func(a, b Change) int {
+	pointAtEdits(before, after, changes)
+	report := &Report{Changes: changes}
+	report.add(newWaivers(before, after)...)
+	return report
+}
+
+// add adds changes, and brings the order and the verdict up to date.
+func (r *Report) add(changes ...Change) {
+	r.Changes = append(r.Changes, changes...)
+	slices.SortStableFunc(r.Changes, func(a, b Change) int {
 		return cmp.Compare(slices.Index(displayOrder, a.Kind), slices.Index(displayOrder, b.Kind))
 	})
-	return &Report{Verdict: verdictOf(changes), Changes: changes}
+	r.Verdict = verdictOf(r.Changes)
 }
 
 // Has reports whether any change is of the kind.

@@ -82,7 +82,7 @@ const (
 	resetStyle = "\x1b[0m"
 )
 
-var styles = map[Kind]string{Wider: boldRed, Narrower: green, Wording: yellow, Same: bold}
+var styles = map[Kind]string{Wider: boldRed, Review: yellow, Narrower: green, Wording: yellow, Same: bold}
 
 func (r *Report) writeText(out *strings.Builder, colour bool) {
 	// Each change starts with its kind, in a column of this width.
