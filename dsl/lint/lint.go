@@ -8,6 +8,8 @@
 package lint
 
 import (
+	"github.com/hashicorp/hcl/v2"
+
 	"github.com/fencegen/fencegen/dsl"
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
@@ -25,6 +27,8 @@ type Finding struct {
 	Environments []string `json:"environments,omitempty"`
 	// Tools names the tools concerned, for a rule that reports a cause once for all the tools that share it.
 	Tools []string `json:"tools,omitempty"`
+	// Range is the whole place, with the column at which it ends, for an editor.
+	Range hcl.Range `json:"-"`
 }
 
 // Run returns the findings of [Check], without its warnings.

@@ -30,6 +30,7 @@ func Invalid(invalid *dsl.Error) Report {
 			EndLine: problem.At.End.Line,
 			Message: problem.Summary,
 			Fix:     problem.Detail,
+			Range:   problem.At,
 		})
 	}
 	return report
