@@ -20,7 +20,7 @@ type Config struct {
 	// Handlers are the tools written in Go, disabled ones too, so that their methods still compile.
 	Handlers []policy.Tool
 	// Sources are the files as they were parsed: UTF-8, with LF line ends. Those of imports follow the policy's own.
-	// The lock is not among them.
+	// The lock is not among them. The byte offsets of every range, also in Syntax, count in their Data.
 	Sources []Source
 	// Lock is nil if the policy has no upstream, and after [ParseUnlocked].
 	Lock *lock.File

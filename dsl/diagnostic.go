@@ -14,6 +14,7 @@ import (
 
 // Problem is one mistake in a policy.
 type Problem struct {
+	// At is a range of the file's [Source.Text].
 	At      hcl.Range
 	Summary string
 	// Detail says how to mend it.

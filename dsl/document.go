@@ -123,13 +123,17 @@ func (doc *document) parseFile(source Source) (blocks hcl.Blocks, ok bool) {
 }
 
 // parseSyntax returns the syntax tree of a file, or nil after a syntax error.
+// The ranges of the tree and of the problems are those of source.Data, which has no stand-ins.
 func (doc *document) parseSyntax(source Source) *hclsyntax.Body {
 	text := doc.standIns.protect(source.Data)
+	positions := newPositionMap(source.Data, text)
 	if problem := checkTokens(source.Name, text); problem != nil {
+		positions.correct(problem)
 		doc.problems = append(doc.problems, *problem)
 		return nil
 	}
 	file, diagnostics := hclsyntax.ParseConfig(text, source.Name, hcl.InitialPos)
+	positions.correct(file.Body, diagnostics)
 	doc.problems.addHCL(diagnostics, startOf(source))
 	// After a repeated attribute the syntax tree is still whole, so further mistakes can be looked for.
 	breaksSyntax := func(d *hcl.Diagnostic) bool { return d.Summary != "Attribute redefined" }

@@ -21,7 +21,7 @@ import (
 //
 // So before a file is parsed, protect replaces each character that NFC can affect with a stand-in: a character
 // that NFC leaves alone and that the policy does not use. Every string that is taken out of HCL must then pass
-// through restore.
+// through restore. A stand-in may have another length, so positions are corrected too: see [positionMap].
 type standIns struct {
 	// of maps a character to its stand-in, and original maps it back.
 	of, original map[rune]rune
@@ -32,7 +32,7 @@ type standIns struct {
 }
 
 // Stand-ins are rare ideographs. Like a combining mark, they are valid in an identifier and have no letter case.
-// The short ones are used first: they fit a \u escape, so the rest of the line keeps its columns.
+// The short ones are used first, since they fit a \u escape.
 const (
 	firstStandIn     = 0x3400
 	lastShortStandIn = 0x4DBF

@@ -95,6 +95,7 @@ func (r *review) record(at hcl.Range, text wording) *Finding {
 			Line:    at.Start.Line,
 			Column:  at.Start.Column,
 			EndLine: at.End.Line,
+			Range:   at,
 			Message: key.message,
 			Fix:     cmp.Or(text.fix, r.rule.fix),
 		}
