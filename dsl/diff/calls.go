@@ -42,8 +42,14 @@ func (m callMaker) calls(yield func(policy.JSON) bool) {
 	}
 	for _, slot := range sample.Slots(m.tool) {
 		for _, value := range m.valuesFor(slot) {
-			isValid := value != "" && sample.Accepts(slot.Param, value)
-			if isValid && !yield(slot.Args(value, otherPaths)) {
+			if value == "" || !sample.Accepts(slot.Param, value) {
+				continue
+			}
+			// Args puts a made-up item before the value in a list, which is only noise if the call passes without it.
+			if slot.Param.List && slot.Name == slot.Param.Name && !yield(slot.ArgsWith("", otherPaths, map[string]policy.JSON{slot.Name: value})) {
+				return
+			}
+			if !yield(slot.Args(value, otherPaths)) {
 				return
 			}
 		}
@@ -89,14 +95,14 @@ func (m callMaker) hintedPaths() []string {
 	case m.hint.root == nil:
 		return m.plainPaths()
 	case len(m.hint.files) == 0:
-		return m.spellings(m.hint.root, plainNames(m.hint.root))
+		return m.spellings(m.hint.root, m.plainNames(m.hint.root))
 	}
 	return m.spellings(m.hint.root, m.hint.files)
 }
 
 // pathForContent names the file to which the hint's content is written.
 func (m callMaker) pathForContent(sample.Slot) string {
-	return m.spellings(m.hint.root, plainNames(m.hint.root))[0]
+	return m.spellings(m.hint.root, m.plainNames(m.hint.root))[0]
 }
 
 // passingPath fills a path that the change is not about with one that the guard allows, if it finds one.
@@ -135,15 +141,18 @@ func (m callMaker) plainPaths() []string {
 	var paths []string
 	for _, name := range m.tool.Roots {
 		root := m.side.Root(name)
-		paths = append(paths, m.spellings(root, plainNames(root))...)
+		paths = append(paths, m.spellings(root, m.plainNames(root))...)
 	}
 	return paths
 }
 
 // plainNames returns names that may be open in a root. Those that match its exceptions
 // serve a root that denies all but a few. The last is "", for the root itself.
-func plainNames(root *policy.Root) []string {
+func (m callMaker) plainNames(root *policy.Root) []string {
 	names := []string{exampleName, "example"}
+	if takesFolder(m.tool) {
+		slices.Reverse(names)
+	}
 	for _, text := range slices.Concat(root.Deny, root.Protect) {
 		if !isException(text) {
 			continue

@@ -1,8 +1,6 @@
 package diff
 
 import (
-	"fmt"
-
 	"github.com/fencegen/fencegen/dsl"
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
@@ -140,13 +138,17 @@ func (c *comparison) add(kind Kind, address, format string, args ...any) recorde
 
 // addAt records a change, unless the same one is already there.
 func (c *comparison) addAt(kind Kind, at position, text Text, format string, args ...any) recordedChange {
+	summary := phrasef(format, args...)
 	change := Change{
 		Build:   c.now.Build,
 		Kind:    kind,
-		Summary: fmt.Sprintf(format, args...),
+		Summary: summary.whole,
 		File:    at.file,
 		Line:    at.line,
 		Text:    text,
+	}
+	if summary.brief != summary.whole {
+		change.briefSummary = summary.brief
 	}
 	index, ok := c.indexOf[change]
 	if !ok {

@@ -132,7 +132,7 @@ func (c *comparison) toolsToTry(h hint) []*policy.Tool {
 		return asks(t) || h.onlyCommands && !t.IsCommand()
 	})
 	rank := func(t *policy.Tool) int {
-		const newToolPenalty = 10
+		const newToolPenalty = 100
 		if c.old.tools[t.Name] == nil {
 			return readingRank(t) + newToolPenalty
 		}
@@ -142,21 +142,28 @@ func (c *comparison) toolsToTry(h hint) []*policy.Tool {
 	return tools
 }
 
-// readingRank is lower for a tool whose calls are easier to read.
+// readingRank is lower for a tool whose calls tell more. One that reads or writes a file's content comes before one that lists.
 func readingRank(t *policy.Tool) int {
-	switch t.Builtin {
-	case "read_text_file":
-		return 0
-	case "read_file":
-		return 1
-	case "write_file":
-		return 2
+	contentTools := []string{
+		"read_text_file", "read_file", "read_multiple_files", "read_media_file", "write_file", "edit_file", "append_file", policy.MemoryBuiltin,
 	}
-	if t.Abilities().Git {
+	if index := slices.Index(contentTools, t.Builtin); index >= 0 {
+		return index
+	}
+	switch {
+	case t.Abilities().Git:
 		// Its path only names a repository, and so says little about a file.
-		return 4
+		return len(contentTools) + 1
+	case takesFolder(t), t.Builtin == "get_file_info", t.Builtin == "list_allowed_directories", t.Builtin == policy.ListChangesBuiltin:
+		return len(contentTools) + 2
 	}
-	return 3
+	return len(contentTools)
+}
+
+// takesFolder reports whether the tool is a built-in whose path names a folder.
+func takesFolder(t *policy.Tool) bool {
+	folderTools := []string{"list_directory", "list_directory_with_sizes", "directory_tree", "search_files", "inspect_workspace", "create_directory"}
+	return slices.Contains(folderTools, t.Builtin)
 }
 
 // examplesToTry yields examples that still lack their arguments, each with the grant that the new policy gives it.

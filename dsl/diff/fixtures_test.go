@@ -149,7 +149,7 @@ func TestEveryFieldOfTheConfigIsClassified(t *testing.T) {
 		// What the builds take from the lock is compared as part of them.
 		"Lock": true, "LockName": true,
 		// These only record how the builds were written.
-		"Handlers": true, "Sources": true, "Syntax": true, "Referenced": true, "Variables": true,
+		"Handlers": true, "Sources": true, "Syntax": true, "Referenced": true, "Variables": true, "Imports": true,
 	}
 	for field := range reflect.TypeFor[dsl.Config]().Fields() {
 		if field.IsExported() && !classified[field.Name] {

@@ -42,7 +42,7 @@ func (r *Report) writeMarkdown(out *strings.Builder) {
 func capitalize(word string) string { return strings.ToUpper(word[:1]) + word[1:] }
 
 func (m mergedChange) markdownItem() string {
-	summary := prose(truncate(m.Summary, maxMessageShown))
+	summary := prose(truncate(m.shownSummary(), maxMessageShown))
 	builds := strings.Join(texts(m.builds, code), ", ")
 	item := fmt.Sprintf("- %s (%s, in %s)\n", summary, code(m.position()), builds)
 	if m.Example != nil {

@@ -54,10 +54,17 @@ func (c *comparison) removeOuterPatterns(removed, inner *policy.Root) {
 		c.prover.lostIn(folder, removed.Deny, inner.Deny),
 		c.prover.lostIn(folder, removed.Protect, inner.Protect),
 	)
-	patterns := unique(slices.Concat(patternsOf(losses), c.prover.lostParents(folder, removed.Protect, inner.Protect)))
-	if len(patterns) > 0 {
-		c.wider("root."+inner.Name, "root %s is no longer bound by %s, since root %s around it is removed", inner.Name, quotedList(patterns), removed.Name).
-			withExample(hint{root: inner, files: pathsOf(losses)})
+	outerPatterns := slices.Concat(removed.Deny, removed.Protect)
+	shown := patternsOf(slices.DeleteFunc(slices.Clone(losses), func(l loss) bool { return l.path == "" }))
+	if len(shown) > 0 {
+		c.wider("root."+inner.Name, "root %s is no longer bound by %s, since root %s around it is removed",
+			inner.Name, namePatterns(shown, outerPatterns), removed.Name).withExample(hint{root: inner, files: pathsOf(losses)})
+	}
+	// No path shows these: the proof did not finish, or only a link on the way to one is no longer guarded.
+	others := without(slices.Concat(patternsOf(losses), c.prover.lostParents(folder, removed.Protect, inner.Protect)), shown)
+	if len(others) > 0 {
+		c.wider("root."+inner.Name, "root %s cannot be shown to still be bound by %s, since root %s around it is removed",
+			inner.Name, namePatterns(others, outerPatterns), removed.Name)
 	}
 }
 

@@ -7,6 +7,7 @@ package diff
 import (
 	"fmt"
 	"iter"
+	"path"
 	"slices"
 	"strings"
 
@@ -79,10 +80,20 @@ func (l patternList) exceptionsAfter(index int) []policy.Pattern {
 }
 
 // mayEndAlike reports false only if no name matches the last segments of both patterns.
-// It compares the plain text before their first wildcards, and that after their last.
+// Where both have wildcards, it compares the plain text before their first, and that after their last.
 func mayEndAlike(a, b policy.Pattern) bool {
-	aStart, aEnd := plainEnds(a.Segments[len(a.Segments)-1])
-	bStart, bEnd := plainEnds(b.Segments[len(b.Segments)-1])
+	aLast := a.Segments[len(a.Segments)-1]
+	bLast := b.Segments[len(b.Segments)-1]
+	aStart, aEnd := plainEnds(aLast)
+	bStart, bEnd := plainEnds(bLast)
+	switch {
+	case aStart == aLast:
+		matched, _ := path.Match(bLast, aLast) // ParsePattern has checked the syntax.
+		return matched
+	case bStart == bLast:
+		matched, _ := path.Match(aLast, bLast)
+		return matched
+	}
 	startAlike := strings.HasPrefix(aStart, bStart) || strings.HasPrefix(bStart, aStart)
 	endAlike := strings.HasSuffix(aEnd, bEnd) || strings.HasSuffix(bEnd, aEnd)
 	return startAlike && endAlike
@@ -114,6 +125,7 @@ func (p *prover) lostIn(folder string, old, now []string) []loss {
 		return losses
 	}
 	losses := slices.Collect(p.eachLoss(folder, old, now))
+	chooseTellingPaths(losses, folder, old, now)
 	p.losses[key] = losses
 	return losses
 }
@@ -372,7 +384,7 @@ func patternsOf(losses []loss) []string {
 	return unique(texts(losses, func(l loss) string { return l.pattern }))
 }
 
-// pathsOf returns the paths that may show the losses. A file in a folder comes before the folder itself.
+// pathsOf returns the paths that may show the losses, the most telling first. A file in a folder comes before the folder itself.
 func pathsOf(losses []loss) []string {
 	var paths []string
 	for _, l := range losses {
@@ -383,5 +395,6 @@ func pathsOf(losses []loss) []string {
 			paths = append(paths, l.path)
 		}
 	}
+	sortByTelling(paths)
 	return unique(paths)
 }

@@ -53,7 +53,12 @@ type Change struct {
 	Example *Example `json:"example,omitempty"`
 	// Text is set if the change is to what the model reads about an upstream's tool.
 	Text Text `json:"text,omitzero"`
+
+	// briefSummary is set if the formats for people shorten the summary. JSON never does.
+	briefSummary string
 }
+
+func (c Change) shownSummary() string { return cmp.Or(c.briefSummary, c.Summary) }
 
 // Example is a call that the old policy refuses and the new one allows.
 type Example struct {

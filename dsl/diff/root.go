@@ -76,7 +76,7 @@ func (c *comparison) compareRoot(old, now *policy.Root) {
 	ignoresLess := len(c.prover.lost(old.Ignore, now.Ignore)) > 0
 	ignoresMore := len(c.prover.lost(now.Ignore, old.Ignore)) > 0
 	if ignoresLess || ignoresMore {
-		c.wording(at+".ignore", "%s leaves other files out of trees and searches: ignore is now %s", subject, quotedList(now.Ignore))
+		c.wording(at+".ignore", "%s leaves other files out of trees and searches: ignore is now %s", subject, namePatterns(now.Ignore, now.Ignore))
 	}
 	c.compareRight(at+".create", subject, old.Create, now.Create, "is now created if it is missing", "is no longer created if it is missing")
 	// The hint holds a long text, so it is made only if it may be needed.
@@ -124,57 +124,3 @@ func (c *comparison) comparePlaces(old, now *policy.Root) {
 	}
 }
 
-// boundaryList is deny or protect, in the forms that a summary needs.
-type boundaryList struct{ attribute, verb string }
-
-var (
-	denyList    = boundaryList{attribute: "deny", verb: "denies"}
-	protectList = boundaryList{attribute: "protect", verb: "protects"}
-)
-
-// comparePatterns compares a list by the paths that it matches. It can be both wider and narrower.
-func (c *comparison) comparePatterns(root *policy.Root, list boundaryList, old, now []string) {
-	if slices.Equal(old, now) {
-		return
-	}
-	at := "root." + root.Name + "." + list.attribute
-	losses := c.prover.lost(old, now)
-	gains := c.prover.lost(now, old)
-	if len(losses) > 0 {
-		c.wider(at, "root %s %s", root.Name, describeLosses(list, losses, old, now)).
-			withExample(hint{root: root, files: pathsOf(losses), onlyWrites: list == protectList})
-	} else if list == protectList {
-		if patterns := c.prover.lostParents("", old, now); len(patterns) > 0 {
-			c.wider(at, "root %s no longer keeps a link on the way to %s from being moved or deleted", root.Name, quotedList(patterns))
-		}
-	}
-	if len(gains) > 0 {
-		patterns := patternsOf(gains)
-		verb := list.verb
-		if overlap(patterns, old) {
-			// The pattern was there before, and an exception to it is gone.
-			verb += " more of"
-		}
-		c.narrower(at, "root %s now %s %s", root.Name, verb, quotedList(patterns))
-	}
-}
-
-func describeLosses(list boundaryList, losses []loss, old, now []string) string {
-	patterns := patternsOf(losses)
-	var summary string
-	switch {
-	case len(pathsOf(losses)) == 0:
-		// Every search was undecided.
-		summary = "cannot be shown to still " + list.attribute + " all that matches " + quotedList(patterns)
-	case overlap(patterns, now):
-		// The pattern is still there, and an exception undoes part of it.
-		summary = "no longer " + list.verb + " all that matches " + quotedList(patterns)
-	default:
-		summary = "no longer " + list.verb + " " + quotedList(patterns)
-	}
-	newExceptions := slices.DeleteFunc(without(now, old), func(text string) bool { return !isException(text) })
-	if len(newExceptions) > 0 {
-		summary += ", and now excepts " + quotedList(newExceptions)
-	}
-	return summary
-}

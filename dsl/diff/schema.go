@@ -5,7 +5,6 @@ package diff
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strconv"
 
@@ -228,9 +227,12 @@ func typesOf(value policy.JSON) []string {
 }
 
 // describe says what changed, after the name of the parameter or the schema that has the change.
-func (c schemaChange) describe(keyword string) string {
+func (c schemaChange) describe(keyword string) phrase {
 	const maxValueShown = 200
-	shown := func(value policy.JSON) string { return truncate(cmp.Or(string(value), "none"), maxValueShown) }
+	shown := func(value policy.JSON) phrase {
+		whole := cmp.Or(string(value), "none")
+		return phrase{whole: whole, brief: truncate(whole, maxValueShown)}
+	}
 	effect := "takes more"
 	switch {
 	case c.unproved:
@@ -240,7 +242,7 @@ func (c schemaChange) describe(keyword string) string {
 	case c.path[len(c.path)-1] == "default":
 		effect = "means something else when it is left out"
 	}
-	return fmt.Sprintf("%s: its locked %s was %s and is now %s", effect, keyword, shown(c.old), shown(c.now))
+	return phrasef("%s: its locked %s was %s and is now %s", effect, keyword, shown(c.old), shown(c.now))
 }
 
 // guesses returns values that might show a widening. They are only tried as examples, so they may be wrong.

@@ -36,7 +36,7 @@ func TestALostPatternIsShownInTheFilesOfGitAdd(t *testing.T) {
 	before, after := versions(t, `server "s" {}; mode "readonly" {}; mode "write" { write = [root.work]; exec = "on" }; tool "git_add" {}
 root "work" { path = "/work"; protect = [".git/"]; deny = [«".env"¦»] }`)
 	example := Compare(before, after).Changes[0].Example
-	if example == nil || string(example.Args) != `{"repo_path":".","files":["sample",".env"]}` {
+	if example == nil || string(example.Args) != `{"repo_path":".","files":[".env"]}` {
 		t.Errorf("the example is %+v", example)
 	}
 }

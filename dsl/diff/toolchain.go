@@ -51,10 +51,10 @@ func (c *comparison) compareCaches(old, now *policy.Tool) {
 	}
 	sandbox := now.Abilities().Exec.Sandbox.Name
 	if len(joined) > 0 {
-		c.wider(at, "%s now uses the caches of sandbox %s, which can hold code and data from %s", subject, sandbox, commaList(joined))
+		c.wider(at, "%s now uses the caches of sandbox %s, which can hold code and data from %s", subject, sandbox, shortList(joined))
 	}
 	if len(left) > 0 {
-		c.narrower(at, "%s no longer shares its caches with %s", subject, commaList(left))
+		c.narrower(at, "%s no longer shares its caches with %s", subject, shortList(left))
 	}
 	if len(joined) == 0 && len(left) == 0 {
 		c.wording("sandbox."+sandbox, "sandbox %s does not take over the caches of sandbox %s", sandbox, old.Abilities().Exec.Sandbox.Name)

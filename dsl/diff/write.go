@@ -98,7 +98,7 @@ func (r *Report) writeText(out *strings.Builder, colour bool) {
 	fmt.Fprintf(out, "%s%s.\n", paint(r.Verdict, headlines[r.Verdict]), describeCounts(changes))
 	for _, change := range changes {
 		padding := strings.Repeat(" ", max(kindWidth-len(change.Kind), 1))
-		fmt.Fprintf(out, "\n%s%s%s\n", paint(change.Kind, string(change.Kind)), padding, escape.Printable(change.Summary))
+		fmt.Fprintf(out, "\n%s%s%s\n", paint(change.Kind, string(change.Kind)), padding, escape.Printable(change.shownSummary()))
 		fmt.Fprintf(out, "%sat %s\n", indent, escape.Printable(change.position()+", in "+strings.Join(change.builds, ", ")))
 		if change.Example != nil {
 			fmt.Fprintf(out, "%snow allowed %s\n", indent, escape.Printable(change.describeExample()))
@@ -117,7 +117,7 @@ func (r *Report) writeAnnotations(out *strings.Builder) {
 		if change.Kind == Wider {
 			level = "error"
 		}
-		message := escape.Printable(change.Summary)
+		message := escape.Printable(change.shownSummary())
 		if change.Example != nil {
 			message += "\nNow allowed " + escape.Printable(change.describeExample())
 		}

@@ -1,0 +1,96 @@
+package diff
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/fencegen/fencegen/dsl"
+)
+
+// compareRootAttribute compares a policy whose one root has the attribute, in the fixtures' notation.
+func compareRootAttribute(t *testing.T, attribute string) *Report {
+	t.Helper()
+	return Compare(versions(t, `server "s" {}; mode "readonly" {}; mode "write" { write = [root.work] }
+tool "list_directory" {}; tool "read_multiple_files" {}; tool "write_file" {}; root "work" { path = "/work"; `+attribute+` }`))
+}
+
+// briefLines returns each change as people read it, and then the call of its example.
+func briefLines(report *Report) []string {
+	var lines []string
+	for _, change := range report.Changes {
+		lines = append(lines, string(change.Kind)+": "+change.shownSummary())
+		if change.Example != nil {
+			lines = append(lines, change.Example.describeCall())
+		}
+	}
+	return lines
+}
+
+func TestASummaryNamesTheEditAndATellingFile(t *testing.T) {
+	reads := func(file string) string { return `read_multiple_files {"paths":["` + file + `"]}` }
+	writes := func(file string) string { return `write_file {"path":"` + file + `","content":"sample"}` }
+	for attribute, want := range map[string][]string{
+		`deny = concat(preset.secrets, [«¦"!*.env", "!README.md"»])`: {
+			`wider: root work now allows "*.env", by the exception "!*.env" to preset.secrets`, reads(".env"),
+		},
+		`deny = concat(preset.secrets, [«"!*.env"¦»])`: {
+			`narrower: root work drops the exception "!*.env" to preset.secrets, so it now denies paths such as ".env"`,
+		},
+		`deny = [".env.*"«¦, "!.env.example", "!.env.local"»]`: {
+			`wider: root work now allows ".env.example", ".env.local", by the exceptions "!.env.example", "!.env.local" to ".env.*"`, reads(".env.local"),
+		},
+		`deny = [«"!a.pem", "*.pem"¦"*.pem", "!a.pem"»]`: {`wider: root work now allows "a.pem", by the exception "!a.pem" to "*.pem"`, reads("a.pem")},
+		`protect = concat(preset.startup_files, [«¦"!.vscode/"»])`: {
+			`wider: root work now allows changes to ".vscode/", by the exception "!.vscode/" to preset.startup_files`, writes(".vscode/tasks.json"),
+		},
+		`deny = «preset.secrets¦[]»`:                   {`wider: root work no longer denies preset.secrets`, reads(".env")},
+		`deny = «[]¦concat(preset.secrets, ["*.db"])»`: {`narrower: root work now denies "*.db" and preset.secrets`},
+		`deny = «preset.secrets¦[".env"]»`: {
+			`wider: root work no longer denies preset.secrets other than ".env"`, reads(".ssh/id_rsa"),
+		},
+		`protect = «preset.ci¦[]»`:   {`wider: root work no longer protects preset.ci`, writes(".github/workflows/ci.yml")},
+		`deny = [«"payroll/"¦»]`:     {`wider: root work no longer denies "payroll/"`, reads("payroll/example.txt")},
+		`deny = [«"payroll/*"¦»]`:    {`wider: root work no longer denies "payroll/*"`, reads("payroll/example.txt")},
+		`deny = ["«¦/»Secrets.txt"]`: {`wider: root work no longer denies "Secrets.txt", but still denies "/Secrets.txt"`, reads("sub/secrets.txt")},
+		// The prover cannot follow "*" before "?". Nothing is lost there, since "*??" is "??*".
+		`deny = [«"/a/*??", "*.key"¦"/a/??*"»]`: {
+			`wider: root work no longer denies "*.key"`, reads("example.key"),
+			`wider: root work cannot be shown to still deny all that matches "/a/*??": no lost path was found, but the proof did not finish`,
+			`narrower: root work may now deny more of "/a/??*", which could not be shown`,
+		},
+	} {
+		if difference := cmp.Diff(want, briefLines(compareRootAttribute(t, attribute))); difference != "" {
+			t.Errorf("%s:\n%s", attribute, difference)
+		}
+	}
+}
+
+func TestOnlyJSONHasEveryPattern(t *testing.T) {
+	var own []string
+	for i := range 20 {
+		own = append(own, fmt.Sprintf("file%d.db", i))
+	}
+	report := compareRootAttribute(t, `deny = «concat(preset.secrets, [`+quotedList(own)+`])¦[]»`)
+	whole := render(t, report, "json")
+	for _, pattern := range append(own, dsl.Describe().Presets["secrets"]...) {
+		if !strings.Contains(whole, `\"`+pattern+`\"`) {
+			t.Errorf("%q is not in:\n%s", pattern, whole)
+		}
+	}
+	for _, format := range []string{"text", "markdown", "github"} {
+		if brief := render(t, report, format); !strings.Contains(brief, "and 12 more and preset") || strings.Contains(brief, "tfvars") {
+			t.Errorf("%s is not brief:\n%s", format, brief)
+		}
+	}
+}
+
+func TestJSONHasALongLockedValueWhole(t *testing.T) {
+	long := strings.Repeat("a", 300) + "z"
+	whole := schemaChange{kind: Wider, path: []string{"const"}, old: `"a"`, now: encodeJSON(long)}.describe("const")
+	if !strings.Contains(whole.whole, long) || strings.Contains(whole.brief, long) {
+		t.Errorf("got %#v", whole)
+	}
+}
