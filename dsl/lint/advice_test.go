@@ -19,7 +19,7 @@ func everything(t *testing.T, name, source string) []Finding {
 	if !strings.Contains(source, `server "`) {
 		source += "\nserver \"s\" {}\n"
 	}
-	config, err := dsl.Parse(withLock(t, name, source))
+	config, err := dsl.Parse(withBaseline(withLock(t, name, source)))
 	if invalid, ok := errors.AsType[*dsl.Error](err); ok {
 		return Invalid(invalid).Findings
 	}
@@ -53,7 +53,7 @@ const (
 	// guarded are the attributes of a root that has no finding of its own.
 	guarded      = `path = "~/work"; deny = concat(preset.secrets, [".git/"]); protect = preset.startup_files`
 	changesFiles = "tool \"c\" {\ndescription = \"Changes files.\"\n"
-	served       = "http { token_env = \"TOKEN\" }\n"
+	served       = "http { token_env = \"TOKEN\" }\naudit {}\n"
 )
 
 func writing(exec string) string {
@@ -207,7 +207,8 @@ var journeys = map[string]journey{
 	"a service": {
 		source: "http {}\n" + root(guarded) + reader,
 		steps: []step{
-			follow("http-without-auth", "Add token_env", "http {}\n", served),
+			follow("http-without-auth", "Add token_env", "http {}", `http { token_env = "TOKEN" }`),
+			follow("http-without-audit", "Add audit {}", "http {", "audit {}\nhttp {"),
 			follow("http-without-mount", `such as "/work"`, "deny =", "mount = \"/work\"\ndeny ="),
 		},
 	},
@@ -293,6 +294,40 @@ var journeys = map[string]journey{
 		source: sharedState + root(guarded+`; mount = "/work"; history {}`) + writeMode + "sandbox \"dev\" {}\n" +
 			changesFiles + "approval = \"changes\"\n" + block("exec", `argv = ["make"]; sandbox = sandbox.dev; writes = [root.work]`) + "}\n",
 		steps: []step{follow("unshared-changes", "set approval = true", `"changes"`, "true")},
+	},
+	"an audit log for the wrong build": {
+		source: devAndProd + `http { token_env = "TOKEN" }` + "\n" + `audit { enabled = environment.name == "prd" }`,
+		steps: []step{
+			follow("unknown-environment", "Write the name as its environment block does", `"prd"`, `"prod"`),
+			follow("http-without-audit", "Enable the audit block in every build", `enabled = environment.name == "prod"`, ""),
+		},
+	},
+	"a comparison with a block": {
+		source: root(guarded) + devAndProd + enabledIf("environment.name != environment.prod"),
+		steps:  []step{follow("unknown-environment", `Write "prod".`, "environment.prod", `"prod"`)},
+	},
+	"a comparison with no environments": {
+		source: root(guarded) + enabledIf(`environment.name != "prod"`),
+		steps:  []step{follow("unknown-environment", "Declare an environment block for each build", "tool ", devAndProd+"tool ")},
+	},
+	"a web server's settings": {
+		source: root(strings.Replace(guarded, "~/work", "/etc/nginx", 1)+"; history {}") + writer,
+		steps:  []step{follow("writable-system-folder", "such as /srv/NAME", "/etc/nginx", "/srv/nginx")},
+	},
+	"a writer that was added with no scope": {
+		source: oidc + root(guarded+`; mount = "/work"; history {}`) + writer + scopedReader,
+		steps:  []step{follow("any-token-writes", "Give the tool scopes", `"write_file" {}`, `"write_file" { scopes = ["write"] }`)},
+	},
+	"a baseline that is imported and forgotten": {
+		source: acme + denying("preset.secrets") + reader,
+		steps: []step{
+			follow("unused-import", "as in deny = import.NAME.deny", "preset.secrets", "import.acme.deny"),
+		},
+	},
+	"an imported exception that frees too much": {
+		source: acme + denying("concat(import.acme.deny, import.acme.certificates)") + reader,
+		steps: []step{follow("secrets-not-denied", `An imported "!" pattern frees "server.pem". Match that again at the end of the list`,
+			"certificates)", `certificates, ["server.pem"])`)},
 	},
 	"names": {
 		source: `server "workspace" {}` + "\n" + root(guarded) + block(`tool "`+strings.Repeat("r", 50)+`"`, `builtin = "read_file"`),

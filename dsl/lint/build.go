@@ -17,6 +17,8 @@ type build struct {
 	probe prober
 	// hidden are the roots that some remote callers do not get.
 	hidden []hiddenRoot
+	// ownTexts has the strings that the policy's own files write. It is nil until [build.isImported] needs it.
+	ownTexts map[string]bool
 }
 
 func newBuild(r *review, resolved *dsl.Build) *build {

@@ -38,10 +38,10 @@ func checkExceptionsIn(b *build, root *policy.Root, attribute patternAttribute) 
 	// earlier has the patterns read so far, without the exceptions found to be needless.
 	// So of two exceptions that repeat each other, only one is reported.
 	var earlier []string
-	// A preset is written for many lists, and the policy's author cannot take one exception out of it.
+	// A preset or an imported list is written for many roots, and the policy's author cannot take one exception out of it.
 	isFromPreset := dsl.FromPreset(patterns)
 	for i, pattern := range patterns {
-		if !strings.HasPrefix(pattern, "!") || isFromPreset[i] {
+		if !strings.HasPrefix(pattern, "!") || isFromPreset[i] || b.isImported(pattern) {
 			earlier = append(earlier, pattern)
 			continue
 		}
@@ -64,6 +64,18 @@ func checkExceptionsIn(b *build, root *policy.Root, attribute patternAttribute) 
 			})
 		}
 	}
+}
+
+// isImported reports whether a pattern may come from an import, since the policy has one and does not write the pattern itself.
+func (b *build) isImported(pattern string) bool {
+	config := b.review.config
+	if len(config.Imports) == 0 {
+		return false
+	}
+	if b.ownTexts == nil {
+		b.ownTexts = textsIn(config.Syntax)
+	}
+	return !b.ownTexts[pattern]
 }
 
 // overrulingRoot returns a root around this one whose own list matches all that the exception does, or nil.

@@ -13,6 +13,17 @@ func checkAuth(b *build) {
 	}
 }
 
+func checkAudit(b *build) {
+	if b.Policy.HTTP == nil || b.Policy.Audit != nil {
+		return
+	}
+	text := wording{message: "The server takes calls over HTTP, and keeps no record of them."}
+	if len(b.review.blocksOfType("audit")) > 0 {
+		text.fix = "Enable the audit block in every build that has http."
+	}
+	b.reportWorded("http", text)
+}
+
 func checkMount(b *build, root *policy.Root) {
 	if b.Policy.HTTP == nil || root.Mount != "" || !b.isReached(root) {
 		return

@@ -22,14 +22,17 @@ var (
 // holds one, on any system: the server may not run where lint does.
 var broadFolder = regexp.MustCompile(`^(?:(?:[a-z]:)?(?:/|/root|/(?:home|users)(?:/[^/]+)?)|[a-z]:)$`)
 
-func isBroad(folder string) bool {
+func isBroad(folder string) bool { return broadFolder.MatchString(portablePath(folder)) }
+
+// portablePath returns a path of any system cleaned and folded, with slashes, and with a usual home folder for "~".
+func portablePath(folder string) string {
 	folder = strings.ReplaceAll(folder, `\`, "/")
 	for _, home := range []string{"~", "$HOME", "${HOME}"} {
 		if folder == home || strings.HasPrefix(folder, home+"/") {
 			folder = "/home/user" + folder[len(home):]
 		}
 	}
-	return broadFolder.MatchString(path.Clean(policy.Fold(folder)))
+	return path.Clean(policy.Fold(folder))
 }
 
 func checkBroadRoot(b *build, root *policy.Root) {
@@ -47,7 +50,7 @@ func checkSecrets(b *build, root *policy.Root) {
 	if readable := b.probe.permitted(root.Name, secretProbes, policy.Read); len(readable) > 0 {
 		b.reportWorded("root."+root.Name+".deny", wording{
 			message: fmt.Sprintf("Root %q does not deny %s.", root.Name, quotedList(readable)),
-			fix:     adviseOnException(root.Deny, readable),
+			fix:     b.adviseOnException(root.Deny, readable),
 		})
 	}
 }
@@ -62,7 +65,7 @@ func checkStartupFiles(b *build, root *policy.Root) {
 		return
 	}
 	if writable := b.probe.permitted(root.Name, startupProbes, policy.Write); len(writable) > 0 {
-		fix := cmp.Or(adviseOnException(root.Protect, writable), b.review.rule.fix)
+		fix := cmp.Or(b.adviseOnException(root.Protect, writable), b.review.rule.fix)
 		b.reportWorded("root."+root.Name+".protect", wording{
 			message: fmt.Sprintf("Root %q is writable, and does not protect %s.", root.Name, quotedList(writable)),
 			fix:     sentences(fix, adviseOnProtectingGit(b, root.Name)),
@@ -72,13 +75,24 @@ func checkStartupFiles(b *build, root *policy.Root) {
 
 // adviseOnException returns a fix if an exception in the list frees one of the open names, and otherwise "".
 // To add a preset would then change nothing, or leave the exception unused.
-func adviseOnException(patterns, open []string) string {
+func (b *build) adviseOnException(patterns, open []string) string {
 	isException := func(pattern string) bool { return strings.HasPrefix(pattern, "!") }
-	plain := slices.DeleteFunc(slices.Clone(patterns), isException)
-	withoutExceptions, _ := policy.CompilePatterns(plain) // The policy is valid.
-	for _, name := range open {
-		if withoutExceptions.Match(name) != nil {
-			return fmt.Sprintf(`A "!" pattern frees %q. Narrow it to the files that are harmless, or remove it.`, name)
+	isOwnException := func(pattern string) bool { return isException(pattern) && !b.isImported(pattern) }
+	if name := firstMatchWithout(isOwnException, patterns, open); name != "" {
+		return fmt.Sprintf(`A "!" pattern frees %q. Narrow it to the files that are harmless, or remove it.`, name)
+	}
+	if name := firstMatchWithout(isException, patterns, open); name != "" {
+		return fmt.Sprintf(`An imported "!" pattern frees %q. Match that again at the end of the list, or have the pattern narrowed in the import.`, name)
+	}
+	return ""
+}
+
+// firstMatchWithout returns the first of the names that the patterns match once some are left out, or "".
+func firstMatchWithout(isLeftOut func(string) bool, patterns, names []string) string {
+	rest, _ := policy.CompilePatterns(slices.DeleteFunc(slices.Clone(patterns), isLeftOut)) // The policy is valid.
+	for _, name := range names {
+		if rest.Match(name) != nil {
+			return name
 		}
 	}
 	return ""

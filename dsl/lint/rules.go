@@ -193,6 +193,13 @@ var rules = []rule{
 		fix:     "Use secret.NAME as an upstream's token or as a value in env, or remove the block.",
 	},
 	{
+		id:      "unused-import",
+		check:   checkUnusedImports,
+		purpose: "Nothing refers to an import.",
+		reason:  "A reviewer takes the policy to follow that baseline, but an import has no effect until its locals are used.",
+		fix:     "Use its locals, as in deny = import.NAME.deny, or remove the block.",
+	},
+	{
 		id:      "unused-variable",
 		check:   checkUnusedVariables,
 		purpose: "Nothing refers to a variable or a local.",

@@ -28,7 +28,7 @@ const (
 	work      = "root \"work\" { path = \"~/work\" }\n"
 	memory    = "tool \"memory\" { roots = [root.work] }\n"
 	mounted   = `path = "~/notes"; mount = "/memories"`
-	oidc      = "http {\noidc {\nissuer = \"https://login.example.com\"\naudience = \"a\"\n}\n}\n"
+	oidc      = "http {\noidc {\nissuer = \"https://login.example.com\"\naudience = \"a\"\n}\n}\naudit {}\n"
 	text      = `type = string`
 	optional  = `type = string; optional = true`
 	readOnly  = "annotations { read_only = true }\n"
@@ -250,6 +250,16 @@ var cases = map[string][]string{
 		work + block(`tool "read_file"`, `description = "Look."`),
 	},
 	"http-without-auth": {"http {}" + fires, `http { token_env = "TOKEN" }`, oidc, "http { enabled = false }"},
+	"http-without-audit": {
+		`http { token_env = "TOKEN" }` + fires,
+		"http {}" + fires + "\naudit { enabled = false }",
+		"http {}" + fires + "\n" + devAndProd + `audit { enabled = environment.name == "dev" }`,
+		"http {}\naudit {}",
+		devAndProd + `http { enabled = environment.name == "prod" }` + "\n" + `audit { enabled = environment.name == "prod" }`,
+		"http { enabled = false }",
+		// An upstream's http block serves nobody.
+		remote("") + relayed("ping", ""),
+	},
 	"http-without-mount": {
 		oidc + block(`root "work"`+fires, `path = "~/work"`) + reader,
 		oidc + root(mounted) + reader,
@@ -407,17 +417,17 @@ func parse(t testing.TB, name, source string) *dsl.Config {
 	if !strings.Contains(source, `server "`) {
 		source += "\nserver \"s\" {}\n"
 	}
-	config, err := dsl.Parse(withLock(t, name, source))
+	config, err := dsl.Parse(withBaseline(withLock(t, name, source)))
 	if err != nil {
 		t.Fatalf("%v\n%s", err, source)
 	}
 	return config
 }
 
-// allCases returns the cases of each rule, with those about roles and upstreams last.
+// allCases returns the cases of each rule, with those of the other files last.
 func allCases() map[string][]string {
 	all := maps.Clone(cases)
-	for _, more := range []map[string][]string{roleCases, upstreamCases} {
+	for _, more := range []map[string][]string{roleCases, upstreamCases, environmentCases, systemCases, tokenCases, importCases} {
 		for id, sources := range more {
 			all[id] = slices.Concat(all[id], sources)
 		}

@@ -43,6 +43,8 @@ func checkUnusedSandboxes(r *review) { r.reportUnreferenced("sandbox") }
 
 func checkUnusedUpstreams(r *review) { r.reportUnreferenced("upstream") }
 
+func checkUnusedImports(r *review) { r.reportUnreferenced("import") }
+
 // checkUnusedSecrets finds nothing in a policy with a handler, which can read any secret.
 func checkUnusedSecrets(r *review) {
 	if len(r.config.Handlers) == 0 {
@@ -66,9 +68,9 @@ func checkUnusedVariables(r *review) {
 		}
 	}
 	for _, block := range r.blocksOfType("locals") {
-		for name, local := range block.Body.Attributes {
-			if !r.config.Referenced["local."+name] {
-				r.report(local.SrcRange, "Nothing refers to local.%s.", name)
+		for _, local := range block.Body.Attributes {
+			if !r.config.Referenced["local."+local.Name] {
+				r.report(local.SrcRange, "Nothing refers to local.%s.", local.Name)
 			}
 		}
 	}
