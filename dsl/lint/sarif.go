@@ -69,6 +69,7 @@ func newSARIF(entries []entry) sarifLog {
 		describeRules(levelError, rules...),
 		describeRules(levelWarning, warningRules...),
 		describeRules(levelError, invalidPolicy),
+		describeRules(levelError, ceilingRules...),
 	)
 	for _, e := range entries {
 		var at sarifLocation

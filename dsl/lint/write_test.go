@@ -76,7 +76,7 @@ func TestSARIF(t *testing.T) {
 	if diff := cmp.Diff(want, log.Runs[0].Results); diff != "" {
 		t.Error(diff)
 	}
-	if described := log.Runs[0].Tool.Driver.Rules; log.Version != "2.1.0" || len(described) != len(rules)+len(warningRules)+1 || described[0].ID != rules[0].id {
+	if described := log.Runs[0].Tool.Driver.Rules; log.Version != "2.1.0" || len(described) != len(rules)+len(warningRules)+len(ceilingRules)+1 || described[0].ID != rules[0].id {
 		t.Errorf("version %q, rules %v", log.Version, described)
 	}
 }

@@ -1,0 +1,125 @@
+package diff
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/fencegen/fencegen/dsl/sample"
+	"github.com/fencegen/fencegen/templates/fence/policy"
+)
+
+// findUnbound looks for a path that the pattern matches, and that neither its exceptions nor any of the lists do.
+// It tries the cheap ways first. It returns a path only if isOpen, which asks the guard's own matcher, agrees.
+func (p *prover) findUnbound(pattern policy.Pattern, exceptions []policy.Pattern, lists placedLists, isOpen func(path string) bool) searchResult {
+	// A path is most likely open at the pattern itself, or at an exception that undoes it.
+	suspects := []policy.Pattern{pattern}
+	for _, list := range lists {
+		index, repeats := list.lastIndex[meaning(pattern)]
+		if !repeats {
+			continue
+		}
+		p.budget -= len(list.exceptionIndexes)
+		undoing := list.exceptionsAfter(index)
+		if isSubset(texts(undoing, meaning), texts(exceptions, meaning)) {
+			return searchResult{outcome: impossible}
+		}
+		suspects = append(suspects, undoing...)
+	}
+	for _, suspect := range suspects {
+		if guess, ok := sample.Path(suspect); ok && isOpen(guess) {
+			return searchResult{outcome: found, text: guess}
+		}
+		p.budget -= lists.size()
+		if p.budget <= 0 {
+			return searchResult{outcome: undecided}
+		}
+	}
+	for _, list := range lists {
+		// One pattern mostly covers the whole, which is much quicker to prove than with all the lists.
+		if cover := list.likeliestCover(pattern); len(cover) > 0 && p.searchPaths(pattern, exceptions, cover).outcome == impossible {
+			return searchResult{outcome: impossible}
+		}
+	}
+	result := p.searchLists(pattern, exceptions, lists)
+	if result.outcome != found {
+		return result
+	}
+	for _, path := range []string{strings.TrimSuffix(result.text, "/"), result.text} {
+		if isOpen(path) {
+			return searchResult{outcome: found, text: path}
+		}
+	}
+	return searchResult{outcome: undecided}
+}
+
+// searchLists is searchPaths for several lists that add up.
+func (p *prover) searchLists(pattern policy.Pattern, exceptions []policy.Pattern, lists placedLists) searchResult {
+	target, exact := pathExpression(pattern)
+	if !exact || p.budget <= 0 {
+		return searchResult{outcome: undecided}
+	}
+	excepted := translate(exceptions)
+	filters := append([]string{notAPath}, excepted.expressions...)
+	var translated []translation
+	for _, list := range lists {
+		// To leave a list out can only find more paths.
+		if listed := translate(list.patterns); !listed.lacksAnException {
+			translated = append(translated, listed)
+			filters = append(filters, listed.expressions...)
+		}
+	}
+	return p.search(target, filters, func(matches []bool) verdict {
+		isNotAPath := matches[0]
+		exceptionMatches := matches[1 : 1+len(excepted.patterns)]
+		listMatches := matches[1+len(excepted.patterns):]
+		isOpen := func(asFolder bool) bool {
+			isExcepted := lastMatching(excepted.patterns, exceptionMatches, asFolder) != nil
+			return !isExcepted && !anyBinds(translated, listMatches, asFolder)
+		}
+		switch {
+		case isNotAPath, anyBinds(translated, listMatches, true):
+			return rejectWithExtensions
+		case isOpen(false), isOpen(true):
+			return accept
+		}
+		return reject
+	})
+}
+
+// anyBinds reports whether one of the lists matches a path. matches says which of their patterns match its text, list after list.
+func anyBinds(lists []translation, matches []bool, asFolder bool) bool {
+	for _, list := range lists {
+		last := lastMatching(list.patterns, matches[:len(list.patterns)], asFolder)
+		if last != nil && !last.Negated {
+			return true
+		}
+		matches = matches[len(list.patterns):]
+	}
+	return false
+}
+
+// findOpenParent looks for a folder that the pattern names on the way to what it matches, and at which a link
+// could be put. Neither the lists nor the guarded parents match it.
+func (p *prover) findOpenParent(pattern policy.Pattern, guarded []policy.Pattern, lists placedLists) searchResult {
+	isOpen := func(path string) bool { return !lists.match(path) }
+	for _, parent := range parentsOf([]policy.Pattern{pattern}) {
+		p.budget -= len(guarded)
+		if slices.ContainsFunc(guarded, func(other policy.Pattern) bool { return slices.Equal(other.Segments, parent.Segments) }) {
+			continue
+		}
+		if p.searchPaths(parent, guarded, nil).outcome == impossible {
+			continue
+		}
+		result := p.findUnbound(parent, guarded, lists, isOpen)
+		if result.outcome == impossible {
+			continue
+		}
+		// A link gains nothing if the last name is bound in every folder to which it could lead.
+		anywhere := policy.Pattern{Segments: []string{policy.AnyDepth, pattern.Segments[len(pattern.Segments)-1]}}
+		if p.findUnbound(anywhere, nil, lists, isOpen).outcome == impossible {
+			break
+		}
+		return result
+	}
+	return searchResult{outcome: impossible}
+}

@@ -1,0 +1,111 @@
+package lint
+
+// This file checks a ceiling's roots_under.
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/fencegen/fencegen/templates/fence/policy"
+)
+
+func (c *ceilingReview) checkRootFolder(b *build, root *policy.Root) {
+	if !c.BindsFolders {
+		return
+	}
+	address := "root." + root.Name
+	if len(c.RootsUnder) == 0 {
+		b.reportWorded(address, wording{
+			message: fmt.Sprintf("Root %q is declared, and %s allows none.", root.Name, cite(c.Ceiling, "roots_under")),
+			fix:     "Remove the root.",
+		})
+		return
+	}
+	if root.Env != "" {
+		b.reportWorded(address+".env", wording{
+			message: fmt.Sprintf("The variable %s can move root %q to any folder, also %s.", root.Env, root.Name, c.outsideFolders()),
+			fix:     "Remove env. To give each deployment its own folder, use a variable block and environments.",
+		})
+	}
+	switch root.StoreKind() {
+	case policy.StoreFolder:
+		if !isUnder(root.Path, c.RootsUnder) {
+			b.report(address+".path", "Root %q is %s.", root.Name, c.describeOutside(root.Path))
+		}
+	case policy.StoreSQLite:
+		if !isUnder(root.Store.SQLitePath, c.RootsUnder) {
+			b.report(address+".store.path", "The database of root %q is %s.", root.Name, c.describeOutside(root.Store.SQLitePath))
+		}
+	case policy.StorePostgres, policy.StoreS3:
+		// Such a root reaches no file of the server's machine.
+	default:
+		b.report(address+".store", "Root %q is in a store of an unknown kind, which may be %s.", root.Name, c.outsideFolders())
+	}
+}
+
+func (c *ceilingReview) checkGrantedFolders(b *build, t *liveTool) {
+	if !c.BindsFolders {
+		return
+	}
+	for _, granted := range grantedPaths(t) {
+		switch {
+		case strings.Contains(granted.path, "$"):
+			granted.report(b, t, fmt.Sprintf("%q, which a variable can move %s", granted.path, c.outsideFolders()), "")
+		case !isUnder(granted.path, c.RootsUnder):
+			granted.report(b, t, c.describeOutside(granted.path), "")
+		}
+	}
+}
+
+// describeOutside quotes a path, and says why it is not proved to be in the ceiling's folders.
+func (c *ceilingReview) describeOutside(path string) string {
+	at := locate(path)
+	startsElsewhere := func(folder string) bool { return locate(folder).start != at.start }
+	switch {
+	case at.start == "." && len(c.RootsUnder) > 0:
+		return fmt.Sprintf("%q, which depends on where the server starts, and so may be %s", path, c.outsideFolders())
+	case at.start == "~" && (at.ups > 0 || slices.ContainsFunc(c.RootsUnder, startsElsewhere)):
+		return fmt.Sprintf("%q, which on some machines is %s", path, c.outsideFolders())
+	}
+	return fmt.Sprintf("%q, which is %s", path, c.outsideFolders())
+}
+
+func (c *ceilingReview) outsideFolders() string {
+	return fmt.Sprintf("outside %s: [%s]", cite(c.Ceiling, "roots_under"), quotedList(c.RootsUnder))
+}
+
+// grantedPath is an entry of a command's read_paths or write_paths.
+type grantedPath struct {
+	path       string
+	isWritable bool
+}
+
+func grantedPaths(t *liveTool) []grantedPath {
+	var all []grantedPath
+	for _, path := range t.can.Exec.ReadPaths {
+		all = append(all, grantedPath{path: path})
+	}
+	for _, path := range t.can.Exec.WritePaths {
+		all = append(all, grantedPath{path: path, isWritable: true})
+	}
+	return all
+}
+
+// report records a finding at the attribute that has the entry. The object completes "Tool x can read".
+func (p grantedPath) report(b *build, t *liveTool, object, fix string) {
+	attribute := "read_paths"
+	verb := "read"
+	if p.isWritable {
+		attribute = "write_paths"
+		verb = "change"
+	}
+	b.reportShare(share{
+		tool:    t,
+		cause:   b.GrantAddress(t.Tool, attribute, p.path),
+		variant: p.path,
+		describe: func(g group) wording {
+			return wording{message: fmt.Sprintf("%s can %s %s.", g.subject(), verb, object), fix: fix}
+		},
+	})
+}
