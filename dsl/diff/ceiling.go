@@ -4,8 +4,11 @@ package diff
 // It differs from pattern.go in that several lists add up, and each may start in a folder above the root.
 
 import (
+	"cmp"
 	"fmt"
+	"path"
 	"slices"
+	"strings"
 
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
@@ -47,16 +50,38 @@ func (c *CeilingProver) Gaps(required PlacedPatterns, given []PlacedPatterns) []
 	}
 	wanted := place(required)
 	lists := placeAll(given)
-	isOpen := func(path string) bool { return wanted.match(path) != nil && !lists.match(path) }
+	isOpen := func(file string) bool { return wanted.match(file) != nil && !lists.match(file) }
 	var gaps []Gap
 	for i, pattern := range wanted.ownPatterns() {
 		result := c.prover.findUnbound(pattern, wanted.exceptionsAfter(i), lists, isOpen)
 		if result.outcome != impossible {
-			gaps = append(gaps, Gap{Pattern: pattern.Text, Path: result.text})
+			gaps = append(gaps, Gap{Pattern: pattern.Text, Path: cmp.Or(tellingGap(pattern, wanted, lists), result.text)})
 		}
 	}
 	c.answers[key] = gaps
 	return gaps
+}
+
+// tellingGap returns the most telling file that the pattern matches and the lists leave open, or "".
+func tellingGap(pattern policy.Pattern, wanted placedList, lists placedLists) string {
+	files := slices.Concat(wellKnownFiles, filesMatching(pattern.Text))
+	if wanted.folder != "" {
+		// In a root at "~/.ssh", the file ".ssh/id_rsa" is "id_rsa".
+		top := path.Base(policy.Fold(wanted.folder)) + "/"
+		var inside []string
+		for _, file := range files {
+			if rest, ok := strings.CutPrefix(file, top); ok {
+				inside = append(inside, rest)
+			}
+		}
+		files = inside
+	}
+	for _, file := range files {
+		if by := wanted.match(file); by != nil && by.Text == pattern.Text && !lists.match(file) {
+			return file
+		}
+	}
+	return ""
 }
 
 // LinkGaps returns the required protect patterns that name a folder at which a link could be put.

@@ -53,9 +53,6 @@ func plainness(t *liveTool) int {
 	if i := slices.Index(plainest, t.Builtin); i >= 0 {
 		return i
 	}
-	if t.can.Git {
-		return len(plainest) + 1
-	}
 	return len(plainest)
 }
 
@@ -68,8 +65,7 @@ func (f *callFinder) describeMode(grant policy.Grant) string {
 
 func (f *callFinder) argsFor(t *liveTool, grant policy.Grant, files []string) policy.JSON {
 	for _, slot := range sample.Slots(t.Tool) {
-		changes := slot.Access == policy.Write || slot.Access == policy.Relink
-		if slot.Param.Type != policy.TypePath || f.access == policy.Write && !changes {
+		if !f.takesFile(t, slot) {
 			continue
 		}
 		for _, file := range files {
@@ -85,6 +81,17 @@ func (f *callFinder) argsFor(t *liveTool, grant policy.Grant, files []string) po
 		}
 	}
 	return ""
+}
+
+// takesFile reports whether a file in the slot shows the access. A folder to start in does not, and nor does a repository.
+func (f *callFinder) takesFile(t *liveTool, slot sample.Slot) bool {
+	switch {
+	case slot.Param.Type != policy.TypePath, t.can.Git, t.isCommand() && slot.Name == t.can.Exec.DirParam:
+		return false
+	case f.access == policy.Write:
+		return slot.Access == policy.Write || slot.Access == policy.Relink
+	}
+	return true
 }
 
 // spell returns a file of the root as a client would send it to the tool.
@@ -117,11 +124,8 @@ func (f *callFinder) isAllowed(t *liveTool, grant policy.Grant, args policy.JSON
 
 // isCommandThere reports whether the tool runs a program that is given the root, and so needs no path in its call.
 func (f *callFinder) isCommandThere(t *liveTool) bool {
-	if !t.isCommand() || t.can.Git {
-		return false
-	}
 	if f.access == policy.Write {
-		return t.isGrantedWrite(f.root.Name)
+		return t.isCommand() && t.isGrantedFiles(f.root.Name)
 	}
-	return t.reaches(f.root.Name)
+	return t.isCommand() && t.reaches(f.root.Name)
 }

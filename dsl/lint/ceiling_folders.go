@@ -4,7 +4,6 @@ package lint
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/fencegen/fencegen/templates/fence/policy"
@@ -60,13 +59,8 @@ func (c *ceilingReview) checkGrantedFolders(b *build, t *liveTool) {
 
 // describeOutside quotes a path, and says why it is not proved to be in the ceiling's folders.
 func (c *ceilingReview) describeOutside(path string) string {
-	at := locate(path)
-	startsElsewhere := func(folder string) bool { return locate(folder).start != at.start }
-	switch {
-	case at.start == "." && len(c.RootsUnder) > 0:
+	if locate(path).start == "." && len(c.RootsUnder) > 0 {
 		return fmt.Sprintf("%q, which depends on where the server starts, and so may be %s", path, c.outsideFolders())
-	case at.start == "~" && (at.ups > 0 || slices.ContainsFunc(c.RootsUnder, startsElsewhere)):
-		return fmt.Sprintf("%q, which on some machines is %s", path, c.outsideFolders())
 	}
 	return fmt.Sprintf("%q, which is %s", path, c.outsideFolders())
 }
