@@ -88,7 +88,8 @@ func (c *comparison) addBuild() {
 	}
 	modes := texts(c.now.Modes, func(m policy.Mode) string { return m.Name })
 	roots := texts(c.now.Roots, func(r policy.Root) string { return r.Name + " (" + describePlace(&r) + ")" })
-	c.wider(address, "the build is new, with %s; modes %s; roots %s", count(len(c.now.Tools), "tool"), commaList(modes), commaList(roots)).
+	tools := texts(c.now.Tools, func(t policy.Tool) string { return t.Name })
+	c.wider(address, "the build is new, with %s (%s); modes %s; roots %s", count(len(tools), "tool"), shortList(tools), commaList(modes), commaList(roots)).
 		withExample(hint{})
 	for i := range c.now.Tools {
 		c.addUpstreamTexts(&c.now.Tools[i])
@@ -169,6 +170,12 @@ func (c *comparison) narrower(address, format string, args ...any) {
 
 func (c *comparison) wording(address, format string, args ...any) {
 	c.add(Wording, address, format, args...)
+}
+
+// withDetails adds the details of a tool of the new policy. The change must not be recorded a second time.
+func (r recordedChange) withDetails(tool *policy.Tool) recordedChange {
+	r.comparison.changes[r.index].Tool = r.comparison.now.detailsOf(tool)
+	return r
 }
 
 // withExample gives a widening the first example that one of the hints leads to, if there is any.

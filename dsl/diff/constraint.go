@@ -34,11 +34,33 @@ var constraints = []constraint{
 }
 
 func (c constraint) describeChange(old, now *policy.Param) string {
+	if c.attribute == "enum" && len(old.Enum) > 0 && len(now.Enum) > 0 {
+		return describeEnumChange(old.Enum, now.Enum)
+	}
 	return fmt.Sprintf("%s was %s and is now %s", c.attribute, cmp.Or(c.describe(old), "none"), cmp.Or(c.describe(now), "none"))
 }
 
+// describeEnumChange names only the values that came or went, so that a reader need not compare two lists.
+func describeEnumChange(old, now []policy.JSON) string {
+	var parts []string
+	if added := without(now, old); len(added) > 0 {
+		parts = append(parts, "now also has "+valueList(added))
+	}
+	if removed := without(old, now); len(removed) > 0 {
+		parts = append(parts, "no longer has "+valueList(removed))
+	}
+	return "enum " + strings.Join(parts, ", and ")
+}
+
 func describeEnum(p *policy.Param) string {
-	return commaList(texts(p.Enum, func(value policy.JSON) string { return string(value) }))
+	if len(p.Enum) == 0 {
+		return ""
+	}
+	return valueList(p.Enum)
+}
+
+func valueList(values []policy.JSON) string {
+	return commaList(texts(values, func(value policy.JSON) string { return string(value) }))
 }
 
 func describeMaxLength(p *policy.Param) string {

@@ -1,6 +1,7 @@
 package diff
 
-// This file finds an example for a widening: a call that the old policy refuses and the new one allows.
+// This file finds an example for a widening: a call that the old policy refuses and the new one allows,
+// or one that asked the user and no longer does.
 // The code that records a change gives a hint of where to look. A callMaker turns the hint into
 // calls, and the guard's own code judges each under both policies. So a poor hint can lose an
 // example, but cannot give a false one.
@@ -39,6 +40,10 @@ type hint struct {
 	callers *callerQuery
 	// token is the claims of the one remote caller to try.
 	token policy.JSON
+	// onlyNewScopes has the call come from a remote caller who has just the scopes that the tool needs now.
+	onlyNewScopes bool
+	// asked looks for a call that both policies allow, and about which only the old one asks this question.
+	asked string
 	// onlyCommands tries only tools that run a program.
 	onlyCommands bool
 
@@ -68,7 +73,7 @@ func longerThan(length int64) policy.JSON {
 	return sample.String(strings.Repeat("x", int(length)+1))
 }
 
-// findExample returns a call that the old policy refuses and the new one allows, or nil if it finds none.
+// findExample returns a call that shows the widening, or nil if it finds none.
 func (c *comparison) findExample(h hint) *Example {
 	if h.content == tooLong {
 		return nil
@@ -76,6 +81,8 @@ func (c *comparison) findExample(h hint) *Example {
 	tries := 0
 	for _, tool := range c.toolsToTry(h) {
 		for example, grant := range c.examplesToTry(h, tool) {
+			example.Asks = questionOf(tool)
+			example.Asked = h.asked
 			maker := callMaker{hint: h, side: c.now, tool: tool.Under(grant), reach: c.now.layout.Reach(tool, grant)}
 			for args := range maker.calls {
 				example.Args = json.RawMessage(args)
@@ -92,17 +99,31 @@ func (c *comparison) findExample(h hint) *Example {
 	return nil
 }
 
-// isNewlyAllowed reports whether the old policy refuses the call, and the new one allows it without asking.
+// isNewlyAllowed reports whether the new policy allows the call, and the old one refuses it or asks as the example says.
 func (c *comparison) isNewlyAllowed(e *Example) bool {
 	if e.Caller != nil && !c.callerFits(e) {
 		return false
 	}
-	allowedNow := !c.now.refuses(e, e.Mode) && !asks(c.now.tools[e.Tool])
-	return allowedNow && c.old.refuses(e, cmp.Or(e.OldMode, e.Mode))
+	if c.now.refuses(e, e.Mode) || questionOf(c.now.tools[e.Tool]) != e.Asks {
+		return false
+	}
+	wasRefused := c.old.refuses(e, cmp.Or(e.OldMode, e.Mode))
+	if e.Asked == "" {
+		return wasRefused
+	}
+	return !wasRefused && questionOf(c.old.tools[e.Tool]) == e.Asked && e.Asked != e.Asks
 }
 
-// asks reports whether a call to the tool may wait for the user's answer.
-func asks(tool *policy.Tool) bool { return tool.Approval || tool.ApprovesChanges }
+// questionOf returns what the user is asked to approve in a call to the tool, or "".
+func questionOf(tool *policy.Tool) string {
+	switch {
+	case tool.Approval:
+		return aboutCall
+	case tool.ApprovesChanges:
+		return aboutChanges
+	}
+	return ""
+}
 
 // refuses asks the guard about the call. It also reports true if the tool or the mode is absent.
 // The server is started in the given mode, unless the caller's roles choose one.
@@ -127,10 +148,7 @@ func (c *comparison) toolsToTry(h hint) []*policy.Tool {
 			tools = append(tools, &c.now.Tools[i])
 		}
 	}
-	tools = slices.DeleteFunc(tools, func(t *policy.Tool) bool {
-		// A call that asks is not yet allowed.
-		return asks(t) || h.onlyCommands && !t.IsCommand()
-	})
+	tools = slices.DeleteFunc(tools, func(t *policy.Tool) bool { return h.onlyCommands && !t.IsCommand() })
 	rank := func(t *policy.Tool) int {
 		const newToolPenalty = 100
 		if c.old.tools[t.Name] == nil {
@@ -142,22 +160,35 @@ func (c *comparison) toolsToTry(h hint) []*policy.Tool {
 	return tools
 }
 
-// readingRank is lower for a tool whose calls tell more. One that reads or writes a file's content comes before one that lists.
+// contentTools are the built-ins that read or write a file's content, the plainest first.
+var contentTools = []string{
+	"read_text_file", "read_file", "read_multiple_files", "read_media_file", "write_file", "edit_file", "append_file", policy.MemoryBuiltin,
+}
+
+// readingRank is lower for a tool whose calls tell more. One that reads or writes content comes
+// before one that lists, and among its like, one that runs at once comes before one that asks.
 func readingRank(t *policy.Tool) int {
-	contentTools := []string{
-		"read_text_file", "read_file", "read_multiple_files", "read_media_file", "write_file", "edit_file", "append_file", policy.MemoryBuiltin,
-	}
-	if index := slices.Index(contentTools, t.Builtin); index >= 0 {
-		return index
-	}
+	const (
+		content = 0
+		other   = 20
+		// The path of a git tool only names a repository, and so says little about a file.
+		git     = 40
+		listing = 60
+		asking  = 10
+	)
+	rank := other
 	switch {
+	case slices.Contains(contentTools, t.Builtin):
+		rank = content + slices.Index(contentTools, t.Builtin)
 	case t.Abilities().Git:
-		// Its path only names a repository, and so says little about a file.
-		return len(contentTools) + 1
+		rank = git
 	case takesFolder(t), t.Builtin == "get_file_info", t.Builtin == "list_allowed_directories", t.Builtin == policy.ListChangesBuiltin:
-		return len(contentTools) + 2
+		rank = listing
 	}
-	return len(contentTools)
+	if questionOf(t) != "" {
+		rank += asking
+	}
+	return rank
 }
 
 // takesFolder reports whether the tool is a built-in whose path names a folder.
@@ -169,7 +200,10 @@ func takesFolder(t *policy.Tool) bool {
 // examplesToTry yields examples that still lack their arguments, each with the grant that the new policy gives it.
 func (c *comparison) examplesToTry(h hint, tool *policy.Tool) iter.Seq2[*Example, policy.Grant] {
 	if h.callers != nil {
-		return c.callersToTry(*h.callers, tool)
+		return c.callersToTry(*h.callers, tool, c.scopesOfBoth(tool))
+	}
+	if h.onlyNewScopes && len(c.shifts) > 0 {
+		return c.callersToTry(callerQuery{cohorts: c.staying}, tool, tool.Scopes)
 	}
 	if h.token != "" {
 		return c.tokenToTry(h.token, tool)
@@ -179,6 +213,10 @@ func (c *comparison) examplesToTry(h hint, tool *policy.Tool) iter.Seq2[*Example
 			example := &Example{Mode: grant.Mode.Name, Tool: tool.Name, AllowExec: grant.AllowExec}
 			if h.inDefaultMode {
 				example.Mode = ""
+			}
+			if h.onlyNewScopes {
+				example.Caller = json.RawMessage(encodeJSON(claims{}.withScopes(tool.Scopes).token()))
+				example.OldMode = example.Mode
 			}
 			if !yield(example, grant) {
 				return

@@ -5,6 +5,7 @@ package diff
 import (
 	"encoding/json"
 	"iter"
+	"slices"
 	"strings"
 
 	"github.com/fencegen/fencegen/templates/fence/policy"
@@ -14,11 +15,12 @@ import (
 const maxCallers = 8
 
 // callersToTry yields callers of the query for whom the tool is live, each as an example that still lacks its arguments.
-func (c *comparison) callersToTry(query callerQuery, tool *policy.Tool) iter.Seq2[*Example, policy.Grant] {
+// Each has the scopes.
+func (c *comparison) callersToTry(query callerQuery, tool *policy.Tool, scopes []string) iter.Seq2[*Example, policy.Grant] {
 	return func(yield func(*Example, policy.Grant) bool) {
 		tries := 0
 		for who := range c.callersOf(tool, query) {
-			example := c.exampleFrom(who, tool)
+			example := exampleFrom(who, tool, scopes)
 			grant, ok := c.now.liveGrant(example, tool)
 			if ok && !yield(example, grant) {
 				return
@@ -57,12 +59,16 @@ func (s side) liveGrant(e *Example, tool *policy.Tool) (grant policy.Grant, ok b
 	return policy.Grant{}, false
 }
 
-// exampleFrom gives the caller the scopes that either side asks for, so that only its roles can make the difference.
-func (c *comparison) exampleFrom(who caller, tool *policy.Tool) *Example {
-	held := who.claims.withScopes(tool.Scopes)
+// scopesOfBoth returns the scopes that either side asks for. For a caller who has them, only its roles can make the difference.
+func (c *comparison) scopesOfBoth(tool *policy.Tool) []string {
 	if old := c.old.tools[tool.Name]; old != nil {
-		held = held.withScopes(old.Scopes)
+		return slices.Concat(tool.Scopes, old.Scopes)
 	}
+	return tool.Scopes
+}
+
+func exampleFrom(who caller, tool *policy.Tool, scopes []string) *Example {
+	held := who.claims.withScopes(scopes)
 	example := &Example{Mode: who.now.mode.Name, Tool: tool.Name, Caller: json.RawMessage(encodeJSON(held.token()))}
 	if who.old.role == nil && who.old.mode != nil {
 		example.OldMode = who.old.mode.Name
@@ -80,7 +86,10 @@ func (c *comparison) withCaller(example *Example) *Example {
 		if shift.old == nil || shift.now == nil || shift.now.Name != example.Mode || !strings.EqualFold(shift.old.Name, example.Mode) {
 			continue
 		}
-		for remote := range c.callersToTry(callerQuery{cohorts: shift.cohorts}, c.now.tools[example.Tool]) {
+		tool := c.now.tools[example.Tool]
+		for remote := range c.callersToTry(callerQuery{cohorts: shift.cohorts}, tool, c.scopesOfBoth(tool)) {
+			remote.Asks = example.Asks
+			remote.Asked = example.Asked
 			remote.Args = example.Args
 			remote.AllowExec = example.AllowExec
 			if c.isNewlyAllowed(remote) {
@@ -106,6 +115,9 @@ func (s side) grantOf(e *Example, mode string) (grant policy.Grant, isAdmitted b
 	return grant, err == nil
 }
 
+// hasIssuer reports whether remote callers have tokens with claims.
+func (s side) hasIssuer() bool { return s.HTTP != nil && s.HTTP.OIDC != nil }
+
 func (s side) hasScopes(token policy.Token, name string) bool {
 	tool := s.tools[name]
 	if tool == nil || s.HTTP.OIDC == nil {
@@ -118,7 +130,8 @@ func (s side) hasScopes(token policy.Token, name string) bool {
 // callerFits reports whether an example with a caller states the modes that this build gives it. One from another build may not.
 func (c *comparison) callerFits(e *Example) bool {
 	grant, isAdmitted := c.now.grantOf(e, e.Mode)
-	if len(c.shifts) == 0 || !isAdmitted || grant.Mode.Name != e.Mode {
+	claimsCount := len(c.shifts) > 0 || c.old.hasIssuer() && c.now.hasIssuer()
+	if !claimsCount || !isAdmitted || grant.Mode.Name != e.Mode {
 		return false
 	}
 	if len(c.old.Roles) > 0 {

@@ -28,8 +28,8 @@ func (r *Report) writeMarkdown(out *strings.Builder) {
 		item += text
 		if out.Len()+len(item) > maxMarkdownBytes {
 			rest := changes[i:]
-			fmt.Fprintf(out, "\nNo room for %s, %d of them wider. The text format lists all.\n",
-				count(len(rest), "more change"), countOfKind(rest, Wider))
+			fmt.Fprintf(out, "\nNo room for %s, %d of them wider and %d to review. The text format lists all.\n",
+				count(len(rest), "more change"), countOfKind(rest, Wider), countOfKind(rest, Review))
 			return
 		}
 		if i == 0 || changes[i-1].Kind != change.Kind {
@@ -45,12 +45,15 @@ func (m mergedChange) markdownItem() string {
 	summary := prose(truncate(m.shownSummary(), maxMessageShown))
 	builds := strings.Join(texts(m.builds, code), ", ")
 	item := fmt.Sprintf("- %s (%s, in %s)\n", summary, code(m.position()), builds)
+	for _, line := range m.Tool.labelledLines() {
+		item += "  - " + prose(truncate(capitalize(line), maxMessageShown)) + "\n"
+	}
 	if m.Example != nil {
 		grant := prose(m.describeGrant())
 		if m.Example.Caller != nil {
 			grant += " for the caller " + code(truncate(string(m.Example.Caller), maxMessageShown))
 		}
-		item += fmt.Sprintf("  - Now allowed %s: %s\n", grant, code(m.Example.describeCall()))
+		item += fmt.Sprintf("  - %s %s: %s\n", capitalize(m.Example.describeOutcome()), grant, code(m.Example.describeCall()))
 	}
 	return item
 }

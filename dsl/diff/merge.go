@@ -34,7 +34,8 @@ func mergeBuilds(changes []Change) []mergedChange {
 		if !readAlike(merged.Example, change.Example) {
 			merged.sameExample = false
 		}
-		if merged.Example == nil {
+		// A call that runs at once tells more than one that asks.
+		if merged.Example == nil || change.Example != nil && merged.Example.Asks != "" && change.Example.Asks == "" {
 			merged.Change = change
 		}
 	}
@@ -45,7 +46,8 @@ func readAlike(a, b *Example) bool {
 	if a == nil || b == nil {
 		return a == b
 	}
-	return a.describeCall() == b.describeCall() && a.describeGrant() == b.describeGrant() && bytes.Equal(a.Caller, b.Caller)
+	return a.describeOutcome() == b.describeOutcome() && a.describeCall() == b.describeCall() &&
+		a.describeGrant() == b.describeGrant() && bytes.Equal(a.Caller, b.Caller)
 }
 
 func (m mergedChange) position() string { return fmt.Sprintf("%s:%d", m.File, m.Line) }
@@ -59,11 +61,28 @@ func (m mergedChange) describeGrant() string {
 }
 
 func (m mergedChange) describeExample() string {
-	text := m.describeGrant()
+	text := m.Example.describeOutcome() + " " + m.describeGrant()
 	if m.Example.Caller != nil {
 		text += " for the caller " + string(m.Example.Caller)
 	}
 	return text + ": " + m.Example.describeCall()
+}
+
+// describeOutcome says what the new policy does with the call that the old one did not.
+func (e *Example) describeOutcome() string {
+	switch {
+	case e.Asked != "" && e.Asks == "":
+		return "now runs without asking"
+	case e.Asked == aboutCall:
+		return "now runs first, and asks only about its changes,"
+	case e.Asked == aboutChanges:
+		return "now asks only before it runs, and not about its changes,"
+	case e.Asks == aboutCall:
+		return "now allowed, but asks the user first,"
+	case e.Asks == aboutChanges:
+		return "now allowed, but asks before its changes are applied,"
+	}
+	return "now allowed"
 }
 
 func (e *Example) describeCall() string {

@@ -58,6 +58,11 @@ func shortQuotedList(items []string) phrase { return shortList(texts(items, strc
 // count returns "1 tool" or "2 tools".
 func count(n int, noun string) string { return fmt.Sprintf("%d %s", n, plural(n, noun)) }
 
+// named returns "root a" or "roots a, b".
+func named(noun string, names []string) string {
+	return plural(len(names), noun) + " " + commaList(names)
+}
+
 func plural(n int, noun string) string {
 	if n == 1 {
 		return noun

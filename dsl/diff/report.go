@@ -53,6 +53,8 @@ type Change struct {
 	Example *Example `json:"example,omitempty"`
 	// Text is set if the change is to what the model reads about an upstream's tool.
 	Text Text `json:"text,omitzero"`
+	// Tool is set if the change is a new tool, or one that other code now serves.
+	Tool ToolDetails `json:"tool,omitzero"`
 
 	// briefSummary is set if the formats for people shorten the summary. JSON never does.
 	briefSummary string
@@ -60,7 +62,7 @@ type Change struct {
 
 func (c Change) shownSummary() string { return cmp.Or(c.briefSummary, c.Summary) }
 
-// Example is a call that the old policy refuses and the new one allows.
+// Example is a call that the new policy allows. The old one refuses it, unless Asked is set.
 type Example struct {
 	// Mode is empty for a server that starts in its default mode, whichever that is.
 	// If the new policy gives the caller a mode by its roles, this is that mode.
@@ -72,7 +74,18 @@ type Example struct {
 	Caller json.RawMessage `json:"caller,omitempty"`
 	// OldMode is set if there is a caller and the old policy has no roles. The old server refuses the call if it is started in this mode.
 	OldMode string `json:"old_mode,omitempty"`
+	// Asks is set if the new policy has the user approve the call: it is "call" if the question
+	// comes before the tool runs, and "changes" if it comes before the tool's changes are applied.
+	Asks string `json:"asks,omitempty"`
+	// Asked is set if the old policy allows the call too, but asks a question that the new one does not. Its values are those of Asks.
+	Asked string `json:"asked,omitempty"`
 }
+
+// The values of [Example.Asks].
+const (
+	aboutCall    = "call"
+	aboutChanges = "changes"
+)
 
 // Compare reports what changed in each build. With a nil before, the policy is new and wholly wider.
 func Compare(before, after *dsl.Config) *Report {

@@ -123,4 +123,3 @@ func (c *comparison) comparePlaces(old, now *policy.Root) {
 		}
 	}
 }
-

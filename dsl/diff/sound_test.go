@@ -28,22 +28,29 @@ func falseExample(before, after *dsl.Config, report *Report) string {
 			continue
 		}
 		e := change.Example
-		verdict := func(config *dsl.Config, mode string) dsl.Verdict {
+		outcome := func(config *dsl.Config, mode string) string {
 			for _, build := range config.Builds {
 				p := build.Policy
 				grant, isAdmitted := grantOfExample(p, e, mode)
 				if p.Build != change.Build || !isAdmitted || config == after && e.Mode != "" && grant.Mode.Name != e.Mode {
 					continue
 				}
-				if refusal, err := p.Judge(dsl.Nowhere, grant, e.Tool, e.Args); err == nil && refusal == nil {
-					return map[bool]dsl.Verdict{true: dsl.Asks, false: dsl.Allowed}[p.Tool(e.Tool).Approval]
+				refusal, err := p.Judge(dsl.Nowhere, grant, e.Tool, e.Args)
+				switch {
+				case err != nil || refusal != nil:
+				case p.Tool(e.Tool).Approval:
+					return "call"
+				case p.Tool(e.Tool).ApprovesChanges:
+					return "changes"
+				default:
+					return "allowed"
 				}
 			}
-			return dsl.Refused
+			return "refused"
 		}
-		was := verdict(before, cmp.Or(e.OldMode, e.Mode))
-		is := verdict(after, e.Mode)
-		if was != dsl.Refused || is != dsl.Allowed || change.Kind != Wider {
+		was := outcome(before, cmp.Or(e.OldMode, e.Mode))
+		is := outcome(after, e.Mode)
+		if was != cmp.Or(e.Asked, "refused") || is != cmp.Or(e.Asks, "allowed") || was == is || change.Kind != Wider {
 			return fmt.Sprintf("the example of %q, %s %s, was %s and is %s", change.Summary, e.describeCall(), e.describeGrant(), was, is)
 		}
 	}

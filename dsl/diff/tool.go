@@ -5,6 +5,7 @@ import (
 	"math/big"
 	"reflect"
 	"slices"
+	"strconv"
 
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
@@ -15,7 +16,7 @@ func (c *comparison) compareTools() {
 		if old := c.old.tools[now.Name]; old != nil {
 			c.compareTool(old, now)
 		} else {
-			c.wider("tool."+now.Name, "tool %s is new: %s", now.Name, c.now.describeTool(now)).withExample(hint{tool: now})
+			c.wider("tool."+now.Name, "tool %s is new: %s", now.Name, c.now.describeTool(now)).withDetails(now).withExample(hint{tool: now})
 			c.addUpstreamTexts(now)
 		}
 	}
@@ -51,8 +52,12 @@ func (s side) describeTool(tool *policy.Tool) string {
 	switch {
 	case can.Git && changesARoot == can.ChangesRoots:
 		text = describeGitTool(tool, changesARoot)
+	case changesARoot && can.Exec != nil:
+		text += ", and can change files"
 	case changesARoot:
 		text += " that can change files"
+	case can.ChangesRoots && can.Exec != nil:
+		text += ", whose roots an outer pattern keeps it from changing"
 	case can.ChangesRoots:
 		text += " whose roots an outer pattern keeps it from changing"
 	case can.BuiltIn:
@@ -92,6 +97,8 @@ func (s side) describeCommand(tool *policy.Tool) string {
 	}
 	if can.Staged {
 		text += ", in sandbox " + can.Exec.Sandbox.Name
+	} else if can.Sandboxed {
+		text += ", in the basic sandbox"
 	}
 	if len(can.Exec.Toolchains) > 0 {
 		text += ", with the toolchains " + quotedList(can.Exec.Toolchains)
@@ -104,7 +111,7 @@ func (s side) describeCommand(tool *policy.Tool) string {
 	case can.Network:
 		return text + ", with the network"
 	}
-	return text
+	return text + ", with no network"
 }
 
 // servedAlike reports whether the same code serves two tools of known kinds. Then their settings can be compared.
@@ -143,12 +150,12 @@ func (c *comparison) compareTool(old, now *policy.Tool) {
 	c.compareReach(old, now)
 	c.compareLiveness(old, now)
 	c.compareStagedModes(old, now)
-	c.compareRight(at+".approval", subject, !old.Approval, !now.Approval, "no longer asks the user first", "now asks the user first")
+	c.compareRight(at+".approval", subject, !old.Approval, !now.Approval, "no longer asks the user first", "now asks the user first",
+		hint{tool: now, asked: aboutCall})
 	// Neither question stands in for the other: one comes before the program runs, and the other shows what it changed.
 	c.compareRight(at+".approval", subject, !old.ApprovesChanges, !now.ApprovesChanges,
-		"no longer has the user confirm what it changed", "now has the user confirm what it changed")
-	// A scope is a condition and not a right, so the two lists change places.
-	c.compareRights(at+".scopes", subject, now.Scopes, old.Scopes, "no longer needs the scope", "now needs the scope")
+		"no longer has the user confirm what it changed", "now has the user confirm what it changed", hint{tool: now, asked: aboutChanges})
+	c.compareScopes(old, now)
 	c.compareRates(at+".rate", subject, old.Rate, now.Rate)
 	if old.Timeout != now.Timeout {
 		address, owner := c.findLimit(now, "timeout")
@@ -164,6 +171,21 @@ func (c *comparison) compareTool(old, now *policy.Tool) {
 		c.wording(at+".stub", "%s is now unlisted where it is not live", subject)
 	case old.Unlisted && !now.Unlisted:
 		c.wording(at+".stub", "%s is now listed as a stub where it is not live", subject)
+	}
+}
+
+func (c *comparison) compareScopes(old, now *policy.Tool) {
+	at := "tool." + now.Name + ".scopes"
+	if dropped := without(old.Scopes, now.Scopes); len(dropped) > 0 {
+		outcome := ""
+		if c.now.hasIssuer() {
+			outcome = ", so over HTTP it is open to " + c.now.describeTokens(now)
+		}
+		c.wider(at, "tool %s no longer needs the %s%s", now.Name, named("scope", texts(dropped, strconv.Quote)), outcome).
+			withExample(hint{tool: now, onlyNewScopes: true})
+	}
+	if added := without(now.Scopes, old.Scopes); len(added) > 0 {
+		c.narrower(at, "tool %s now needs the %s", now.Name, named("scope", texts(added, strconv.Quote)))
 	}
 }
 
@@ -183,7 +205,7 @@ func (c *comparison) compareUnknownTool(old, now *policy.Tool) {
 // replaceTool records that other code now serves the tool.
 func (c *comparison) replaceTool(old, now *policy.Tool) {
 	c.wider("tool."+now.Name+".builtin", "tool %s was %s; it is now %s", now.Name, c.old.describeTool(old), c.now.describeTool(now)).
-		withExample(hint{tool: now})
+		withDetails(now).withExample(hint{tool: now})
 	c.addUpstreamTexts(now)
 }
 

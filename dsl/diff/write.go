@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -78,11 +79,12 @@ const (
 	boldRed    = "\x1b[1;31m"
 	green      = "\x1b[32m"
 	yellow     = "\x1b[33m"
+	boldYellow = "\x1b[1;33m"
 	bold       = "\x1b[1m"
 	resetStyle = "\x1b[0m"
 )
 
-var styles = map[Kind]string{Wider: boldRed, Review: yellow, Narrower: green, Wording: yellow, Same: bold}
+var styles = map[Kind]string{Wider: boldRed, Review: boldYellow, Narrower: green, Wording: yellow, Same: bold}
 
 func (r *Report) writeText(out *strings.Builder, colour bool) {
 	// Each change starts with its kind, in a column of this width.
@@ -100,8 +102,11 @@ func (r *Report) writeText(out *strings.Builder, colour bool) {
 		padding := strings.Repeat(" ", max(kindWidth-len(change.Kind), 1))
 		fmt.Fprintf(out, "\n%s%s%s\n", paint(change.Kind, string(change.Kind)), padding, escape.Printable(change.shownSummary()))
 		fmt.Fprintf(out, "%sat %s\n", indent, escape.Printable(change.position()+", in "+strings.Join(change.builds, ", ")))
+		for _, line := range change.Tool.labelledLines() {
+			fmt.Fprintf(out, "%s%s\n", indent, escape.Printable(line))
+		}
 		if change.Example != nil {
-			fmt.Fprintf(out, "%snow allowed %s\n", indent, escape.Printable(change.describeExample()))
+			fmt.Fprintf(out, "%s%s\n", indent, escape.Printable(change.describeExample()))
 		}
 		for _, line := range change.Text.labelledLines() {
 			out.WriteString(indent + line + "\n")
@@ -109,17 +114,19 @@ func (r *Report) writeText(out *strings.Builder, colour bool) {
 	}
 }
 
+var annotationLevels = map[Kind]string{Wider: "error", Review: "warning"}
+
 // writeAnnotations writes a workflow command of GitHub Actions for each change.
 func (r *Report) writeAnnotations(out *strings.Builder) {
 	changes := mergeBuilds(r.Changes)
 	for _, change := range changes {
-		level := "notice"
-		if change.Kind == Wider {
-			level = "error"
-		}
+		level := cmp.Or(annotationLevels[change.Kind], "notice")
 		message := escape.Printable(change.shownSummary())
+		for _, line := range change.Tool.labelledLines() {
+			message += "\n" + escape.Printable(capitalize(line))
+		}
 		if change.Example != nil {
-			message += "\nNow allowed " + escape.Printable(change.describeExample())
+			message += "\n" + escape.Printable(capitalize(change.describeExample()))
 		}
 		for _, line := range change.Text.labelledLines() {
 			message += "\n" + line

@@ -69,10 +69,29 @@ func TestJSON(t *testing.T) {
 		`{"verdict":"same","changes":[]}`: Compare(after, after),
 		`{"verdict":"wider","changes":[{"build":"s-dev","kind":"wider","summary":"root work no longer denies \"*.key\"","file":"policy.hcl","line":4,` +
 			`"example":{"mode":"readonly","tool":"read_file","args":{"path":"example.key"}}},` +
-			`{"build":"s-prod","kind":"wider","summary":"root work no longer denies \"*.key\"","file":"policy.hcl","line":4}]}`: report,
+			`{"build":"s-prod","kind":"wider","summary":"root work no longer denies \"*.key\"","file":"policy.hcl","line":4,` +
+			`"example":{"mode":"readonly","tool":"read_file","args":{"path":"example.key"},"asks":"call"}}]}`: report,
 	} {
 		if got, err := json.Marshal(json.RawMessage(render(t, r, "json"))); err != nil || string(got) != want {
 			t.Errorf("got %s, %v\nwant %s", got, err, want)
+		}
+	}
+}
+
+func TestEachFormatShowsAChangeToReview(t *testing.T) {
+	report := &Report{}
+	report.add(
+		Change{Build: "s", Kind: Wording, Summary: "a text changes", File: "policy.hcl", Line: 2},
+		Change{Build: "s", Kind: Review, Summary: "a handler changes", File: "mail.go", Line: 1},
+	)
+	for format, want := range map[string]string{
+		"text":     "Access is the same (1 review, 1 wording).\n\nreview    a handler changes\n          at mail.go:1, in s\n\nwording",
+		"markdown": "\n**Review**\n\n- a handler changes (`mail.go:1`, in `s`)\n\n**Wording**",
+		"github":   "::warning file=mail.go,line=1,title=review in s::a handler changes\n::notice ",
+		"json":     `"kind": "review"`,
+	} {
+		if got := render(t, report, format); !strings.Contains(got, want) {
+			t.Errorf("want %q in:\n%s", want, got)
 		}
 	}
 }
