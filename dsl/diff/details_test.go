@@ -27,7 +27,7 @@ description: "Copies."`,
 access: writes root work in mode write
 callers: anyone on stdio; over HTTP, a token that has the scope "w", and role pay, and its mode from role sre
 description: "Delete a file, link or folder for good." (the built-in's own)`,
-		issuer + `secret "k" { env = "K" }; «¦tool "fetch" { description = "Gets\na page."; roots = [root.work]; modes = [mode.write]
+		issuer + `secret "k" { env = "K" }; «¦tool "fetch" { description = "Gets\na page."; roots = [root.work]; modes = [mode.write]; annotations { read_only = false }
 param "n" { type = integer; max = 9 }; exec { argv = ["get", "-n${param.n}"]; sandbox = sandbox.dev; scratch = [root.work]; network = ["a.example"]
 env = { T = secret.k }; read_paths = ["/opt"] } }»`: `tool fetch is new: a command, ["get", "-n${param.n}"], in sandbox dev, with the hosts "a.example", and gives it secret k
 access: reads root work (its changes are thrown away) in mode write if MCP_ALLOW_EXEC=1; also reads "/opt"
