@@ -1,4 +1,15 @@
 // Package assist answers an editor's questions about a policy: completion, hover and go to definition.
+// It knows nothing of the editor's protocol. Every position is a byte offset into a file as the editor has it.
+//
+// A file that is being typed seldom parses, so each question starts from a tolerant outline:
+//
+//  1. The lexer (lexer.go) runs HCL's own on one line at a time, so that an open quote spoils only its line.
+//  2. The parser (parser.go) notes blocks and attributes, and gives each token the frame that it stands in.
+//     It ends what was left open where a line cannot belong to it (parser_recovery.go).
+//  3. A cursor (cursor.go) finds its token, and looks up names among the members of each namespace (member.go).
+//
+// Blocks and attributes come from [dsl.Describe], so a new one needs no change here.
+// A new namespace needs an entry in member.go, and a new function one in functions.go.
 package assist
 
 import "github.com/fencegen/fencegen/dsl"
@@ -55,10 +66,4 @@ type Completion struct {
 	Text string
 	// Snippet is in the snippet syntax that editors share, with $1 for the first place to fill in and $0 for the last.
 	Snippet string
-}
-
-// Header is the type and the labels of a block.
-type Header struct {
-	Type   string
-	Labels []string
 }
