@@ -20,9 +20,13 @@ type argument struct {
 	isAlwaysPassed bool
 }
 
-// argv returns the program and then its arguments.
+// argv returns the program and then its arguments. Many rules share the result, so none may change it.
 func (t *liveTool) argv() []argument {
-	argv := []argument{{prefix: t.can.Exec.Program, isLiteral: true, isAlwaysPassed: true}}
+	if t.knownArgv != nil {
+		return t.knownArgv
+	}
+	argv := make([]argument, 0, 1+len(t.can.Exec.Args))
+	argv = append(argv, argument{prefix: t.can.Exec.Program, isLiteral: true, isAlwaysPassed: true})
 	for _, arg := range t.can.Exec.Args {
 		isAlwaysPassed := !isConditional(arg) && t.omittableParam(arg) == ""
 		for _, word := range arg.Words {
@@ -34,6 +38,7 @@ func (t *liveTool) argv() []argument {
 			argv = append(argv, a)
 		}
 	}
+	t.knownArgv = argv
 	return argv
 }
 
@@ -48,14 +53,16 @@ func (t *liveTool) param(name string) policy.Param {
 
 // omittableParam returns the name of a parameter in the argument that a call can leave with no value, or "".
 func (t *liveTool) omittableParam(arg policy.Arg) string {
-	for _, piece := range slices.Concat(arg.Words...) {
-		if piece.Param == "" {
-			continue
-		}
-		p := t.param(piece.Param)
-		defaultsToEmptyList := p.Default == "[]"
-		if dsl.MayBeAbsent(p) || defaultsToEmptyList {
-			return p.Name
+	for _, word := range arg.Words {
+		for _, piece := range word {
+			if piece.Param == "" {
+				continue
+			}
+			p := t.param(piece.Param)
+			defaultsToEmptyList := p.Default == "[]"
+			if dsl.MayBeAbsent(p) || defaultsToEmptyList {
+				return p.Name
+			}
 		}
 	}
 	return ""

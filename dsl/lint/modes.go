@@ -40,15 +40,18 @@ func (b *build) rightsUnder(grant policy.Grant) grantRights {
 			continue
 		}
 		call := right{tool: t.Name}
-		own := rightSet{call: true}
+		own := []right{call}
 		for _, root := range grant.Mode.Write {
 			if t.writesUnder(grant, root) {
-				own[right{tool: t.Name, root: root}] = true
+				own = append(own, right{tool: t.Name, root: root})
 			}
 		}
-		maps.Copy(rights.all, own)
-		if !t.isMemory() && !t.claimedEffects(grant).ReadOnly {
-			maps.Copy(rights.changing, own)
+		isChanging := !t.isMemory() && !t.claimedEffects(grant).ReadOnly
+		for _, r := range own {
+			rights.all[r] = true
+			if isChanging {
+				rights.changing[r] = true
+			}
 		}
 		if t.isCommand() {
 			rights.commands[call] = true
@@ -62,6 +65,9 @@ func checkDefaultMode(b *build) {
 	p := b.Policy
 	byDefault := b.rightsUnder(policy.Grant{Mode: p.Mode(p.DefaultMode)})
 	for i, mode := range p.Modes {
+		if mode.Name == p.DefaultMode {
+			continue
+		}
 		other := b.rightsUnder(policy.Grant{Mode: &p.Modes[i]})
 		switch {
 		case other.changing.isProperSubsetOf(byDefault.changing):

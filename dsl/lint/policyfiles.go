@@ -16,7 +16,11 @@ func checkPolicyWritable(b *build) {
 	site := policy.Site{Home: b.review.site.Home, Dir: filepath.Dir(named[0])}
 	locate := func(path string) string { return followLinks(site.Expand(path)) }
 	files := slices.Concat(ownFiles(named), b.review.importedFiles())
-	checkPolicyInRoots(b, newProber(b.Policy, site.Home, locate), files)
+	// A second prober compiles every pattern again, so it is made only if it is needed.
+	if slices.ContainsFunc(b.Policy.Roots, func(root policy.Root) bool { return holdsAny(locate(root.Path), files) }) {
+		checkPolicyInRoots(b, newProber(b.Policy, site.Home, locate), files)
+	}
+	keepAllowsForOtherCheckouts(b)
 	checkPolicyInWritePaths(b, locate, files)
 }
 
@@ -49,6 +53,9 @@ func checkPolicyInRoots(b *build, probe prober, files []policyFile) {
 			reported[root] = true
 		}
 	}
+}
+
+func keepAllowsForOtherCheckouts(b *build) {
 	for _, root := range b.Policy.Roots {
 		isWritten := b.anyTool(func(t *liveTool) bool { return t.isGrantedWrite(root.Name) })
 		if isWritten && mayHoldAnotherCheckout(root.Path) {
@@ -79,14 +86,18 @@ func patternsToProtect(probe prober, root *policy.Root, files []policyFile) []st
 
 // checkPolicyInWritePaths reports each of a command's write_paths that holds one of the files.
 func checkPolicyInWritePaths(b *build, locate func(string) string, files []policyFile) {
+	// The commands of a sandbox share its paths, so the disk is asked about each path once.
+	holdsPolicy := map[string]bool{}
 	for _, t := range b.tools {
 		if !t.isCommand() {
 			continue
 		}
 		for _, granted := range t.can.Exec.WritePaths {
 			address := b.GrantAddress(t.Tool, "write_paths", granted)
-			dir := locate(granted)
-			if slices.ContainsFunc(files, func(file policyFile) bool { return policy.Contains(dir, file.path) }) {
+			if _, isJudged := holdsPolicy[granted]; !isJudged {
+				holdsPolicy[granted] = holdsAny(locate(granted), files)
+			}
+			if holdsPolicy[granted] {
 				describe := func(g group) wording {
 					return wording{
 						message: fmt.Sprintf("%s can write %q, and so change the policy.", g.subject(), granted),
@@ -100,6 +111,10 @@ func checkPolicyInWritePaths(b *build, locate func(string) string, files []polic
 			}
 		}
 	}
+}
+
+func holdsAny(dir string, files []policyFile) bool {
+	return slices.ContainsFunc(files, func(file policyFile) bool { return policy.Contains(dir, file.path) })
 }
 
 // mayHoldAnotherCheckout reports whether a path is not relative to the policy, and so may hold it on one machine and

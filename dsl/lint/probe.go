@@ -16,11 +16,18 @@ type prober struct {
 	// layout and reach are nil where the roots overlap so that the server would not start.
 	layout *policy.Layout
 	reach  *policy.Reach
+	// answers has each result of permits, since rules ask the same for every tool.
+	answers map[question]bool
+}
+
+type question struct {
+	root, name string
+	access     policy.Access
 }
 
 // newProber puts each root in the folder that locate gives for its path.
 func newProber(p *policy.Policy, home string, locate func(string) string) prober {
-	probe := prober{places: map[string]policy.Place{}}
+	probe := prober{places: map[string]policy.Place{}, answers: map[question]bool{}}
 	var places []policy.Place
 	var names []string
 	for i := range p.Roots {
@@ -44,8 +51,13 @@ func (p prober) permits(root, name string, access policy.Access) bool {
 	if p.reach == nil {
 		return false
 	}
+	asked := question{root: root, name: name, access: access}
+	if answer, isKnown := p.answers[asked]; isKnown {
+		return answer
+	}
 	place := p.places[root]
 	_, refusal := p.reach.Resolve(policy.Join(filepath.ToSlash(place.Name()), name), access, nil)
+	p.answers[asked] = refusal == nil
 	return refusal == nil
 }
 

@@ -96,7 +96,7 @@ func (t *liveTool) sendsAnywhere() bool {
 	case t.can.BuiltIn:
 		return !t.can.Git
 	case t.can.Sandboxed:
-		return t.choosesHost() || t.hasParam(isAnyParam, textProbes) && !t.namesItsHost()
+		return t.choosesHost() || !t.namesItsHost() && t.hasParam(isAnyParam, textProbes)
 	}
 	return t.Claims.OpenWorld != policy.No && t.choosesHost()
 }

@@ -16,6 +16,8 @@ type liveTool struct {
 	can policy.Abilities
 	// grants has one grant for each mode in which the tool can be live.
 	grants []policy.Grant
+	// knownArgv is nil until [liveTool.argv] has made it.
+	knownArgv []argument
 }
 
 func liveTools(p *policy.Policy) []*liveTool {

@@ -78,5 +78,11 @@ func checkUnusedVariables(r *review) {
 
 // blocksOfType returns the top-level blocks of one type, from all of the policy's files.
 func (r *review) blocksOfType(blockType string) hclsyntax.Blocks {
-	return slices.DeleteFunc(slices.Clone(r.config.Syntax), func(block *hclsyntax.Block) bool { return block.Type != blockType })
+	var blocks hclsyntax.Blocks
+	for _, block := range r.config.Syntax {
+		if block.Type == blockType {
+			blocks = append(blocks, block)
+		}
+	}
+	return blocks
 }

@@ -20,11 +20,14 @@ func (t *liveTool) invocation() []argument {
 	isProgram := func(arg argument) bool { return !wrapperWord.MatchString(arg.prefix) }
 	for {
 		name := programName(argv[0].prefix)
-		next := 1 + slices.IndexFunc(argv[1:], isProgram)
+		next := 0
+		if slices.Contains(wrappers, name) {
+			next = 1 + slices.IndexFunc(argv[1:], isProgram)
+		}
 		switch {
 		case name == "python" && len(argv) > 2 && argv[1].prefix == "-m":
 			argv = argv[2:]
-		case slices.Contains(wrappers, name) && next > 0:
+		case next > 0:
 			argv = argv[next:]
 		default:
 			return argv
