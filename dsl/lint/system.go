@@ -83,7 +83,7 @@ func checkSystemFolders(b *build) {
 
 func checkSystemRoot(b *build, root *policy.Root) {
 	overlaps := systemOverlaps(root.Path)
-	if len(overlaps) == 0 || !isFolder(root) {
+	if len(overlaps) == 0 {
 		return
 	}
 	// Patterns can keep tools out of a folder that the root only holds.

@@ -17,6 +17,7 @@ var systemCases = map[string][]string{
 		execMode + block(`sandbox "dev"`, `write_paths = ["/etc"]`+fires) + command(readOnly, `argv = ["make"]; sandbox = sandbox.dev`),
 
 		root(`path = "/etc/nginx"`) + reader,
+		root(`path = "/etc/notes"; mount = "/memories"; store "s3" {; enabled = true; bucket = "notes"; }`) + writeMode + memory,
 		root(`path = "/etc/nginx"`) + writeMode + reader,
 		root(`path = "/etc"; protect = [".git/"]`) + gitTools("add", "commit"),
 		root(`path = "/etc/nginx"`) + execMode + sandboxed("", "scratch = [root.work]", ""),

@@ -100,5 +100,5 @@ func (b *build) changesSharedThings(t *liveTool, grant policy.Grant) bool {
 		return false
 	}
 	isChanged := func(root string) bool { return reach.Changes(root) && !b.Policy.Root(root).PerUser }
-	return t.can.Opaque && t.Claims.ReadOnly != policy.Yes || slices.ContainsFunc(t.Roots, isChanged)
+	return t.can.Opaque || slices.ContainsFunc(t.Roots, isChanged)
 }
