@@ -39,24 +39,29 @@ type outline struct {
 	isRemoved bool
 }
 
-// outlineOf parses the files again, since [dsl.Config.Syntax] has stand-ins in its strings, and they differ between two policies.
 func outlineOf(config *dsl.Config) *outline {
-	top := &outline{}
-	names := siblingNames{}
+	sources := map[string][]byte{}
 	for _, source := range config.Sources {
-		file, _ := hclsyntax.ParseConfig(source.Data, source.Name, hcl.InitialPos) // The policy is valid.
-		for _, block := range file.Body.(*hclsyntax.Body).Blocks {
-			switch {
-			case source.Import == "" && block.Type == "locals":
-				top.addAttributes("local ", block.Body, source.Data)
-			case source.Import == "":
-				top.addBlock(block, names, source.Data)
-			case block.Type == "locals":
-				top.find("import "+source.Import).addAttributes("local ", block.Body, source.Data)
-			}
-		}
+		sources[source.Name] = source.Data
+	}
+	top := &outline{}
+	top.addTopLevel(config.Syntax, sources)
+	for _, imported := range config.Imports {
+		top.find("import "+imported.Name).addTopLevel(imported.Syntax, sources)
 	}
 	return top
+}
+
+func (o *outline) addTopLevel(blocks hclsyntax.Blocks, sources map[string][]byte) {
+	names := siblingNames{}
+	for _, block := range blocks {
+		source := sources[block.TypeRange.Filename]
+		if block.Type == "locals" {
+			o.addAttributes("local ", block.Body, source)
+		} else {
+			o.addBlock(block, names, source)
+		}
+	}
 }
 
 // find returns the part with this name, or nil. It can be called on nil.
@@ -114,9 +119,12 @@ func (o *outline) addBlock(block *hclsyntax.Block, names siblingNames, source []
 }
 
 func (o *outline) addAttributes(prefix string, body *hclsyntax.Body, source []byte) {
-	byPosition := func(a, b *hclsyntax.Attribute) int { return cmp.Compare(a.SrcRange.Start.Byte, b.SrcRange.Start.Byte) }
-	for _, attribute := range slices.SortedFunc(maps.Values(body.Attributes), byPosition) {
-		o.addValue(prefix+attribute.Name, attribute.SrcRange, attribute.Expr, source)
+	byPosition := func(a, b string) int {
+		return cmp.Compare(body.Attributes[a].SrcRange.Start.Byte, body.Attributes[b].SrcRange.Start.Byte)
+	}
+	for _, name := range slices.SortedFunc(maps.Keys(body.Attributes), byPosition) {
+		attribute := body.Attributes[name]
+		o.addValue(prefix+name, attribute.SrcRange, attribute.Expr, source)
 	}
 }
 
