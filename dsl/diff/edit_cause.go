@@ -30,7 +30,7 @@ func (f *causeFinder) causesOfOne(part *outline) []*editedLine {
 	if edits, ok := f.known[part]; ok {
 		return edits
 	}
-	// A valid policy has no cycle, but the entries of an object and its defaults are followed more widely than they are evaluated.
+	// This ends a cycle, which a valid policy does not have.
 	f.known[part] = nil
 	edits := part.edits[:min(len(part.edits), maxCauses)]
 	if !part.isRemoved {

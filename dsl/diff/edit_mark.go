@@ -139,12 +139,12 @@ func markWords(old, now *outline) {
 			continue
 		}
 		above := startOf(old, now)
-		if hunk.Start > 0 {
+		if hunk.Start > 0 && hunk.ReplStart > 0 {
 			above.oldLine = before[hunk.Start-1].line
 			above.now.line = after[hunk.ReplStart-1].line
 		}
 		below := endOf(old, now)
-		if hunk.End < len(before) {
+		if hunk.End < len(before) && hunk.ReplEnd < len(after) {
 			below.oldLine = before[hunk.End].line
 			below.now.line = after[hunk.ReplEnd].line
 		}
