@@ -90,7 +90,7 @@ func (f *causeFinder) suspects(part *outline, summary summaryTerms) []*outline {
 		suspects = append(suspects, f.top.find(pair))
 	}
 	if part.name != "server" {
-		return slices.Concat(suspects, f.referredBlocks(part), []*outline{part.topLevel()})
+		return append(suspects, f.referredBlocks(part)...)
 	}
 	// No summary names these blocks, and a build is removed with its environment.
 	for _, block := range []*outline{f.environment, f.top.find("limits"), f.top.find("audit"), f.top.find("telemetry"), f.top.find("http")} {
