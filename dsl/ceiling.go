@@ -1,6 +1,7 @@
 package dsl
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -99,7 +100,7 @@ func fixedFolderProblem(folder string) string {
 		return `Write "/" between folders, on every system.`
 	case strings.ContainsAny(folder, "$*"):
 		return "Neither variables nor wildcards are expanded here. Name the folder that holds them all."
-	case elements[0] != "" && elements[0] != "~" && !isDrive(elements[0]):
+	case elements[0] != "" && elements[0] != "~" && !windowsDrive.MatchString(elements[0]):
 		return `A relative path depends on where a server starts. Write an absolute one, or start with "~/".`
 	case slices.Contains(elements, ".."):
 		return `Where ".." leads depends on the machine. Write the path without it.`
@@ -107,8 +108,8 @@ func fixedFolderProblem(folder string) string {
 	return ""
 }
 
-// isDrive reports whether the first element of a path is a Windows drive, such as "C:".
-func isDrive(element string) bool { return len(element) == 2 && element[1] == ':' }
+// windowsDrive matches the first element of a path such as "C:/work".
+var windowsDrive = regexp.MustCompile(`^[A-Za-z]:$`)
 
 func ceilingHostProblem(text string) string {
 	if text == "*" {

@@ -102,6 +102,7 @@ func (c *ceilingReview) rules() []rule {
 		ceilingSandbox.checkedBy(eachBasicCommand(c.checkUnstaged)),
 		ceilingRootsUnder.checkedBy(eachRoot(c.checkRootFolder)),
 		ceilingRootsUnder.checkedBy(eachCommand(c.checkGrantedFolders)),
+		ceilingRootsUnder.checkedBy(eachBuild(c.checkReplaceableFolders)),
 		ceilingHosts.checkedBy(eachCommand(c.checkNetwork)),
 		ceilingHosts.checkedBy(eachToolIf((*liveTool).isRemote, c.checkEndpoint)),
 	}

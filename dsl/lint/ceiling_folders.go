@@ -57,6 +57,60 @@ func (c *ceilingReview) checkGrantedFolders(b *build, t *liveTool) {
 	}
 }
 
+// checkReplaceableFolders reports a root or an entry inside a folder that a command changes unjudged.
+// The command could put a link in its place, which the server follows at its next start.
+func (c *ceilingReview) checkReplaceableFolders(b *build) {
+	if len(c.RootsUnder) == 0 {
+		return
+	}
+	unjudged := unjudgedFolders(b)
+	describe := func(path string) string {
+		for at := locate(path); len(at.names) > 0; {
+			at.names = at.names[:len(at.names)-1]
+			if folder, ok := unjudged[at.key()]; ok {
+				return fmt.Sprintf("%q, which a command that writes %q could replace with a link to a folder %s", path, folder, c.outsideFolders())
+			}
+		}
+		return ""
+	}
+	for _, root := range b.Policy.Roots {
+		if problem := describe(root.Path); problem != "" {
+			b.reportWorded("root."+root.Name+".path", wording{
+				message: fmt.Sprintf("Root %q is %s.", root.Name, problem),
+				fix:     `Run that command in a named sandbox, with no fallback = "basic".`,
+			})
+		}
+	}
+	for _, t := range b.tools {
+		for _, granted := range grantedPaths(t) {
+			if problem := describe(granted.path); problem != "" {
+				granted.report(b, t, problem, "Move the two apart, or name only the outer one.")
+			}
+		}
+	}
+}
+
+// unjudgedFolders returns the entries of write_paths, and the folders of the roots that the basic sandbox grants whole.
+// Each is under the key of its location.
+func unjudgedFolders(b *build) map[string]string {
+	folders := map[string]string{}
+	for _, t := range b.tools {
+		if !t.can.Sandboxed {
+			continue
+		}
+		for _, path := range t.can.Exec.WritePaths {
+			folders[locate(path).key()] = path
+		}
+		for _, name := range t.Roots {
+			if t.mayRunUnstaged() && t.isGrantedWrite(name) {
+				path := b.Policy.Root(name).Path
+				folders[locate(path).key()] = path
+			}
+		}
+	}
+	return folders
+}
+
 // describeOutside quotes a path, and says why it is not proved to be in the ceiling's folders.
 func (c *ceilingReview) describeOutside(path string) string {
 	if locate(path).start == "." && len(c.RootsUnder) > 0 {
@@ -76,6 +130,9 @@ type grantedPath struct {
 }
 
 func grantedPaths(t *liveTool) []grantedPath {
+	if !t.isCommand() {
+		return nil
+	}
 	var all []grantedPath
 	for _, path := range t.can.Exec.ReadPaths {
 		all = append(all, grantedPath{path: path})

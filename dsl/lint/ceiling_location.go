@@ -1,6 +1,7 @@
 package lint
 
 import (
+	"fmt"
 	"path"
 	"regexp"
 	"slices"
@@ -58,6 +59,9 @@ func (l location) pathTo(inner location) (relative string, ok bool) {
 	// On Windows a backslash ends a name too, so it could hide a "..".
 	return relative, !strings.Contains(relative, `\`)
 }
+
+// key is the same for two paths that lead to one place on every machine.
+func (l location) key() string { return fmt.Sprintf("%s %d %q", l.start, l.ups, l.names) }
 
 // knownNames returns the end of the path that is the same on every machine. It takes a backslash for a slash, as Windows does.
 func (l location) knownNames() string {

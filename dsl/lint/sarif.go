@@ -80,6 +80,10 @@ func newSARIF(entries []entry) sarifLog {
 			// Each error has a fix of its own, which the rule's help cannot give.
 			message += ". " + e.Fix
 		}
+		if e.Rule == ceilingEnforce.id {
+			// The fix is that of the enforced rule.
+			message += " " + e.Fix
+		}
 		run.Results = append(run.Results, sarifResult{
 			RuleID:    e.Rule,
 			Level:     e.level,
