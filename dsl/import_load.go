@@ -59,9 +59,9 @@ func (l loader) readImport(folder string, room int64) ([]Source, error) {
 	info, err := fs.Stat(l.fsys, folder)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return nil, errors.New("there is no such folder")
+		return nil, importError{text: "there is no such folder", cause: fs.ErrNotExist}
 	case errors.Is(err, fs.ErrInvalid):
-		return nil, errors.New("it is outside the repository")
+		return nil, importError{text: "it is outside the repository", cause: fs.ErrInvalid}
 	case err != nil:
 		return nil, err
 	case !info.IsDir():
@@ -83,9 +83,35 @@ func (l loader) readImport(folder string, room int64) ([]Source, error) {
 		files = append(files, file)
 	}
 	if len(files) == 0 {
-		return nil, errors.New(`it has no *.hcl file; if it is a submodule, run "git submodule update --init"`)
+		return nil, importError{text: `it has no *.hcl file; if it is a submodule, run "git submodule update --init"`, cause: fs.ErrNotExist}
 	}
 	return l.readFiles(files, room)
+}
+
+// importError says in plain words why a folder cannot be imported. Its cause is an error of package fs.
+type importError struct {
+	text  string
+	cause error
+}
+
+func (e importError) Error() string { return e.text }
+func (e importError) Unwrap() error { return e.cause }
+
+// nameImportsOnHost renames the imported ones of the sources. The policy's own files already have their names on this machine.
+func nameImportsOnHost(sources, files []Source) {
+	folders := map[string]string{}
+	for _, imported := range importsOf(files) {
+		folders[imported.Name] = relativeOnHost(files[0].Name, imported.Source)
+	}
+	for i, source := range sources {
+		switch {
+		case source.Import == "":
+		case source.Err != nil:
+			sources[i].Name = folders[source.Import]
+		default:
+			sources[i].Name = filepath.Join(folders[source.Import], path.Base(source.Name))
+		}
+	}
 }
 
 // relativeInFS returns the path of a folder that is given relative to the folder of a file.

@@ -48,8 +48,36 @@ func ReadSources(path string) ([]Source, error) {
 // If a lock lies beside the policy's files, it is the last source: see [IsLockFile]. It has a size limit of its own.
 //
 // Give it the widest file system that there is, such as a whole repository, and not only the policy's folder.
+// If fsys has links, name the policy's folder by its real path, since the ".." of an import only shortens the name.
 func ReadSourcesFS(fsys fs.FS, name string) ([]Source, error) {
 	return loader{fsys: fsys, join: path.Join, relativeTo: relativeInFS}.read(name)
+}
+
+// ReadSourcesAs is [ReadSourcesFS] for another version of the policy at a path on this machine, such as an older one.
+// The sources have the names that [ReadSources] would give them for that path.
+func ReadSourcesAs(fsys fs.FS, name, hostPath string) ([]Source, error) {
+	sources, err := ReadSourcesFS(fsys, name)
+	if err != nil {
+		return nil, err
+	}
+	namesFile := sources[0].Name == name
+	var files []Source
+	for i, source := range sources {
+		switch {
+		case source.Import != "":
+			continue
+		case IsLockFile(source.Name):
+			sources[i].Name = lockBeside(sources[0].Name)
+			continue
+		case namesFile:
+			sources[i].Name = hostPath
+		default:
+			sources[i].Name = filepath.Join(hostPath, path.Base(source.Name))
+		}
+		files = append(files, sources[i])
+	}
+	nameImportsOnHost(sources, files)
+	return sources, nil
 }
 
 // loader finds and reads the files of a policy.

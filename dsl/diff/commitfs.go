@@ -7,19 +7,28 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os/exec"
 	"path"
+	"slices"
+	"strconv"
 	"strings"
 	"time"
 )
 
 // commitFS is the files of one commit, as an [fs.FS] that starts at the repository's top.
-// It follows the links that stay inside the repository. A submodule counts as missing.
+// It follows the links that stay inside the repository. A submodule is a folder, with the files of the commit that is recorded for it.
 type commitFS struct {
 	// ctx is kept here because the methods of fs.FS take none.
-	ctx    context.Context
-	repo   repository
-	commit string
+	ctx  context.Context
+	repo repository
+	top  *treeNode
+}
+
+func newCommitFS(ctx context.Context, repo repository, commit string) commitFS {
+	top := &treeNode{path: ".", id: commit, mode: fs.ModeDir}
+	top.module = &module{repo: repo, commit: commit, path: ".", folder: repo.folder}
+	return commitFS{ctx: ctx, repo: repo, top: top}
 }
 
 func (c commitFS) Open(name string) (fs.File, error) {
@@ -27,47 +36,20 @@ func (c commitFS) Open(name string) (fs.File, error) {
 	if !fs.ValidPath(strings.ToValidUTF8(name, "_")) {
 		return nil, &fs.PathError{Op: "open", Path: name, Err: fs.ErrInvalid}
 	}
-	found, err := c.lookUp(name)
+	node, err := c.lookUp(name)
 	if err != nil {
 		return nil, err
 	}
-	if found.IsDir() {
-		return &treeFile{fsys: c, info: found}, nil
+	if node.IsDir() {
+		return &treeFile{fsys: c, node: node, name: name}, nil
 	}
-	return &blobFile{fsys: c, info: found}, nil
+	return &blobFile{fsys: c, node: node, name: name}, nil
 }
 
-func (c commitFS) lookUp(name string) (object, error) {
-	if strings.ContainsAny(name, "\r\n") {
-		return object{}, fmt.Errorf("the name %q holds a line break, so git cannot look it up", name)
-	}
-	query := c.commit + ":" + name
-	if name == "." {
-		query = c.commit + ":"
-	}
-	out, err := c.repo.git(c.ctx, query+"\n", "cat-file", "--batch-check", "--follow-symlinks")
-	if err != nil {
-		return object{}, err
-	}
-	// The reply is "ID TYPE SIZE", or else one of the forms below.
-	reply := string(out)
-	leavesRepository := strings.HasPrefix(reply, "symlink ")
-	if leavesRepository || strings.HasPrefix(reply, "loop ") {
-		return object{}, fmt.Errorf("%s is a link that leads to no file in the repository", name)
-	}
-	leadsNowhere := strings.HasPrefix(reply, "dangling ") || strings.HasPrefix(reply, "notdir ")
-	if leadsNowhere || strings.HasSuffix(reply, " missing\n") || strings.HasSuffix(reply, " submodule\n") {
-		return object{}, missingError{path: name}
-	}
-	found := object{path: name}
-	if _, err := fmt.Sscan(reply, &found.id, &found.kind, &found.size); err != nil {
-		return object{}, err
-	}
-	if found.kind != blobKind && found.kind != treeKind {
-		return object{}, missingError{path: name}
-	}
-	return found, nil
-}
+// unavailableError is why something that the commit has cannot be read on this machine. It is no mistake in the old policy.
+type unavailableError struct{ error }
+
+func (e unavailableError) Unwrap() error { return e.error }
 
 // missingError is [fs.ErrNotExist]. A user sees it only for a name that a folder lists, such as a dangling link.
 type missingError struct{ path string }
@@ -77,35 +59,25 @@ func (e missingError) Unwrap() error { return fs.ErrNotExist }
 
 func notAFile(name string) error { return fmt.Errorf("%s is not a file", path.Base(name)) }
 
-// Git calls a file a blob, and a folder a tree.
-const (
-	blobKind = "blob"
-	treeKind = "tree"
-)
-
-// object is a file or a folder of a commit. It is an [fs.FileInfo].
-type object struct {
-	path, id, kind string
-	size           int64
+// fileInfo describes a file or a folder of a commit. It is an [fs.FileInfo].
+type fileInfo struct {
+	path string
+	mode fs.FileMode
+	size int64
 }
 
-func (o object) Name() string       { return path.Base(o.path) }
-func (o object) Size() int64        { return o.size }
-func (o object) ModTime() time.Time { return time.Time{} }
-func (o object) IsDir() bool        { return o.kind == treeKind }
-func (o object) Sys() any           { return nil }
-
-func (o object) Mode() fs.FileMode {
-	if o.IsDir() {
-		return fs.ModeDir | 0o555
-	}
-	return 0o444
-}
+func (i fileInfo) Name() string       { return path.Base(i.path) }
+func (i fileInfo) Size() int64        { return i.size }
+func (i fileInfo) Mode() fs.FileMode  { return i.mode }
+func (i fileInfo) ModTime() time.Time { return time.Time{} }
+func (i fileInfo) IsDir() bool        { return i.mode.IsDir() }
+func (i fileInfo) Sys() any           { return nil }
 
 // blobFile is an open file. It streams from git, so a reader that stops early never holds all of a large file.
 type blobFile struct {
 	fsys commitFS
-	info object
+	node *treeNode
+	name string
 	// command is nil until the first read.
 	command *exec.Cmd
 	stdout  io.Reader
@@ -114,7 +86,14 @@ type blobFile struct {
 	end error
 }
 
-func (f *blobFile) Stat() (fs.FileInfo, error) { return f.info, nil }
+func (f *blobFile) Stat() (fs.FileInfo, error) {
+	reply, err := f.node.module.repo.ask(f.fsys.ctx, "cat-file", "-s", f.node.id)
+	if err != nil {
+		return nil, unavailableError{error: err}
+	}
+	size, err := strconv.ParseInt(reply, 10, 64)
+	return fileInfo{path: f.name, mode: 0o444, size: size}, err
+}
 
 func (f *blobFile) Read(buffer []byte) (int, error) {
 	if f.end != nil {
@@ -132,13 +111,13 @@ func (f *blobFile) Read(buffer []byte) (int, error) {
 	// The output also ends if git fails, and part of a policy must not pass for all of it.
 	f.end = io.EOF
 	if err := f.command.Wait(); err != nil {
-		f.end = gitError(err, &f.stderr)
+		f.end = unavailableError{error: gitError(err, &f.stderr)}
 	}
 	return n, f.end
 }
 
 func (f *blobFile) start() error {
-	command := f.fsys.repo.command(f.fsys.ctx, "cat-file", blobKind, f.info.id)
+	command := f.node.module.repo.command(f.fsys.ctx, "cat-file", "blob", f.node.id)
 	command.Stderr = &f.stderr
 	stdout, err := command.StdoutPipe()
 	if err != nil {
@@ -165,15 +144,19 @@ func (f *blobFile) Close() error {
 // treeFile is an open folder.
 type treeFile struct {
 	fsys commitFS
-	info object
+	node *treeNode
+	name string
 	// listed is whether git has been asked for the entries, and unread are those not yet returned.
 	listed bool
 	unread []fs.DirEntry
 }
 
-func (f *treeFile) Stat() (fs.FileInfo, error) { return f.info, nil }
-func (f *treeFile) Read([]byte) (int, error)   { return 0, notAFile(f.info.path) }
-func (f *treeFile) Close() error               { return nil }
+func (f *treeFile) Stat() (fs.FileInfo, error) {
+	return fileInfo{path: f.name, mode: fs.ModeDir | 0o555}, nil
+}
+
+func (f *treeFile) Read([]byte) (int, error) { return 0, notAFile(f.name) }
+func (f *treeFile) Close() error             { return nil }
 
 func (f *treeFile) ReadDir(limit int) ([]fs.DirEntry, error) {
 	if !f.listed {
@@ -194,28 +177,15 @@ func (f *treeFile) ReadDir(limit int) ([]fs.DirEntry, error) {
 }
 
 func (f *treeFile) list() error {
-	out, err := f.fsys.repo.git(f.fsys.ctx, "", "ls-tree", "-z", f.info.id)
+	children, err := f.node.list(f.fsys.ctx)
 	if err != nil {
 		return err
 	}
-	// Each record is "MODE TYPE ID", a tab and the name, and ends in a NUL.
-	for record := range strings.SplitSeq(string(out), "\x00") {
-		details, name, ok := strings.Cut(record, "\t")
-		if !ok {
-			continue
-		}
-		gitMode, _, _ := strings.Cut(details, " ")
-		f.unread = append(f.unread, treeEntry{fsys: f.fsys, path: path.Join(f.info.path, name), mode: entryTypes[gitMode]})
+	for _, name := range slices.Sorted(maps.Keys(children)) {
+		f.unread = append(f.unread, treeEntry{fsys: f.fsys, path: path.Join(f.name, name), mode: children[name].mode})
 	}
 	f.listed = true
 	return nil
-}
-
-// entryTypes maps git's modes for all that is not a regular file: a folder, a link and a submodule.
-var entryTypes = map[string]fs.FileMode{
-	"040000": fs.ModeDir,
-	"120000": fs.ModeSymlink,
-	"160000": fs.ModeIrregular,
 }
 
 // treeEntry is one name in a folder. It is an [fs.DirEntry].

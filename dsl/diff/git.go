@@ -8,10 +8,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -19,56 +19,109 @@ import (
 )
 
 // SourcesAt reads a policy file, or the policy files of a folder, as they are at a git
-// ref of the repository that holds the path. The lock comes last, if the ref has one.
+// ref of the repository that holds the path. Imported files follow, and the lock comes last, if the ref has one.
 // It returns nil if there is no policy there.
+//
+// The ref may be "REF...HEAD", for the merge base. A submodule is read at the commit that the ref records for it.
 func SourcesAt(ctx context.Context, gitRef, path string) ([]dsl.Source, error) {
-	if gitRef == "" || strings.HasPrefix(gitRef, "-") {
-		return nil, fmt.Errorf("%q is not a git ref: name a branch, a tag or a commit", gitRef)
-	}
-	repo, fromTop, err := findRepository(ctx, path)
+	fsys, err := openRef(ctx, gitRef, path)
 	if err != nil {
 		return nil, err
 	}
-	commit, err := repo.findCommit(ctx, gitRef)
+	fromTop, err := fsys.repo.pathFromTop(path)
 	if err != nil {
 		return nil, err
 	}
-	sources, err := dsl.ReadSourcesFS(commitFS{ctx: ctx, repo: repo, commit: commit}, fromTop)
+	sources, err := readPolicy(fsys, fromTop, path)
+	if err != nil {
+		return nil, fmt.Errorf("%s at %s: %w", path, gitRef, err)
+	}
+	return sources, nil
+}
+
+// openRef returns the files at a ref of the repository that holds a file.
+func openRef(ctx context.Context, ref, file string) (commitFS, error) {
+	repo, err := findRepository(ctx, file)
+	if err != nil {
+		return commitFS{}, err
+	}
+	commit, err := repo.findBase(ctx, ref)
+	if err != nil {
+		return commitFS{}, err
+	}
+	return newCommitFS(ctx, repo, commit), nil
+}
+
+// readPolicy returns nil if the commit has no policy of that name.
+func readPolicy(fsys commitFS, name, typed string) ([]dsl.Source, error) {
+	name, err := inRealFolder(fsys, name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	sources, err := dsl.ReadSourcesAs(fsys, name, typed)
 	if errors.Is(err, dsl.ErrNoPolicy) {
 		return nil, nil
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s at %s: %w", path, gitRef, err)
+		return nil, err
 	}
-	nameAsOnDisk(sources, fromTop, path)
+	for i, source := range sources {
+		_, isUnavailable := errors.AsType[unavailableError](source.Err)
+		_, isDanglingLink := errors.AsType[missingError](source.Err)
+		switch {
+		case isUnavailable:
+			// The old policy may well be valid, so this must not be reported as a mistake in it.
+			return nil, fmt.Errorf("%s: %w", source.Name, source.Err)
+		case errors.Is(source.Err, fs.ErrInvalid):
+			return nil, fmt.Errorf("import %q leads to %s, outside the repository at %s, so its old version is not known: "+
+				`check out the old version of both, and run "fencegen diff OLD NEW"`, source.Import, source.Name, fsys.repo.folder)
+		case errors.Is(source.Err, fs.ErrNotExist) && !isDanglingLink:
+			sources[i].Err = errors.New("the commit has no *.hcl file there; an imported folder must be committed, or be in a submodule")
+		}
+	}
 	return sources, nil
 }
 
-// nameAsOnDisk gives the sources the names that [dsl.ReadSources] would, for the path that the user typed.
-func nameAsOnDisk(sources []dsl.Source, fromTop, typed string) {
-	namesFile := sources[0].Name == fromTop
-	for i, source := range sources {
-		switch {
-		case !namesFile:
-			sources[i].Name = filepath.Join(typed, path.Base(source.Name))
-		case i == 0:
-			sources[i].Name = typed
-		default:
-			// This is the lock, which lies beside the file.
-			folder, _ := filepath.Split(typed)
-			sources[i].Name = folder + path.Base(source.Name)
-		}
+// inRealFolder resolves the links to a policy's folder, since imports start there, as they do on disk.
+// A link to a file stays as it is.
+func inRealFolder(fsys commitFS, name string) (string, error) {
+	found, err := fsys.lookUp(name)
+	if err != nil {
+		return "", err
 	}
+	if found.IsDir() {
+		return found.path, nil
+	}
+	folder, err := fsys.lookUp(path.Dir(name))
+	if err != nil {
+		return "", err
+	}
+	return path.Join(folder.path, path.Base(name)), nil
 }
 
-// repository is a folder in which git runs.
-type repository string
+// repository says where git runs.
+type repository struct {
+	folder string
+	// gitDir is set for a submodule's repository, which may have no working tree. The folder is then the superproject's.
+	gitDir string
+}
 
 func (r repository) command(ctx context.Context, args ...string) *exec.Cmd {
-	command := exec.CommandContext(ctx, "git", append([]string{"-C", string(r)}, args...)...)
-	// A git hook sets these, and they would choose the repository in place of the path.
+	options := []string{"-C", r.folder}
+	// A git hook sets these, and they would choose the repository, or a part of it, in place of the path.
+	unset := []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"}
+	if r.gitDir != "" {
+		// Without --work-tree, git refuses a repository whose own working tree is gone.
+		options = append(options, "--git-dir="+r.gitDir, "--work-tree=.")
+		unset = append(unset, "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY")
+	}
+	command := exec.CommandContext(ctx, "git", append(options, args...)...)
 	command.Env = slices.DeleteFunc(os.Environ(), func(entry string) bool {
-		return strings.HasPrefix(entry, "GIT_DIR=") || strings.HasPrefix(entry, "GIT_WORK_TREE=")
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.Contains(unset, name)
 	})
 	return command
 }
@@ -83,91 +136,16 @@ func (r repository) git(ctx context.Context, input string, args ...string) ([]by
 	return out, gitError(err, &stderr)
 }
 
+// ask runs git with no input, and returns its standard output without the last line break.
+func (r repository) ask(ctx context.Context, args ...string) (string, error) {
+	out, err := r.git(ctx, "", args...)
+	return strings.TrimSuffix(string(out), "\n"), err
+}
+
 // gitError replaces an exit status with what git said, if it said anything.
 func gitError(err error, stderr *bytes.Buffer) error {
 	if err == nil || stderr.Len() == 0 {
 		return err
 	}
 	return fmt.Errorf("git: %s", bytes.TrimSpace(stderr.Bytes()))
-}
-
-// findCommit returns the id of the commit that a ref names.
-func (r repository) findCommit(ctx context.Context, ref string) (string, error) {
-	out, err := r.git(ctx, "", "rev-parse", "--verify", "--quiet", "--end-of-options", ref+"^{commit}")
-	id := strings.TrimSpace(string(out))
-	// rev-parse also accepts "^v1", which means "not v1".
-	if err != nil || strings.HasPrefix(id, "^") {
-		missing := fmt.Errorf("the repository at %s has no commit %q: check the name, or fetch it if the clone is shallow", r, ref)
-		return "", errors.Join(ctx.Err(), missing)
-	}
-	return id, nil
-}
-
-// findRepository returns the repository that holds a file, and the file's slash-separated path from its top.
-// The file need not exist. Links inside the repository stay unresolved, since at the ref they may have led elsewhere.
-func findRepository(ctx context.Context, file string) (repo repository, fromTop string, err error) {
-	absolute, err := absolutePath(file)
-	if err != nil {
-		return "", "", err
-	}
-	dirs := existingFolders(absolute)
-	if len(dirs) == 0 {
-		return "", "", fmt.Errorf("no folder above %s exists", file)
-	}
-	innermost := repository(dirs[len(dirs)-1])
-	out, err := innermost.git(ctx, "", "rev-parse", "--show-toplevel")
-	if err != nil {
-		return "", "", fmt.Errorf("cannot find a git repository that holds %s: %w", file, err)
-	}
-	top := filepath.Clean(strings.TrimSuffix(string(out), "\n"))
-	// Links are resolved only as far as the first folder that lies in the repository.
-	for _, dir := range dirs {
-		resolved, err := filepath.EvalSymlinks(dir)
-		if err != nil {
-			continue
-		}
-		dirFromTop, err := filepath.Rel(top, resolved)
-		if err != nil || !filepath.IsLocal(dirFromTop) {
-			continue
-		}
-		rest, err := filepath.Rel(dir, absolute)
-		if err != nil {
-			return "", "", err
-		}
-		return repository(top), filepath.ToSlash(filepath.Join(dirFromTop, rest)), nil
-	}
-	return "", "", fmt.Errorf("%s is outside the git repository at %s", file, top)
-}
-
-// absolutePath is [filepath.Abs], but first resolves the links in the working folder,
-// so that a leading ".." means what it does to the system.
-func absolutePath(file string) (string, error) {
-	if filepath.IsAbs(file) {
-		return filepath.Clean(file), nil
-	}
-	dir, err := os.Getwd()
-	if err != nil {
-		return "", err
-	}
-	dir, err = filepath.EvalSymlinks(dir)
-	if err != nil {
-		return "", err
-	}
-	return filepath.Join(dir, file), nil
-}
-
-// existingFolders returns the folders that exist at and above an absolute path, the outermost first.
-func existingFolders(file string) []string {
-	var dirs []string
-	for {
-		if info, err := os.Stat(file); err == nil && info.IsDir() {
-			dirs = append(dirs, file)
-		}
-		parent := filepath.Dir(file)
-		if parent == file {
-			slices.Reverse(dirs)
-			return dirs
-		}
-		file = parent
-	}
 }

@@ -31,7 +31,7 @@ func commitFiles(t *testing.T, files map[string]string) string {
 		}
 	}
 	for _, line := range []string{"init -q", "add .", "-c user.name=t -c user.email=t@example.com commit -qm one", "tag v1", "rm -qr ."} {
-		_, err := repository(dir).git(t.Context(), "", strings.Fields(line)...)
+		_, err := repository{folder: dir}.git(t.Context(), "", strings.Fields(line)...)
 		must(t, err)
 	}
 	return dir
@@ -46,7 +46,7 @@ func must(t *testing.T, err error) {
 
 func TestACommitIsAFileSystem(t *testing.T) {
 	dir := commitFiles(t, map[string]string{"a": "one", "d/b": "two"})
-	must(t, fstest.TestFS(commitFS{ctx: t.Context(), repo: repository(dir), commit: "v1"}, "a", "d/b"))
+	must(t, fstest.TestFS(newCommitFS(t.Context(), repository{folder: dir}, "v1"), "a", "d/b"))
 }
 
 func TestARefIsReadAsTheDiskIs(t *testing.T) {
@@ -59,7 +59,7 @@ func TestARefIsReadAsTheDiskIs(t *testing.T) {
 		"dangling/policy.hcl": "a", "dangling/b.policy.hcl": "->gone",
 		"odd/policy.hcl/a": "a",
 	})
-	_, err := repository(dir).git(t.Context(), "", "reset", "-q", "--hard", "v1")
+	_, err := repository{folder: dir}.git(t.Context(), "", "reset", "-q", "--hard", "v1")
 	must(t, err)
 	for name, wantFiles := range map[string]int{
 		"plain": 2, "plain/other.hcl": 1, "linked": 1, "empty": 1, "full": 2,
@@ -119,7 +119,7 @@ func TestSourcesAt(t *testing.T) {
 		{"", ".", "not a git ref"},
 		{"v2", ".", `no commit "v2"`},
 		{"^v1", ".", "no commit"},
-		{"v1..HEAD", ".", "no commit"},
+		{"v1..HEAD", ".", "is a range"},
 		{"HEAD:none", ".", "no commit"},
 		{"HEAD", nowhere, "cannot find a git repository"},
 		{"HEAD", "../large", "larger than 1MiB"},
