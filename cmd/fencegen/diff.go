@@ -16,17 +16,26 @@ import (
 	"github.com/fencegen/fencegen/dsl/diff"
 )
 
+// failingKinds has the kinds of changes that make diff exit 1, for each value of --fail-on.
+var failingKinds = map[diff.Kind][]diff.Kind{
+	diff.Wider:   {diff.Wider},
+	diff.Wording: {diff.Wider, diff.Wording},
+	diff.Review:  {diff.Wider, diff.Wording, diff.Review},
+}
+
 func newDiff() *cobra.Command {
 	command := &cobra.Command{
 		Use:               "diff (OLD NEW | --base GITREF [PATH])",
 		Short:             "Say how access changed; exit 1 if it is wider",
-		Example:           "  fencegen diff old.hcl new.hcl\n  fencegen diff --base origin/main --format markdown --fail-on wording",
+		Example:           "  fencegen diff old.hcl new.hcl\n  fencegen diff --base origin/main...HEAD --format markdown --fail-on wording",
 		ValidArgsFunction: completePolicy,
 	}
 	format := formatFlag(command, diff.Formats)
-	base := command.Flags().String("base", "", "compare with the policy at this git `ref`")
-	failOn := &choice{kind: "kind", value: string(diff.Wider), allowed: []string{string(diff.Wider), string(diff.Wording)}}
-	command.Flags().Var(failOn, "fail-on", "wider, or wording to exit 1 for a change of wording too")
+	base := command.Flags().String("base", "", "compare with the policy at this git `ref`; REF...HEAD is the merge base")
+	out := command.Flags().String("out", "", "the output `folder` that generate is given, if any; the handlers are in it")
+	completeFlag(command, "out", cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs))
+	failOn := &choice{kind: "kind", value: string(diff.Wider), allowed: []string{string(diff.Wider), string(diff.Wording), string(diff.Review)}}
+	command.Flags().Var(failOn, "fail-on", "wider; wording to exit 1 for a change of wording too; review for both and for what a person must read")
 	completeFlag(command, "fail-on", cobra.FixedCompletions(failOn.allowed, cobra.ShellCompDirectiveNoFileComp))
 	command.Args = func(_ *cobra.Command, args []string) error {
 		namesTwoPolicies := *base == "" && len(args) == 2
@@ -42,11 +51,14 @@ func newDiff() *cobra.Command {
 			return errors.Join(err, printInvalid(err, format.value))
 		}
 		report := diff.Compare(before, after)
+		if err := addHandlerChanges(command.Context(), report, before, after, *base, *out, args); err != nil {
+			return err
+		}
 		colour := term.IsTerminal(int(os.Stdout.Fd())) && os.Getenv("NO_COLOR") == ""
 		if err := report.Write(os.Stdout, format.value, colour); err != nil {
 			return err
 		}
-		if report.Verdict == diff.Wider || report.Has(diff.Kind(failOn.value)) {
+		if slices.ContainsFunc(failingKinds[diff.Kind(failOn.value)], report.Has) {
 			return errCheckFailed
 		}
 		return nil
@@ -82,18 +94,22 @@ func printInvalid(err error, format string) error {
 
 // loadBoth loads the old and the new policy at the same time. If both fail, it returns the new one's error.
 func loadBoth(ctx context.Context, base string, args []string) (before, after *dsl.Config, err error) {
-	newPath := pathIn(args)
-	if base == "" {
-		newPath = args[1]
-	}
 	var loading errgroup.Group
 	loading.Go(func() (err error) {
 		before, err = loadOld(ctx, base, args)
 		return err
 	})
-	after, newErr := dsl.Load(newPath)
+	after, newErr := dsl.Load(newPathIn(base, args))
 	oldErr := loading.Wait()
 	return before, after, cmp.Or(newErr, oldErr)
+}
+
+// newPathIn returns the path of the new policy.
+func newPathIn(base string, args []string) string {
+	if base == "" {
+		return args[1]
+	}
+	return pathIn(args)
 }
 
 // loadOld loads the policy to compare with. It returns nil if the git ref has no policy.
