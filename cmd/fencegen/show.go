@@ -1,7 +1,28 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/fencegen/fencegen/dsl"
+	"github.com/fencegen/fencegen/dsl/show"
+)
 
 func newShow() *cobra.Command {
-	return &cobra.Command{Use: "show [PATH]", Short: "Print the resolved builds as JSON"}
+	command := &cobra.Command{
+		Use:   "show [PATH]",
+		Short: "Print the resolved builds as JSON",
+		Long: "Print the resolved builds as JSON, for a policy engine such as OPA.\n\n" +
+			"An invalid policy prints nothing on stdout, so let your rules fail on empty input.",
+		Example: "  fencegen show --format json > builds.json\n  fencegen show --env prod",
+	}
+	// There is one format, so the flag only has to refuse any other.
+	format := &choice{kind: "format", value: "json", allowed: []string{"json"}}
+	command.Flags().Var(format, "format", "only json")
+	completeFlag(command, "format", cobra.FixedCompletions(format.allowed, cobra.ShellCompDirectiveNoFileComp))
+	environment := envFlag(command, "show only this `environment` (default: all)")
+	return withPolicy(command, func(_ string, config *dsl.Config) error {
+		return show.Write(os.Stdout, config, *environment)
+	})
 }
