@@ -101,7 +101,11 @@ func (c *comparison) addLosses(root *policy.Root, list boundaryList, losses sort
 	}
 	if len(losses.excepted) > 0 {
 		freed := texts(losses.exceptions, func(text string) string { return strings.TrimPrefix(text, "!") })
-		c.wider(at, "root %s %s %s, by %s%s", root.Name, list.freed, shortQuotedList(freed), losses.describeExceptions(), remark).
+		where := ""
+		if losses.mayStopAtFolders() {
+			where = " outside the folders that it " + list.verb
+		}
+		c.wider(at, "root %s %s %s%s, by %s%s", root.Name, list.freed, shortQuotedList(freed), where, losses.describeExceptions(), remark).
 			withExample(hintAt(losses.excepted))
 	}
 	if len(losses.unproved) > 0 {
@@ -124,9 +128,19 @@ func (c *comparison) addGains(root *policy.Root, list boundaryList, gains sorted
 	}
 }
 
+// mayStopAtFolders reports whether a reader could take an exception such as "!*.yml" to reach into a folder that the list names. None does.
+func (s sortedLosses) mayStopAtFolders() bool {
+	matchesAnywhere := func(text string) bool { return strings.HasPrefix(text, "!*") && !strings.Contains(text, "/") }
+	namesAFolder := func(text string) bool { return !isException(text) && strings.Contains(text, "/") }
+	return slices.ContainsFunc(s.exceptions, matchesAnywhere) && slices.ContainsFunc(s.to, namesAFolder)
+}
+
 // describeExceptions returns a phrase such as: the exception "!*.env" to preset.secrets.
 func (s sortedLosses) describeExceptions() phrase {
 	exceptions := namePatterns(s.exceptions, s.to)
+	if strings.HasPrefix(exceptions.brief, "preset.") {
+		exceptions = phrasef("of %s", exceptions)
+	}
 	return phrasef("the %s %s to %s", plural(len(s.exceptions), "exception"), exceptions, nameOrigins(patternsOf(s.excepted), s.to))
 }
 

@@ -34,7 +34,7 @@ func TestASummaryNamesTheEditAndATellingFile(t *testing.T) {
 	writes := func(file string) string { return `write_file {"path":"` + file + `","content":"sample"}` }
 	for attribute, want := range map[string][]string{
 		`deny = concat(preset.secrets, [«¦"!*.env", "!README.md"»])`: {
-			`wider: root work now allows "*.env", by the exception "!*.env" to preset.secrets`, reads(".env"),
+			`wider: root work now allows "*.env" outside the folders that it denies, by the exception "!*.env" to preset.secrets`, reads(".env"),
 		},
 		`deny = concat(preset.secrets, [«"!*.env"¦»])`: {
 			`narrower: root work drops the exception "!*.env" to preset.secrets, so it now denies paths such as ".env"`,

@@ -27,6 +27,9 @@ func (m callMaker) calls(yield func(policy.JSON) bool) {
 		return
 	}
 	if !m.isAboutPaths() && m.hint.slot == "" {
+		if m.tool.Builtin == policy.ShellBuiltin && !yield(`{"command":"ls"}`) {
+			return
+		}
 		for _, call := range sample.Calls(m.tool) {
 			if m.hint.omitDefaults && !yield(call.Args("", nil)) {
 				return

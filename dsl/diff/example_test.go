@@ -18,7 +18,7 @@ func TestExamplesOfApprovalScopesRolesAndEnums(t *testing.T) {
 		deploy + ` }`:                  `now allowed in mode readonly: deploy {"to":"prod"}`,
 		deploy + `; approval = true }`: `now allowed, but asks the user first, in mode readonly: deploy {"to":"prod"}`,
 		`tool "run_command" { approval = «true¦"changes"»; exec { sandbox = sandbox.dev } }`: `now runs first, and asks only about its changes, ` +
-			`with MCP_ALLOW_EXEC=1 in mode write: run_command {"command":"sample"}`,
+			`with MCP_ALLOW_EXEC=1 in mode write: run_command {"command":"ls"}`,
 	} {
 		before, after := versions(t, twoModes+edit)
 		report := Compare(before, after)

@@ -12,18 +12,49 @@ func (c *comparison) compareExec(tool *policy.Tool, old, now *policy.Exec) {
 	at, subject := c.findOwner(tool)
 	at += ".exec"
 	if old.Program != now.Program || !slices.EqualFunc(old.Args, now.Args, sameArg) {
-		c.wider(at+".argv", "%s now runs %s%s, not %s", subject, now, c.now.describeProgramRoots(tool), old).withExample(hint{tool: tool})
+		c.wider(at+".argv", "%s now runs %s%s, %s", subject, now, c.now.describeProgramRoots(tool), describeOldArgv(old, now)).
+			withExample(hint{tool: tool})
 	}
 	c.compareStartFolder(at, subject, old, now)
 	c.compareWrites(tool, old, now)
 	c.compareVariables(tool, old, now)
 	c.compareSecretVariables(tool, old.SecretEnv, now.SecretEnv)
 	c.compareRight(at+".opt_in", subject, !old.OptIn, !now.OptIn,
-		"no longer has an opt-in of its own", "now needs "+policy.AllowExecEnv+"=1", hint{tool: tool})
+		"no longer has an opt-in of its own, so it needs "+policy.AllowExecEnv+"=1 only where the mode does", "now needs "+policy.AllowExecEnv+"=1", hint{tool: tool})
 	c.compareSandbox(tool, old, now)
 	if !sameSet(old.OKExit, now.OKExit) {
 		c.wording(at+".ok_exit", "%s now reports the exit statuses %v as success", subject, now.OKExit)
 	}
+}
+
+// describeOldArgv has the old argv in its whole form. If little changed, its brief form has only that, which is easier to spot.
+func describeOldArgv(old, now *policy.Exec) phrase {
+	whole := "not " + old.String()
+	removed := old.Args
+	added := now.Args
+	for len(removed) > 0 && len(added) > 0 && sameArg(removed[0], added[0]) {
+		removed = removed[1:]
+		added = added[1:]
+	}
+	for len(removed) > 0 && len(added) > 0 && sameArg(removed[len(removed)-1], added[len(added)-1]) {
+		removed = removed[:len(removed)-1]
+		added = added[:len(added)-1]
+	}
+	switch {
+	case old.Program != now.Program || 2*len(removed) > len(old.Args):
+		return phrase{whole: whole, brief: whole}
+	case len(removed) == 0:
+		return phrase{whole: whole, brief: "which adds " + describeArgs(added)}
+	case len(added) == 0:
+		return phrase{whole: whole, brief: "which drops " + describeArgs(removed)}
+	}
+	return phrase{whole: whole, brief: "with " + describeArgs(added) + " in place of " + describeArgs(removed)}
+}
+
+// describeArgs writes a part of an argv as a policy would, with no brackets.
+func describeArgs(args []policy.Arg) string {
+	withNoProgram := policy.Exec{Args: args}
+	return strings.TrimSuffix(strings.TrimPrefix(withNoProgram.String(), `["", `), "]")
 }
 
 func sameArg(a, b policy.Arg) bool {
@@ -108,6 +139,8 @@ func (c *comparison) compareSandbox(tool *policy.Tool, old, now *policy.Exec) {
 	c.compareSandboxes(tool, old.Sandbox, now.Sandbox)
 	c.compareNetwork(tool, old, now)
 	c.compareToolchains(tool, old, now)
+
+	c.compareOwnProgram(tool, old, now)
 
 	onlyWritableBefore := notGranted(old.WritePaths, now.WritePaths)
 	onlyWritableNow := notGranted(now.WritePaths, old.WritePaths)

@@ -35,7 +35,7 @@ func (s side) describeMode(mode *policy.Mode) string {
 	if len(written) == 0 {
 		return "writes no root and " + describeExecGrant(mode.Exec)
 	}
-	return "writes " + commaList(written) + " and " + describeExecGrant(mode.Exec)
+	return "writes " + named("root", written) + " and " + describeExecGrant(mode.Exec)
 }
 
 func describeExecGrant(grant policy.ExecGrant) string {
@@ -85,15 +85,16 @@ func (c *comparison) addWrittenRoot(mode *policy.Mode, root string, earlier []st
 
 // compareDefaultModes compares what a server can do when it is started with no mode.
 func (c *comparison) compareDefaultModes(old, now *policy.Mode) {
-	kind := c.judgeModeSwitch(old, now)
+	kind := c.judgeModeSwitch(old, now, nil)
 	c.add(kind, "server.default_mode", "the default mode is now %s, not %s: it %s", now.Name, old.Name, c.now.describeMode(now)).
 		withExample(hint{mode: now, inDefaultMode: true, onlyWrites: true}, hint{mode: now, inDefaultMode: true})
 }
 
 // judgeModeSwitch says which way access moves for one who had a mode of the old policy, and gets one of the new.
-func (c *comparison) judgeModeSwitch(old, now *policy.Mode) Kind {
+// For remote callers it takes their cohorts, and then counts as a gain only a root or a tool that one of them can use.
+func (c *comparison) judgeModeSwitch(old, now *policy.Mode, remote []cohort) Kind {
 	written := c.renamed(old.Write)
-	allowsMore := now.Exec > old.Exec || !isSubset(now.Write, written)
+	allowsMore := now.Exec > old.Exec || c.seesAny(remote, without(now.Write, written))
 	allowsLess := now.Exec < old.Exec || !isSubset(written, now.Write)
 	for i := range c.now.Tools {
 		tool := &c.now.Tools[i]
@@ -102,19 +103,24 @@ func (c *comparison) judgeModeSwitch(old, now *policy.Mode) Kind {
 			continue
 		}
 		runs := c.newlyRuns(oldTool, tool, old, now)
-		freed := slices.Concat(c.freedScratch(oldTool, tool, old, now), c.freedProgramRoots(oldTool, tool, old, now))
-		if runs.withNamespaces || runs.withoutNamespaces || len(freed) > 0 {
-			allowsMore = true
+		freed := c.freedScratch(oldTool, tool, old, now)
+		if remote == nil {
+			// For remote callers the modes of all roles count, and compareServedPrograms sees to that.
+			freed = slices.Concat(freed, c.freedProgramRoots(oldTool, tool, old, now), c.freedOutsideRoots(oldTool, tool, old, now))
 		}
+		doesMore := runs.withNamespaces || runs.withoutNamespaces || len(freed) > 0
 		for _, allowExec := range []bool{false, true} {
 			liveBefore := mayBeLive(oldTool, policy.Grant{Mode: old, AllowExec: allowExec})
 			liveNow := mayBeLive(tool, policy.Grant{Mode: now, AllowExec: allowExec})
 			switch {
 			case liveNow && !liveBefore:
-				allowsMore = true
+				doesMore = true
 			case liveBefore && !liveNow:
 				allowsLess = true
 			}
+		}
+		if doesMore && (remote == nil || c.firstCallerOf(tool, callerQuery{cohorts: remote}) != nil) {
+			allowsMore = true
 		}
 	}
 	switch {
@@ -124,6 +130,13 @@ func (c *comparison) judgeModeSwitch(old, now *policy.Mode) Kind {
 		return Narrower
 	}
 	return Wording
+}
+
+// seesAny reports whether one of the new policy's roots is open to some caller of the cohorts. With none, the call is on stdio, where all are.
+func (c *comparison) seesAny(remote []cohort, roots []string) bool {
+	return slices.ContainsFunc(roots, func(root string) bool {
+		return remote == nil || callerQuery{cohorts: remote, in: []audience{c.now.rootAudience(root)}}.first() != nil
+	})
 }
 
 func isLive(tool *policy.Tool, grant policy.Grant) bool { return tool.Refused(grant) == nil }

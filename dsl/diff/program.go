@@ -33,10 +33,48 @@ func (c *comparison) freedProgramRoots(old, now *policy.Tool, oldMode, newMode *
 	})
 }
 
+// freedOutsideRoots is freedProgramRoots for the other roots that hold the program: those that the tool
+// does not reach, and those around the one that it does. A mode that wrote any of them kept the command a stub.
+func (c *comparison) freedOutsideRoots(old, now *policy.Tool, oldMode, newMode *policy.Mode) []string {
+	if !c.old.needsFixedProgram(old) || !isLive(now, policy.Grant{Mode: newMode, AllowExec: true}) || len(c.now.writtenHolders(now, newMode)) > 0 {
+		return nil
+	}
+	return without(c.old.writtenHolders(old, oldMode), dsl.ProgramRoots(c.old.Policy, old, dsl.Nowhere))
+}
+
+// needsFixedProgram reports whether a command is a stub on some machine if a tool could replace its program.
+// A named sandbox allows that only in a root that the command reaches.
+func (s side) needsFixedProgram(tool *policy.Tool) bool {
+	if tool.Abilities().Exec == nil {
+		return false
+	}
+	return mayRunUnstaged(tool) || len(dsl.ProgramRoots(s.Policy, tool, dsl.Nowhere)) == 0
+}
+
+// writtenHolders returns the roots that hold the tool's program, and that the mode writes.
+func (s side) writtenHolders(tool *policy.Tool, mode *policy.Mode) []string {
+	exec := tool.Abilities().Exec
+	if exec == nil || isRelativeProgram(exec.Program) && exec.FindsProgramFromDir() {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(mode.Write), func(root string) bool { return !holdsProgram(s.Root(root), tool) })
+}
+
+// compareOwnProgram reports a command that was a stub because its write_paths held its program, and no longer is.
+func (c *comparison) compareOwnProgram(tool *policy.Tool, old, now *policy.Exec) {
+	writesProgram := func(exec *policy.Exec) bool {
+		return strings.Contains(exec.Program, "/") && len(notGranted([]string{exec.Program}, exec.WritePaths)) == 0
+	}
+	if writesProgram(old) && !writesProgram(now) {
+		at, subject := c.findSetting(tool, "write_paths")
+		c.wider(at, "%s was a stub since it could replace its own program %q, and may now run", subject, old.Program)
+	}
+}
+
 // compareServedPrograms is freedProgramRoots for remote callers. All modes that roles name are in
 // one server, so a command is a stub for every caller if any of them writes the root of its program.
 func (c *comparison) compareServedPrograms(old, now *policy.Tool) {
-	if !mayRunUnstaged(old) || !mayRunUnstaged(now) {
+	if !c.old.needsFixedProgram(old) || !c.now.needsFixedProgram(now) {
 		return
 	}
 	reached := dsl.ProgramRoots(c.old.Policy, old, dsl.Nowhere)

@@ -65,7 +65,11 @@ func (c *comparison) compareAdmissions(shift modeShift) {
 		}
 		told[role] = true
 		query := callerQuery{cohorts: shift.cohorts[i : i+1]}
-		c.add(kind, c.addressOfAdmission(group), "%s", describeAdmission(*query.first())).
+		summary := describeAdmission(*query.first())
+		if kind == Wording {
+			summary += "; that alone lets them do no more"
+		}
+		c.add(kind, c.addressOfAdmission(group), "%s", summary).
 			withExample(hint{callers: &query, onlyWrites: true}, hint{callers: &query})
 	}
 }
@@ -85,10 +89,14 @@ func (c *comparison) judgeShift(shift modeShift) (kind Kind, isChange bool) {
 		return "", false
 	}
 	// Other rules find an edit harmless because this mode wrote a root. For these callers, their own mode must have written it.
-	if earlier != nil && !isSubset(earlier.Write, shift.old.Write) {
+	concernsThem := func(root string) bool {
+		sawIt := callerQuery{cohorts: shift.cohorts, in: []audience{c.old.rootAudience(root)}}.first() != nil
+		return sawIt || c.seesAny(shift.cohorts, c.renamed([]string{root}))
+	}
+	if earlier != nil && slices.ContainsFunc(without(earlier.Write, shift.old.Write), concernsThem) {
 		return Wider, true
 	}
-	return c.judgeModeSwitch(shift.old, shift.now), true
+	return c.judgeModeSwitch(shift.old, shift.now, shift.cohorts), true
 }
 
 // addressOfAdmission returns the role that gives the callers their mode, or else the one that did.
@@ -136,7 +144,8 @@ func (c *comparison) compareRootRoles(old, now *policy.Root) {
 	after := c.now.audience(now.Roles)
 	gaining := c.movers(after, before)
 	if who := gaining.first(); who != nil {
-		c.wider(c.addressOfAudience(at, old.Roles, now.Roles, who), "root %s is now open to more callers, such as %s", now.Name, who.claims).
+		address, cause := c.causeOfAudience(at, old.Roles, now.Roles, who)
+		c.wider(address, "root %s is now open to more callers, such as %s, since %s", now.Name, who.claims, cause).
 			withExample(hint{callers: &gaining, root: now})
 	}
 	if who := c.movers(before, after).first(); who != nil {
@@ -150,7 +159,8 @@ func (c *comparison) compareToolRoles(old, now *policy.Tool) {
 	after := c.now.audience(now.Roles)
 	gaining := c.movers(after, before)
 	if who := c.firstCallerOf(now, gaining); who != nil {
-		c.wider(c.addressOfAudience(at, old.Roles, now.Roles, who), "tool %s is now open to more callers, such as %s", now.Name, who.claims).
+		address, cause := c.causeOfAudience(at, old.Roles, now.Roles, who)
+		c.wider(address, "tool %s is now open to more callers, such as %s, since %s", now.Name, who.claims, cause).
 			withExample(hint{callers: &gaining, tool: now})
 	} else if gaining.first() != nil {
 		c.wording(at+".roles", "tool %s is now for more callers, but their modes or roots leave it a stub", now.Name)
@@ -183,12 +193,18 @@ func (c *comparison) compareRolesOfHandler(tool *policy.Tool) {
 	}
 }
 
-// addressOfAudience returns the block's roles attribute if that changed, and otherwise the role that now lets the caller in.
-func (c *comparison) addressOfAudience(block string, old, now []string, who *caller) string {
+// causeOfAudience says why a tool or a root now lets the caller in, and where. That is its roles attribute if that changed,
+// and otherwise the role that now takes the caller.
+func (c *comparison) causeOfAudience(block string, old, now []string, who *caller) (address, cause string) {
 	held := c.now.RolesOf(who.claims.token())
 	opening := slices.IndexFunc(now, func(role string) bool { return slices.Contains(held, role) })
-	if opening < 0 || !sameSet(old, now) {
-		return block + ".roles"
+	switch {
+	case opening < 0:
+		return block + ".roles", "it no longer needs " + c.old.describeRoles(old)
+	case !sameSet(old, now):
+		return block + ".roles", "it is now for " + c.now.describeRoles(now)
+	case c.now.members(now[opening]).everyone:
+		return "role." + now[opening], "role " + now[opening] + " now takes any token"
 	}
-	return "role." + now[opening]
+	return "role." + now[opening], "role " + now[opening] + " now takes more"
 }

@@ -20,7 +20,7 @@ func (c *comparison) compareRoots() {
 		if old := c.old.Root(c.oldName[now.Name]); old != nil {
 			c.compareRoot(old, now)
 		} else {
-			c.wider("root."+now.Name, "root %s is new, at %s", now.Name, describePlace(now)).withExample(hint{root: now})
+			c.addRoot(now)
 		}
 	}
 	for i := range c.old.Roots {
@@ -28,6 +28,29 @@ func (c *comparison) compareRoots() {
 			c.removeRoot(old)
 		}
 	}
+}
+
+// addRoot records a new root. A mode that writes it is a change of its own.
+func (c *comparison) addRoot(root *policy.Root) {
+	denied := phrasef("nothing")
+	if patterns := slices.DeleteFunc(slices.Clone(root.Deny), isException); len(patterns) > 0 {
+		denied = namePatterns(patterns, root.Deny)
+	}
+	if exceptions := slices.DeleteFunc(slices.Clone(root.Deny), func(text string) bool { return !isException(text) }); len(exceptions) > 0 {
+		denied = phrasef("%s, less %s", denied, namePatterns(exceptions, root.Deny))
+	}
+	var tools []string
+	for _, tool := range c.now.Tools {
+		if slices.Contains(tool.Roots, root.Name) {
+			tools = append(tools, tool.Name)
+		}
+	}
+	reachedBy := phrasef("no tool")
+	if len(tools) > 0 {
+		reachedBy = shortList(tools)
+	}
+	c.wider("root."+root.Name, "root %s is new, at %s; its own list denies %s; it is reached by %s", root.Name, describePlace(root), denied, reachedBy).
+		withExample(hint{root: root, files: tellingFilesOf(root)}, hint{root: root})
 }
 
 // pairRoots pairs each old root with a new one that has the same key, among those that are not paired yet.
@@ -89,7 +112,7 @@ func (c *comparison) compareRoot(old, now *policy.Root) {
 	c.compareRight(at+".reject_secrets", subject, !old.RejectSecrets, !now.RejectSecrets,
 		"no longer rejects secrets", "now rejects secrets", hint{root: now, content: fakeAccessKey})
 	c.compareHistory(now, old.History, now.History)
-	c.compareRight(at+".per_user", subject, !old.PerUser, !now.PerUser, "is now shared by all users", "is now separate for each user")
+	c.compareRight(at+".per_user", subject, !old.PerUser, !now.PerUser, "is now shared by all users, so each reaches what the others store", "is now separate for each user")
 }
 
 // fakeAccessKey looks like the id of an AWS key, so reject_secrets refuses it.
@@ -106,7 +129,7 @@ func (c *comparison) comparePlaces(old, now *policy.Root) {
 		}
 		guardedBefore := c.prover.pathsMatching(slices.Concat(old.Deny, old.Protect))
 		c.wider(address, "%s moves from %s to %s", subject, describePlace(old), describePlace(now)).
-			withExample(hint{root: now}, hint{root: old}, hint{root: now, files: guardedBefore})
+			withExample(hint{root: now, files: tellingFilesOf(now)}, hint{root: now}, hint{root: old}, hint{root: now, files: guardedBefore})
 	}
 	if old.Env != now.Env {
 		if now.Env == "" {

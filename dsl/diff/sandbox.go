@@ -83,7 +83,11 @@ func (c *comparison) compareNetwork(tool *policy.Tool, old, now *policy.Exec) {
 	if len(now.Hosts) > 0 {
 		lost = "can now reach only " + quotedList(now.Hosts)
 	}
-	c.compareRight(at, subject, old.Network, now.Network, "can now use the network", lost)
+	gained := "can now use the network"
+	if len(old.Hosts) > 0 {
+		gained += " to reach any host, and not only " + quotedList(old.Hosts)
+	}
+	c.compareRight(at, subject, old.Network, now.Network, gained, lost)
 	if old.Network || now.Network {
 		// One side reaches every host.
 		return
@@ -198,6 +202,9 @@ func (c *comparison) compareStagedModes(old, now *policy.Tool) {
 		for _, root := range c.freedProgramRoots(old, now, oldMode, mode) {
 			c.wider(at, "tool %s may now run outside a named sandbox in mode %s, where a tool could replace its program in root %s before",
 				now.Name, mode.Name, root)
+		}
+		for _, root := range c.freedOutsideRoots(old, now, oldMode, mode) {
+			c.wider(at, "tool %s may now run in mode %s, where it was a stub since a tool could replace its program in root %s", now.Name, mode.Name, root)
 		}
 		switch runs := c.newlyRuns(old, now, oldMode, mode); {
 		case runs.withNamespaces:

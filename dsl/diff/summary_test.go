@@ -40,3 +40,26 @@ root "work" { path = "/work"; protect = [".git/"]; deny = [«".env"¦»] }`)
 		t.Errorf("the example is %+v", example)
 	}
 }
+
+func TestASummarySaysWhatTheEditDoes(t *testing.T) {
+	command := func(argv string) string { return `tool "t" { description = "d"; exec { argv = [` + argv + `] } }` }
+	for edit, want := range map[string][]string{
+		command(`"git", "diff", «"--no-ext-diff", ¦»"--stat"`): {`wider: tool t now runs ["git", "diff", "--stat"], which drops "--no-ext-diff"`},
+		command(`"git", "push"«¦, "--force"»`):                 {`wider: tool t now runs ["git", "push", "--force"], which adds "--force"`},
+		command(`"git", "«log¦push»", "origin"`):               {`wider: tool t now runs ["git", "push", "origin"], with "push" in place of "log"`},
+		`tool "read_file" {}; «¦root "home" { path = "~"; deny = [".env"] }»`: {
+			`wider: root home is new, at "~"; its own list denies ".env"; it is reached by list_directory, read_file`, `read_file {"path":"~/.ssh/id_rsa"}`,
+		},
+		`tool "run_command" { modes = [mode.write]; annotations { read_only = false }; exec { sandbox = sandbox.dev; network = «["a.example"]¦true» } }`: {
+			`wider: tool run_command can now use the network to reach any host, and not only "a.example"`,
+		},
+		twoRoles + `tool "read_file" { «roles = [role.pay]¦» }`: {
+			`wider: tool read_file is now open to more callers, such as one with "sre" in "groups", since it no longer needs role pay`,
+			`read_file {"path":"example.txt"}`,
+		},
+	} {
+		if got := briefLines(Compare(versions(t, twoModes+edit))); !slices.Equal(got, want) {
+			t.Errorf("%s:\n got %q\nwant %q", edit, got, want)
+		}
+	}
+}

@@ -69,6 +69,14 @@ func chooseTellingPaths(losses []loss, folder string, old, now []string) {
 	}
 }
 
+// tellingFilesOf returns the files that show best what a root holds. It knows some only for the home folder.
+func tellingFilesOf(root *policy.Root) []string {
+	if isFolder(root) && canonical(root.Path) == "~" {
+		return []string{".ssh/id_rsa", ".aws/credentials"}
+	}
+	return nil
+}
+
 // filesMatching returns ordinary files that a valid pattern may match, the plainest first.
 func filesMatching(text string) []string {
 	pattern, _ := policy.ParsePattern(text)

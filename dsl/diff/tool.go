@@ -177,12 +177,13 @@ func (c *comparison) compareTool(old, now *policy.Tool) {
 func (c *comparison) compareScopes(old, now *policy.Tool) {
 	at := "tool." + now.Name + ".scopes"
 	if dropped := without(old.Scopes, now.Scopes); len(dropped) > 0 {
-		outcome := ""
+		summary := fmt.Sprintf("tool %s no longer needs the %s", now.Name, named("scope", texts(dropped, strconv.Quote)))
 		if c.now.hasIssuer() {
-			outcome = ", so over HTTP it is open to " + c.now.describeTokens(now)
+			// This also names any scope that is new.
+			c.wider(at, "%s, so over HTTP it is open to %s", summary, c.now.describeTokens(now)).withExample(hint{tool: now, onlyNewScopes: true})
+			return
 		}
-		c.wider(at, "tool %s no longer needs the %s%s", now.Name, named("scope", texts(dropped, strconv.Quote)), outcome).
-			withExample(hint{tool: now, onlyNewScopes: true})
+		c.wider(at, "%s", summary)
 	}
 	if added := without(now.Scopes, old.Scopes); len(added) > 0 {
 		c.narrower(at, "tool %s now needs the %s", now.Name, named("scope", texts(added, strconv.Quote)))
@@ -224,7 +225,10 @@ func (c *comparison) compareImplementation(old, now *policy.Tool) {
 		c.compareOutputs(at+".handler", subject, old.Handler.Output, now.Handler.Output)
 	}
 	c.compareText(at+".title", "the title of "+subject, old.Heading(), now.Heading())
-	c.compareText(at+".description", "the description of "+subject, old.Summary(), now.Summary())
+	// A built-in's own description follows from its rights, so it would only repeat another change at length.
+	if old.Description != "" || now.Description != "" {
+		c.compareText(at+".description", "the description of "+subject, old.Summary(), now.Summary())
+	}
 }
 
 // findLimit returns where a tool's limit is set, and whose limit that is. So a change in the limits block is told once.
