@@ -206,5 +206,5 @@ func (c *comparison) causeOfAudience(block string, old, now []string, who *calle
 	case c.now.members(now[opening]).everyone:
 		return "role." + now[opening], "role " + now[opening] + " now takes any token"
 	}
-	return "role." + now[opening], "role " + now[opening] + " now takes more"
+	return "role." + now[opening], "role " + now[opening] + " now has more members"
 }
