@@ -143,10 +143,10 @@ func (r *request) completeString() []Completion {
 		r.replace = Span{Start: opener.End, End: len(r.Text) - len(rest)}
 	}
 	var found []Completion
-	switch {
-	case opener.role == roleLabel:
+	switch opener.role {
+	case roleLabel:
 		found = r.labels(r.in.block)
-	case opener.role == roleKey:
+	case roleKey:
 		found = r.keyNames(r.in.outer, r.in.opener)
 	default:
 		found = r.texts(r.in.outer, r.in.opener-1)

@@ -2,6 +2,7 @@ package assist_test
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strings"
@@ -96,6 +97,28 @@ func checkAgainstHCL(t *testing.T, text []byte) {
 	}
 	if fmt.Sprint(got) != fmt.Sprint(want) {
 		t.Fatalf("got %v, and HCL finds %v in %q", got, want, text)
+	}
+}
+
+// Random bytes seldom make the odd orders of brackets, quotes and keywords that random tokens do.
+func TestRandomTokens(t *testing.T) {
+	pieces := append(strings.Fields(`{ } [ ] ( ) " " ${ %{ ~} = == , . : ? # /* */ \ $ é 1 for in if endfor a root var import param tool "a" root.a var.a`),
+		" ", "  ", "\n", "\n", "\r\n", "\r", "<<E\n", "\nE\n", "\uFEFF", "\xe8", "\na = ", "\nroot \"a\" {\n", "\n}\n")
+	starts := []string{
+		"", "locals {\n a = ", "mode \"a\" {\n write = [", "tool \"a\" {\n param \"a\" {}\n exec {\n argv = [",
+		"variable \"a\" {}\nenvironment \"a\" {\n variables = { a = ", "test \"a\" {\n args = {",
+	}
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 500 {
+		text := []byte(starts[random.IntN(len(starts))])
+		start := len(text)
+		for range random.IntN(14) {
+			text = append(text, pieces[random.IntN(len(pieces))]...)
+		}
+		checkAgainstHCL(t, text)
+		for offset := start; offset <= len(text); offset++ {
+			checkSpans(t, text, offset, nil)
+		}
 	}
 }
 

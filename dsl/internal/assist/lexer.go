@@ -3,6 +3,7 @@ package assist
 import (
 	"bytes"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -63,7 +64,7 @@ func (l *lexer) lexLine(start int) int {
 
 // scan returns HCL's tokens for a part of the text. The part is given a final newline if it has none.
 func (l *lexer) scan(lexPart func([]byte, string, hcl.Pos) (hclsyntax.Tokens, hcl.Diagnostics), start, end int) []token {
-	part := slices.Clone(l.text[start:end])
+	part := maskInvalidUTF8(l.text[start:end])
 	if !bytes.HasSuffix(part, []byte("\n")) {
 		part = append(part, '\n')
 	}
@@ -78,6 +79,20 @@ func (l *lexer) scan(lexPart func([]byte, string, hcl.Pos) (hclsyntax.Tokens, hc
 		}
 	}
 	return tokens
+}
+
+// maskInvalidUTF8 returns a copy of the same length, with a backtick for each byte that is no part of a character.
+// HCL would take such a byte into a word, together with the quote or the newline after it.
+func maskInvalidUTF8(text []byte) []byte {
+	masked := slices.Clone(text)
+	for i := 0; i < len(masked); {
+		r, size := utf8.DecodeRune(masked[i:])
+		if r == utf8.RuneError && size == 1 {
+			masked[i] = '`'
+		}
+		i += size
+	}
+	return masked
 }
 
 // scanInterpolation returns the tokens of a line whose "${" closes on a later one, or nil if it does not.
