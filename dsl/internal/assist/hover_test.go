@@ -109,6 +109,11 @@ func TestHoverShowsAToolInEachMode(t *testing.T) {
 			tool: "tool \"ma‸ke\" {\n" + runs + "exec {\nargv = [\"make\"]\nsandbox = false\n}\n}",
 			want: []string{"No sandbox holds it, so it can do whatever the server's user can."},
 		},
+		"remote callers": {
+			tool: "http {\noidc {\nissuer = \"https://id.example.com\"\naudience = \"s\"\n}\n}\nrole \"sre\" { mode = mode.edit }\n" +
+				"tool \"read_‸file\" {\nroles = [role.sre]\nscopes = [\"files:read\"]\n}",
+			want: []string{"A remote caller needs one of the roles `sre`. A remote caller needs the scopes `files:read`."},
+		},
 		"by reference": {
 			tool: "tool \"read_file\" { roots = [root.work] }\nlocals { a = tool.read‸_file }",
 			want: []string{"- Mode `edit`: reads `work`."},

@@ -46,6 +46,7 @@ func TestRecoversInsideABlock(t *testing.T) {
 	checkOffers(t, "", []offer{
 		{name: "below an open quote", text: "root \"a\" {\n  quota = \"1\n  ‸\n}\n", first: rest},
 		{name: "below an open bracket", text: "root \"a\" {\n  deny = [\"x\",\n  pa‸\n}\n", first: rest, lacks: "deny"},
+		{name: "attribute below an open bracket", text: "root \"a\" {\n  deny = [\n  path = \"/x\"\n  ‸\n}\n", first: "env mount"},
 		{name: "inside an open bracket", text: "root \"a\" {\n  deny = [\"x\",\n    ‸\n}\n", has: "concat", lacks: "path"},
 		{name: "inside a closed bracket", text: "root \"a\" {\n  deny = [\n  ‸\n  ]\n}\n", has: "concat", lacks: "path"},
 		{name: "below an open label", text: "root \"a {\n  ‸\n}\n", first: rest},
