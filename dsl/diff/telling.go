@@ -92,7 +92,7 @@ func filesMatching(text string) []string {
 	case strings.HasSuffix(text, "*") && folderName.MatchString(path.Base(name)):
 		files = []string{name + ".txt", name}
 	case folderName.MatchString(path.Base(name)):
-		files = append(inside, name)
+		files = slices.Concat(inside, files)
 	}
 	// The pattern may still bind the top of the root, and no longer the folders below.
 	return append(files, "sub/"+files[0])

@@ -5,7 +5,6 @@ import (
 	"math/big"
 	"reflect"
 	"slices"
-	"strconv"
 
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
@@ -171,22 +170,6 @@ func (c *comparison) compareTool(old, now *policy.Tool) {
 		c.wording(at+".stub", "%s is now unlisted where it is not live", subject)
 	case old.Unlisted && !now.Unlisted:
 		c.wording(at+".stub", "%s is now listed as a stub where it is not live", subject)
-	}
-}
-
-func (c *comparison) compareScopes(old, now *policy.Tool) {
-	at := "tool." + now.Name + ".scopes"
-	if dropped := without(old.Scopes, now.Scopes); len(dropped) > 0 {
-		summary := fmt.Sprintf("tool %s no longer needs the %s", now.Name, named("scope", texts(dropped, strconv.Quote)))
-		if c.now.hasIssuer() {
-			// This also names any scope that is new.
-			c.wider(at, "%s, so over HTTP it is open to %s", summary, c.now.describeTokens(now)).withExample(hint{tool: now, onlyNewScopes: true})
-			return
-		}
-		c.wider(at, "%s", summary)
-	}
-	if added := without(now.Scopes, old.Scopes); len(added) > 0 {
-		c.narrower(at, "tool %s now needs the %s", now.Name, named("scope", texts(added, strconv.Quote)))
 	}
 }
 
