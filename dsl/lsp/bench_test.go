@@ -2,6 +2,8 @@ package lsp
 
 import (
 	"fmt"
+	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -131,39 +133,57 @@ func largePolicy(environments int) string {
 	return text.String()
 }
 
-func openLargePolicy(b *testing.B, text string) *editor {
-	e := start(b, map[string]string{"baseline/shared.hcl": sharedLocals})
-	e.open("team/policy.hcl", text)
-	if got := e.diagnostics("team/policy.hcl"); len(got) == 0 || slices.ContainsFunc(got, isError) {
+// measure opens a policy in a real "fencegen lsp", and times a step. It also reports the CPU time of that process,
+// which a busy machine changes less. That includes its start and first check.
+func measure(b *testing.B, bin, text string, step func(e *editor)) {
+	process := exec.Command(filepath.Join(bin, "fencegen"), "lsp")
+	input, err := process.StdinPipe()
+	must(b, err)
+	output, err := process.StdoutPipe()
+	must(b, err)
+	must(b, process.Start())
+	e := newEditor(b, input, output)
+	e.write("baseline/shared.hcl", sharedLocals)
+	e.initialize("{}")
+	e.open(largeFile, text)
+	if got := e.diagnostics(largeFile); len(got) == 0 || slices.ContainsFunc(got, isError) {
 		b.Fatalf("the policy must be valid and have a finding, so that lint is known to run: %+v", got)
 	}
-	return e
+	for b.Loop() {
+		step(e)
+	}
+	must(b, input.Close())
+	must(b, process.Wait())
+	cpu := process.ProcessState.UserTime() + process.ProcessState.SystemTime()
+	b.ReportMetric(float64(cpu.Milliseconds())/float64(b.N), "cpu-ms/op")
 }
+
+const largeFile = "team/policy.hcl"
 
 // BenchmarkDiagnostics times the whole way from sending an edit to having its diagnostics, with lint and JSON.
 func BenchmarkDiagnostics(b *testing.B) {
+	bin := buildCommand(b)
 	for _, environments := range []int{0, 3} {
 		b.Run(fmt.Sprint("tools=200/environments=", environments), func(b *testing.B) {
 			text := largePolicy(environments)
-			e := openLargePolicy(b, text)
-			for i := 0; b.Loop(); i++ {
-				e.change("team/policy.hcl", strings.Replace(text, "EDIT", fmt.Sprint(i), 1))
-				e.diagnostics("team/policy.hcl")
-			}
-			b.ReportMetric(float64(len(text)), "bytes")
+			edits := 0
+			measure(b, bin, text, func(e *editor) {
+				edits++
+				e.change(largeFile, strings.Replace(text, "EDIT", fmt.Sprint(edits), 1))
+				e.diagnostics(largeFile)
+			})
 		})
 	}
 }
 
 func BenchmarkCompletion(b *testing.B) {
 	text := largePolicy(0)
-	e := openLargePolicy(b, text)
-	cursor := e.at("team/policy.hcl", rangeIn(text, "sandbox = sandbox.").End)
-	for b.Loop() {
+	cursor := rangeIn(text, "sandbox = sandbox.").End
+	measure(b, buildCommand(b), text, func(e *editor) {
 		var items []completionItem
-		e.call("textDocument/completion", cursor, &items)
+		e.call("textDocument/completion", e.at(largeFile, cursor), &items)
 		if len(items) == 0 {
 			b.Fatal("there is no completion")
 		}
-	}
+	})
 }

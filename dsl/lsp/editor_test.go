@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -20,7 +21,7 @@ const patience = time.Minute
 
 type object = map[string]any
 
-// editor is a client of a server that runs in the test's process. A logged error fails the test,
+// editor is a client of the server. A logged error fails the test,
 // as does an error that answers call. Those are the two ways in which the server reports a panic.
 type editor struct {
 	t   testing.TB
@@ -45,19 +46,11 @@ func must(t testing.TB, err error) {
 	}
 }
 
-// connect starts a server, and sends it nothing. Prepare may change the server first.
+// connect starts a server in the test's process, and sends it nothing. Prepare may change the server first.
 func connect(t testing.TB, prepare ...func(*server)) *editor {
 	stdin, input := io.Pipe()
 	output, stdout := io.Pipe()
-	e := &editor{
-		t:        t,
-		dir:      followLinks(t.TempDir()),
-		input:    input,
-		incoming: make(chan message, 10_000),
-		ended:    make(chan error, 1),
-		shown:    map[string]publishParams{},
-		versions: map[string]int{},
-	}
+	e := newEditor(t, input, output)
 	s := newServer(stdout)
 	for _, change := range prepare {
 		change(s)
@@ -67,6 +60,30 @@ func connect(t testing.TB, prepare ...func(*server)) *editor {
 		stdout.Close()
 		stdin.Close()
 	}()
+	return e
+}
+
+// buildCommand compiles fencegen, and returns the folder that it is in.
+func buildCommand(t testing.TB) string {
+	dir := t.TempDir()
+	if printed, err := exec.Command("go", "build", "-o", dir, "../../cmd/fencegen").CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, printed)
+	}
+	return dir
+}
+
+func newEditor(t testing.TB, input io.WriteCloser, output io.Reader) *editor {
+	dir, err := filepath.EvalSymlinks(t.TempDir())
+	must(t, err)
+	e := &editor{
+		t:        t,
+		dir:      dir,
+		input:    input,
+		incoming: make(chan message, 10_000),
+		ended:    make(chan error, 1),
+		shown:    map[string]publishParams{},
+		versions: map[string]int{},
+	}
 	go func() {
 		defer close(e.incoming)
 		reader := bufio.NewReader(output)

@@ -83,7 +83,7 @@ func (s *server) handleNotification(notification message) {
 		s.updateDocuments(notification, s.close)
 	case "textDocument/didSave", "workspace/didChangeWatchedFiles":
 		// Each check reads the disk again.
-		s.needsCheck = true
+		s.revision++
 	}
 }
 
@@ -94,5 +94,5 @@ func (s *server) updateDocuments(notification message, update func(documentParam
 		return
 	}
 	update(params)
-	s.needsCheck = true
+	s.revision++
 }

@@ -39,8 +39,8 @@ func (w workspace) readImports(u unit, sources []dsl.Source) []dsl.Source {
 	}
 	// A hidden file is part of no policy and no import.
 	only := unit{folder: u.folder, name: ".imports.hcl"}
-	file := locate(&document{path: only.path(only.name), text: blocks.Bytes()})
-	read, _ := workspace{files: append(slices.Clone(w.files), file)}.read(only)
+	w.files = append(slices.Clone(w.files), w.locate(&document{path: only.path(only.name), text: blocks.Bytes()}))
+	read, _ := w.read(only) // The file is in memory, and an import that cannot be read gives a source with Err.
 	return slices.DeleteFunc(read, func(source dsl.Source) bool { return source.Import == "" || source.Err != nil })
 }
 
@@ -61,7 +61,7 @@ type overlay struct {
 
 // buffers returns the open files of a folder, as a file system in memory.
 func (o overlay) buffers(name string) fstest.MapFS {
-	folder := followLinks(o.unit.path(name))
+	folder := o.workspace.followLinks(o.unit.path(name))
 	files := fstest.MapFS{}
 	for _, file := range o.workspace.files {
 		if file.folder == folder {

@@ -124,7 +124,6 @@ type completionItem struct {
 	Detail           string   `json:"detail,omitempty"`
 	Documentation    *markup  `json:"documentation,omitempty"`
 	SortText         string   `json:"sortText"`
-	FilterText       string   `json:"filterText,omitempty"`
 	InsertTextFormat int      `json:"insertTextFormat"`
 	TextEdit         textEdit `json:"textEdit"`
 }

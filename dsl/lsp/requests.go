@@ -30,7 +30,7 @@ func (s *server) cursorAt(params documentParams) (cursor, bool) {
 	}
 	// The document goes last, so that its text counts if the file is also open by another name.
 	w := newWorkspace(append(slices.Clone(s.documents), d))
-	u, ok := w.unitFor(locate(d))
+	u, ok := w.unitFor(w.locate(d))
 	if !ok {
 		return cursor{}, false
 	}
@@ -39,10 +39,10 @@ func (s *server) cursorAt(params documentParams) (cursor, bool) {
 		return cursor{}, false
 	}
 	if config, _ := u.parse(sources); config != nil {
-		s.lastValid[u] = config
+		s.lastValid[u] = validVersion{config: config, revision: s.revision}
 	}
 
-	c := cursor{workspace: w, unit: u, policy: assist.Policy{Config: s.lastValid[u]}, index: newTextIndex(d.text)}
+	c := cursor{workspace: w, unit: u, policy: assist.Policy{Config: s.lastValid[u].config}, index: newTextIndex(d.text)}
 	c.offset = c.index.offset(params.Position)
 	own := slices.DeleteFunc(sources, func(source dsl.Source) bool { return !isOwn(source) })
 	for _, source := range slices.Concat(own, w.readImports(u, own)) {
@@ -132,7 +132,8 @@ func (s *server) format(params documentParams) []textEdit {
 	if d == nil {
 		return edits
 	}
-	if _, ok := newWorkspace(s.documents).unitFor(locate(d)); !ok {
+	w := newWorkspace(s.documents)
+	if _, ok := w.unitFor(w.locate(d)); !ok {
 		return edits
 	}
 	formatted, err := dsl.Format([]dsl.Source{{Name: d.path, Data: d.text}})

@@ -14,6 +14,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"runtime/debug"
 	"slices"
@@ -49,22 +50,28 @@ type server struct {
 	// documents are the open files. The one that changed last is at the end.
 	documents []*document
 	// lastValid has the last version of each open policy that had no error.
-	lastValid map[unit]*dsl.Config
+	lastValid map[unit]validVersion
 	// published has what the editor was last told of each file, by URI.
 	published map[string]publishParams
 
 	// check is called by one goroutine at a time.
 	check func(documents []*document) outcome
-	// needsCheck is whether anything has changed since the last check began.
-	needsCheck bool
+	// revision counts the changes to files, and checked is what it was when the last check began.
+	revision, checked int
 	// running gives the outcome of the check that is under way. It is nil if there is none.
 	running chan outcome
+}
+
+// validVersion is a policy as it was at one revision.
+type validVersion struct {
+	config   *dsl.Config
+	revision int
 }
 
 func newServer(out io.Writer) *server {
 	home, _ := os.UserHomeDir()
 	checker := &checker{home: cmp.Or(home, policy.Nowhere.Home)}
-	return &server{out: sender{w: out}, lastValid: map[unit]*dsl.Config{}, check: checker.check}
+	return &server{out: sender{w: out}, lastValid: map[unit]validVersion{}, check: checker.check}
 }
 
 func (s *server) serve(ctx context.Context, in io.Reader) error {
@@ -119,7 +126,7 @@ func (s *server) receive(next frame) (done bool, err error) {
 
 // startCheck starts a check if one is due and none is under way. So all the edits that arrive during a check share the next one.
 func (s *server) startCheck() {
-	if !s.needsCheck || s.running != nil {
+	if s.checked == s.revision || s.running != nil {
 		return
 	}
 	documents := slices.Clone(s.documents)
@@ -129,7 +136,7 @@ func (s *server) startCheck() {
 		result.err = err
 		running <- result
 	}()
-	s.needsCheck = false
+	s.checked = s.revision
 	s.running = running
 }
 
@@ -152,13 +159,18 @@ func (s *server) finishAllChecks() {
 	}
 }
 
-// remember keeps the valid version of each open policy, and forgets the policies that are closed.
+// remember keeps the valid policies of the check that has ended, and forgets those that were closed.
+// A request that came during the check may have seen a newer version, which stays.
 func (s *server) remember(configs map[unit]*dsl.Config) {
-	kept := map[unit]*dsl.Config{}
+	maps.DeleteFunc(s.lastValid, func(u unit, last validVersion) bool {
+		_, isOpen := configs[u]
+		return !isOpen && last.revision <= s.checked
+	})
 	for u, config := range configs {
-		kept[u] = cmp.Or(config, s.lastValid[u])
+		if config != nil && s.lastValid[u].revision <= s.checked {
+			s.lastValid[u] = validVersion{config: config, revision: s.checked}
+		}
 	}
-	s.lastValid = kept
 }
 
 func (s *server) logError(err error) {

@@ -121,17 +121,23 @@ func TestOtherHeadersAndLetterCaseDoNotMatter(t *testing.T) {
 	}
 }
 
+func beforeEachCheck(hook func()) func(*server) {
+	return func(s *server) {
+		check := s.check
+		s.check = func(documents []*document) outcome {
+			hook()
+			return check(documents)
+		}
+	}
+}
+
 func TestEditsDuringACheckShareTheNextOne(t *testing.T) {
 	var checks atomic.Int32
 	release := make(chan struct{})
-	e := connect(t, func(s *server) {
-		check := s.check
-		s.check = func(documents []*document) outcome {
-			checks.Add(1)
-			<-release
-			return check(documents)
-		}
-	})
+	e := connect(t, beforeEachCheck(func() {
+		checks.Add(1)
+		<-release
+	}))
 	e.initialize("{}")
 	e.open("policy.hcl", "")
 	for i := range 100 {

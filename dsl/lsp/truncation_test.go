@@ -13,7 +13,8 @@ import (
 
 const examples = "../../examples"
 
-var stride = flag.Int("stride", 1, "cut the examples at every nth byte")
+// To cut at every byte takes a minute or two: go test ./dsl/lsp -run Truncation -stride 1
+var stride = flag.Int("stride", 13, "cut the examples at every nth byte, from a seeded start")
 
 // The editor of the tests fails on an error response and on a logged error, so a panic that the server catches still counts.
 func TestNoTruncationOfAnExampleCrashesTheServer(t *testing.T) {

@@ -12,6 +12,8 @@ import (
 type workspace struct {
 	// files are in the order of their last change.
 	files []openFile
+	// targets has the paths whose links were resolved, which takes a system call for each element.
+	targets map[string]string
 }
 
 // openFile is a document with its links resolved, so that it is found by whichever name a policy has for it.
@@ -22,33 +24,39 @@ type openFile struct {
 }
 
 func newWorkspace(documents []*document) workspace {
-	var w workspace
+	w := workspace{targets: map[string]string{}}
 	for _, d := range documents {
-		w.files = append(w.files, locate(d))
+		w.files = append(w.files, w.locate(d))
 	}
 	return w
 }
 
-func locate(d *document) openFile {
-	return openFile{document: d, folder: followLinks(filepath.Dir(d.path)), target: followLinks(d.path)}
+func (w workspace) locate(d *document) openFile {
+	return openFile{document: d, folder: w.followLinks(filepath.Dir(d.path)), target: w.followLinks(d.path)}
 }
 
 func (f openFile) name() string { return filepath.Base(f.path) }
 
 // followLinks resolves as much of an absolute path as exists.
-func followLinks(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
+func (w workspace) followLinks(path string) string {
+	if known, ok := w.targets[path]; ok {
+		return known
 	}
-	if parent := filepath.Dir(path); parent != path {
-		return filepath.Join(followLinks(parent), filepath.Base(path))
+	target, err := filepath.EvalSymlinks(path)
+	parent := filepath.Dir(path)
+	switch {
+	case err != nil && parent == path:
+		target = path
+	case err != nil:
+		target = filepath.Join(w.followLinks(parent), filepath.Base(path))
 	}
-	return path
+	w.targets[path] = target
+	return target
 }
 
 // documentAt returns the document that is open for a path, or nil. If two are, the one that changed last counts.
 func (w workspace) documentAt(path string) *document {
-	target := followLinks(path)
+	target := w.followLinks(path)
 	for _, file := range slices.Backward(w.files) {
 		if file.target == target {
 			return file.document
@@ -119,11 +127,9 @@ func (w workspace) units() map[unit][]openFile {
 	// An imported file may be named like a file of a policy. With no server block, its folder is not meant to be one.
 	candidates := maps.Clone(all)
 	for u, files := range candidates {
-		if u.name != wholeFolder || slices.ContainsFunc(files, openFile.hasServer) {
-			continue
-		}
 		for other := range candidates {
-			if other.folder != u.folder && w.imports(other, files[0]) {
+			mayBeImported := u.name == wholeFolder && other.folder != u.folder && !slices.ContainsFunc(files, openFile.hasServer)
+			if mayBeImported && w.imports(other, files[0]) {
 				delete(all, u)
 			}
 		}
@@ -152,6 +158,6 @@ func (w workspace) unitFor(file openFile) (unit, bool) {
 func (w workspace) imports(u unit, file openFile) bool {
 	sources, _ := w.read(u) // A unit that cannot be read imports nothing.
 	return slices.ContainsFunc(w.readImports(u, sources), func(source dsl.Source) bool {
-		return followLinks(u.path(source.Name)) == file.target
+		return w.followLinks(u.path(source.Name)) == file.target
 	})
 }

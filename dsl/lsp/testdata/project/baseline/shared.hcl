@@ -1,0 +1,3 @@
+locals {
+  /* 😀 */ deny = concat(preset.secrets, ["customers/"])
+}
