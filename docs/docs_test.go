@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -68,13 +69,17 @@ func TestWorkflowsPassActionlint(t *testing.T) {
 	if _, err := exec.LookPath("actionlint"); err != nil && os.Getenv("FENCEGEN_TEST_STRICT") != "1" {
 		t.Skip(err)
 	}
-	eachBlock(t, "yaml", func(t *testing.T, block string) {
+	check := func(t *testing.T, workflow string) {
 		actionlint := exec.Command("actionlint", "-")
-		actionlint.Stdin = strings.NewReader(block)
+		actionlint.Stdin = strings.NewReader(workflow)
 		if printed, err := actionlint.CombinedOutput(); err != nil {
 			t.Errorf("%v\n%s", err, printed)
 		}
-	})
+	}
+	eachBlock(t, "yaml", check)
+	teams, err := os.ReadFile("../examples/teams/.github/workflows/policies.yml")
+	must(t, err)
+	check(t, string(teams))
 }
 
 var (
@@ -115,7 +120,8 @@ func hasHeading(t *testing.T, page, anchor string) bool {
 
 func TestExamplesAreCleanAndPassTheirTests(t *testing.T) {
 	policies, _ := filepath.Glob("../examples/*/policy.hcl")
-	for _, path := range append(policies, "../examples/server-repo/mcp/policy.hcl") {
+	teams, _ := filepath.Glob("../examples/teams/policies/*/policy.hcl")
+	for _, path := range slices.Concat(policies, teams, []string{"../examples/server-repo/mcp/policy.hcl"}) {
 		config, err := dsl.Load(path)
 		must(t, err)
 		report := lint.Check(config, dsl.Nowhere)

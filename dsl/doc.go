@@ -5,14 +5,17 @@
 // [Load] runs all five stages, and [Parse] the last four.
 //
 //  1. Read (load.go). One loader finds the policy's files in an [io/fs.FS] and returns them as [Source] values,
-//     with the lock if there is one.
+//     with the files that they import (import_load.go), and the lock if there is one.
 //  2. Parse (document.go). The files become one document: their top-level blocks, with no expression evaluated.
 //     A syntax error ends the run here.
-//  3. Decode (decoder.go). For each environment, a decoder evaluates variables and locals in a scope (scope.go),
-//     and turns each block into its part of the policy. Most types of block have a file of their name.
+//  3. Decode (decoder.go). Imported locals are evaluated once (import.go). For each environment, a decoder then evaluates
+//     variables and locals in a scope (scope.go), and turns each block into its part of the policy.
+//     Most types of block have a file of their name.
 //  4. Check one build (check_roots.go, check_tools.go). The decoder looks for blocks that contradict each other,
 //     as soon as it has decoded the blocks concerned.
 //  5. Check all builds together (check_builds.go, goname.go), and return a [Config].
+//
+// [LoadCeiling] reads a ceiling's file with the same parser and scope.
 //
 // [Config.Explain] and [Config.Run] then judge calls against a build. [Format] needs only stage 2.
 //

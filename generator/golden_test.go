@@ -7,6 +7,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -74,6 +75,30 @@ func TestOutputIsStableAndFormatted(t *testing.T) {
 			if formatted, err := format.Source(content); strings.HasSuffix(name, ".go") && (err != nil || !bytes.Equal(formatted, content)) {
 				t.Errorf("%s: %s is not as gofmt leaves it (%v)", path, name, err)
 			}
+		}
+	}
+}
+
+func TestAnImportGeneratesWhatItsValuesWould(t *testing.T) {
+	const team = "../examples/teams/policies/payments"
+	sources, err := dsl.ReadSources(team)
+	if err != nil {
+		t.Fatal(err)
+	}
+	own := regexp.MustCompile(`(?s)import "acme" \{.*?\}`).ReplaceAll(sources[0].Data, nil)
+	own = bytes.ReplaceAll(own, []byte("import.acme."), []byte("local."))
+	config, err := dsl.Parse([]dsl.Source{{Name: "policy.hcl", Data: append(own, sources[1].Data...)}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	want, err := render(config, "example.com/server")
+	if err != nil {
+		t.Fatal(err)
+	}
+	got := renderPolicy(t, team)
+	for name := range want {
+		if !bytes.Equal(got[name], want[name]) {
+			t.Errorf("%s differs:\n%s", name, got[name])
 		}
 	}
 }

@@ -108,7 +108,11 @@ func runTables(t *testing.T, p *policy.Policy, tables cross.Tables) {
 func TestSuitesOfExamplesPass(t *testing.T) {
 	t.Parallel()
 	var paths []string
-	for _, glob := range []string{"../examples/*/policy.hcl", "../examples/*/mcp/policy.hcl", "testdata/everything.hcl", "suite/testdata/*.hcl", "suite/testdata/*/policy.hcl", *suitePolicy} {
+	globs := []string{
+		"../examples/*/policy.hcl", "../examples/*/mcp/policy.hcl", "../examples/teams/policies/support/policy.hcl",
+		"testdata/everything.hcl", "suite/testdata/*.hcl", "suite/testdata/*/policy.hcl", *suitePolicy,
+	}
+	for _, glob := range globs {
 		matches, err := filepath.Glob(glob)
 		if err != nil {
 			t.Fatal(err)

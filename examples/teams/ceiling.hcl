@@ -2,14 +2,10 @@
 #   fencegen lint --ceiling ceiling.hcl policies/payments
 #   fencegen lint --ceiling ceiling.hcl policies/support
 
-import "acme" {
-  source = "baseline"
-}
-
 ceiling {
-  deny        = import.acme.deny
-  protect     = import.acme.protect
+  deny        = concat(preset.secrets, ["customers/"])
+  protect     = preset.startup_files
   roots_under = ["/srv/acme"]
-  hosts       = import.acme.package_hosts
-  enforce     = ["no-sandbox", "param-to-interpreter", "http-without-auth"]
+  hosts       = ["*.example.com"]
+  enforce     = ["param-to-interpreter", "http-without-auth", "http-without-audit"]
 }

@@ -15,22 +15,28 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// workflowStep is a step of the workflow in docs/review.md.
+// workflowStep is a step of a workflow of GitHub Actions.
 type workflowStep struct {
 	Run  string
 	Env  map[string]string
 	With map[string]string
 }
 
-// reviewSteps returns the workflow's steps. The first checks out, and the last compares access.
+// reviewSteps returns the steps of the workflow in docs/review.md. The first checks out, and the last compares access.
 func reviewSteps(t *testing.T) []workflowStep {
 	t.Helper()
 	_, block, _ := strings.Cut(contentOf(t, "../../docs/review.md"), "```yaml\n")
 	block, _, _ = strings.Cut(block, "```")
+	return stepsOf(t, block)
+}
+
+// stepsOf returns the steps of a workflow's job named review.
+func stepsOf(t *testing.T, text string) []workflowStep {
+	t.Helper()
 	var workflow struct {
 		Jobs map[string]struct{ Steps []workflowStep }
 	}
-	must(t, yaml.Unmarshal([]byte(block), &workflow))
+	must(t, yaml.Unmarshal([]byte(text), &workflow))
 	return workflow.Jobs["review"].Steps
 }
 
