@@ -67,6 +67,10 @@ func (d dice) most(choices []string) []string {
 
 func (d dice) ceiling() drawnCeiling {
 	var c drawnCeiling
+	if d.oneIn(20) {
+		// Every other attribute refuses a command with no sandbox too, and so would hide this one.
+		return drawnCeiling{enforce: []string{"no-sandbox"}}
+	}
 	if d.oneIn(2) {
 		c.deny = d.several(3, drawnPatterns)
 	}
@@ -78,9 +82,6 @@ func (d dice) ceiling() drawnCeiling {
 	}
 	if d.oneIn(3) {
 		c.hosts = d.most(drawnCeilingHosts)
-	}
-	if d.oneIn(6) {
-		c.enforce = []string{"no-sandbox"}
 	}
 	return c
 }
@@ -164,8 +165,11 @@ func (d dice) policy(c drawnCeiling) string {
 	var roots, folders []string
 	for _, name := range []string{"p", "q", "r"}[:1+d.IntN(3)] {
 		folder := d.pick(drawnFolders...)
-		if d.oneIn(8) {
+		switch {
+		case d.oneIn(8):
 			folder = d.pick(drawnOddFolders...)
+		case len(folders) > 0 && d.oneIn(3):
+			folder = folders[0] + "/d"
 		}
 		if !slices.Contains(folders, folder) {
 			source += d.root(name, folder, c, len(roots) > 0)
