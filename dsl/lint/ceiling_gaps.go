@@ -82,6 +82,9 @@ func (c *ceilingReview) describeGaps(b *build, open rootGaps) wording {
 	if i := slices.IndexFunc(open.gaps, isMatchedFromAbove); i >= 0 {
 		text.message += fmt.Sprintf(" The root's own folder, %q, is part of what %q names.", open.root.Path, open.gaps[i].Pattern)
 		text.fix = fmt.Sprintf("Move the root, or add patterns to its %s for all that the ceiling matches there, such as %q.", attribute, open.gaps[i].Path)
+		if matchOfNames(open.patterns, locate(open.root.Path).knownNames()+"/") != nil {
+			text.fix = "Move the root, since the ceiling matches all that it holds."
+		}
 		open.gaps = open.gaps[i:]
 	}
 	text.message += " " + showGap(b, open)

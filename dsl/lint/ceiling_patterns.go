@@ -82,6 +82,12 @@ func forAnyFolder(patterns []string) []string {
 	})
 }
 
+// matchOfNames returns the pattern that matches the known names of a host path, or nil.
+func matchOfNames(patterns []string, names string) *policy.Pattern {
+	compiled, _ := policy.CompilePatterns(forAnyFolder(patterns)) // The ceiling is valid.
+	return compiled.Match(names)
+}
+
 // listsThatBind returns the lists of the root, and of the roots that are around it wherever the server starts.
 func listsThatBind(b *build, root *policy.Root) (deny, protect []diff.PlacedPatterns) {
 	deny = []diff.PlacedPatterns{{Patterns: root.Deny}}
@@ -137,13 +143,12 @@ func (c *ceilingReview) checkGrantedPath(b *build, t *liveTool, granted grantedP
 	if names == "" || len(patterns) == 0 {
 		return
 	}
-	patterns = forAnyFolder(patterns)
-	compiled, _ := policy.CompilePatterns(patterns) // The ceiling is valid.
-	if by := compiled.Match(names); by != nil {
+	if by := matchOfNames(patterns, names); by != nil {
 		granted.report(b, t, fmt.Sprintf("%q, which matches %q in %s", granted.path, by.Text, cite(c.Ceiling, attribute)), fix)
 		return
 	}
-	if gaps := c.prover.Gaps(diff.PlacedPatterns{Patterns: patterns, Folder: names}, nil); len(gaps) > 0 {
+	required := diff.PlacedPatterns{Patterns: forAnyFolder(patterns), Folder: names}
+	if gaps := c.prover.Gaps(required, nil); len(gaps) > 0 {
 		granted.report(b, t, fmt.Sprintf("%q, which holds what matches %q in %s", granted.path, gaps[0].Pattern, cite(c.Ceiling, attribute)), fix)
 	}
 }

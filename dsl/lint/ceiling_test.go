@@ -52,7 +52,7 @@ func runCeilingCases(t *testing.T, rule string, cases []ceilingCase) {
 				t.Errorf("got %q, want %q in\n%s\n%v", got, want, c.policy, findings)
 			}
 			for _, f := range findings {
-				if !strings.Contains(f.Message, c.says) || !strings.Contains(f.Message, "(top.hcl:2)") {
+				if !strings.Contains(f.Message+f.Fix, c.says) || !strings.Contains(f.Message, "(top.hcl:2)") {
 					t.Errorf("the message lacks %q or the ceiling's line: %s", c.says, f.Message)
 				}
 				if f.Range.Start.Line != f.Line || f.Range.Empty() {
@@ -110,7 +110,7 @@ func TestCeilingDeny(t *testing.T) {
 		{"nesting on some machines", pem, rootAt("..", pem) + innerRoot(`path = "."; deny = []`+fires) + reader, "wherever the server starts"},
 
 		{"a root that is denied", secrets, rootAt("~/.ssh", secrets+fires) + reader, `own folder, "~/.ssh", is part of what ".ssh/" names`},
-		{"a root in a denied folder", `deny = [".ssh/"]`, rootAt("~/.SSH/old", `deny = [".ssh/"]`+fires) + reader, "read_file"},
+		{"a root in a denied folder", `deny = [".ssh/"]`, rootAt("~/.SSH/old", `deny = [".ssh/"]`+fires) + reader, "Move the root, since"},
 		{"a root on the way", secrets, rootAt("~/.docker", secrets+fires) + reader, `read_file {"path":"config.json"}`},
 		{"a root on the way that denies the rest", secrets, rootAt("~/.docker", `deny = concat(preset.secrets, ["/config.json"])`) + reader, ""},
 		{"a list of what is allowed", `deny = ["*", "!/docs"]`, denying(`["*", "!/docs"]`) + reader, ""},
