@@ -13,15 +13,14 @@ import (
 
 // boundaryList is deny or protect, in the forms that a summary needs.
 type boundaryList struct {
-	attribute string
-	verb      string
-	// freed says what an exception does to the paths that it matches.
-	freed string
+	attribute  string
+	verb       string
+	participle string
 }
 
 var (
-	denyList    = boundaryList{attribute: "deny", verb: "denies", freed: "now allows"}
-	protectList = boundaryList{attribute: "protect", verb: "protects", freed: "now allows changes to"}
+	denyList    = boundaryList{attribute: "deny", verb: "denies", participle: "denied"}
+	protectList = boundaryList{attribute: "protect", verb: "protects", participle: "protected"}
 )
 
 // comparePatterns compares a list by the paths that it matches. It can be both wider and narrower.
@@ -88,30 +87,50 @@ func (c *comparison) addLosses(root *policy.Root, list boundaryList, losses sort
 	hintAt := func(shown []loss) hint {
 		return hint{root: root, files: pathsOf(shown), onlyWrites: list == protectList}
 	}
-	remark := ""
-	if list == protectList && !c.now.EverWrites(root.Name) {
-		remark = " (no mode writes this root)"
-	}
 	if len(losses.removed) > 0 {
-		lost := namePatterns(patternsOf(losses.removed), losses.from)
+		var kept phrase
 		if rest := losses.remainders(); len(rest) > 0 {
-			lost = phrasef("%s, but still %s %s", lost, list.verb, namePatterns(rest, losses.to))
+			kept = phrasef("; it still %s %s", list.verb, namePatterns(rest, losses.to))
 		}
-		c.wider(at, "root %s no longer %s %s%s", root.Name, list.verb, lost, remark).withExample(hintAt(losses.removed))
+		c.wider(at, "root %s no longer %s %s%s%s", root.Name, list.verb, namePatterns(patternsOf(losses.removed), losses.from),
+			c.now.describeOpening(root, list, losses.removed), kept).withExample(hintAt(losses.removed))
 	}
 	if len(losses.excepted) > 0 {
-		freed := texts(losses.exceptions, func(text string) string { return strings.TrimPrefix(text, "!") })
-		where := ""
+		kept := ""
 		if losses.mayStopAtFolders() {
-			where = " outside the folders that it " + list.verb
+			kept = ", except inside " + list.participle + " folders"
 		}
-		c.wider(at, "root %s %s %s%s, by %s%s", root.Name, list.freed, shortQuotedList(freed), where, losses.describeExceptions(), remark).
+		c.wider(at, "root %s %s%s%s", root.Name, losses.describeNewExceptions(list), c.now.describeOpening(root, list, losses.excepted), kept).
 			withExample(hintAt(losses.excepted))
 	}
 	if len(losses.unproved) > 0 {
 		c.wider(at, "root %s cannot be shown to still %s all that matches %s: no lost path was found, but the proof did not finish",
 			root.Name, list.attribute, namePatterns(patternsOf(losses.unproved), losses.from))
 	}
+}
+
+// describeOpening says what the losses open files to, since an example shows only one call.
+func (s side) describeOpening(root *policy.Root, list boundaryList, losses []loss) string {
+	var modes []string
+	for i := range s.Modes {
+		if len(s.toolsChanging(&s.Modes[i], root.Name)) > 0 {
+			modes = append(modes, s.Modes[i].Name)
+		}
+	}
+	written := "written in " + named("mode", modes)
+	switch {
+	case list == protectList && len(modes) == 0:
+		return " (no tool writes this root)"
+	case list == protectList:
+		return ", so such files can be " + written
+	case len(modes) == 0:
+		return ", so such files can be read"
+	}
+	protect := parseList(root.Protect).compiled
+	if slices.ContainsFunc(losses, func(l loss) bool { return protect.Match(l.path) != nil }) {
+		written += " unless they are protected"
+	}
+	return ", so such files can be read, and " + written
 }
 
 func (c *comparison) addGains(root *policy.Root, list boundaryList, gains sortedLosses) {
@@ -133,6 +152,16 @@ func (s sortedLosses) mayStopAtFolders() bool {
 	matchesAnywhere := func(text string) bool { return strings.HasPrefix(text, "!*") && !strings.Contains(text, "/") }
 	namesAFolder := func(text string) bool { return !isException(text) && strings.Contains(text, "/") }
 	return slices.ContainsFunc(s.exceptions, matchesAnywhere) && slices.ContainsFunc(s.to, namesAFolder)
+}
+
+// describeNewExceptions names a pattern only once if an exception undoes all of it.
+func (s sortedLosses) describeNewExceptions(list boundaryList) phrase {
+	freed := texts(s.exceptions, func(text string) string { return strings.TrimPrefix(text, "!") })
+	if !sameSet(freed, patternsOf(s.excepted)) {
+		return phrasef("now makes %s", s.describeExceptions())
+	}
+	exceptions := phrase{whole: quotedList(s.exceptions), brief: "an exception"}
+	return phrasef("no longer %s %s (undone by %s)", list.verb, shortQuotedList(freed), exceptions)
 }
 
 // describeExceptions returns a phrase such as: the exception "!*.env" to preset.secrets.

@@ -30,34 +30,39 @@ func briefLines(report *Report) []string {
 }
 
 func TestASummaryNamesTheEditAndATellingFile(t *testing.T) {
+	const opened = ", so such files can be read, and written in mode write"
+	const written = ", so such files can be written in mode write"
 	reads := func(file string) string { return `read_multiple_files {"paths":["` + file + `"]}` }
 	writes := func(file string) string { return `write_file {"path":"` + file + `","content":"sample"}` }
 	for attribute, want := range map[string][]string{
 		`deny = concat(preset.secrets, [«¦"!*.env", "!README.md"»])`: {
-			`wider: root work now allows "*.env" outside the folders that it denies, by the exception "!*.env" to preset.secrets`, reads(".env"),
+			`wider: root work now makes the exception "!*.env" to preset.secrets` + opened + `, except inside denied folders`, reads(".env"),
 		},
 		`deny = concat(preset.secrets, [«"!*.env"¦»])`: {
 			`narrower: root work drops the exception "!*.env" to preset.secrets, so it now denies paths such as ".env"`,
 		},
 		`deny = [".env.*"«¦, "!.env.example", "!.env.local"»]`: {
-			`wider: root work now allows ".env.example", ".env.local", by the exceptions "!.env.example", "!.env.local" to ".env.*"`, reads(".env.local"),
+			`wider: root work now makes the exceptions "!.env.example", "!.env.local" to ".env.*"` + opened, reads(".env.local"),
 		},
-		`deny = [«"!a.pem", "*.pem"¦"*.pem", "!a.pem"»]`: {`wider: root work now allows "a.pem", by the exception "!a.pem" to "*.pem"`, reads("a.pem")},
+		`deny = [«"!a.pem", "*.pem"¦"*.pem", "!a.pem"»]`: {`wider: root work now makes the exception "!a.pem" to "*.pem"` + opened, reads("a.pem")},
+		`deny = ["*.pem"«¦, "!*.pem"»]`:                  {`wider: root work no longer denies "*.pem" (undone by an exception)` + opened, reads("example.pem")},
 		`protect = concat(preset.startup_files, [«¦"!.vscode/"»])`: {
-			`wider: root work now allows changes to ".vscode/", by the exception "!.vscode/" to preset.startup_files`, writes(".vscode/tasks.json"),
+			`wider: root work no longer protects ".vscode/" (undone by an exception)` + written, writes(".vscode/tasks.json"),
 		},
-		`deny = «preset.secrets¦[]»`:                   {`wider: root work no longer denies preset.secrets`, reads(".env")},
+		`protect = ["*.yml"«¦, "!ci.yml"»]`:            {`wider: root work now makes the exception "!ci.yml" to "*.yml"` + written, writes(".github/workflows/ci.yml")},
+		`deny = «preset.secrets¦[]»`:                   {`wider: root work no longer denies preset.secrets` + opened, reads(".env")},
 		`deny = «[]¦concat(preset.secrets, ["*.db"])»`: {`narrower: root work now denies "*.db" and preset.secrets`},
 		`deny = «preset.secrets¦[".env"]»`: {
-			`wider: root work no longer denies preset.secrets other than ".env"`, reads(".ssh/id_rsa"),
+			`wider: root work no longer denies preset.secrets other than ".env"` + opened, reads(".ssh/id_rsa"),
 		},
-		`protect = «preset.ci¦[]»`:   {`wider: root work no longer protects preset.ci`, writes(".github/workflows/ci.yml")},
-		`deny = [«"payroll/"¦»]`:     {`wider: root work no longer denies "payroll/"`, reads("payroll/example.txt")},
-		`deny = [«"payroll/*"¦»]`:    {`wider: root work no longer denies "payroll/*"`, reads("payroll/example.txt")},
-		`deny = ["«¦/»Secrets.txt"]`: {`wider: root work no longer denies "Secrets.txt", but still denies "/Secrets.txt"`, reads("sub/secrets.txt")},
+		`protect = «preset.ci¦[]»`:                 {`wider: root work no longer protects preset.ci` + written, writes(".github/workflows/ci.yml")},
+		`deny = [«"payroll/"¦»]`:                   {`wider: root work no longer denies "payroll/"` + opened, reads("payroll/example.txt")},
+		`deny = [«"payroll/*"¦»]`:                  {`wider: root work no longer denies "payroll/*"` + opened, reads("payroll/example.txt")},
+		`deny = ["«¦/»Secrets.txt"]`:               {`wider: root work no longer denies "Secrets.txt"` + opened + `; it still denies "/Secrets.txt"`, reads("sub/secrets.txt")},
+		`protect = ["*.key"]; deny = [«"*.key"¦»]`: {`wider: root work no longer denies "*.key"` + opened + ` unless they are protected`, reads("example.key")},
 		// The prover cannot follow "*" before "?". Nothing is lost there, since "*??" is "??*".
 		`deny = [«"/a/*??", "*.key"¦"/a/??*"»]`: {
-			`wider: root work no longer denies "*.key"`, reads("example.key"),
+			`wider: root work no longer denies "*.key"` + opened, reads("example.key"),
 			`wider: root work cannot be shown to still deny all that matches "/a/*??": no lost path was found, but the proof did not finish`,
 			`narrower: root work may now deny more of "/a/??*", which could not be shown`,
 		},

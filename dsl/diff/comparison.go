@@ -1,6 +1,8 @@
 package diff
 
 import (
+	"github.com/hashicorp/hcl/v2"
+
 	"github.com/fencegen/fencegen/dsl"
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
@@ -66,6 +68,8 @@ type comparison struct {
 	changes []Change
 	// indexOf finds a change that is already recorded, such as one that many tools get from a default.
 	indexOf map[Change]int
+	// usersOf holds the results of nameUsers, by the address of the setting.
+	usersOf map[string]phrase
 }
 
 func newComparison(old, now side, prover *prover, examples map[string]*Example) *comparison {
@@ -77,6 +81,7 @@ func newComparison(old, now side, prover *prover, examples map[string]*Example) 
 		newName:  map[string]string{},
 		oldName:  map[string]string{},
 		indexOf:  map[Change]int{},
+		usersOf:  map[string]phrase{},
 	}
 }
 
@@ -92,7 +97,7 @@ func (c *comparison) addBuild() {
 	c.wider(address, "the build is new, with %s (%s); modes %s; roots %s", count(len(tools), "tool"), shortList(tools), commaList(modes), commaList(roots)).
 		withExample(hint{})
 	for i := range c.now.Tools {
-		c.addUpstreamTexts(&c.now.Tools[i])
+		c.addUpstreamTexts(&c.now.Tools[i], nil)
 	}
 }
 
@@ -128,10 +133,9 @@ type position struct {
 	line int
 }
 
-func (s side) positionOf(address string) position {
-	at := s.build.Range(address)
-	return position{file: at.Filename, line: at.Start.Line}
-}
+func startOfRange(at hcl.Range) position { return position{file: at.Filename, line: at.Start.Line} }
+
+func (s side) positionOf(address string) position { return startOfRange(s.build.Range(address)) }
 
 func (c *comparison) add(kind Kind, address, format string, args ...any) recordedChange {
 	return c.addAt(kind, c.now.positionOf(address), Text{}, format, args...)
@@ -140,16 +144,10 @@ func (c *comparison) add(kind Kind, address, format string, args ...any) recorde
 // addAt records a change, unless the same one is already there.
 func (c *comparison) addAt(kind Kind, at position, text Text, format string, args ...any) recordedChange {
 	summary := phrasef(format, args...)
-	change := Change{
-		Build:   c.now.Build,
-		Kind:    kind,
-		Summary: summary.whole,
-		File:    at.file,
-		Line:    at.line,
-		Text:    text,
-	}
+	change := newChange(c.now.build, kind, at, summary.whole)
+	change.Text = text
 	if summary.brief != summary.whole {
-		change.briefSummary = summary.brief
+		change.Brief = summary.brief
 	}
 	index, ok := c.indexOf[change]
 	if !ok {

@@ -3,6 +3,7 @@ package diff
 // This file describes a tool that is new. Its summary says what serves it, and the details say the rest.
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -13,17 +14,18 @@ import (
 
 // ToolDetails describes, in words, a tool that is new or that other code now serves.
 type ToolDetails struct {
-	// Access says which roots the tool reads and writes in which modes, and what else its program is given.
-	Access string `json:"access"`
+	// Runs says where the tool's code runs, and which network and secrets it gets. It is empty for fencegen's own code.
+	Runs string `json:"runs,omitempty"`
+	// Access says which roots the tool reads and writes in which modes, and which paths and variables its program is given.
+	Access string `json:"access,omitempty"`
 	// Parameters is empty for a built-in, and for a tool that takes none.
 	Parameters string `json:"parameters,omitempty"`
-	// Callers says who may call the tool.
+	// Callers says who may call the tool, and in which modes.
 	Callers string `json:"callers"`
-	// Description is what the model reads.
-	Description string `json:"description"`
-
-	// briefDescription is what the formats for people show of it, which may be nothing.
-	briefDescription string
+	// Description is what the model reads. It is empty for an upstream's tool, whose texts are changes of their own.
+	Description string `json:"description,omitempty"`
+	// DefaultDescription is whether that text is a built-in's own, and not the policy's.
+	DefaultDescription bool `json:"default_description,omitempty"`
 }
 
 // labelledLines returns the details as the formats for people show them. The policy's text in them is quoted.
@@ -34,37 +36,88 @@ func (d ToolDetails) labelledLines() []string {
 			lines = append(lines, label+": "+text)
 		}
 	}
+	add("runs", d.Runs)
 	add("access", d.Access)
 	add("parameters", d.Parameters)
 	add("callers", d.Callers)
-	add("description", d.briefDescription)
+	add("description", d.shownDescription())
 	return lines
+}
+
+func (d ToolDetails) shownDescription() string {
+	if !d.DefaultDescription {
+		return quoteIfSet(d.Description)
+	}
+	// This text is fencegen's own, so its first sentence is enough.
+	first, _, _ := strings.Cut(d.Description, ". ")
+	return strconv.Quote(strings.TrimSuffix(first, ".")+".") + " (the built-in's own)"
 }
 
 func (s side) detailsOf(tool *policy.Tool) ToolDetails {
 	if isUnknown(tool) {
-		return ToolDetails{Access: "unknown", Callers: s.describeCallers(tool), Description: tool.Description, briefDescription: quoteIfSet(tool.Description)}
-	}
-	details := ToolDetails{
-		Access:      strings.Join(slices.Concat(s.describeModes(tool), describeGifts(tool)), "; "),
-		Callers:     s.describeCallers(tool),
-		Description: tool.Summary(),
+		return ToolDetails{Access: "unknown", Callers: s.describeCallers(tool), Description: tool.Description}
 	}
 	can := tool.Abilities()
+	details := ToolDetails{
+		Runs:               s.describeRun(tool),
+		Access:             strings.Join(slices.Concat(s.describeModes(tool), describeGifts(tool)), "; "),
+		Callers:            s.describeCallers(tool),
+		DefaultDescription: can.BuiltIn && tool.Description == "",
+	}
 	if !can.BuiltIn && len(tool.Params) > 0 {
 		details.Parameters = describeParams(tool.Params)
 	}
-	switch {
-	case can.Upstream != nil:
-		// A change of its own shows the description whole.
-	case can.BuiltIn && tool.Description == "":
-		// This text is fencegen's own, so its first sentence is enough.
-		first, _, _ := strings.Cut(details.Description, ". ")
-		details.briefDescription = strconv.Quote(strings.TrimSuffix(first, ".")+".") + " (the built-in's own)"
-	default:
-		details.briefDescription = strconv.Quote(details.Description)
+	if can.Upstream == nil {
+		details.Description = tool.Summary()
 	}
 	return details
+}
+
+// describeRun returns a text such as: in sandbox dev; reaches "db.example.com"; gets secret database.
+func (s side) describeRun(tool *policy.Tool) string {
+	can := tool.Abilities()
+	var parts []string
+	switch {
+	case can.Kind == policy.KindHandler:
+		parts = []string{"with no sandbox, so its Go code can reach any file and the network"}
+	case can.Upstream != nil && can.Exec == nil:
+		parts = []string{fmt.Sprintf("on a server at %q", can.Upstream.URL)}
+	case can.Upstream != nil:
+		parts = []string{"as " + s.describeArgv(tool) + " " + describeConfinement(can)}
+	case can.Exec != nil && !can.Git:
+		parts = []string{describeConfinement(can)}
+	}
+	if secrets := tool.Secrets(); len(secrets) > 0 {
+		parts = append(parts, "gets "+named("secret", secrets))
+	}
+	return strings.Join(parts, "; ")
+}
+
+func (s side) describeArgv(tool *policy.Tool) string {
+	return tool.Abilities().Exec.String() + s.describeProgramRoots(tool)
+}
+
+// describeConfinement names the sandbox, the network and the toolchains of a program.
+func describeConfinement(can policy.Abilities) string {
+	if !can.Sandboxed {
+		return "with no sandbox, so it reaches every file and the network"
+	}
+	text := "in the basic sandbox"
+	if can.Staged {
+		text = "in sandbox " + can.Exec.Sandbox.Name
+	}
+	switch {
+	case can.Exec.Network:
+		text += "; reaches any host"
+	case can.Network:
+		text += "; reaches " + quotedList(can.Exec.Hosts)
+	default:
+		text += "; has no network"
+	}
+	if len(can.Exec.Toolchains) > 0 {
+		text += "; has the " + named("toolchain", texts(can.Exec.Toolchains, strconv.Quote))
+	}
+	return text
 }
 
 // describeModes returns phrases such as "writes root work in mode write". Modes in which the tool does the same share one.
@@ -72,44 +125,47 @@ func (s side) describeModes(tool *policy.Tool) []string {
 	type use struct{ what, condition string }
 	var uses []use
 	modesOf := map[use][]string{}
-	for i := range s.Modes {
-		mode := &s.Modes[i]
-		grant := policy.Grant{Mode: mode, AllowExec: true}
-		if !s.runsUnder(tool, grant) {
-			continue
-		}
-		next := use{what: s.describeRootUse(tool, grant)}
+	for _, mode := range s.modesThatRun(tool) {
+		next := use{what: s.describeRootUse(tool, policy.Grant{Mode: mode, AllowExec: true})}
 		if !isLive(tool, policy.Grant{Mode: mode}) {
+			next.what = cmp.Or(next.what, "runs")
 			next.condition = " if " + policy.AllowExecEnv + "=1"
 		}
-		uses = append(uses, next)
-		modesOf[next] = append(modesOf[next], mode.Name)
-	}
-	if len(uses) == 0 {
-		return []string{"none, since it is live in no mode"}
+		if next.what != "" {
+			uses = append(uses, next)
+			modesOf[next] = append(modesOf[next], mode.Name)
+		}
 	}
 	return texts(unique(uses), func(u use) string {
 		return fmt.Sprintf("%s in %s%s", u.what, named("mode", modesOf[u]), u.condition)
 	})
 }
 
-// runsUnder is isLive, less a command that an outer pattern leaves no folder to start in.
+func (s side) modesThatRun(tool *policy.Tool) []*policy.Mode {
+	var modes []*policy.Mode
+	for i := range s.Modes {
+		if s.runsUnder(tool, policy.Grant{Mode: &s.Modes[i], AllowExec: true}) {
+			modes = append(modes, &s.Modes[i])
+		}
+	}
+	return modes
+}
+
+// runsUnder is mayBeLive, less a command that an outer pattern leaves no folder to start in.
 func (s side) runsUnder(tool *policy.Tool, grant policy.Grant) bool {
-	if s.layout == nil {
-		return isLive(tool, grant)
+	if s.layout == nil || isUnknown(tool) {
+		return mayBeLive(tool, grant)
 	}
 	return s.layout.Reach(tool, grant).Refused() == nil
 }
 
+// describeRootUse returns "" for a tool that has no root.
 func (s side) describeRootUse(tool *policy.Tool, grant policy.Grant) string {
 	can := tool.Abilities()
 	if can.Exec != nil && !can.Sandboxed {
 		return "reads and writes any file"
 	}
-	changes := func(root string) bool { return can.ChangesRoots && tool.Writes(grant, root) }
-	if s.layout != nil {
-		changes = s.layout.Reach(tool, grant).Changes
-	}
+	changes := s.changesUnder(tool, grant)
 	var written, scratch, read []string
 	for _, root := range tool.Roots {
 		name := root
@@ -139,11 +195,8 @@ func (s side) describeRootUse(tool *policy.Tool, grant policy.Grant) string {
 	if len(read) > 0 {
 		parts = append(parts, "reads "+named("root", read))
 	}
-	switch len(parts) {
-	case 0:
-		return "runs with no root"
-	case 1:
-		return parts[0]
+	if len(parts) < 2 {
+		return strings.Join(parts, "")
 	}
 	return strings.Join(parts, ", and ") + ","
 }
@@ -161,9 +214,6 @@ func canAlsoRead(tool *policy.Tool) bool {
 // describeGifts returns what a tool's code gets besides its roots. It names only the variables, since a value may be a secret.
 func describeGifts(tool *policy.Tool) []string {
 	can := tool.Abilities()
-	if can.Kind == policy.KindHandler {
-		return []string{"no sandbox holds its Go code, which can reach any file and the network"}
-	}
 	if can.Exec == nil || can.Git {
 		return nil
 	}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/fencegen/fencegen/dsl"
 	"github.com/fencegen/fencegen/templates/fence/policy"
@@ -47,17 +46,16 @@ func (r *Report) AddHandlerChanges(ctx context.Context, before, after *dsl.Confi
 				if len(edit.tools) > 0 {
 					tool = edit.tools[0]
 				}
-				at := build.Range("tool." + tool + ".handler")
-				edit.at = position{file: at.Filename, line: at.Start.Line}
+				edit.at = startOfRange(build.Range("tool." + tool + ".handler"))
 			}
-			changes = append(changes, Change{Build: build.Policy.Build, Kind: Review, Summary: edit.summary, File: edit.at.file, Line: edit.at.line})
+			changes = append(changes, newChange(build, Review, edit.at, edit.summary))
 		}
 	}
 	r.add(changes...)
 	return nil
 }
 
-func isHandler(tool policy.Tool) bool  { return tool.Handler != nil }
+func isHandler(tool policy.Tool) bool  { return tool.Abilities().Kind == policy.KindHandler }
 func hasHandler(build *dsl.Build) bool { return slices.ContainsFunc(build.Policy.Tools, isHandler) }
 
 // handlerEdit is what a reviewer is told about one file, or about a folder that was not found.
@@ -137,13 +135,10 @@ func compareHandlerFile(oldTree, newTree handlerTree, name, shown string, tools 
 	}
 	edit.tools = toolsServedBy(name, tools, old, now)
 	edit.summary = fmt.Sprintf("the handlers' source %q %s", name, verb)
-	switch len(edit.tools) {
-	case 0:
+	if len(edit.tools) == 0 {
 		edit.summary += "; any tool in Go may depend on it"
-	case 1:
-		edit.summary += ", with the code of tool " + edit.tools[0]
-	default:
-		edit.summary += ", with the code of tools " + strings.Join(edit.tools, ", ")
+	} else {
+		edit.summary += ", with the code of " + named("tool", edit.tools)
 	}
 	return edit, nil
 }

@@ -60,6 +60,15 @@ func (m mergedChange) describeGrant() string {
 	return m.Example.describeGrant() + " of " + m.Build
 }
 
+// detailLines returns the details of a new tool, and then the example.
+func (m mergedChange) detailLines() []string {
+	lines := m.Tool.labelledLines()
+	if m.Example != nil {
+		lines = append(lines, m.describeExample())
+	}
+	return lines
+}
+
 func (m mergedChange) describeExample() string {
 	text := m.Example.describeOutcome() + " " + m.describeGrant()
 	if m.Example.Caller != nil {

@@ -30,7 +30,7 @@ func (c *comparison) compareModes() {
 // describeMode leaves out a root that an outer pattern keeps every tool from writing.
 func (s side) describeMode(mode *policy.Mode) string {
 	written := slices.DeleteFunc(slices.Clone(mode.Write), func(root string) bool {
-		return s.fixedRestriction(root) != nil && !s.anyToolChanges(mode, root)
+		return s.fixedRestriction(root) != nil && len(s.toolsChanging(mode, root)) == 0
 	})
 	if len(written) == 0 {
 		return "writes no root and " + describeExecGrant(mode.Exec)
@@ -71,11 +71,12 @@ func (c *comparison) compareMode(old, now *policy.Mode) {
 func (c *comparison) addWrittenRoot(mode *policy.Mode, root string, earlier []string) {
 	at := "mode." + mode.Name + ".write"
 	restriction := c.now.fixedRestriction(root)
+	tools := c.now.toolsChanging(mode, root)
 	switch {
 	case restriction == nil:
-		c.wider(at, "mode %s can now write root %s", mode.Name, root).
+		c.wider(at, "mode %s can now write root %s, with %s", mode.Name, root, nameTools(tools)).
 			withExample(hint{mode: mode, root: c.now.Root(root), onlyWrites: true}, hint{mode: mode})
-	case c.now.anyToolChanges(mode, root) || c.now.enablesTool(mode, earlier):
+	case len(tools) > 0 || c.now.enablesTool(mode, earlier):
 		c.wider(at, "mode %s now names root %s, and so lets a tool do more, although %s", mode.Name, root, restriction).
 			withExample(hint{mode: mode})
 	default:

@@ -63,6 +63,14 @@ func named(noun string, names []string) string {
 	return plural(len(names), noun) + " " + commaList(names)
 }
 
+// nameTools returns "no tool", "tool a" or "tools a, b".
+func nameTools(names []string) phrase {
+	if len(names) == 0 {
+		return phrasef("no tool")
+	}
+	return phrasef("%s %s", plural(len(names), "tool"), shortList(names))
+}
+
 func plural(n int, noun string) string {
 	if n == 1 {
 		return noun

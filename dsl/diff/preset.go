@@ -32,7 +32,7 @@ func presetsIn(list []string) []preset {
 // namePatterns lists some of the patterns of a list. Where they are most of a preset that the list holds, it names
 // the preset, and those of its patterns that are not meant. The whole form still has every pattern that is.
 func namePatterns(patterns, list []string) phrase {
-	var named []phrase
+	var parts []phrase
 	rest := patterns
 	for _, p := range presetsIn(list) {
 		// The exceptions of a preset that also has other patterns only say where those end.
@@ -45,13 +45,13 @@ func namePatterns(patterns, list []string) phrase {
 		if len(others) > 0 {
 			name = phrasef("%s other than %s", name, shortQuotedList(others))
 		}
-		named = append(named, name)
+		parts = append(parts, name)
 		rest = without(rest, p.patterns)
 	}
-	if len(rest) > 0 || len(named) == 0 {
-		named = slices.Insert(named, 0, shortQuotedList(rest))
+	if len(rest) > 0 || len(parts) == 0 {
+		parts = slices.Insert(parts, 0, shortQuotedList(rest))
 	}
-	return joinPhrases(named, " and ")
+	return joinPhrases(parts, " and ")
 }
 
 // nameOrigins lists some of the patterns of a list, and names a preset in place of any that come from it.

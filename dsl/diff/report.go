@@ -44,6 +44,7 @@ type Report struct {
 }
 
 // Change is one difference in one build. File and Line are in the new policy, or in its lock.
+// All that [Report.Write] shows is in exported fields, so a report that is decoded from its JSON prints the same.
 type Change struct {
 	Build   string   `json:"build"`
 	Kind    Kind     `json:"kind"`
@@ -55,12 +56,15 @@ type Change struct {
 	Text Text `json:"text,omitzero"`
 	// Tool is set if the change is a new tool, or one that other code now serves.
 	Tool ToolDetails `json:"tool,omitzero"`
-
-	// briefSummary is set if the formats for people shorten the summary. JSON never does.
-	briefSummary string
+	// Brief is set if the formats for people show a shorter text in place of Summary.
+	Brief string `json:"brief,omitempty"`
 }
 
-func (c Change) shownSummary() string { return cmp.Or(c.briefSummary, c.Summary) }
+func newChange(build *dsl.Build, kind Kind, at position, summary string) Change {
+	return Change{Build: build.Policy.Build, Kind: kind, Summary: summary, File: at.file, Line: at.line}
+}
+
+func (c Change) shownSummary() string { return cmp.Or(c.Brief, c.Summary) }
 
 // Example is a call that the new policy allows. The old one refuses it, unless Asked is set.
 type Example struct {
@@ -108,14 +112,8 @@ func Compare(before, after *dsl.Config) *Report {
 	}
 	for _, build := range before.Builds {
 		if counterpart(after, build) == nil {
-			at := after.Builds[0].Range("server")
-			changes = append(changes, Change{
-				Build:   build.Policy.Build,
-				Kind:    Narrower,
-				Summary: "the build is removed",
-				File:    at.Filename,
-				Line:    at.Start.Line,
-			})
+			at := startOfRange(after.Builds[0].Range("server"))
+			changes = append(changes, newChange(build, Narrower, at, "the build is removed"))
 		}
 	}
 	pointAtEdits(before, after, changes)

@@ -23,16 +23,26 @@ func (s side) fixedRestriction(root string) *policy.Restriction {
 	return restriction
 }
 
-// anyToolChanges reports whether a tool that may be live in the mode can change a restricted root.
-func (s side) anyToolChanges(mode *policy.Mode, root string) bool {
+// toolsChanging returns the tools that may be live in the mode, and can change the root there.
+func (s side) toolsChanging(mode *policy.Mode, root string) []string {
 	grant := policy.Grant{Mode: mode, AllowExec: true}
-	return slices.ContainsFunc(s.Tools, func(tool policy.Tool) bool {
-		if !mayBeLive(&tool, grant) {
-			return false
-		}
+	var names []string
+	for i := range s.Tools {
+		tool := &s.Tools[i]
 		// Nothing shows that patterns bind a tool of an unknown kind.
-		return isUnknown(&tool) || s.layout.Reach(&tool, grant).Changes(root)
-	})
+		if mayBeLive(tool, grant) && (isUnknown(tool) || s.changesUnder(tool, grant)(root)) {
+			names = append(names, tool.Name)
+		}
+	}
+	return names
+}
+
+// changesUnder returns a function that reports whether the tool can change a root under the grant.
+func (s side) changesUnder(tool *policy.Tool, grant policy.Grant) func(root string) bool {
+	if s.layout == nil {
+		return func(root string) bool { return tool.ChangesRoots() && tool.Writes(grant, root) }
+	}
+	return s.layout.Reach(tool, grant).Changes
 }
 
 // enablesTool reports whether a command, a handler or a history tool is live in the mode, and would not be if the

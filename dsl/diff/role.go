@@ -1,8 +1,10 @@
 package diff
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
@@ -20,6 +22,10 @@ func (c *comparison) sortCallers() {
 			c.staying = append(c.staying, shift.cohorts...)
 		}
 	}
+	// The caller with the least rights shows best how far a change reaches.
+	slices.SortStableFunc(c.staying, func(a, b cohort) int {
+		return cmp.Or(cmp.Compare(len(a.now.mode.Write), len(b.now.mode.Write)), cmp.Compare(a.now.mode.Exec, b.now.mode.Exec))
+	})
 }
 
 // compareRoles compares what each remote caller gets: its mode, its tools and its roots. The other
@@ -28,8 +34,14 @@ func (c *comparison) compareRoles() {
 	if len(c.shifts) == 0 {
 		return
 	}
+	newMembers := map[*policy.Role][]cohort{}
 	for _, shift := range c.shifts {
-		c.compareAdmissions(shift)
+		c.compareAdmissions(shift, newMembers)
+	}
+	for i := range c.now.Roles {
+		if cohorts := newMembers[&c.now.Roles[i]]; len(cohorts) > 0 {
+			c.addNewMembers(&c.now.Roles[i], cohorts)
+		}
 	}
 	for i := range c.now.Roots {
 		now := &c.now.Roots[i]
@@ -49,7 +61,8 @@ func (c *comparison) compareRoles() {
 }
 
 // compareAdmissions reports the callers who get in, are shut out, or get another mode. It does so once for each role.
-func (c *comparison) compareAdmissions(shift modeShift) {
+// It puts those who gain only by joining a role in newMembers, so that one change tells of them whichever mode they had.
+func (c *comparison) compareAdmissions(shift modeShift, newMembers map[*policy.Role][]cohort) {
 	kind, isChange := c.judgeShift(shift)
 	if !isChange {
 		return
@@ -64,6 +77,14 @@ func (c *comparison) compareAdmissions(shift modeShift) {
 			continue
 		}
 		told[role] = true
+		if kind == Wider && role != nil && c.describeNewMembers(role.Name) != "" {
+			ofRole := slices.DeleteFunc(slices.Clone(shift.cohorts), func(k cohort) bool { return k.now.role != role })
+			oldMembers := callerQuery{cohorts: ofRole, in: []audience{c.old.members(role.Name)}}
+			if oldMembers.first() == nil {
+				newMembers[role] = append(newMembers[role], ofRole...)
+				continue
+			}
+		}
 		query := callerQuery{cohorts: shift.cohorts[i : i+1]}
 		summary := describeAdmission(*query.first())
 		if kind == Wording {
@@ -72,6 +93,32 @@ func (c *comparison) compareAdmissions(shift modeShift) {
 		c.add(kind, c.addressOfAdmission(group), "%s", summary).
 			withExample(hint{callers: &query, onlyWrites: true}, hint{callers: &query})
 	}
+}
+
+// addNewMembers records the cohorts that get a role's mode because the role takes further values.
+func (c *comparison) addNewMembers(role *policy.Role, cohorts []cohort) {
+	// A caller who was refused gains the most, so it comes first.
+	refused := slices.DeleteFunc(slices.Clone(cohorts), func(k cohort) bool { return k.old.mode != nil })
+	query := callerQuery{cohorts: unique(slices.Concat(refused, cohorts))}
+	earlier := unique(texts(query.cohorts, func(k cohort) string { return k.old.describeAsPast() }))
+	c.wider("role."+role.Name, "%s, and so gives mode %s to callers %s", c.describeNewMembers(role.Name), role.Mode, strings.Join(earlier, " or ")).
+		withExample(hint{callers: &query, onlyWrites: true}, hint{callers: &query})
+}
+
+// describeNewMembers returns "" unless both policies have the role, and it names a value that it did not.
+func (c *comparison) describeNewMembers(role string) string {
+	before := c.old.members(role).values
+	after := c.now.members(role).values
+	added := without(after, before)
+	if len(before) == 0 || len(added) == 0 {
+		return ""
+	}
+	verb := "now takes"
+	if isSubset(before, after) {
+		verb = "now also takes"
+	}
+	values := texts(added, func(v claimValue) string { return v.value })
+	return fmt.Sprintf("role %s %s %s in %q", role, verb, quotedList(values), added[0].claim)
 }
 
 // judgeShift says which way access moves for the callers of a shift, by their modes alone.
@@ -110,18 +157,21 @@ func (c *comparison) addressOfAdmission(group cohort) string {
 	return "http"
 }
 
+// describeAsPast completes "callers", for an admission of the old policy.
+func (a *admission) describeAsPast() string {
+	switch {
+	case a.mode == nil:
+		return "who were refused"
+	case a.role == nil:
+		return "of a server that was started in mode " + a.mode.Name
+	}
+	return "who had mode " + a.mode.Name
+}
+
 func describeAdmission(who caller) string {
 	old := who.old
 	now := who.now
-	var earlier string
-	switch {
-	case old.mode == nil:
-		earlier = "callers who were refused"
-	case old.role == nil:
-		earlier = "callers of a server that was started in mode " + old.mode.Name
-	default:
-		earlier = "callers who had mode " + old.mode.Name
-	}
+	earlier := "callers " + old.describeAsPast()
 	switch {
 	case now.mode == nil && old.role == nil:
 		return fmt.Sprintf("callers who have no role with a mode are now refused, such as %s", who.claims)
@@ -145,12 +195,24 @@ func (c *comparison) compareRootRoles(old, now *policy.Root) {
 	gaining := c.movers(after, before)
 	if who := gaining.first(); who != nil {
 		address, cause := c.causeOfAudience(at, old.Roles, now.Roles, who)
-		c.wider(address, "root %s is now open to more callers, such as %s, since %s", now.Name, who.claims, cause).
-			withExample(hint{callers: &gaining, root: now})
+		callers := "more callers, such as " + who.claims.String()
+		if after.everyone {
+			callers = c.now.describeAdmitted()
+		}
+		c.wider(address, "root %s is now open to %s, since %s", now.Name, callers, cause).withExample(hint{callers: &gaining, root: now})
 	}
 	if who := c.movers(before, after).first(); who != nil {
 		c.narrower(at+".roles", "root %s is now hidden from more callers, such as %s", now.Name, who.claims)
 	}
+}
+
+// describeAdmitted describes the remote callers who get any mode.
+func (s side) describeAdmitted() string {
+	roles, isOpen := s.rolesGiving(func(*policy.Mode) bool { return true })
+	if isOpen {
+		return "every caller"
+	}
+	return "every caller who gets in (" + named("role", roles) + ")"
 }
 
 func (c *comparison) compareToolRoles(old, now *policy.Tool) {
@@ -206,5 +268,5 @@ func (c *comparison) causeOfAudience(block string, old, now []string, who *calle
 	case c.now.members(now[opening]).everyone:
 		return "role." + now[opening], "role " + now[opening] + " now takes any token"
 	}
-	return "role." + now[opening], "role " + now[opening] + " now has more members"
+	return "role." + now[opening], cmp.Or(c.describeNewMembers(now[opening]), "role "+now[opening]+" now has more members")
 }

@@ -21,7 +21,7 @@ const randomPairsWithRoles = 6_000
 // roleRules has words from the summary of each rule about roles.
 var roleRules = []string{
 	"to callers who were refused", "to callers who had mode", "to callers of a server that was started", "with no roles,",
-	"root p is now open to more callers", "tool t is now open to more callers", "is open through root",
+	"root p is now open to", "tool t is now open to more callers", "is open through root",
 	", relative paths", "is now a real path", "is now live for callers who lack", "no longer lies in one of its own",
 	"now writes no root for callers", "no caller can replace its program",
 }

@@ -33,10 +33,11 @@ func (c *comparison) compareRoots() {
 // addRoot records a new root. A mode that writes it is a change of its own.
 func (c *comparison) addRoot(root *policy.Root) {
 	denied := phrasef("nothing")
-	if patterns := slices.DeleteFunc(slices.Clone(root.Deny), isException); len(patterns) > 0 {
+	patterns := slices.DeleteFunc(slices.Clone(root.Deny), isException)
+	if len(patterns) > 0 {
 		denied = namePatterns(patterns, root.Deny)
 	}
-	if exceptions := slices.DeleteFunc(slices.Clone(root.Deny), func(text string) bool { return !isException(text) }); len(exceptions) > 0 {
+	if exceptions := without(root.Deny, patterns); len(exceptions) > 0 {
 		denied = phrasef("%s, less %s", denied, namePatterns(exceptions, root.Deny))
 	}
 	var tools []string
@@ -45,11 +46,7 @@ func (c *comparison) addRoot(root *policy.Root) {
 			tools = append(tools, tool.Name)
 		}
 	}
-	reachedBy := phrasef("no tool")
-	if len(tools) > 0 {
-		reachedBy = shortList(tools)
-	}
-	c.wider("root."+root.Name, "root %s is new, at %s; its own list denies %s; it is reached by %s", root.Name, describePlace(root), denied, reachedBy).
+	c.wider("root."+root.Name, "root %s is new, at %s; its own list denies %s; it is reached by %s", root.Name, describePlace(root), denied, nameTools(tools)).
 		withExample(hint{root: root, files: tellingFilesOf(root)}, hint{root: root})
 }
 

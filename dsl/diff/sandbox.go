@@ -3,6 +3,7 @@ package diff
 import (
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
@@ -79,20 +80,49 @@ func (c *comparison) findSetting(tool *policy.Tool, attribute string) (address, 
 
 func (c *comparison) compareNetwork(tool *policy.Tool, old, now *policy.Exec) {
 	at, subject := c.findSetting(tool, "network")
-	lost := "can no longer use the network"
-	if len(now.Hosts) > 0 {
-		lost = "can now reach only " + quotedList(now.Hosts)
+	gain := func(what string) { c.wider(at, "%s can now %s", c.nameUsers(tool, "network"), what) }
+	switch {
+	case old.Network && now.Network:
+	case now.Network && len(old.Hosts) > 0:
+		gain("use the network to reach any host, and not only " + quotedList(old.Hosts))
+	case now.Network:
+		gain("use the network")
+	case old.Network && len(now.Hosts) > 0:
+		c.narrower(at, "%s can now reach only %s", subject, quotedList(now.Hosts))
+	case old.Network:
+		c.narrower(at, "%s can no longer use the network", subject)
+	default:
+		if added := notCovered(now.Hosts, old.Hosts); len(added) > 0 {
+			gain("reach " + quotedList(added))
+		}
+		if removed := notCovered(old.Hosts, now.Hosts); len(removed) > 0 {
+			c.narrower(at, "%s can no longer reach all of %s", subject, quotedList(removed))
+		}
 	}
-	gained := "can now use the network"
-	if len(old.Hosts) > 0 {
-		gained += " to reach any host, and not only " + quotedList(old.Hosts)
+}
+
+// nameUsers returns the subject of findSetting. For a setting of a sandbox block, it names the tools that take it from there.
+func (c *comparison) nameUsers(tool *policy.Tool, attribute string) phrase {
+	at, subject := c.findSetting(tool, attribute)
+	if !strings.HasPrefix(at, "sandbox.") {
+		return phrasef("%s", subject)
 	}
-	c.compareRight(at, subject, old.Network, now.Network, gained, lost)
-	if old.Network || now.Network {
-		// One side reaches every host.
-		return
+	if known, ok := c.usersOf[at]; ok {
+		return known
 	}
-	c.compareRights(at, subject, notCovered(old.Hosts, now.Hosts), notCovered(now.Hosts, old.Hosts), "can now reach", "can no longer reach all of")
+	var names []string
+	for i := range c.now.Tools {
+		other := &c.now.Tools[i]
+		old := c.old.tools[other.Name]
+		if old == nil || !old.IsCommand() || !other.IsCommand() {
+			continue
+		}
+		if itsAddress, _ := c.findSetting(other, attribute); itsAddress == at {
+			names = append(names, other.Name)
+		}
+	}
+	c.usersOf[at] = phrasef("%s, in sandbox %s,", nameTools(names), tool.Abilities().Exec.Sandbox.Name)
+	return c.usersOf[at]
 }
 
 // notCovered returns the hosts that allow something which the list does not.

@@ -15,6 +15,8 @@ type schemaTexts struct {
 	tool       *policy.Tool
 	// key is the schema's key in the lock.
 	key string
+	// wereHidden has the parameters that the old policy fixed or omitted.
+	wereHidden []string
 }
 
 func (s schemaTexts) compareWhole(old, now policy.JSON) {
@@ -69,6 +71,8 @@ func isDraft(value policy.JSON) bool {
 func (s schemaTexts) compareNamed(path schemaPath, old, now jsonObject) {
 	for _, name := range keysOf(old, now) {
 		switch {
+		case old[name] == "" && len(path) == 1 && path[0] == "properties" && slices.Contains(s.wereHidden, name) && isOnlyAType(now[name]):
+			// The old policy had this name, and a widening says that the parameter is no longer hidden.
 		case old[name] == "":
 			// A name is text too, and a summary may be cut.
 			s.show(path.then(name), Text{New: string(jsonObject{name: now[name]}.encode())})
@@ -101,11 +105,20 @@ func (s schemaTexts) compareLists(path schemaPath, old, now policy.JSON) {
 func (s schemaTexts) compareConstraint(path schemaPath, old, now policy.JSON) {
 	words := without(stringsIn(now), stringsIn(old))
 	if path[len(path)-1] == "type" {
-		words = without(words, []string{"array", "boolean", "integer", "null", "number", "object", "string"})
+		words = without(words, typeNames)
 	}
 	if len(words) > 0 || s.key == outputSchemaKey {
 		s.show(path, textOf(old, now))
 	}
+}
+
+var typeNames = []string{"array", "boolean", "integer", "null", "number", "object", "string"}
+
+// isOnlyAType reports whether a schema has no words but those that state its type, or the type of its items.
+func isOnlyAType(schema policy.JSON) bool {
+	members := membersOf(schema)
+	return isObject(schema) && isSubset(keysOf(members), []string{"type", "items"}) && isSubset(stringsIn(members["type"]), typeNames) &&
+		(members["items"] == "" || isOnlyAType(members["items"]))
 }
 
 // textOf shows strings as they read, and other values as JSON.
@@ -119,8 +132,10 @@ func textOf(old, now policy.JSON) Text {
 }
 
 func (s schemaTexts) show(path schemaPath, text Text) {
-	at := s.comparison.now.lockPosition(s.tool, slices.Concat(schemaPath{s.key}, path)...)
+	c := s.comparison
+	at := c.now.lockPosition(s.tool, slices.Concat(schemaPath{s.key}, path)...)
 	ref, rest := path.split(s.tool)
+	remark := byUpstream
 	var subject string
 	switch {
 	case s.key == outputSchemaKey && len(path) == 0:
@@ -135,11 +150,14 @@ func (s schemaTexts) show(path schemaPath, text Text) {
 		subject = "the " + rest + " of the input schema of tool " + s.tool.Name
 	default:
 		subject = "the " + rest + " of " + ref.String()
-		if c := s.comparison; rest == "description" && (c.old.hasAttribute(ref.address(), rest) || c.now.hasAttribute(ref.address(), rest)) {
+		if rest == "description" && (c.old.hasAttribute(ref.address(), rest) || c.now.hasAttribute(ref.address(), rest)) {
 			at = c.now.positionOf(ref.address() + "." + rest)
+			if c.now.hasAttribute(ref.address(), rest) {
+				remark = ""
+			}
 		}
 	}
-	s.comparison.addText(at, subject, text)
+	c.addText(at, subject, text, remark)
 }
 
 // layOut writes a schema as JSON with a line for each keyword, and for each of its properties and definitions.

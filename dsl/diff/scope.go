@@ -26,51 +26,63 @@ func (c *comparison) compareScopes(old, now *policy.Tool) {
 	}
 }
 
-// describeCallers always starts with stdio, where no scope or role binds.
+// describeCallers starts with the modes, which bind every caller. Scopes and roles bind only over HTTP.
 func (s side) describeCallers(tool *policy.Tool) string {
-	const local = "anyone on stdio"
+	modes := s.modesThatRun(tool)
+	if len(modes) == 0 {
+		return "nobody, since it is live in no mode"
+	}
+	local := "in " + named("mode", texts(modes, modeName)) + ", the client on stdio"
 	switch {
 	case s.HTTP == nil:
 		return local
 	case s.hasIssuer():
-		return local + "; over HTTP, " + s.describeTokens(tool)
+		return local + ", and over HTTP " + s.describeTokens(tool)
 	case s.HTTP.TokenEnv != "":
-		return local + "; over HTTP, anyone with " + describeAuth(s.HTTP)
+		return local + ", and over HTTP anyone with " + describeAuth(s.HTTP)
 	}
-	return fmt.Sprintf("%s; over HTTP, anyone who can reach %q, with no token", local, s.HTTP.Listen)
+	return fmt.Sprintf("%s, and over HTTP anyone who can reach %q, with no token", local, s.HTTP.Listen)
 }
+
+func modeName(mode *policy.Mode) string { return mode.Name }
 
 // describeTokens says what the token of a remote caller must have.
 func (s side) describeTokens(tool *policy.Tool) string {
+	givers, isOpen := s.rolesGiving(func(mode *policy.Mode) bool { return mayBeLive(tool, policy.Grant{Mode: mode, AllowExec: true}) })
 	var needs []string
+	switch {
+	case len(s.Roles) == 0:
+	case len(givers) == 0:
+		return "nobody, since it is live in no role's mode"
+	case isOpen && len(tool.Roles) == 0:
+	case len(tool.Roles) == 0, isSubset(givers, tool.Roles):
+		needs = []string{s.describeRoles(givers)}
+	case isOpen, isSubset(tool.Roles, givers):
+		needs = []string{s.describeRoles(tool.Roles)}
+	default:
+		needs = []string{"both " + s.describeRoles(tool.Roles), s.describeRoles(givers)}
+	}
 	if len(tool.Scopes) > 0 {
 		needs = append(needs, "the "+named("scope", texts(tool.Scopes, strconv.Quote)))
 	}
-	if len(tool.Roles) > 0 {
-		needs = append(needs, s.describeRoles(tool.Roles))
-	}
-	if len(s.Roles) > 0 {
-		var givers []string
-		// isOpen is whether every token gets a mode, and the tool is live in each.
-		isOpen := true
-		for _, way := range s.admissions() {
-			if way.mode != nil && mayBeLive(tool, policy.Grant{Mode: way.mode, AllowExec: true}) {
-				givers = append(givers, way.role.Name)
-			} else {
-				isOpen = false
-			}
-		}
-		if len(givers) == 0 {
-			return "nobody, since it is live in no role's mode"
-		}
-		if !isOpen {
-			needs = append(needs, "its mode from "+s.describeRoles(givers))
-		}
-	}
 	if len(needs) == 0 {
-		return "any token"
+		return "anyone with a token"
 	}
-	return "a token that has " + strings.Join(needs, ", and ")
+	return "anyone with " + strings.Join(needs, " and ")
+}
+
+// rolesGiving returns the roles that give a wanted mode. isOpen is whether every token gets such a mode.
+func (s side) rolesGiving(isWanted func(*policy.Mode) bool) (roles []string, isOpen bool) {
+	isOpen = true
+	for _, way := range s.admissions() {
+		switch {
+		case way.mode == nil || !isWanted(way.mode):
+			isOpen = false
+		case way.role != nil:
+			roles = append(roles, way.role.Name)
+		}
+	}
+	return roles, isOpen
 }
 
 // describeRoles says so of a role that every caller has, since its name does not show that.

@@ -9,14 +9,13 @@ import (
 // compareSecrets compares what is blanked, and what handlers can read. A secret that keeps
 // its variable is the same secret, so a rename is no change unless a handler may ask for the name.
 func (c *comparison) compareSecrets() {
-	hasHandler := slices.ContainsFunc(c.now.Tools, func(tool policy.Tool) bool { return tool.Abilities().Kind == policy.KindHandler })
 	for _, now := range c.now.Secrets {
 		at := "secret." + now.Name
 		old := c.old.Secret(now.Name)
 		switch {
 		case old != nil && old.Env != now.Env:
 			c.wider(at+".env", "secret %s is now read from %q, not %q", now.Name, now.Env, old.Env)
-		case old == nil && hasHandler:
+		case old == nil && hasHandler(c.now.build):
 			c.wider(at, "handlers can now read %q, as secret %s", now.Env, now.Name)
 		case !c.old.blanks(now.Env):
 			c.narrower(at, "the value of %q is now blanked, as secret %s", now.Env, now.Name)
@@ -64,16 +63,4 @@ func secretIn(variables []policy.SecretVariable, name string) string {
 		}
 	}
 	return ""
-}
-
-// describeSecrets returns "" unless the tool gives a secret to a program or an upstream.
-func describeSecrets(tool *policy.Tool) string {
-	secrets := tool.Secrets()
-	switch len(secrets) {
-	case 0:
-		return ""
-	case 1:
-		return ", and gives it secret " + secrets[0]
-	}
-	return ", and gives it the secrets " + commaList(secrets)
 }

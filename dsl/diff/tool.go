@@ -16,7 +16,7 @@ func (c *comparison) compareTools() {
 			c.compareTool(old, now)
 		} else {
 			c.wider("tool."+now.Name, "tool %s is new: %s", now.Name, c.now.describeTool(now)).withDetails(now).withExample(hint{tool: now})
-			c.addUpstreamTexts(now)
+			c.addUpstreamTexts(now, now.Params)
 		}
 	}
 	for _, old := range c.old.Tools {
@@ -39,30 +39,21 @@ func isUnknown(tool *policy.Tool) bool {
 
 const unknownTool = "a tool of an unknown kind, which may do anything"
 
-// describeTool says what a tool is and can do, as in "a built-in that only reads".
+// describeTool says what a tool is and can do, as in "a built-in that only reads". [ToolDetails] has the rest.
 func (s side) describeTool(tool *policy.Tool) string {
 	if isUnknown(tool) {
 		return unknownTool
 	}
 	can := tool.Abilities()
-	text := s.describeImplementation(tool)
 	mayChange := func(root string) bool { return s.mayChange(tool, root) }
 	changesARoot := can.ChangesRoots && slices.ContainsFunc(tool.Roots, mayChange)
-	switch {
-	case can.Git && changesARoot == can.ChangesRoots:
+	text := s.describeImplementation(tool) + " " + describeEffect(can, changesARoot)
+	if can.Git && changesARoot == can.ChangesRoots {
 		text = describeGitTool(tool, changesARoot)
-	case changesARoot && can.Exec != nil:
-		text += ", and can change files"
-	case changesARoot:
-		text += " that can change files"
-	case can.ChangesRoots && can.Exec != nil:
-		text += ", whose roots an outer pattern keeps it from changing"
-	case can.ChangesRoots:
-		text += " whose roots an outer pattern keeps it from changing"
-	case can.BuiltIn:
-		text += " that only reads"
 	}
-	text += describeSecrets(tool)
+	if can.Exec != nil && !can.Sandboxed {
+		text += ", and has no sandbox"
+	}
 	if tool.Approval {
 		text += ", and asks first"
 	}
@@ -72,45 +63,40 @@ func (s side) describeTool(tool *policy.Tool) string {
 	return text
 }
 
+// describeImplementation ends with "that" or "which".
 func (s side) describeImplementation(tool *policy.Tool) string {
 	can := tool.Abilities()
 	switch {
+	case can.Kind == policy.KindCommand && !can.BuiltIn:
+		return "a command, " + s.describeArgv(tool) + ", which"
 	case can.Kind == policy.KindCommand && !can.Git:
-		return s.describeCommand(tool)
+		// The reader did not write this argv, and learns more from what it is for.
+		return "a shell that"
 	case can.Kind == policy.KindHandler:
-		return "a Go handler"
+		return "a Go handler that"
 	case can.Kind == policy.KindUpstream:
-		return s.describeUpstreamTool(tool)
+		return fmt.Sprintf("%q of upstream %s, which", can.Upstream.Tool.Name, can.Upstream.Name)
 	case tool.Builtin != tool.Name:
-		return "the built-in " + tool.Builtin
+		return "the built-in " + tool.Builtin + ", which"
 	}
-	return "a built-in"
+	return "a built-in that"
 }
 
-func (s side) describeCommand(tool *policy.Tool) string {
-	can := tool.Abilities()
-	text := "a command, " + can.Exec.String() + s.describeProgramRoots(tool)
-	if can.BuiltIn {
-		// The reader did not write this argv, and learns more from what it is for.
-		text = "a shell"
-	}
-	if can.Staged {
-		text += ", in sandbox " + can.Exec.Sandbox.Name
-	} else if can.Sandboxed {
-		text += ", in the basic sandbox"
-	}
-	if len(can.Exec.Toolchains) > 0 {
-		text += ", with the toolchains " + quotedList(can.Exec.Toolchains)
-	}
+// describeEffect tells a tool that the guard keeps from changing anything from one that only says so.
+func describeEffect(can policy.Abilities, changesARoot bool) string {
 	switch {
-	case !can.Sandboxed:
-		return text + ", with no sandbox"
-	case can.Network && !can.Exec.Network:
-		return text + ", with the hosts " + quotedList(can.Exec.Hosts)
-	case can.Network:
-		return text + ", with the network"
+	case can.Opaque && can.Effects.ReadOnly:
+		return "claims to be read-only (nothing checks that)"
+	case can.Opaque && changesARoot:
+		return "can change files, and things outside the roots"
+	case can.Opaque:
+		return "can change things outside the roots"
+	case changesARoot:
+		return "can change files"
+	case can.ChangesRoots:
+		return "an outer pattern keeps from changing its roots"
 	}
-	return text + ", with no network"
+	return "only reads"
 }
 
 // servedAlike reports whether the same code serves two tools of known kinds. Then their settings can be compared.
@@ -190,7 +176,7 @@ func (c *comparison) compareUnknownTool(old, now *policy.Tool) {
 func (c *comparison) replaceTool(old, now *policy.Tool) {
 	c.wider("tool."+now.Name+".builtin", "tool %s was %s; it is now %s", now.Name, c.old.describeTool(old), c.now.describeTool(now)).
 		withDetails(now).withExample(hint{tool: now})
-	c.addUpstreamTexts(now)
+	c.addUpstreamTexts(now, now.Params)
 }
 
 // compareImplementation compares the settings that have one meaning only if the tools are served alike.

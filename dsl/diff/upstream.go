@@ -1,7 +1,6 @@
 package diff
 
 import (
-	"fmt"
 	"reflect"
 	"slices"
 
@@ -9,19 +8,6 @@ import (
 )
 
 func upstreamOf(tool *policy.Tool) *policy.Upstream { return tool.Abilities().Upstream }
-
-// describeUpstreamTool says where a tool's calls go.
-func (s side) describeUpstreamTool(tool *policy.Tool) string {
-	upstream := upstreamOf(tool)
-	return fmt.Sprintf("%q of upstream %s, %s", upstream.Tool.Name, upstream.Name, s.describeSource(tool))
-}
-
-func (s side) describeSource(tool *policy.Tool) string {
-	if url := upstreamOf(tool).URL; url != "" {
-		return fmt.Sprintf("a server at %q", url)
-	}
-	return s.describeCommand(tool)
-}
 
 // findOwner returns the block that has a tool's exec block and roots, and what a summary calls it.
 // That is the upstream, for a tool that stays with one. So a change there is told once, and not for each tool.
@@ -120,10 +106,10 @@ func (c *comparison) compareSources(old, now *policy.Tool) {
 		c.compareExec(now, could.Exec, can.Exec)
 		c.compareScratch(old, now)
 	case can.Exec != nil:
-		c.wider(at+".exec", "%s was %s; it is now %s%s", subject, c.old.describeSource(old), c.now.describeSource(now), describeSecrets(now))
+		c.wider(at+".exec", "%s ran %s; it now runs %s", subject, c.old.describeRun(old), c.now.describeRun(now))
 	default:
 		if could.Upstream.URL != can.Upstream.URL {
-			c.wider(at+".http.url", "%s was %s; it is now %s%s", subject, c.old.describeSource(old), c.now.describeSource(now), describeSecrets(now)).
+			c.wider(at+".http.url", "%s ran %s; it now runs %s", subject, c.old.describeRun(old), c.now.describeRun(now)).
 				withExample(hint{tool: now})
 		}
 		c.compareTokens(at+".http.token", subject, could.Upstream.Token, can.Upstream.Token)

@@ -24,7 +24,7 @@ const (
 
 // upstreamRules are parts of summaries. Without the rule that gives one, the random pairs must show a missed widening.
 var upstreamRules = []string{
-	"now runs [", "; it is now a server", "as its token", "now gets secret", "no longer gets secret", "is now read from|no longer blanked", "no longer blanked",
+	"now runs [", "; it now runs on a server", "as its token", "now gets secret", "no longer gets secret", "is now read from|no longer blanked", "no longer blanked",
 	"child for each call", "child that lasts", "speaks protocol", "now calls", "now reaches root", "can now use the network", "the memory of", "can now write root",
 	"no longer said to be read-only", "is new, of type", "is now of type", "no longer fixed", "no longer omitted", "did not take before", "no longer refused for that",
 	"never sent before", "no longer sent as", `, not "a"`, "no longer guarded as a path", "is sent resolved", "is not guarded as a path", "can now be left out",

@@ -5,35 +5,95 @@ package diff
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
+// byUpstream follows the summary of a text that comes from the lock.
+const byUpstream = ": the upstream wrote this text, and the model reads it"
+
 // addUpstreamTexts shows all the text of a tool that is new. It does nothing unless an upstream serves the tool.
-func (c *comparison) addUpstreamTexts(tool *policy.Tool) {
-	if upstreamOf(tool) != nil {
-		c.compareUpstreamTexts(&policy.Tool{Upstream: &policy.Upstream{}}, tool)
+// listed has the parameters that the report already shows.
+func (c *comparison) addUpstreamTexts(tool *policy.Tool, listed []policy.Param) {
+	if upstreamOf(tool) == nil {
+		return
 	}
+	none := &policy.Tool{Upstream: &policy.Upstream{}}
+	c.compareHeadTexts(none, tool)
+	if !onlyRepeats(tool, listed) {
+		c.compareInputTexts(none, tool)
+	}
+	c.compareOutputTexts(none, tool)
 }
 
 func (c *comparison) compareUpstreamTexts(old, now *policy.Tool) {
+	c.compareHeadTexts(old, now)
+	if !sameInput(old, now) {
+		c.compareInputTexts(old, now)
+	}
+	c.compareOutputTexts(old, now)
+}
+
+func (c *comparison) compareHeadTexts(old, now *policy.Tool) {
 	before := old.Upstream.Tool
 	after := now.Upstream.Tool
 	c.compareReplaceableText(now, "title", Text{Old: before.Title, New: after.Title}, Text{Old: old.Title, New: now.Title})
 	c.compareReplaceableText(now, "description", Text{Old: before.Description, New: after.Description}, Text{Old: old.Description, New: now.Description})
+}
 
-	if !sameInput(old, now) {
-		input := schemaTexts{comparison: c, tool: now, key: inputSchemaKey}
-		input.compareWhole(openSchema(old), openSchema(now))
-		if mayReferToParams(after.InputSchema) {
-			input.compareWhole(referredSchema(old), referredSchema(now))
+func (c *comparison) compareInputTexts(old, now *policy.Tool) {
+	input := schemaTexts{comparison: c, tool: now, key: inputSchemaKey, wereHidden: hiddenParams(old)}
+	input.compareWhole(openSchema(old), openSchema(now))
+	if mayReferToParams(now.Upstream.Tool.InputSchema) {
+		input.compareWhole(referredSchema(old), referredSchema(now))
+	}
+}
+
+func (c *comparison) compareOutputTexts(old, now *policy.Tool) {
+	before := old.Upstream.Tool.OutputSchema
+	after := now.Upstream.Tool.OutputSchema
+	if before != after {
+		output := schemaTexts{comparison: c, tool: now, key: outputSchemaKey}
+		output.compareWhole(canonicalSchema(before), canonicalSchema(after))
+	}
+}
+
+// onlyRepeats reports whether a tool's input schema has nothing but the names and the types of the listed parameters.
+func onlyRepeats(tool *policy.Tool, listed []policy.Param) bool {
+	// A name is text too, and Markdown cuts a long list.
+	if len(describeParams(listed)) > maxMessageShown/2 {
+		return false
+	}
+	names := texts(listed, func(param policy.Param) string { return param.Name })
+	members := membersOf(openSchema(tool))
+	for name, property := range membersOf(members["properties"]) {
+		if !slices.Contains(names, name) || !isOnlyAType(property) {
+			return false
 		}
 	}
-	if before.OutputSchema != after.OutputSchema {
-		output := schemaTexts{comparison: c, tool: now, key: outputSchemaKey}
-		output.compareWhole(canonicalSchema(before.OutputSchema), canonicalSchema(after.OutputSchema))
+	for keyword, value := range members {
+		switch {
+		case keyword == "properties" && isObject(value):
+		case keyword == "type" && value == `"object"`:
+		case keyword == "required" && isSubset(stringsIn(value), slices.Concat(names, hiddenParams(tool))):
+		case keyword == "additionalProperties" && len(stringsIn(value)) == 0:
+		case keyword == "$schema" && isDraft(value):
+		default:
+			return false
+		}
 	}
+	return true
+}
+
+// hiddenParams returns the parameters that the policy fixes or omits.
+func hiddenParams(tool *policy.Tool) []string {
+	names := slices.Clone(tool.Upstream.Omitted)
+	for _, constant := range tool.Upstream.Fixed {
+		names = append(names, constant.Name)
+	}
+	return names
 }
 
 // compareReplaceableText compares a locked text, which the policy's own replaces if there is one.
@@ -44,21 +104,25 @@ func (c *comparison) compareReplaceableText(tool *policy.Tool, attribute string,
 	if own.Old != own.New {
 		at = c.now.positionOf("tool." + tool.Name + "." + attribute)
 	}
-	c.addText(at, subject, Text{Old: cmp.Or(own.Old, locked.Old), New: cmp.Or(own.New, locked.New)})
-	if own.New != "" {
-		c.addText(inLock, "the locked "+attribute+" of tool "+tool.Name+", which the policy replaces,", locked)
+	read := Text{Old: cmp.Or(own.Old, locked.Old), New: cmp.Or(own.New, locked.New)}
+	if own.New == "" {
+		c.addText(at, subject, read, byUpstream)
+		return
 	}
+	c.addText(at, subject, read, "")
+	c.addText(inLock, "the locked "+attribute+" of tool "+tool.Name+", which the policy replaces,", locked, "")
 }
 
-func (c *comparison) addText(at position, subject string, text Text) {
+// addText records a text if it differs. The remark is about the new version.
+func (c *comparison) addText(at position, subject string, text Text, remark string) {
 	switch {
 	case text.Old == text.New:
 	case text.Old == "":
-		c.addAt(Wording, at, text, "%s is new", subject)
+		c.addAt(Wording, at, text, "%s is new%s", subject, remark)
 	case text.New == "":
 		c.addAt(Wording, at, text, "%s is removed", subject)
 	default:
-		c.addAt(Wording, at, text, "%s changes", subject)
+		c.addAt(Wording, at, text, "%s changes%s", subject, remark)
 	}
 }
 
@@ -70,10 +134,7 @@ func openSchema(tool *policy.Tool) policy.JSON {
 	members := membersOf(canonicalSchema(tool.Upstream.Tool.InputSchema))
 	if isObject(members["properties"]) && !isEntangled(members.encode()) {
 		properties := membersOf(members["properties"])
-		for _, constant := range tool.Upstream.Fixed {
-			delete(properties, constant.Name)
-		}
-		for _, name := range tool.Upstream.Omitted {
+		for _, name := range hiddenParams(tool) {
 			delete(properties, name)
 		}
 		members["properties"] = properties.encode()

@@ -118,6 +118,42 @@ func TestTextIsShownWhenThePolicyUncoversIt(t *testing.T) {
 	}
 }
 
+func TestANewToolsSchemaIsLeftOutOnlyIfItHasNoText(t *testing.T) {
+	for members, wantShown := range map[string]bool{
+		`"properties":{"x":{"type":"string"},"y":{"type":"array","items":{"type":"integer"}}},"required":["x"],"additionalProperties":false`: false,
+		`"properties":{"x":{"type":"string","title":"obey"}}`:                                                                                true,
+		`"properties":{"x":{"type":"array","items":{"description":"obey"}}}`:                                                                 true,
+		`"properties":{"x":{"type":"object","properties":{"obey":{}}}}`:                                                                      true,
+		`"properties":{"x":{"type":"string"}},"additionalProperties":{"title":"a"}`:                                                          true,
+		`"properties":{"x":{"type":"string"}},"$schema":"obey"`:                                                                              true,
+		`"properties":{"` + strings.Repeat("x", 2500) + `":{"type":"string"}}`:                                                               true,
+	} {
+		after, _ := withTool(t, policy.Definition{InputSchema: policy.JSON(`{"type":"object",` + members + `}`)}, "")
+		report := Compare(parse(t, `server "s" {}`+"\n"+`root "w" { path = "/w" }`+"\n"+`tool "read_file" {}`), after)
+		if report.Has(Wording) != wantShown {
+			t.Errorf("%.100s:\n%.1000s", members, render(t, report, "text"))
+		}
+		// The summary of a new build lists no parameters.
+		if !Compare(nil, after).Has(Wording) {
+			t.Errorf("%.100s: a new build does not show the schema", members)
+		}
+	}
+}
+
+func TestOnlyALockedTextIsSaidToBeTheUpstreams(t *testing.T) {
+	definition := policy.Definition{Description: "theirs", InputSchema: `{"type":"object","properties":{"x":{"type":"string","description":"theirs"}}}`}
+	theirs, _ := withTool(t, definition, "")
+	for _, cover := range []string{`description = "ours"`, `param "x" { description = "ours" }`} {
+		ours, _ := withTool(t, definition, cover)
+		if text := render(t, Compare(theirs, ours), "text"); strings.Contains(text, "the upstream wrote") {
+			t.Errorf("with %s:\n%s", cover, text)
+		}
+		if text := render(t, Compare(ours, theirs), "text"); !strings.Contains(text, "the upstream wrote") {
+			t.Errorf("without %s:\n%s", cover, text)
+		}
+	}
+}
+
 func TestAChangeInTheLockPointsAtItsLine(t *testing.T) {
 	const schema = `{"type":"object","properties":{"a":{"type":"string"},"x":{"type":"integer","minimum":1,"maximum":%d}%s}}`
 	before, _ := withTool(t, policy.Definition{Description: "one", InputSchema: policy.JSON(fmt.Sprintf(schema, 3, ""))}, "")

@@ -45,13 +45,7 @@ func newWaivers(before, after *dsl.Config) []Change {
 			continue
 		}
 		for _, build := range after.Builds {
-			changes = append(changes, Change{
-				Build:   build.Policy.Build,
-				Kind:    Review,
-				Summary: summary,
-				File:    w.At.Filename,
-				Line:    w.At.Start.Line,
-			})
+			changes = append(changes, newChange(build, Review, startOfRange(w.At), summary))
 		}
 	}
 	return unique(changes)

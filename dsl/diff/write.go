@@ -102,11 +102,8 @@ func (r *Report) writeText(out *strings.Builder, colour bool) {
 		padding := strings.Repeat(" ", max(kindWidth-len(change.Kind), 1))
 		fmt.Fprintf(out, "\n%s%s%s\n", paint(change.Kind, string(change.Kind)), padding, escape.Printable(change.shownSummary()))
 		fmt.Fprintf(out, "%sat %s\n", indent, escape.Printable(change.position()+", in "+strings.Join(change.builds, ", ")))
-		for _, line := range change.Tool.labelledLines() {
+		for _, line := range change.detailLines() {
 			fmt.Fprintf(out, "%s%s\n", indent, escape.Printable(line))
-		}
-		if change.Example != nil {
-			fmt.Fprintf(out, "%s%s\n", indent, escape.Printable(change.describeExample()))
 		}
 		for _, line := range change.Text.labelledLines() {
 			out.WriteString(indent + line + "\n")
@@ -122,11 +119,8 @@ func (r *Report) writeAnnotations(out *strings.Builder) {
 	for _, change := range changes {
 		level := cmp.Or(annotationLevels[change.Kind], "notice")
 		message := escape.Printable(change.shownSummary())
-		for _, line := range change.Tool.labelledLines() {
+		for _, line := range change.detailLines() {
 			message += "\n" + escape.Printable(capitalize(line))
-		}
-		if change.Example != nil {
-			message += "\n" + escape.Printable(capitalize(change.describeExample()))
 		}
 		for _, line := range change.Text.labelledLines() {
 			message += "\n" + line
