@@ -49,6 +49,37 @@ ceiling {
 	}
 }
 
+func TestACeilingImportsItsOwnFolder(t *testing.T) {
+	const ceiling = `import "here" { source = "." }
+locals { logs = ["*.log"] }
+ceiling { deny = concat(import.here.deny, local.logs) }
+`
+	const baseline = `locals { deny = ["cafe\u0301/"] }`
+	sources, err := ReadSourcesFS(fstest.MapFS{
+		"baseline/ceiling.hcl": {Data: []byte(ceiling)},
+		"baseline/a.hcl":       {Data: []byte(baseline)},
+	}, "baseline/ceiling.hcl")
+	if err != nil {
+		t.Fatal(err)
+	}
+	want := []string{"cafe\u0301/", "*.log"}
+	if c, err := ParseCeiling(sources); err != nil || !slices.Equal(c.Deny, want) {
+		t.Errorf("the ceiling is %+v, %v", c, err)
+	}
+
+	config, err := loadTeam(map[string]string{
+		"team/policy.hcl":      fmt.Sprintf(importingPolicy, "concat(import.acme.deny, import.acme.logs)"),
+		"baseline/ceiling.hcl": ceiling,
+		"baseline/a.hcl":       baseline,
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := config.Builds[0].Policy.Roots[0].Deny; !slices.Equal(got, want) {
+		t.Errorf("a team that imports the folder denies %q", got)
+	}
+}
+
 func TestAnEmptyListOfHostsOrFoldersBinds(t *testing.T) {
 	hosts, err := loadCeilingText("ceiling { hosts = [] }")
 	if err != nil || !hosts.BindsHosts || hosts.BindsFolders {

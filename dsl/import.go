@@ -125,7 +125,11 @@ func (doc *document) evalImport(declared *declaredImport, files []Source, shared
 			ok = false
 			continue
 		}
-		declared.Syntax = append(declared.Syntax, folder.addImportedFile(body)...)
+		locals := folder.addImportedFile(body)
+		declared.Syntax = append(declared.Syntax, locals...)
+		if hasCeiling(body) && !folder.checkUsesNoImport(locals) {
+			ok = false
+		}
 	}
 	if ok {
 		s := newImportScope(folder, shared)
@@ -143,8 +147,9 @@ func (doc *document) evalImport(declared *declaredImport, files []Source, shared
 }
 
 // addImportedFile records the locals of a file, and returns their blocks. It refuses what would have no effect,
-// since its author would take that to bind every policy. A ceiling may stand beside the locals that it uses.
+// since its author would take that to bind every policy. It skips a ceiling, and the imports in that one's file.
 func (doc *document) addImportedFile(body *hclsyntax.Body) (locals hclsyntax.Blocks) {
+	isCeilingFile := hasCeiling(body)
 	for _, written := range body.Attributes {
 		doc.problems.add(written.NameRange, "Attribute outside locals", "An import gives only what is in a locals block. Move it into one.")
 	}
@@ -156,10 +161,34 @@ func (doc *document) addImportedFile(body *hclsyntax.Body) (locals hclsyntax.Blo
 			doc.syntax = append(doc.syntax, block)
 			locals = append(locals, block)
 			doc.addLocals(block.AsHCLBlock())
-		case block.Type != "ceiling":
+		case block.Type == ceilingBlock.name, block.Type == importBlock.name && isCeilingFile:
+			// These are read when the file is loaded as a ceiling.
+		default:
 			doc.problems.add(block.DefRange(), "Block "+quoted(block.Type)+" in an imported folder",
 				"An import gives only locals, so this block would have no effect. Move it out of the folder.")
 		}
 	}
 	return locals
+}
+
+func hasCeiling(body *hclsyntax.Body) bool {
+	return slices.ContainsFunc(body.Blocks, func(block *hclsyntax.Block) bool { return block.Type == ceilingBlock.name })
+}
+
+// checkUsesNoImport reports each reference to an import in the locals of a ceiling's file, and returns whether there is none.
+// Such a local has a value in the ceiling, and would have none for those who import the folder.
+func (doc *document) checkUsesNoImport(locals hclsyntax.Blocks) bool {
+	ok := true
+	for _, block := range locals {
+		for _, local := range block.Body.Attributes {
+			for _, reference := range local.Expr.Variables() {
+				if reference.RootName() == importBlock.name {
+					doc.problems.add(reference.SourceRange(), "Import used in an imported local",
+						"Imports do not nest, so only the ceiling block can use this one. Move the expression there.")
+					ok = false
+				}
+			}
+		}
+	}
+	return ok
 }

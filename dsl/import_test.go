@@ -81,6 +81,8 @@ func TestMistakesInImports(t *testing.T) {
 		{"syntax", usual, "locals { deny = }", "baseline/a.hcl:1: Invalid expression"},
 		{"a block", usual, valid + "\naudit {}", `baseline/a.hcl:2: Block "audit" in an imported folder`},
 		{"a nested import", usual, valid + "\nimport \"b\" { source = \".\" }", `baseline/a.hcl:2: Block "import" in an imported folder`},
+		{"a ceiling's import in a local", usual, "import \"b\" { source = \".\" }\nceiling {}\nlocals { deny = import.b.keys }",
+			"baseline/a.hcl:3: Import used in an imported local: Imports do not nest, so only the ceiling block can use this one."},
 		{"an attribute", usual, valid + "\nhosts = []", "baseline/a.hcl:2: Attribute outside locals"},
 		{"a label", usual, valid + "\nlocals \"x\" {}", "baseline/a.hcl:2: Extraneous label"},
 		{"twice", usual, valid + "\n" + valid, `baseline/a.hcl:2: Duplicate local "deny"`},

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -44,15 +45,11 @@ func newLint() *cobra.Command {
 func lintUnder(path string, ceilingFiles []string) (lint.Report, error) {
 	var ceilings []*dsl.Ceiling
 	for _, file := range ceilingFiles {
-		// An unset shell variable must not turn the check off.
-		if file == "" {
-			return lint.Report{}, errors.New("--ceiling is empty: name the file that has the ceiling block")
+		ceiling, err := loadCeiling(file)
+		if invalid, ok := errors.AsType[*dsl.Error](err); ok {
+			return lint.Report{}, ceilingError{cause: invalid}
 		}
-		ceiling, err := dsl.LoadCeiling(file)
 		if err != nil {
-			return lint.Report{}, err
-		}
-		if err := lint.ValidateCeiling(ceiling); err != nil {
 			return lint.Report{}, err
 		}
 		ceilings = append(ceilings, ceiling)
@@ -63,6 +60,29 @@ func lintUnder(path string, ceilingFiles []string) (lint.Report, error) {
 	}
 	return lint.CheckUnder(config, here(), ceilings...)
 }
+
+func loadCeiling(file string) (*dsl.Ceiling, error) {
+	// An unset shell variable must not turn the check off.
+	if file == "" {
+		return nil, errors.New("--ceiling is empty: name the file that has the ceiling block")
+	}
+	ceiling, err := dsl.LoadCeiling(file)
+	if err != nil {
+		return nil, err
+	}
+	return ceiling, lint.ValidateCeiling(ceiling)
+}
+
+// ceilingError is the mistakes of a ceiling. Its last line, which counts them, does not blame the team's policy.
+type ceilingError struct{ cause *dsl.Error }
+
+func (e ceilingError) Error() string {
+	text := e.cause.Error()
+	lastLine := strings.LastIndex(text, "\n") + 1
+	return text[:lastLine] + strings.Replace(text[lastLine:], "policy", "ceiling", 1)
+}
+
+func (e ceilingError) Unwrap() error { return e.cause }
 
 // printWarnings shows lint's warnings on stderr, for a command that goes on in spite of them.
 func printWarnings(config *dsl.Config) {
