@@ -42,7 +42,7 @@ func NewCeilingProver() *CeilingProver {
 }
 
 // Gaps returns the required patterns that match a path in the root which none of the given lists matches.
-// Of a list that starts above the root, it asks only about what names the root or a folder around it.
+// Of a list that starts above the root, it leaves out what the same list would require from the root itself.
 func (c *CeilingProver) Gaps(required PlacedPatterns, given []PlacedPatterns) []Gap {
 	key := fmt.Sprintf("gaps %q%q", required, given)
 	if gaps, ok := c.answers[key]; ok {

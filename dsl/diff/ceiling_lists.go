@@ -29,15 +29,21 @@ func place(given PlacedPatterns) placedList {
 			return list
 		}
 	}
+	// An exception such as "!/a.pem" frees the top of the root only where the list starts there. From above, "*.pem" then requires more.
+	areAllOwn := given.Folder == "" || slices.ContainsFunc(list.written.patterns, isAnchoredException)
 	var patterns []policy.Pattern
 	for _, pattern := range list.written.patterns {
 		for _, rest := range seenFrom(given.Folder, pattern) {
 			patterns = append(patterns, rest)
-			list.isOwn = append(list.isOwn, given.Folder == "" || len(rest.Segments) < len(pattern.Segments))
+			list.isOwn = append(list.isOwn, areAllOwn || len(rest.Segments) < len(pattern.Segments))
 		}
 	}
 	list.patternList = indexList(patterns)
 	return list
+}
+
+func isAnchoredException(pattern policy.Pattern) bool {
+	return pattern.Negated && pattern.Segments[0] != policy.AnyDepth
 }
 
 // seenFrom is relativeTo for a folder that may be empty.

@@ -1,6 +1,8 @@
 package diff
 
 import (
+	"iter"
+	"path"
 	"slices"
 	"strings"
 
@@ -11,8 +13,8 @@ import (
 // findUnbound looks for a path that the pattern matches, and that neither its exceptions nor any of the lists do.
 // It tries the cheap ways first. It returns a path only if isOpen, which asks the guard's own matcher, agrees.
 func (p *prover) findUnbound(pattern policy.Pattern, exceptions []policy.Pattern, lists placedLists, isOpen func(path string) bool) searchResult {
-	// A path is most likely open at the pattern itself, or at an exception that undoes it.
-	suspects := []policy.Pattern{pattern}
+	// undoings has, for each list that repeats the pattern, the exceptions that may undo it there.
+	var undoings [][]policy.Pattern
 	for _, list := range lists {
 		index, repeats := list.lastIndex[meaning(pattern)]
 		if !repeats {
@@ -23,15 +25,20 @@ func (p *prover) findUnbound(pattern policy.Pattern, exceptions []policy.Pattern
 		if isSubset(texts(undoing, meaning), texts(exceptions, meaning)) {
 			return searchResult{outcome: impossible}
 		}
-		suspects = append(suspects, undoing...)
+		undoings = append(undoings, undoing)
 	}
-	for _, suspect := range suspects {
-		if guess, ok := sample.Path(suspect); ok && isOpen(guess) {
+	for guess := range likelyGaps(pattern, slices.Concat(undoings...)) {
+		if isOpen(guess) {
 			return searchResult{outcome: found, text: guess}
 		}
 		p.budget -= lists.size()
 		if p.budget <= 0 {
 			return searchResult{outcome: undecided}
+		}
+	}
+	for _, undoing := range undoings {
+		if p.freesNoMore(undoing, exceptions) {
+			return searchResult{outcome: impossible}
 		}
 	}
 	for _, list := range lists {
@@ -44,12 +51,53 @@ func (p *prover) findUnbound(pattern policy.Pattern, exceptions []policy.Pattern
 	if result.outcome != found {
 		return result
 	}
-	for _, path := range []string{strings.TrimSuffix(result.text, "/"), result.text} {
-		if isOpen(path) {
-			return searchResult{outcome: found, text: path}
+	for _, candidate := range []string{strings.TrimSuffix(result.text, "/"), result.text} {
+		if isOpen(candidate) {
+			return searchResult{outcome: found, text: candidate}
 		}
 	}
 	return searchResult{outcome: undecided}
+}
+
+// likelyGaps yields a sample of the pattern, and then samples of the exceptions that undo it.
+func likelyGaps(pattern policy.Pattern, undoing []policy.Pattern) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		own, hasOwn := sample.Path(pattern)
+		if hasOwn && !yield(own) {
+			return
+		}
+		for _, exception := range undoing {
+			freed, ok := sample.Path(exception)
+			if !ok {
+				continue
+			}
+			if !yield(freed) {
+				return
+			}
+			// An exception such as "!**/node_modules/**" frees the pattern's own sample in that folder.
+			if hasOwn && !yield(path.Join(path.Dir(freed), own)) {
+				return
+			}
+		}
+	}
+}
+
+// freesNoMore reports whether the exceptions are proved to match no path that the allowed ones do not.
+// It asks about one at a time, which is much less work than a search of the whole lists.
+func (p *prover) freesNoMore(exceptions, allowed []policy.Pattern) bool {
+	if len(allowed) == 0 {
+		return len(exceptions) == 0
+	}
+	repeated := indexList(allowed).lastIndex
+	for _, exception := range exceptions {
+		if _, ok := repeated[meaning(exception)]; ok {
+			continue
+		}
+		if p.searchPaths(exception, allowed, nil).outcome != impossible {
+			return false
+		}
+	}
+	return true
 }
 
 // searchLists is searchPaths for several lists that add up.

@@ -98,7 +98,7 @@ func problemWith(w waiver.Waiver) string {
 	switch {
 	case id == "":
 		return "The comment names no rule."
-	case id == invalidAllow || id == unusedAllow:
+	case id == invalidAllow || id == unusedAllow || isCeilingRule(id):
 		return "No comment can accept " + id + "."
 	case !slices.Contains(known, id):
 		return fmt.Sprintf("There is no rule %.60q. %s", id, dsl.Suggest(id, known))
@@ -110,9 +110,14 @@ func problemWith(w waiver.Waiver) string {
 
 func checkInvalidAllows(r *review) {
 	for _, a := range r.allows.all {
-		if a.problem != "" {
-			r.report(a.At, "%s", a.problem)
+		if a.problem == "" {
+			continue
 		}
+		text := wording{message: a.problem}
+		if isCeilingRule(a.Rule) {
+			text.fix = "Remove the comment. Keep within the ceiling, or ask the ceiling's owner to raise it."
+		}
+		r.reportWorded(a.At, text)
 	}
 }
 

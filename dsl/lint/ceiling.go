@@ -33,7 +33,7 @@ func CheckUnder(config *dsl.Config, site policy.Site, ceilings ...*dsl.Ceiling) 
 
 	prover := diff.NewCeilingProver()
 	for _, ceiling := range ceilings {
-		c := &ceilingReview{Ceiling: ceiling, prover: prover, worded: map[string]wording{}}
+		c := &ceilingReview{Ceiling: ceiling, prover: prover, worded: map[string]wording{}, entryProblems: map[entryKey]string{}}
 		report.Findings = append(report.Findings, strict.apply(c.rules())...)
 	}
 	slices.SortFunc(report.Findings, compareFindings)
@@ -84,12 +84,18 @@ var (
 	ceilingRules = []rule{ceilingDeny, ceilingProtect, ceilingSandbox, ceilingRootsUnder, ceilingHosts, ceilingEnforce}
 )
 
+func isCeilingRule(id string) bool {
+	return slices.ContainsFunc(ceilingRules, func(r rule) bool { return r.id == id })
+}
+
 // ceilingReview is one ceiling while a policy is held to it.
 type ceilingReview struct {
 	*dsl.Ceiling
 	prover *diff.CeilingProver
 	// worded has the first wording of each cause. Other builds repeat it, although their own example might differ.
 	worded map[string]wording
+	// entryProblems has the answers of describeEntry, since the commands of a sandbox share its paths.
+	entryProblems map[entryKey]string
 }
 
 func (c *ceilingReview) rules() []rule {
@@ -132,6 +138,11 @@ func enforce(report Report, strict *review, ceilings []*dsl.Ceiling) Report {
 		}
 	}
 	enforced := slices.DeleteFunc(slices.Concat(rules, warningRules), func(r rule) bool { return enforcedBy[r.id] == nil })
+	for i, r := range enforced {
+		if r.checkEnforced != nil {
+			enforced[i].check = r.checkEnforced
+		}
+	}
 	found := strict.apply(enforced)
 	for _, finding := range report.Findings {
 		// The review with no comments cannot see what is wrong with a comment.

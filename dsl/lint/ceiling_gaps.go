@@ -96,13 +96,18 @@ func showGap(b *build, open rootGaps) string {
 	const mostFilesTried = 4
 	var files []string
 	for _, gap := range open.gaps[:min(len(open.gaps), mostFilesTried)] {
-		files = append(files, gap.Path)
+		file := gap.Path
+		if strings.HasSuffix(file, "/") {
+			// The ceiling matches all that the folder holds, and a call can show that only with a file.
+			file += "example.txt"
+		}
+		files = append(files, file)
 	}
 	finder := callFinder{build: b, root: open.root, access: open.duty.access}
 	if call := finder.find(files); call != "" {
 		return call
 	}
-	file := files[0]
+	file := open.gaps[0].Path
 	if !b.probe.permits(open.root.Name, file, open.duty.access) {
 		return fmt.Sprintf("One such file is %q. Another root's patterns count only for a root that is inside that one wherever the server starts.", file)
 	}

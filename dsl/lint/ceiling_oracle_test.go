@@ -5,6 +5,7 @@ package lint
 
 import (
 	"fmt"
+	"maps"
 	"net/url"
 	"os"
 	"path"
@@ -165,9 +166,12 @@ func (o oracle) findInTools() string {
 
 func (o oracle) filesBoundBy(list []string) map[string][]string {
 	bound := map[string][]string{}
+	rootDirs := slices.Collect(maps.Values(o.dirs))
 	for i, root := range o.policy.Roots {
 		for _, file := range triedFiles {
-			if len(list) > 0 && o.binds(list, &o.policy.Roots[i], file) {
+			// The folder of an inner root is no file, and "!*/" frees it.
+			isFolder := slices.Contains(rootDirs, path.Join(o.dirs[root.Name], file))
+			if len(list) > 0 && !isFolder && o.binds(list, &o.policy.Roots[i], file) {
 				bound[root.Name] = append(bound[root.Name], file)
 			}
 		}

@@ -138,17 +138,30 @@ func (c *ceilingReview) checkProtectedPaths(b *build, t *liveTool) {
 // checkGrantedPath reports an entry of read_paths or write_paths that a pattern names, such as "~/.ssh" or "~/.docker".
 // No pattern applies inside an entry, so it says nothing of what else a folder may hold.
 func (c *ceilingReview) checkGrantedPath(b *build, t *liveTool, granted grantedPath, attribute string, patterns []string) {
-	const fix = "Remove the entry, or name only files that the ceiling's patterns do not match."
-	names := locate(granted.path).knownNames()
+	key := entryKey{attribute: attribute, path: granted.path}
+	if _, isJudged := c.entryProblems[key]; !isJudged {
+		c.entryProblems[key] = c.describeEntry(granted.path, attribute, patterns)
+	}
+	if problem := c.entryProblems[key]; problem != "" {
+		granted.report(b, t, problem, "Remove the entry, or name only files that the ceiling's patterns do not match.")
+	}
+}
+
+// entryKey is an entry of read_paths or write_paths, and the list of the ceiling that it is held to.
+type entryKey struct{ attribute, path string }
+
+// describeEntry quotes the path and says which of the patterns names it. It returns "" if none does.
+func (c *ceilingReview) describeEntry(path, attribute string, patterns []string) string {
+	names := locate(path).knownNames()
 	if names == "" || len(patterns) == 0 {
-		return
+		return ""
 	}
 	if by := matchOfNames(patterns, names); by != nil {
-		granted.report(b, t, fmt.Sprintf("%q, which matches %q in %s", granted.path, by.Text, cite(c.Ceiling, attribute)), fix)
-		return
+		return fmt.Sprintf("%q, which matches %q in %s", path, by.Text, cite(c.Ceiling, attribute))
 	}
 	required := diff.PlacedPatterns{Patterns: forAnyFolder(patterns), Folder: names}
 	if gaps := c.prover.Gaps(required, nil); len(gaps) > 0 {
-		granted.report(b, t, fmt.Sprintf("%q, which holds what matches %q in %s", granted.path, gaps[0].Pattern, cite(c.Ceiling, attribute)), fix)
+		return fmt.Sprintf("%q, which holds what matches %q in %s", path, gaps[0].Pattern, cite(c.Ceiling, attribute))
 	}
+	return ""
 }

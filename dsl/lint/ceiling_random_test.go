@@ -13,6 +13,7 @@ import (
 var (
 	drawnPatterns = []string{
 		"*.pem", "a.*", "[ab].PEM", "k/", "f", "/f", "/d/f", "d/*", "**/d/g", "**/k/**", "/e", "!a.pem", "!/f", "!**/d/a.pem", "!d/", "!*/",
+		"!**/d/**",
 	}
 	// drawnFolders are mostly inside drawnCeilingFolders, and several nest.
 	drawnFolders        = []string{"/w", "/w", "/w", "/w/d", "/w/d", "/w/d/e", "/w/e", "/w/x/../y", "~/h", "~/h/d"}

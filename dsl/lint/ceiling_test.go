@@ -83,6 +83,9 @@ func TestCeilingDeny(t *testing.T) {
 		pem     = `deny = ["*.pem"]`
 		inWork  = `path = "~/work/sub"; `
 	)
+	withExceptions := func(last string) string {
+		return `concat(preset.secrets, preset.secret_exceptions, ["!**/node_modules/**", ` + last + "])"
+	}
 	runCeilingCases(t, "ceiling-deny", []ceilingCase{
 		{"the same list", secrets, denying("preset.secrets") + reader, ""},
 		{"no list", secrets, block(`root "work"`+fires, `path = "/w"`) + reader, `Mode readonly allows: read_file {"path":".env"}`},
@@ -119,6 +122,12 @@ func TestCeilingDeny(t *testing.T) {
 		{"read_paths", secrets, running(`read_paths = ["~/.gitconfig", "$HOME/.ssh/id_rsa"]` + fires), `can read "$HOME/.ssh/id_rsa", which matches ".ssh/"`},
 		{"write_paths", secrets, running(`write_paths = ["~/.cache/go", "~/.config"]` + fires), `can change "~/.config", which holds`},
 
+		{"a folder that an exception frees", `deny = [".env"]`, denying(`[".env", "!*/"]`+fires) + reader, `read_file {"path":".env/example.txt"}`},
+		{"a narrower exception than the ceiling's", "deny = " + withExceptions(`"!**/site-packages/**"`),
+			denying(withExceptions(`"!**/site-packages/**/test*/**"`)) + reader, ""},
+		{"an exception beside the ceiling's", "deny = " + withExceptions(`"!**/site-packages/**/test*/**"`),
+			denying(withExceptions(`"!**/site-packages/**"`)+fires) + reader, `{"path":"site-packages/`},
+
 		{"too complex", `deny = ["*a?????????????????????"]`, denying(`["*a*[!x]", "*a*x"]`+fires) + reader, "cannot be proved"},
 		{"complex, and repeated", `deny = ["*a?????????????????????"]`, denying(`["*a?????????????????????"]`) + reader, ""},
 	})
@@ -134,6 +143,9 @@ func TestCeilingProtect(t *testing.T) {
 	runCeilingCases(t, "ceiling-protect", []ceilingCase{
 		{"the same list", `protect = preset.ci`, rootAt("/w", "protect = preset.ci") + mover, ""},
 		{"no list", startup, rootAt("/w", "protect = []"+fires) + writer + reader, `Mode write allows: write_file {"path":".git/config",`},
+		{"an exception for a folder, in a long list", startup,
+			rootAt("/w", `protect = concat(preset.startup_files, ["!**/node_modules/**", "!**/site-packages/**"], preset.ci, [".git/"])`+fires) + writer,
+			`write_file {"path":"node_modules/.gitconfig",`},
 		{"not writable", startup, work + reader, ""},
 		{"denied", startup, denying("preset.startup_files") + writer, ""},
 		{"part denied and part protected", `protect = ["*.sh"]`, rootAt("/w", `protect = ["*.sh", "!a.sh"]; deny = ["a.*", "!a.txt"]`) + writer, ""},
@@ -144,6 +156,8 @@ func TestCeilingProtect(t *testing.T) {
 		{"a root that is protected", startup, rootAt("/w/.git/hooks", startup+fires) + writer, "write_file"},
 		{"the outer root's list", startup, rootAt("/w", startup) + innerRoot(`path = "/w/out"`) + writesInner, ""},
 		{"a root below an anchor", app, rootAt("/w", "") + innerRoot(`path = "/w/config"; `+app+fires) + writesInner, `write_file {"path":"config/app.yaml",`},
+		{"a root below an anchored exception", `protect = ["run.sh", "!/run.sh"]`,
+			rootAt("/w", "") + innerRoot(`path = "/w/out"; protect = ["run.sh", "!/run.sh"]`+fires) + writesInner, `write_file {"path":"out/run.sh",`},
 		{"write_paths", startup, running(`read_paths = ["~/.gitconfig"]; write_paths = ["~/.bashrc"]` + fires), `can change "~/.bashrc"`},
 
 		{"a link on the way", app, rootAt("/w", `deny = ["/config/app.yaml"]; protect = []`+fires) + mover, `a link be put at "config"`},
@@ -263,6 +277,29 @@ func TestCeilingEnforce(t *testing.T) {
 	}
 }
 
+// Lint leaves these paths to the rules about broad ones, which a comment may accept.
+func TestAnEnforcedRuleAboutSystemFoldersFindsTheWholeDisk(t *testing.T) {
+	const system = `enforce = ["writable-system-folder"]`
+	runCeilingCases(t, "ceiling-enforce", []ceilingCase{
+		{"a root", system, "# lint:allow broad-root ok\n" + markedRootAt("/") + writer, "holds the system folder /etc"},
+		{"a drive", system, markedRootAt(`D:\`) + writer, "holds the system folder C:/Windows"},
+		{"write_paths", system, running(`write_paths = ["/"]` + fires), "holds the system folder /etc"},
+		{"only read", system, rootAt("/", "") + reader, ""},
+		{"a home folder", system, rootAt("~", "") + writer, ""},
+	})
+}
+
+func TestNoCommentCanNameARuleOfTheCeiling(t *testing.T) {
+	config := parse(t, "policy.hcl", "# lint:allow ceiling-deny we need it\n"+denying("preset.secrets")+reader)
+	findings := Run(config, testSite)
+	if len(findings) != 1 || findings[0].Rule != invalidAllow {
+		t.Fatalf("got %v", findings)
+	}
+	if f := findings[0]; f.Message != "No comment can accept ceiling-deny." || !strings.Contains(f.Fix, "the ceiling's owner") {
+		t.Errorf("got %q, and the fix %q", f.Message, f.Fix)
+	}
+}
+
 func TestCeilingWithAnUnknownRule(t *testing.T) {
 	ceiling := parseCeiling(t, "top.hcl", "enforce = [\n\"broad-root\",\n\"no-sandbx\",\n]")
 	_, err := CheckUnder(parse(t, "policy.hcl", ""), testSite, ceiling)
@@ -321,5 +358,20 @@ func BenchmarkCeiling(b *testing.B) {
 		if findings := overCeiling(checkUnder(b, config, ceiling)); len(findings) != 220 {
 			b.Fatalf("%d findings", len(findings))
 		}
+	}
+}
+
+// BenchmarkCeilingWithSharedPaths has 200 commands in one sandbox, which has 200 read_paths.
+func BenchmarkCeilingWithSharedPaths(b *testing.B) {
+	var paths []string
+	source := execMode
+	for i := range 200 {
+		paths = append(paths, fmt.Sprint("/opt/", i))
+		source += block(fmt.Sprintf(`tool "c%d"`, i), `description = "Runs."; `+block("exec", `argv = ["x"]; sandbox = sandbox.dev`))
+	}
+	config := parse(b, "policy.hcl", source+block(`sandbox "dev"`, "read_paths = "+hclList(paths)))
+	ceiling := parseCeiling(b, "top.hcl", "deny = preset.secrets")
+	for b.Loop() {
+		checkUnder(b, config, ceiling)
 	}
 }

@@ -10,6 +10,9 @@ type rule struct {
 	// A finding has a fix of its own wherever this one would not work, or could be more exact.
 	purpose, reason, fix string
 	check                func(*review)
+	// checkEnforced replaces check where a ceiling enforces the rule. It is for a rule that
+	// otherwise leaves some cases to another, whose findings a comment could accept.
+	checkEnforced func(*review)
 }
 
 // The rules about comments. No comment accepts their findings.

@@ -49,12 +49,22 @@ func (o systemOverlap) String() string {
 	return fmt.Sprintf("%s the system folder %s", o.relation, o.folder)
 }
 
-// systemOverlaps returns nothing for a broad path, which has a finding of its own.
-func systemOverlaps(granted string) []systemOverlap {
-	if isBroad(granted) || containerFolder.MatchString(granted) {
+// overlapFinder is systemOverlaps or narrowSystemOverlaps.
+type overlapFinder func(granted string) []systemOverlap
+
+// narrowSystemOverlaps returns nothing for a broad path, which has a finding of its own.
+func narrowSystemOverlaps(granted string) []systemOverlap {
+	if isBroad(granted) {
 		return nil
 	}
-	path := macAlias.ReplaceAllString(portablePath(granted)+"/", "/")
+	return systemOverlaps(granted)
+}
+
+func systemOverlaps(granted string) []systemOverlap {
+	if containerFolder.MatchString(granted) {
+		return nil
+	}
+	path := macAlias.ReplaceAllString(strings.TrimSuffix(portablePath(granted), "/")+"/", "/")
 	path = anyDrive.ReplaceAllString(path, "c:")
 	if dataFolder.MatchString(strings.TrimSuffix(path, "/")) {
 		return nil
@@ -74,15 +84,17 @@ func systemOverlaps(granted string) []systemOverlap {
 	return overlaps
 }
 
-func checkSystemFolders(b *build) {
-	for i := range b.Policy.Roots {
-		checkSystemRoot(b, &b.Policy.Roots[i])
-	}
-	checkSystemWritePaths(b)
+func checkSystemFolders(overlapsOf overlapFinder) func(*review) {
+	return eachBuild(func(b *build) {
+		for i := range b.Policy.Roots {
+			checkSystemRoot(b, &b.Policy.Roots[i], overlapsOf)
+		}
+		checkSystemWritePaths(b, overlapsOf)
+	})
 }
 
-func checkSystemRoot(b *build, root *policy.Root) {
-	overlaps := systemOverlaps(root.Path)
+func checkSystemRoot(b *build, root *policy.Root, overlapsOf overlapFinder) {
+	overlaps := overlapsOf(root.Path)
 	if len(overlaps) == 0 {
 		return
 	}
@@ -105,7 +117,7 @@ func checkSystemRoot(b *build, root *policy.Root) {
 	}
 }
 
-func checkSystemWritePaths(b *build) {
+func checkSystemWritePaths(b *build, overlapsOf overlapFinder) {
 	// The commands of a sandbox share its paths, so each path is judged once.
 	judged := map[string][]systemOverlap{}
 	for _, t := range b.tools {
@@ -114,7 +126,7 @@ func checkSystemWritePaths(b *build) {
 		}
 		for _, granted := range t.can.Exec.WritePaths {
 			if _, isJudged := judged[granted]; !isJudged {
-				judged[granted] = systemOverlaps(granted)
+				judged[granted] = overlapsOf(granted)
 			}
 			if len(judged[granted]) == 0 {
 				continue

@@ -159,10 +159,12 @@ var warningRules = []rule{
 	},
 	{
 		id:      "writable-system-folder",
-		check:   eachBuild(checkSystemFolders),
+		check:   checkSystemFolders(narrowSystemOverlaps),
 		purpose: "A tool can write a folder of the system's programs or settings.",
 		reason:  "The machine runs or obeys what is there, later, outside any guard and often as root.",
 		fix:     "Let tools write a folder of their own, such as /srv/NAME or /var/lib/NAME, and install from there after a review.",
+
+		checkEnforced: checkSystemFolders(systemOverlaps),
 	},
 	{
 		id:      "http-without-audit",
