@@ -30,6 +30,7 @@
 //
 // HCL changes the Unicode form of every string, so the parser hides the affected characters behind stand-ins
 // (standins.go). A new type of attribute must pass each string that it takes out of HCL through standIns.restore.
+// A stand-in may have another length, so right after parsing each position is moved back to the typed text (position.go).
 // Each expression is charged to a budget before it is evaluated (budget.go), so a short policy cannot fill the memory.
 //
 // # Disabled blocks

@@ -92,7 +92,7 @@ func (doc *document) addSources(sources []Source) bool {
 	size := 0
 	for _, source := range sources {
 		size += len(source.Data)
-		text, err := source.text()
+		text, err := source.Text()
 		if err == nil && size > int(MaxSize) {
 			err = fmt.Errorf("the policy is larger than %s", MaxSize)
 		}

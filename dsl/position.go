@@ -9,10 +9,6 @@ import (
 	"github.com/hashicorp/hcl/v2"
 )
 
-// Text returns the text in which the byte offsets of ranges count: the file as UTF-8,
-// with no byte order mark and with LF line ends. Its lines are those of the file.
-func (s Source) Text() ([]byte, error) { return s.text() }
-
 // positionMap leads from a position in the text that HCL parses, which has stand-ins, to the same place in the typed text.
 // It is nil if the two texts are the same.
 type positionMap struct {

@@ -24,8 +24,9 @@ type Source struct {
 	Import string
 }
 
-// text returns the file as UTF-8 with LF line ends, so that a heredoc means the same in any checkout.
-func (s Source) text() ([]byte, error) {
+// Text returns the file as UTF-8, with no byte order mark and with LF line ends, so that a heredoc means the same in any checkout.
+// The byte offsets of ranges count in this text. Its lines are those of the file.
+func (s Source) Text() ([]byte, error) {
 	// A byte order mark chooses UTF-8 or UTF-16, and is dropped. Without one, the bytes stay as they are.
 	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), s.Data)
 	data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
@@ -35,3 +36,5 @@ func (s Source) text() ([]byte, error) {
 	}
 	return data, err
 }
+
+func (s Source) text() ([]byte, error) { return s.Text() }

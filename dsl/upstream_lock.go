@@ -64,7 +64,7 @@ func decodeLock(source Source) (*lock.File, error) {
 	if len(source.Data) > int(lock.MaxSize) {
 		return nil, errLockTooLarge
 	}
-	text, err := source.text()
+	text, err := source.Text()
 	if err != nil {
 		return nil, err
 	}
