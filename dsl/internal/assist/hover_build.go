@@ -47,8 +47,8 @@ func (c *cursor) wasCompiled(keyword, label string) bool {
 // isCompiled reports whether the last valid policy is the one that the files hold now.
 func (c *cursor) isCompiled() bool {
 	return slices.EqualFunc(c.files, c.config.Sources, func(file *outline, source dsl.Source) bool {
-		text := bytes.ReplaceAll(file.Text[file.lineStart(0):], []byte("\r\n"), []byte("\n"))
-		return bytes.Equal(text, source.Data)
+		text, err := dsl.Source{Data: file.Text}.Text()
+		return err == nil && bytes.Equal(text, source.Data)
 	})
 }
 

@@ -52,6 +52,7 @@ func attributeIn(owner *dsl.Block, name string) *dsl.Attribute {
 }
 
 // The declarations have no field for the facts below, but each is said in the same words wherever it holds.
+// A test lists where each holds, so it fails if a sentence of help is reworded.
 
 // isRequired reports whether a block of this type nearly always needs the attribute.
 func isRequired(owner *dsl.Block, a dsl.Attribute) bool {
