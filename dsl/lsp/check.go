@@ -15,7 +15,7 @@ import (
 
 // outcome is the result of one check of all open units.
 type outcome struct {
-	// files has the diagnostics by URI. An open file of a unit has an entry even if it has none.
+	// files has the diagnostics by URI. An open file has an entry even if it has none.
 	files map[string]publishParams
 	// configs has an entry for each unit. It is nil unless the unit is a valid policy.
 	configs map[unit]*dsl.Config
@@ -44,9 +44,13 @@ func (c *checker) check(documents []*document) outcome {
 	w := newWorkspace(documents)
 	result := outcome{files: map[string]publishParams{}, configs: map[unit]*dsl.Config{}}
 	verdicts := map[unit]verdict{}
-	for u, files := range w.units() {
+	for u, files := range w.candidates {
 		v := c.judge(w, u)
 		verdicts[u] = v
+		// A valid policy is surely meant as one, which saves reading its blocks again.
+		if v.config == nil && !w.isUnit(u) {
+			continue
+		}
 		result.configs[u] = v.config
 		if v.err != nil {
 			for _, file := range files {
@@ -59,6 +63,7 @@ func (c *checker) check(documents []*document) outcome {
 			}
 		}
 	}
+	result.addUnchecked(documents)
 	c.last = verdicts
 	return result
 }

@@ -1,6 +1,7 @@
 package lsp
 
 import (
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -199,8 +200,54 @@ func TestWhichFilesAreChecked(t *testing.T) {
 	e.expect("rules.hcl", `Unknown local "b"`)
 	e.expect("new folder/Policy.HCL", `Unknown local "c"`)
 	e.shutdown()
+	maps.DeleteFunc(e.shown, func(_ string, file publishParams) bool { return len(file.Diagnostics) == 0 })
 	if len(e.shown) != 4 {
 		t.Errorf("got %+v", e.shown)
+	}
+}
+
+func TestAnotherProgramsPolicyIsLeftAlone(t *testing.T) {
+	const vault = "path \"secret/*\" {\ncapabilities = [\"read\"]\n}\n"
+	e := start(t, map[string]string{"vault/admin.policy.hcl": vault, "ours/policy.hcl": serverOnly})
+	foreign := map[string]string{
+		"alone/policy.hcl":     vault,
+		"half/policy.hcl":      vault + `path "more" {`,
+		"vault/new.policy.hcl": "",
+	}
+	for name, text := range foreign {
+		e.open(name, text)
+	}
+	// One block of ours, in any file of the folder, shows that the others are mistakes.
+	e.open("mixed/policy.hcl", vault+"locals {}")
+	e.open("ours/tools.policy.hcl", `tol "read_text_file" {}`)
+	e.shutdown()
+	for name := range foreign {
+		if got := e.shown[e.uri(name)].Diagnostics; len(got) > 0 {
+			t.Errorf("%s: got %+v", name, got)
+		}
+	}
+	for _, name := range []string{"mixed/policy.hcl", "ours/tools.policy.hcl"} {
+		if got := titles(e.shown[e.uri(name)].Diagnostics); !slices.Contains(got, "Unsupported block type") {
+			t.Errorf("%s: got %q", name, got)
+		}
+	}
+}
+
+func TestACeilingMayEnforceOnlyRulesThatExist(t *testing.T) {
+	const text = `ceiling { enforce = ["http-without-auth", "http-without-audti"] }`
+	e := start(t, nil)
+	e.open("ceiling.hcl", text)
+	if got := e.diagnostics("ceiling.hcl"); len(got) != 1 || !isError(got[0]) || !strings.Contains(got[0].Message, "http-without-audti") {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestAFileShowsOnlyItsFirstDiagnostics(t *testing.T) {
+	e := start(t, nil)
+	e.open("policy.hcl", serverOnly+strings.Repeat("nope {}\n", 600))
+	got := e.diagnostics("policy.hcl")
+	if len(got) != 500 || got[0].Range.Start.Line != 1 || got[499].Range.Start.Line != 500 {
+		t.Errorf("got %d diagnostics", len(got))
 	}
 }
 

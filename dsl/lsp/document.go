@@ -4,6 +4,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/fencegen/fencegen/dsl"
 	"github.com/fencegen/fencegen/dsl/internal/assist"
 )
 
@@ -17,15 +18,6 @@ type document struct {
 	// headers returns the top-level blocks, also of a text that does not parse.
 	headers func() []assist.Header
 }
-
-func (d *document) hasBlock(blockType string, labels int) bool {
-	return slices.ContainsFunc(d.headers(), func(h assist.Header) bool { return h.Type == blockType && len(h.Labels) == labels })
-}
-
-// hasServer leaves out a server block with no label, which Nomad's configuration has.
-func (d *document) hasServer() bool { return d.hasBlock("server", 1) }
-
-func (d *document) hasCeiling() bool { return d.hasBlock("ceiling", 0) }
 
 // document returns nil if no open file has the URI.
 func (s *server) document(uri string) *document {
@@ -82,12 +74,14 @@ func (s *server) setText(item textDocument, text []byte) {
 	if !isFile {
 		return
 	}
+	// Another program's file may be huge, and its tokens take a hundred times its size.
+	head := text[:min(len(text), int(dsl.MaxSize))]
 	s.forget(item.URI)
 	s.documents = append(s.documents, &document{
 		uri:     item.URI,
 		path:    path,
 		version: item.Version,
 		text:    text,
-		headers: sync.OnceValue(func() []assist.Header { return assist.TopLevel(text) }),
+		headers: sync.OnceValue(func() []assist.Header { return assist.TopLevel(head) }),
 	})
 }

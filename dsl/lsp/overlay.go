@@ -10,9 +10,6 @@ import (
 	"strings"
 	"testing/fstest"
 
-	"github.com/hashicorp/hcl/v2/hclwrite"
-	"github.com/zclconf/go-cty/cty"
-
 	"github.com/fencegen/fencegen/dsl"
 	"github.com/fencegen/fencegen/dsl/internal/assist"
 )
@@ -27,19 +24,15 @@ func isOwn(source dsl.Source) bool { return source.Import == "" && !dsl.IsLockFi
 // readImports returns the files that the sources import, also if those do not parse.
 // The loader follows only the imports of a file that parses, so it is given a file that has nothing else.
 func (w workspace) readImports(u unit, sources []dsl.Source) []dsl.Source {
-	blocks := hclwrite.NewEmptyFile()
+	var blocks []byte
 	for _, source := range sources {
-		if !isOwn(source) {
-			continue
-		}
-		for _, imported := range assist.Imports(w.shownText(u, source)) {
-			block := blocks.Body().AppendNewBlock("import", []string{imported.Name})
-			block.Body().SetAttributeValue("source", cty.StringVal(imported.Source))
+		if isOwn(source) {
+			blocks = append(blocks, assist.ImportBlocks(w.shownText(u, source))...)
 		}
 	}
 	// A hidden file is part of no policy and no import.
 	only := unit{folder: u.folder, name: ".imports.hcl"}
-	w.files = append(slices.Clone(w.files), w.locate(&document{path: only.path(only.name), text: blocks.Bytes()}))
+	w.files = append(slices.Clone(w.files), w.locate(&document{path: only.path(only.name), text: blocks}))
 	read, _ := w.read(only) // The file is in memory, and an import that cannot be read gives a source with Err.
 	return slices.DeleteFunc(read, func(source dsl.Source) bool { return source.Import == "" || source.Err != nil })
 }

@@ -8,6 +8,9 @@ import (
 	"slices"
 )
 
+// maxDiagnostics is the most that one file shows. Pasted text that is no HCL gives one a line, which would stall the editor.
+const maxDiagnostics = 500
+
 // add records the diagnostics of a file. Several units may have some for one imported file.
 func (o outcome) add(w workspace, path string, diagnostics []diagnostic) {
 	open := w.documentAt(path)
@@ -31,7 +34,18 @@ func (o outcome) add(w workspace, path string, diagnostics []diagnostic) {
 	}
 	slices.SortFunc(file.Diagnostics, compareDiagnostics)
 	file.Diagnostics = slices.Compact(file.Diagnostics)
+	file.Diagnostics = file.Diagnostics[:min(len(file.Diagnostics), maxDiagnostics)]
 	o.files[uri] = file
+}
+
+// addUnchecked gives an empty list to each open file that is in no unit, since Neovim keeps the diagnostics of a buffer
+// that is renamed. The list has no version, so it is sent once and not at each edit.
+func (o outcome) addUnchecked(documents []*document) {
+	for _, d := range documents {
+		if _, isChecked := o.files[d.uri]; !isChecked {
+			o.files[d.uri] = publishParams{URI: d.uri, Diagnostics: []diagnostic{}}
+		}
+	}
 }
 
 func compareDiagnostics(a, b diagnostic) int {

@@ -14,7 +14,9 @@ import (
 type cursor struct {
 	workspace workspace
 	unit      unit
-	policy    assist.Policy
+	sources   []dsl.Source
+	// policy has no Config. Only hover needs one, and to compile it takes most of an answer's time.
+	policy assist.Policy
 	// file is the name of the open file in the policy.
 	file   string
 	index  textIndex
@@ -38,13 +40,9 @@ func (s *server) cursorAt(params documentParams) (cursor, bool) {
 	if err != nil {
 		return cursor{}, false
 	}
-	if config, _ := u.parse(sources); config != nil {
-		s.lastValid[u] = validVersion{config: config, revision: s.revision}
-	}
-
-	c := cursor{workspace: w, unit: u, policy: assist.Policy{Config: s.lastValid[u].config}, index: newTextIndex(d.text)}
+	c := cursor{workspace: w, unit: u, sources: sources, index: newTextIndex(d.text)}
 	c.offset = c.index.offset(params.Position)
-	own := slices.DeleteFunc(sources, func(source dsl.Source) bool { return !isOwn(source) })
+	own := slices.DeleteFunc(slices.Clone(sources), func(source dsl.Source) bool { return !isOwn(source) })
 	for _, source := range slices.Concat(own, w.readImports(u, own)) {
 		c.policy.Files = append(c.policy.Files, assist.File{Name: source.Name, Text: w.shownText(u, source), Import: source.Import})
 		if w.documentAt(u.path(source.Name)) == d {
@@ -103,6 +101,10 @@ func (s *server) hover(params documentParams) *hoverResult {
 	if !ok {
 		return nil
 	}
+	if config, _ := c.unit.parse(c.sources); config != nil {
+		s.lastValid[c.unit] = validVersion{config: config, revision: s.revision}
+	}
+	c.policy.Config = s.lastValid[c.unit].config
 	markdown, at := c.policy.Hover(c.file, c.offset)
 	if markdown == "" {
 		return nil

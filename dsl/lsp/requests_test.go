@@ -153,3 +153,12 @@ func TestOtherFilesGetEmptyAnswers(t *testing.T) {
 		}
 	}
 }
+
+func TestAnImportIsFollowedToTheFolderAsItIsTyped(t *testing.T) {
+	for folder, source := range map[string]string{"e\u0301": "e\u0301", "a\u0301": `a\u0301`, "${a}": "$${a}"} {
+		text := "import \"bad\" { source = \"..\\q\" }\nimport \"b\" { source = \"../" + source + "\" }\nlocals { a = import.b."
+		e := start(t, map[string]string{folder + "/words.hcl": `locals { words = "a" }`})
+		e.open("team/policy.hcl", text)
+		e.completion("team/policy.hcl", text, "words")
+	}
+}

@@ -4,7 +4,8 @@
 // One loop (serve.go) owns all state. It takes the editor's messages in order (rpc.go, methods.go), so a request
 // sees every edit before it. After an edit, a second goroutine checks the open policies (check.go), and the loop
 // publishes what has changed (publish.go). Both see the files through a workspace (workspace.go), which is the disk
-// with the editor's buffers laid over it (overlay.go). Package assist has the answers to requests (requests.go).
+// with the editor's buffers laid over it (overlay.go). What is checked as a whole is a unit (unit.go).
+// Package assist has the answers to requests (requests.go).
 package lsp
 
 import (

@@ -1,11 +1,8 @@
 package lsp
 
 import (
-	"maps"
 	"path/filepath"
 	"slices"
-
-	"github.com/fencegen/fencegen/dsl"
 )
 
 // workspace is the files at one moment: those on disk, with the open documents in their place.
@@ -14,6 +11,10 @@ type workspace struct {
 	files []openFile
 	// targets has the paths whose links were resolved, which takes a system call for each element.
 	targets map[string]string
+	// candidates has the open files by the unit that each seems to belong to. [workspace.isUnit] has the last word.
+	candidates map[unit][]openFile
+	// imported has the targets of the files that a unit imports, for each unit that was asked about.
+	imported map[unit][]string
 }
 
 // openFile is a document with its links resolved, so that it is found by whichever name a policy has for it.
@@ -24,9 +25,13 @@ type openFile struct {
 }
 
 func newWorkspace(documents []*document) workspace {
-	w := workspace{targets: map[string]string{}}
+	w := workspace{targets: map[string]string{}, candidates: map[unit][]openFile{}, imported: map[unit][]string{}}
 	for _, d := range documents {
-		w.files = append(w.files, w.locate(d))
+		file := w.locate(d)
+		w.files = append(w.files, file)
+		if u, ok := file.ownUnit(); ok {
+			w.candidates[u] = append(w.candidates[u], file)
+		}
 	}
 	return w
 }
@@ -76,88 +81,4 @@ func (w workspace) uriAt(path string) string {
 		}
 	}
 	return uriOf(path)
-}
-
-// unit is what is checked as a whole: a policy or a ceiling.
-type unit struct {
-	// folder has no links in it.
-	folder string
-	// name is that of the one file, or wholeFolder.
-	name      string
-	isCeiling bool
-}
-
-const wholeFolder = "."
-
-// path returns where a source of the unit is. Sources are named relative to its folder.
-func (u unit) path(source string) string { return filepath.Join(u.folder, filepath.FromSlash(source)) }
-
-// parse returns the policy if it is valid. A ceiling gives none.
-func (u unit) parse(sources []dsl.Source) (*dsl.Config, error) {
-	if u.isCeiling {
-		_, err := dsl.ParseCeiling(sources)
-		return nil, err
-	}
-	return dsl.Parse(sources)
-}
-
-// ownUnit returns the unit that a file belongs to by its name or its content, if there is one.
-func (f openFile) ownUnit() (unit, bool) {
-	switch {
-	case dsl.IsPolicyFile(f.name()):
-		return unit{folder: f.folder, name: wholeFolder}, true
-	case !dsl.IsImportedFile(f.name()):
-		return unit{}, false
-	case f.hasServer():
-		return unit{folder: f.folder, name: f.name()}, true
-	case f.hasCeiling():
-		return unit{folder: f.folder, name: f.name(), isCeiling: true}, true
-	}
-	return unit{}, false
-}
-
-// units returns each unit that has an open file of its own, with those files.
-func (w workspace) units() map[unit][]openFile {
-	all := map[unit][]openFile{}
-	for _, file := range w.files {
-		if u, ok := file.ownUnit(); ok {
-			all[u] = append(all[u], file)
-		}
-	}
-	// An imported file may be named like a file of a policy. With no server block, its folder is not meant to be one.
-	candidates := maps.Clone(all)
-	for u, files := range candidates {
-		for other := range candidates {
-			mayBeImported := u.name == wholeFolder && other.folder != u.folder && !slices.ContainsFunc(files, openFile.hasServer)
-			if mayBeImported && w.imports(other, files[0]) {
-				delete(all, u)
-			}
-		}
-	}
-	return all
-}
-
-// unitFor returns the unit in which questions about a file are answered: its own, or else
-// the one that imports it and was edited last. It returns false for any other file.
-func (w workspace) unitFor(file openFile) (unit, bool) {
-	units := w.units()
-	if own, _ := file.ownUnit(); units[own] != nil {
-		return own, true
-	}
-	for _, other := range slices.Backward(w.files) {
-		u, _ := other.ownUnit()
-		if units[u] != nil && w.imports(u, file) {
-			return u, true
-		}
-		delete(units, u)
-	}
-	return unit{}, false
-}
-
-// imports reports whether a file is in a folder that the unit imports.
-func (w workspace) imports(u unit, file openFile) bool {
-	sources, _ := w.read(u) // A unit that cannot be read imports nothing.
-	return slices.ContainsFunc(w.readImports(u, sources), func(source dsl.Source) bool {
-		return w.followLinks(u.path(source.Name)) == file.target
-	})
 }

@@ -26,7 +26,7 @@ type File struct {
 type Policy struct {
 	// Files has the policy's own files, then the imported ones.
 	Files []File
-	// Config is the last valid version of the policy, or nil.
+	// Config is the last valid version of the policy, or nil. Only Hover uses it.
 	// It may be older than Files, so none of its positions are used.
 	Config *dsl.Config
 }

@@ -139,7 +139,7 @@ func FuzzAssist(f *testing.F) {
 		checkSpans(t, text, offset, nil)
 		checkSpans(t, text, len(text), nil)
 		checkAgainstHCL(t, text)
-		assist.Imports(text)
+		assist.ImportBlocks(text)
 	})
 }
 

@@ -5,7 +5,6 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/fencegen/fencegen/dsl"
 	"github.com/fencegen/fencegen/dsl/internal/assist"
 )
 
@@ -62,8 +61,8 @@ func TestRecoversInsideABlock(t *testing.T) {
 func TestHeadersOfAFileThatDoesNotParse(t *testing.T) {
 	text := []byte("\uFEFFimport \"a\" {\r\n  source = \"../\\u00e9\"\r\n\r\nroot \"r\" {\r\n  path = \"\r\n  history {}\r\n}\r\n" +
 		"import b { source = \"b\" }\nimport \"c\" { source = \"${x}\" }\nimport \"d\" { source = \"d\" == x }\nceiling {\nser")
-	wantImports := []dsl.Import{{Name: "a", Source: "../é"}, {Name: "b", Source: "b"}}
-	if diff := cmp.Diff(wantImports, assist.Imports(text)); diff != "" {
+	wantImports := `import "a" { source = "../\u00e9" }` + "\n" + `import "b" { source = "b" }` + "\n"
+	if diff := cmp.Diff(wantImports, string(assist.ImportBlocks(text))); diff != "" {
 		t.Error(diff)
 	}
 	wantHeaders := []assist.Header{
