@@ -258,42 +258,9 @@ func (p *prover) onePatternCovers(pattern policy.Pattern, exceptions []policy.Pa
 const notAPath = `(?s:.*)(?:[A-Z\x00]|//)|/`
 
 // searchPaths looks for a path that the pattern matches, and that neither its exceptions nor the list do.
-// A pattern that has no exact translation is left out where that can only find more paths. Elsewhere
-// it leaves the search undecided.
+// What has no exact translation is left out, which can only find more paths. So the guard's matcher must confirm one that is found.
 func (p *prover) searchPaths(pattern policy.Pattern, exceptions, list []policy.Pattern) searchResult {
-	if p.budget <= 0 {
-		return searchResult{outcome: undecided}
-	}
-	target, exact := pathExpression(pattern)
-	if !exact {
-		return searchResult{outcome: undecided}
-	}
-	excepted := translate(exceptions)
-	listed := translate(list)
-	if listed.lacksAnException {
-		return searchResult{outcome: undecided}
-	}
-	filters := slices.Concat([]string{notAPath}, excepted.expressions, listed.expressions)
-	return p.search(target, filters, func(matches []bool) verdict {
-		isNotAPath := matches[0]
-		exceptionMatches := matches[1 : 1+len(excepted.patterns)]
-		listMatches := matches[1+len(excepted.patterns):]
-		listBinds := func(asFolder bool) bool {
-			last := lastMatching(listed.patterns, listMatches, asFolder)
-			return last != nil && !last.Negated
-		}
-		isLost := func(asFolder bool) bool {
-			return lastMatching(excepted.patterns, exceptionMatches, asFolder) == nil && !listBinds(asFolder)
-		}
-		switch {
-		case isNotAPath, listBinds(true):
-			// A list that binds a folder also binds a file of that name, and all that the folder holds.
-			return rejectWithExtensions
-		case isLost(false), isLost(true):
-			return accept
-		}
-		return reject
-	})
+	return p.searchLists(pattern, exceptions, placedLists{{patternList: patternList{patterns: list}}})
 }
 
 // translation holds the patterns of a list that have an exact regular expression, and those expressions.
