@@ -124,3 +124,18 @@ func TestAPolicyInASubmoduleTakesTheSubmodulesRefs(t *testing.T) {
 	s.run("cd 'app/vendor/the base'; save policy")
 	s.wantError("HEAD", "app/vendor/the base", "outside the repository at "+filepath.Join(s.dir, "app/vendor/the base"))
 }
+
+func TestANameOrPathThatLeavesTheRepositoryIsNoSubmodule(t *testing.T) {
+	s := newScratch(t)
+	s.write(".gitmodules", `[submodule "good"]
+path = baseline
+[submodule "../name"]
+path = other
+[submodule "place"]
+path = ../outside
+`)
+	top := &module{repo: repository{folder: s.dir}}
+	if got := top.submoduleNames(t.Context(), "--file", ".gitmodules"); len(got) != 1 || got["baseline"] != "good" {
+		t.Errorf("got %q", got)
+	}
+}
