@@ -64,6 +64,33 @@ description: "d"`,
 	}
 }
 
+func TestTheCallersOfANewToolAreAllLetIn(t *testing.T) {
+	const (
+		sre    = `role "sre" { claim = "groups"; any_of = ["sre"]; mode = mode.write };`
+		dev    = `role "dev" { claim = "groups"; any_of = ["dev"]; mode = mode.write };`
+		intern = `role "intern" { claim = "groups"; any_of = ["intern"]; mode = mode.readonly };`
+		logs   = `role "pay" { claim = "groups"; any_of = ["pay"] }; root "logs" { path = "/logs"; roles = [role.pay] };`
+		bills  = `root "bills" { path = "/bills"; roles = [role.pay] };`
+		writer = `«¦tool "delete_file" {}»`
+	)
+	for blocks, want := range map[string]string{
+		sre + intern + writer:                                                          "role sre",
+		intern + sre + writer:                                                          "role sre, unless the earlier role intern sets their mode",
+		dev + intern + sre + writer:                                                    "role dev or sre, unless the earlier role intern sets their mode",
+		intern + `role "all" { mode = mode.write };` + writer:                          "role all (any token), unless the earlier role intern sets their mode",
+		dev + sre + `«¦tool "delete_file" { scopes = ["w"] }»`:                         `role dev or sre, and the scope "w"`,
+		sre + logs + `«¦tool "read_file" {}»`:                                          "role sre",
+		sre + logs + `«¦tool "read_file" { roots = [root.logs] }»`:                     "role sre and role pay (for root logs)",
+		sre + logs + `«¦tool "read_file" { roots = [root.logs]; roles = [role.pay] }»`: "both role pay and role sre",
+		sre + logs + bills + `«¦tool "read_file" { roots = [root.logs, root.bills] }»`: "role sre and roles that open as many of roots logs, bills as it needs",
+	} {
+		callers := Compare(versions(t, twoModes+issuer+blocks)).Changes[0].Tool.Callers
+		if _, got, _ := strings.Cut(callers, "over HTTP anyone with "); got != want {
+			t.Errorf("%s:\ngot  %s\nwant %s", blocks, callers, want)
+		}
+	}
+}
+
 func TestEachFormatHasTheDetailsOfANewTool(t *testing.T) {
 	report := Compare(versions(t, twoModes+`environment "a" {}; environment "b" {}
 «¦tool "write_file" { description = "Ask @team\n::error::<b>" }»`))

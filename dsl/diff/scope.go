@@ -4,6 +4,7 @@ package diff
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -48,7 +49,8 @@ func modeName(mode *policy.Mode) string { return mode.Name }
 
 // describeTokens says what the token of a remote caller must have.
 func (s side) describeTokens(tool *policy.Tool) string {
-	givers, isOpen := s.rolesGiving(func(mode *policy.Mode) bool { return mayBeLive(tool, policy.Grant{Mode: mode, AllowExec: true}) })
+	runsIn := func(mode *policy.Mode) bool { return s.runsUnder(tool, policy.Grant{Mode: mode, AllowExec: true}) }
+	givers, isOpen := s.rolesGiving(runsIn)
 	var needs []string
 	switch {
 	case len(s.Roles) == 0:
@@ -62,13 +64,58 @@ func (s side) describeTokens(tool *policy.Tool) string {
 	default:
 		needs = []string{"both " + s.describeRoles(tool.Roles), s.describeRoles(givers)}
 	}
+	switch roots := s.neededRoots(tool, givers); len(roots) {
+	case 0:
+	case 1:
+		needs = append(needs, s.describeRoles(s.Root(roots[0]).Roles)+" (for root "+roots[0]+")")
+	default:
+		needs = append(needs, "roles that open as many of "+named("root", roots)+" as it needs")
+	}
 	if len(tool.Scopes) > 0 {
 		needs = append(needs, "the "+named("scope", texts(tool.Scopes, strconv.Quote)))
 	}
 	if len(needs) == 0 {
 		return "anyone with a token"
 	}
-	return "anyone with " + strings.Join(needs, " and ")
+	// Without the comma, "role a or b and the scope c" could mean that role a is enough.
+	separator := " and "
+	if slices.ContainsFunc(needs, func(need string) bool { return strings.Contains(need, " or ") }) {
+		separator = ", and "
+	}
+	text := "anyone with " + strings.Join(needs, separator)
+	if earlier := s.rolesInTheWay(runsIn); len(earlier) > 0 {
+		text += ", unless the earlier " + s.describeRoles(earlier) + " sets their mode"
+	}
+	return text
+}
+
+// neededRoots returns the tool's roots that may be hidden from a caller of the givers, if it cannot run with all of those hidden.
+func (s side) neededRoots(tool *policy.Tool, givers []string) []string {
+	hidden := slices.DeleteFunc(slices.Clone(tool.Roots), func(root string) bool {
+		roles := s.Root(root).Roles
+		return s.rootAudience(root).everyone || isSubset(givers, roles) || len(tool.Roles) > 0 && isSubset(tool.Roles, roles)
+	})
+	isStopped := func(giver string) bool { return !s.mayRun(tool, hiding(s.Mode(s.Role(giver).Mode), hidden)) }
+	if len(hidden) > 0 && slices.ContainsFunc(givers, isStopped) {
+		return hidden
+	}
+	return nil
+}
+
+// rolesInTheWay returns the roles that give an unwanted mode, and stand before one that gives a wanted mode.
+// A caller gets the mode of its first role that has one.
+func (s side) rolesInTheWay(isWanted func(*policy.Mode) bool) []string {
+	var inTheWay, passed []string
+	for _, way := range s.admissions() {
+		switch {
+		case way.role == nil:
+		case isWanted(way.mode):
+			inTheWay = passed
+		default:
+			passed = append(passed, way.role.Name)
+		}
+	}
+	return inTheWay
 }
 
 // rolesGiving returns the roles that give a wanted mode. isOpen is whether every token gets such a mode.
