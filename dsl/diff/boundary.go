@@ -52,6 +52,9 @@ type sortedLosses struct {
 	unproved []loss
 }
 
+// maxExceptionPairs bounds the work of finding which exceptions undo which patterns.
+const maxExceptionPairs = 100_000
+
 func sortLosses(losses []loss, from, to []string) sortedLosses {
 	sorted := sortedLosses{from: from, to: to}
 	if len(losses) == 0 {
@@ -60,6 +63,13 @@ func sortLosses(losses []loss, from, to []string) sortedLosses {
 	before := parseList(from)
 	after := parseList(to)
 	isCause := map[string]bool{}
+	// Each pattern is held against each exception, so in a very long list every new exception counts as a cause.
+	isTooLong := len(losses)*len(after.exceptionIndexes) > maxExceptionPairs
+	if isTooLong {
+		for _, text := range without(to, from) {
+			isCause[text] = isException(text)
+		}
+	}
 	for _, l := range losses {
 		pattern, _ := policy.ParsePattern(l.pattern) // The policy is valid.
 		index, isKept := after.lastIndex[meaning(pattern)]
@@ -68,6 +78,8 @@ func sortLosses(losses []loss, from, to []string) sortedLosses {
 			sorted.unproved = append(sorted.unproved, l)
 		case !isKept:
 			sorted.removed = append(sorted.removed, l)
+		case isTooLong && len(sorted.excepted)*len(after.exceptionIndexes) > maxExceptionPairs:
+			sorted.excepted = append(sorted.excepted, l)
 		default:
 			sorted.excepted = append(sorted.excepted, l)
 			earlier := before.exceptionsAfter(before.lastIndex[meaning(pattern)])
@@ -92,15 +104,15 @@ func (c *comparison) addLosses(root *policy.Root, list boundaryList, losses sort
 		if rest := losses.remainders(); len(rest) > 0 {
 			kept = phrasef("; it still %s %s", list.verb, namePatterns(rest, losses.to))
 		}
-		c.wider(at, "root %s no longer %s %s%s%s", root.Name, list.verb, namePatterns(patternsOf(losses.removed), losses.from),
-			c.now.describeOpening(root, list, losses.removed), kept).withExample(hintAt(losses.removed))
+		c.wider(at, "root %s no longer %s %s%s", root.Name, list.verb, namePatterns(patternsOf(losses.removed), losses.from),
+			c.now.describeOpening(root, list, losses.removed, kept)).withExample(hintAt(losses.removed))
 	}
 	if len(losses.excepted) > 0 {
-		kept := ""
+		var kept phrase
 		if losses.mayStopAtFolders() {
-			kept = ", except inside " + list.participle + " folders"
+			kept = phrasef(", except inside %s folders", list.participle)
 		}
-		c.wider(at, "root %s %s%s%s", root.Name, losses.describeNewExceptions(list), c.now.describeOpening(root, list, losses.excepted), kept).
+		c.wider(at, "root %s %s%s", root.Name, losses.describeNewExceptions(list), c.now.describeOpening(root, list, losses.excepted, kept)).
 			withExample(hintAt(losses.excepted))
 	}
 	if len(losses.unproved) > 0 {
@@ -109,34 +121,14 @@ func (c *comparison) addLosses(root *policy.Root, list boundaryList, losses sort
 	}
 }
 
-// describeOpening says what the losses open files to, since an example shows only one call.
-func (s side) describeOpening(root *policy.Root, list boundaryList, losses []loss) string {
-	var modes []string
-	for i := range s.Modes {
-		if len(s.toolsChanging(&s.Modes[i], root.Name)) > 0 {
-			modes = append(modes, s.Modes[i].Name)
-		}
-	}
-	written := "written in " + named("mode", modes)
-	switch {
-	case list == protectList && len(modes) == 0:
-		return " (no tool writes this root)"
-	case list == protectList:
-		return ", so such files can be " + written
-	case len(modes) == 0:
-		return ", so such files can be read"
-	}
-	protect := parseList(root.Protect).compiled
-	if slices.ContainsFunc(losses, func(l loss) bool { return protect.Match(l.path) != nil }) {
-		written += " unless they are protected"
-	}
-	return ", so such files can be read, and " + written
-}
-
 func (c *comparison) addGains(root *policy.Root, list boundaryList, gains sortedLosses) {
 	at := "root." + root.Name + "." + list.attribute
 	if len(gains.removed) > 0 {
-		c.narrower(at, "root %s now %s %s", root.Name, list.verb, namePatterns(patternsOf(gains.removed), gains.from))
+		gained := namePatterns(patternsOf(gains.removed), gains.from)
+		if exceptions := gains.exceptionsToRemoved(); len(exceptions) > 0 {
+			gained = phrasef("%s, less %s", gained, namePatterns(exceptions, gains.from))
+		}
+		c.narrower(at, "root %s now %s %s", root.Name, list.verb, gained)
 	}
 	if len(gains.excepted) > 0 {
 		c.narrower(at, "root %s drops %s, so it now %s paths such as %q", root.Name, gains.describeExceptions(), list.verb, pathsOf(gains.excepted)[0])
@@ -181,5 +173,23 @@ func (s sortedLosses) remainders() []string {
 		pattern, _ := policy.ParsePattern(text) // The policy is valid.
 		path, ok := sample.Path(pattern)
 		return pattern.Negated || !ok || removed.Match(path) == nil || now.Match(path) == nil
+	})
+}
+
+// exceptionsToRemoved returns the exceptions of the first version that undo a part of the removed patterns.
+// It leaves out those of a preset such as preset.ci, since the preset's name stands for them too.
+func (s sortedLosses) exceptionsToRemoved() []string {
+	removed := parseList(patternsOf(s.removed)).compiled
+	whole := parseList(s.from).compiled
+	exceptions := unique(s.from)
+	for _, p := range presetsIn(s.from) {
+		if !isException(p.patterns[0]) {
+			exceptions = without(exceptions, p.patterns)
+		}
+	}
+	return slices.DeleteFunc(exceptions, func(text string) bool {
+		pattern, _ := policy.ParsePattern(text) // The policy is valid.
+		path, ok := sample.Path(pattern)
+		return !pattern.Negated || !ok || removed.Match(path) == nil || whole.Match(path) != nil
 	})
 }

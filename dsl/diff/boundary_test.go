@@ -32,6 +32,7 @@ func briefLines(report *Report) []string {
 func TestASummaryNamesTheEditAndATellingFile(t *testing.T) {
 	const opened = ", so such files can be read, and written in mode write"
 	const written = ", so such files can be written in mode write"
+	const others = "; other patterns still apply"
 	reads := func(file string) string { return `read_multiple_files {"paths":["` + file + `"]}` }
 	writes := func(file string) string { return `write_file {"path":"` + file + `","content":"sample"}` }
 	for attribute, want := range map[string][]string{
@@ -47,13 +48,15 @@ func TestASummaryNamesTheEditAndATellingFile(t *testing.T) {
 		`deny = [«"!a.pem", "*.pem"¦"*.pem", "!a.pem"»]`: {`wider: root work now makes the exception "!a.pem" to "*.pem"` + opened, reads("a.pem")},
 		`deny = ["*.pem"«¦, "!*.pem"»]`:                  {`wider: root work no longer denies "*.pem" (undone by an exception)` + opened, reads("example.pem")},
 		`protect = concat(preset.startup_files, [«¦"!.vscode/"»])`: {
-			`wider: root work no longer protects ".vscode/" (undone by an exception)` + written, writes(".vscode/tasks.json"),
+			`wider: root work no longer protects ".vscode/" (undone by an exception)` + written + others, writes(".vscode/tasks.json"),
 		},
 		`protect = ["*.yml"«¦, "!ci.yml"»]`:            {`wider: root work now makes the exception "!ci.yml" to "*.yml"` + written, writes(".github/workflows/ci.yml")},
 		`deny = «preset.secrets¦[]»`:                   {`wider: root work no longer denies preset.secrets` + opened, reads(".env")},
 		`deny = «[]¦concat(preset.secrets, ["*.db"])»`: {`narrower: root work now denies "*.db" and preset.secrets`},
+		`deny = [«¦"*.key", "!prod.key", "!a.txt"»]`:   {`narrower: root work now denies "*.key", less "!prod.key"`},
+		`protect = «[]¦preset.ci»`:                     {`narrower: root work now protects preset.ci`},
 		`deny = «preset.secrets¦[".env"]»`: {
-			`wider: root work no longer denies preset.secrets other than ".env"` + opened, reads(".ssh/id_rsa"),
+			`wider: root work no longer denies preset.secrets other than ".env"` + opened + others, reads(".ssh/id_rsa"),
 		},
 		`protect = «preset.ci¦[]»`:                 {`wider: root work no longer protects preset.ci` + written, writes(".github/workflows/ci.yml")},
 		`deny = [«"payroll/"¦»]`:                   {`wider: root work no longer denies "payroll/"` + opened, reads("payroll/example.txt")},
@@ -62,7 +65,7 @@ func TestASummaryNamesTheEditAndATellingFile(t *testing.T) {
 		`protect = ["*.key"]; deny = [«"*.key"¦»]`: {`wider: root work no longer denies "*.key"` + opened + ` unless they are protected`, reads("example.key")},
 		// The prover cannot follow "*" before "?". Nothing is lost there, since "*??" is "??*".
 		`deny = [«"/a/*??", "*.key"¦"/a/??*"»]`: {
-			`wider: root work no longer denies "*.key"` + opened, reads("example.key"),
+			`wider: root work no longer denies "*.key"` + opened + others, reads("example.key"),
 			`wider: root work cannot be shown to still deny all that matches "/a/*??": no lost path was found, but the proof did not finish`,
 			`narrower: root work may now deny more of "/a/??*", which could not be shown`,
 		},
@@ -70,6 +73,100 @@ func TestASummaryNamesTheEditAndATellingFile(t *testing.T) {
 		if difference := cmp.Diff(want, briefLines(compareRootAttribute(t, attribute))); difference != "" {
 			t.Errorf("%s:\n%s", attribute, difference)
 		}
+	}
+}
+
+func TestASummarySaysOnlyWhatToolsCanDoWithLostFiles(t *testing.T) {
+	const (
+		reader = `tool "read_file" {};`
+		writer = `tool "write_file" {};`
+		lost   = `root "work" { path = "/work"; deny = [«"*.key"¦»] };`
+		denies = `root work no longer denies "*.key"`
+	)
+	for name, test := range map[string]struct{ blocks, want string }{
+		"only a writer":             {blocks: lost + writer, want: denies + ", so such files can be written in mode write"},
+		"only listings and folders": {blocks: lost + `tool "list_directory" {}; tool "create_directory" {}`, want: denies},
+		"only git's data is written": {
+			blocks: reader + `tool "git_commit" {}; root "work" { path = "/work"; protect = [".git/"]; deny = [«"*.key"¦»] }`,
+			want:   denies + ", so such files can be read",
+		},
+		"the reader has another root": {
+			blocks: lost + writer + `root "docs" { path = "/docs" }; tool "read_file" { roots = [root.docs] }`,
+			want:   denies + ", so such files can be written in mode write",
+		},
+		"the writer is a stub in one mode": {
+			blocks: lost + `mode "other" { write = [root.work] }; tool "write_file" { modes = [mode.other] }`,
+			want:   denies + ", so such files can be written in mode other",
+		},
+		"a command reads": {
+			blocks: lost + `tool "wc" { description = "d"; exec { argv = ["wc"] } }`,
+			want:   denies + ", so such files can be read",
+		},
+		"an outer root denies them": {blocks: lost + reader + writer + `root "all" { path = "/"; deny = ["*.key"] }`, want: denies},
+		"an outer root protects them": {
+			blocks: lost + reader + writer + `root "all" { path = "/"; protect = ["*.key"] }`,
+			want:   denies + ", so such files can be read",
+		},
+		"an outer root denies some": {
+			blocks: lost + reader + `root "all" { path = "/"; deny = ["prod.*"] }`,
+			want:   denies + ", so such files can be read; other patterns still apply",
+		},
+		"another pattern denies some": {
+			blocks: reader + `root "work" { path = "/work"; deny = ["prod.*", «"*.key"¦»] }`,
+			want:   denies + ", so such files can be read; other patterns still apply",
+		},
+		"another pattern protects some": {
+			blocks: writer + `root "work" { path = "/work"; protect = ["prod.*"]; deny = [«"*.key"¦»] }`,
+			want:   denies + ", so such files can be written in mode write; other patterns still apply",
+		},
+		"deny covers what protect lost": {
+			blocks: writer + `root "work" { path = "/work"; deny = ["*.key"]; protect = [«"*.key"¦»] }`,
+			want:   `root work no longer protects "*.key"`,
+		},
+		"nothing is written": {
+			blocks: reader + `root "work" { path = "/work"; protect = [«"*.key"¦»] }`,
+			want:   `root work no longer protects "*.key" (no tool writes this root)`,
+		},
+		"a root inside is written": {
+			blocks: writer + `root "all" { path = "/"; protect = [«"*.key"¦»] }; root "work" { path = "/work" }`,
+			want:   `root all no longer protects "*.key"`,
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			report := Compare(versions(t, `server "s" {}; mode "readonly" {}; mode "write" { write = [root.work]; exec = "on" };`+test.blocks))
+			if len(report.Changes) != 1 || report.Verdict != Wider || report.Changes[0].Summary != test.want {
+				t.Errorf("got %q, want %q", briefLines(report), test.want)
+			}
+		})
+	}
+}
+
+// manyExceptions returns a deny in which each of n patterns gains an exception of its own.
+func manyExceptions(n int) string {
+	var patterns, exceptions []string
+	for i := range n {
+		patterns = append(patterns, fmt.Sprintf("*.k%d", i))
+		exceptions = append(exceptions, fmt.Sprintf("!a.k%d", i))
+	}
+	return `deny = [` + quotedList(patterns) + `«¦, ` + quotedList(exceptions) + `»]`
+}
+
+func TestAVeryLongListStillNamesEachNewException(t *testing.T) {
+	const n = 400
+	summary := compareRootAttribute(t, manyExceptions(n)).Changes[0].Summary
+	if got := strings.Count(summary, `"!a.k`); got != n {
+		t.Errorf("the summary names %d exceptions, want %d", got, n)
+	}
+}
+
+func BenchmarkManyExceptions(b *testing.B) {
+	for _, n := range []int{1000, 4000} {
+		before, after := versions(b, `server "s" {}; tool "read_file" {}; root "work" { path = "/work"; `+manyExceptions(n)+` }`)
+		b.Run(fmt.Sprint("patterns=", n), func(b *testing.B) {
+			for b.Loop() {
+				Compare(before, after)
+			}
+		})
 	}
 }
 

@@ -24,7 +24,7 @@ func TestFormats(t *testing.T) {
 	for format, want := range map[string]string{
 		"text": `Access is wider (1 wider, 1 narrower, 1 wording).
 
-wider     root work no longer denies "*.key", so such files can be read
+wider     root work no longer denies "*.key", so such files can be read; other patterns still apply
           at policy.hcl:4, in s-dev, s-prod
           now allowed in mode readonly of s-dev: read_file {"path":"example.key"}
 
@@ -38,7 +38,7 @@ wording   the description of tool read_file is now "b"
 
 **Wider**
 
-- root work no longer denies '"*.key"', so such files can be read ('policy.hcl:4', in 's-dev', 's-prod')
+- root work no longer denies '"*.key"', so such files can be read; other patterns still apply ('policy.hcl:4', in 's-dev', 's-prod')
   - Now allowed in mode readonly of s-dev: 'read_file {"path":"example.key"}'
 
 **Narrower**
@@ -49,7 +49,7 @@ wording   the description of tool read_file is now "b"
 
 - the description of tool read\_file is now '"b"' ('policy.hcl:7', in 's-dev', 's-prod')
 `, "'", "`"),
-		"github": `::error file=policy.hcl,line=4,title=wider in s-dev%2C s-prod::root work no longer denies "*.key", so such files can be read%0ANow allowed in mode readonly of s-dev: read_file {"path":"example.key"}
+		"github": `::error file=policy.hcl,line=4,title=wider in s-dev%2C s-prod::root work no longer denies "*.key", so such files can be read; other patterns still apply%0ANow allowed in mode readonly of s-dev: read_file {"path":"example.key"}
 ::notice file=policy.hcl,line=8,title=narrower in s-prod::tool read_file now asks the user first
 ::notice file=policy.hcl,line=7,title=wording in s-dev%2C s-prod::the description of tool read_file is now "b"
 Access is wider (1 wider, 1 narrower, 1 wording).
@@ -67,9 +67,9 @@ func TestJSON(t *testing.T) {
 	report.Changes = report.Changes[:2]
 	for want, r := range map[string]*Report{
 		`{"verdict":"same","changes":[]}`: Compare(after, after),
-		`{"verdict":"wider","changes":[{"build":"s-dev","kind":"wider","summary":"root work no longer denies \"*.key\", so such files can be read","file":"policy.hcl","line":4,` +
+		`{"verdict":"wider","changes":[{"build":"s-dev","kind":"wider","summary":"root work no longer denies \"*.key\", so such files can be read; other patterns still apply","file":"policy.hcl","line":4,` +
 			`"example":{"mode":"readonly","tool":"read_file","args":{"path":"example.key"}}},` +
-			`{"build":"s-prod","kind":"wider","summary":"root work no longer denies \"*.key\", so such files can be read","file":"policy.hcl","line":4,` +
+			`{"build":"s-prod","kind":"wider","summary":"root work no longer denies \"*.key\", so such files can be read; other patterns still apply","file":"policy.hcl","line":4,` +
 			`"example":{"mode":"readonly","tool":"read_file","args":{"path":"example.key"},"asks":"call"}}]}`: report,
 	} {
 		if got, err := json.Marshal(json.RawMessage(render(t, r, "json"))); err != nil || string(got) != want {
