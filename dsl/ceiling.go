@@ -20,7 +20,7 @@ var (
 		"Folders, absolute or `~/…`. Each root, and each entry of `read_paths` and `write_paths`, must be in one. `[]` allows none.")
 	ceilingHosts = ceilingBlock.texts("hosts", `"*.example.com"`,
 		"All that a command or an upstream may reach, each `host`, `*.domain` or `host:port`. `[]` allows none.")
-	ceilingEnforce = ceilingBlock.texts("enforce", `"unsandboxed-command"`, "Lint rules that must have no finding or warning, whatever a `lint:allow` comment says.")
+	ceilingEnforce = ceilingBlock.texts("enforce", `"no-sandbox"`, "Lint rules that must have no finding or warning, whatever a `lint:allow` comment says.")
 )
 
 // Ceiling is the most that a policy may grant. Package lint holds a policy to it.
@@ -49,7 +49,7 @@ func (c *Ceiling) Range(attribute string) hcl.Range {
 
 // CheckEnforce returns an [*Error] if Enforce has an id that is not among the known ones.
 func (c *Ceiling) CheckEnforce(known []string) error {
-	doc := document{sources: c.doc.sources, standIns: c.doc.standIns}
+	doc := document{topLevel: ceilingFile, sources: c.doc.sources, standIns: c.doc.standIns}
 	for i, id := range c.Enforce {
 		if !slices.Contains(known, id) {
 			doc.problems.add(c.enforceRanges[i], "Unknown rule "+quoted(id), "%s", Suggest(id, known))

@@ -6,12 +6,11 @@ import (
 	"io/fs"
 	"os"
 
-	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 )
 
 // ceilingFile declares the top level of a ceiling's file.
-var ceilingFile = &blockType{blocks: []*blockType{ceilingBlock, localsBlock, importBlock}}
+var ceilingFile = &blockType{name: "ceiling", blocks: []*blockType{ceilingBlock, localsBlock, importBlock}}
 
 // DescribeCeiling returns the types of top-level blocks that a ceiling's file may hold.
 func DescribeCeiling() []Block { return ceilingFile.describe().Blocks }
@@ -41,7 +40,7 @@ func ParseCeiling(sources []Source) (*Ceiling, error) {
 	if len(files) == 0 {
 		return nil, errors.New("no ceiling: there is no file to read")
 	}
-	doc, ok := parseCeilingFiles(files)
+	doc, ok := parseAs(ceilingFile, files)
 	if !ok {
 		return nil, newError(doc)
 	}
@@ -51,39 +50,6 @@ func ParseCeiling(sources []Source) (*Ceiling, error) {
 		return nil, newError(doc)
 	}
 	return ceiling, nil
-}
-
-// parseCeilingFiles is [parse] for a ceiling.
-func parseCeilingFiles(files []Source) (doc *document, ok bool) {
-	doc = &document{
-		blocks:     map[string][]*hcl.Block{},
-		locals:     map[string]*hcl.Attribute{},
-		referenced: map[string]bool{},
-		ranges:     map[string]hcl.Range{},
-	}
-	ok = doc.addSources(files)
-	doc.standIns = newStandIns(doc.sources)
-	declared := map[string]hcl.Range{}
-	for _, source := range doc.sources {
-		if source.Import != "" {
-			continue
-		}
-		body := doc.parseSyntax(source)
-		if body == nil {
-			return doc, false
-		}
-		content, diagnostics := body.Content(ceilingFile.schema())
-		doc.problems.addHCL(diagnostics, startOf(source))
-		for _, block := range content.Blocks {
-			if block.Type == ceilingBlock.name {
-				doc.blocks[block.Type] = append(doc.blocks[block.Type], block)
-			} else {
-				doc.addBlock(block, declared)
-			}
-		}
-	}
-	doc.declareImports()
-	return doc, ok
 }
 
 // resolveCeiling decodes the ceiling block. The result is of use only if the document has no problems afterwards.
@@ -102,9 +68,6 @@ func (doc *document) resolveCeiling() *Ceiling {
 		d.problems.add(startOf(doc.sources[0]), "Missing ceiling block", "Add one, as in: ceiling { deny = preset.secrets }")
 	} else {
 		ceiling = decodeCeiling(d.open(ceilingBlock, blocks[0], ceilingBlock.name))
-		for _, extra := range blocks[1:] {
-			d.problems.add(extra.DefRange, "Duplicate ceiling", "A file has one ceiling block, and the first is at %s. Merge the two.", fileAndLine(blocks[0].DefRange))
-		}
 	}
 	doc.problems = append(doc.problems, d.problems...)
 	return ceiling

@@ -4,6 +4,7 @@ import "github.com/hashicorp/hcl/v2"
 
 // policyFile declares the top level of a file.
 var policyFile = &blockType{
+	name: "policy",
 	blocks: []*blockType{
 		serverBlock, rootBlock, secretBlock, sandboxBlock, modeBlock, upstreamBlock, toolBlock, roleBlock, testBlock,
 		variableBlock, environmentBlock, localsBlock, importBlock,

@@ -24,12 +24,14 @@ type Problem struct {
 // Error is every mistake in a policy, in the order of the source.
 type Error struct {
 	Problems []Problem
+	// subject is what has the mistakes, such as "ceiling". If it is empty, that is a policy.
+	subject string
 	// lines has the lines of each file, by its name.
 	lines map[string][]string
 }
 
 func newError(doc *document) *Error {
-	e := &Error{lines: map[string][]string{}}
+	e := &Error{subject: doc.topLevel.name, lines: map[string][]string{}}
 	for _, source := range doc.sources {
 		e.lines[source.Name] = strings.Split(string(source.Data), "\n")
 	}
@@ -63,10 +65,11 @@ func (e *Error) Error() string {
 		}
 		fmt.Fprintf(&text, "      = %s\n\n", printable(p.Detail))
 	}
+	subject := cmp.Or(e.subject, policyFile.name)
 	if len(e.Problems) == 1 {
-		return text.String() + "The policy has 1 error."
+		return text.String() + fmt.Sprintf("The %s has 1 error.", subject)
 	}
-	return text.String() + fmt.Sprintf("The policy has %d errors.", len(e.Problems))
+	return text.String() + fmt.Sprintf("The %s has %d errors.", subject, len(e.Problems))
 }
 
 var oneLine = strings.NewReplacer("\t", " ", "\n", " ")

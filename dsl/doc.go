@@ -8,7 +8,7 @@
 //     with the files that they import (import_load.go), and the lock if there is one.
 //  2. Parse (document.go). The files become one document: their top-level blocks, with no expression evaluated.
 //     A syntax error ends the run here.
-//  3. Decode (decoder.go). Imported locals are evaluated once (import.go). For each environment, a decoder then evaluates
+//  3. Decode (decoder.go). Imported locals are evaluated once (import_folder.go). For each environment, a decoder then evaluates
 //     variables and locals in a scope (scope.go), and turns each block into its part of the policy.
 //     Most types of block have a file of their name.
 //  4. Check one build (check_roots.go, check_tools.go). The decoder looks for blocks that contradict each other,

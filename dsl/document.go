@@ -17,6 +17,8 @@ const maxEnvironments = 64
 
 // document is the parsed files of a policy, and what the decoders of its builds share.
 type document struct {
+	// topLevel is policyFile or ceilingFile.
+	topLevel *blockType
 	// sources are the files as UTF-8 with LF line ends, and with no stand-ins. The imported ones are among them.
 	sources  []Source
 	standIns *standIns
@@ -46,10 +48,24 @@ type document struct {
 	lockedTools map[*lock.Tool]*lockedTool
 }
 
-// parse parses the files, of which there is at least one. If ok is false, the document is too broken to decode, and its problems say why.
+// parse parses the files of a policy, of which there is at least one. If ok is false, the document is too broken to decode, and its problems say why.
 // It may also have problems if ok is true, such as a duplicate block.
 func parse(sources []Source) (doc *document, ok bool) {
+	doc, ok = parseAs(policyFile, sources)
+	if ok && len(doc.blocksOf(serverBlock)) == 0 {
+		doc.problems.add(startOf(sources[0]), "Missing server block", `Name the server, as in: server "my-tools" {}`)
+	}
+	if environments := doc.blocksOf(environmentBlock); len(environments) > maxEnvironments {
+		doc.problems.add(environments[maxEnvironments].DefRange, "Too many environments", "A policy has at most %d.", maxEnvironments)
+		return doc, false
+	}
+	return doc, ok
+}
+
+// parseAs is the part of [parse] that a ceiling shares.
+func parseAs(topLevel *blockType, sources []Source) (doc *document, ok bool) {
 	doc = &document{
+		topLevel:       topLevel,
 		blocks:         map[string][]*hcl.Block{},
 		locals:         map[string]*hcl.Attribute{},
 		referenced:     map[string]bool{},
@@ -74,13 +90,6 @@ func parse(sources []Source) (doc *document, ok bool) {
 		}
 	}
 	doc.declareImports()
-	if ok && len(doc.blocksOf(serverBlock)) == 0 {
-		doc.problems.add(startOf(sources[0]), "Missing server block", `Name the server, as in: server "my-tools" {}`)
-	}
-	if environments := doc.blocksOf(environmentBlock); len(environments) > maxEnvironments {
-		doc.problems.add(environments[maxEnvironments].DefRange, "Too many environments", "A policy has at most %d.", maxEnvironments)
-		return doc, false
-	}
 	return doc, ok
 }
 
@@ -117,7 +126,7 @@ func (doc *document) parseFile(source Source) (blocks hcl.Blocks, ok bool) {
 		return nil, false
 	}
 	doc.syntax = append(doc.syntax, body.Blocks...)
-	content, diagnostics := body.Content(policyFile.schema())
+	content, diagnostics := body.Content(doc.topLevel.schema())
 	doc.problems.addHCL(diagnostics, startOf(source))
 	return content.Blocks, true
 }
@@ -155,7 +164,7 @@ func (doc *document) addBlock(block *hcl.Block, declared map[string]hcl.Range) {
 	}
 	// A second block of a type that does not repeat is a duplicate, whatever its label.
 	name := ""
-	if policyFile.inner(block.Type).repeats {
+	if doc.topLevel.inner(block.Type).repeats {
 		name = block.Labels[0]
 	}
 	// Letter case does not count: a mode is chosen in any case, and other names end up in file names.

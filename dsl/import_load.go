@@ -38,7 +38,7 @@ func (l loader) readImports(files []Source, room int64) []Source {
 // importsOf returns the valid import blocks of the files. [Parse] reports the others.
 func importsOf(files []Source) []Import {
 	mayImport := func(file Source) bool {
-		text, _ := file.text()
+		text, _ := file.Text()
 		return bytes.Contains(text, []byte(importBlock.name))
 	}
 	// Most policies import nothing, and are not parsed twice.

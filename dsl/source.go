@@ -36,5 +36,3 @@ func (s Source) Text() ([]byte, error) {
 	}
 	return data, err
 }
-
-func (s Source) text() ([]byte, error) { return s.Text() }

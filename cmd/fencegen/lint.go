@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"os"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -46,9 +45,6 @@ func lintUnder(path string, ceilingFiles []string) (lint.Report, error) {
 	var ceilings []*dsl.Ceiling
 	for _, file := range ceilingFiles {
 		ceiling, err := loadCeiling(file)
-		if invalid, ok := errors.AsType[*dsl.Error](err); ok {
-			return lint.Report{}, ceilingError{cause: invalid}
-		}
 		if err != nil {
 			return lint.Report{}, err
 		}
@@ -72,17 +68,6 @@ func loadCeiling(file string) (*dsl.Ceiling, error) {
 	}
 	return ceiling, lint.ValidateCeiling(ceiling)
 }
-
-// ceilingError is the mistakes of a ceiling. Its last line, which counts them, does not blame the team's policy.
-type ceilingError struct{ cause *dsl.Error }
-
-func (e ceilingError) Error() string {
-	text := e.cause.Error()
-	lastLine := strings.LastIndex(text, "\n") + 1
-	return text[:lastLine] + strings.Replace(text[lastLine:], "policy", "ceiling", 1)
-}
-
-func (e ceilingError) Unwrap() error { return e.cause }
 
 // printWarnings shows lint's warnings on stderr, for a command that goes on in spite of them.
 func printWarnings(config *dsl.Config) {
