@@ -146,14 +146,13 @@ func (s sortedLosses) mayStopAtFolders() bool {
 	return slices.ContainsFunc(s.exceptions, matchesAnywhere) && slices.ContainsFunc(s.to, namesAFolder)
 }
 
-// describeNewExceptions names a pattern only once if an exception undoes all of it.
+// describeNewExceptions says that a pattern is lost if an exception undoes all of it.
 func (s sortedLosses) describeNewExceptions(list boundaryList) phrase {
 	freed := texts(s.exceptions, func(text string) string { return strings.TrimPrefix(text, "!") })
 	if !sameSet(freed, patternsOf(s.excepted)) {
 		return phrasef("now makes %s", s.describeExceptions())
 	}
-	exceptions := phrase{whole: quotedList(s.exceptions), brief: "an exception"}
-	return phrasef("no longer %s %s (undone by %s)", list.verb, shortQuotedList(freed), exceptions)
+	return phrasef("no longer %s %s (it adds %s)", list.verb, shortQuotedList(freed), shortQuotedList(s.exceptions))
 }
 
 // describeExceptions returns a phrase such as: the exception "!*.env" to preset.secrets.

@@ -46,9 +46,9 @@ func TestASummaryNamesTheEditAndATellingFile(t *testing.T) {
 			`wider: root work now makes the exceptions "!.env.example", "!.env.local" to ".env.*"` + opened, reads(".env.local"),
 		},
 		`deny = [«"!a.pem", "*.pem"¦"*.pem", "!a.pem"»]`: {`wider: root work now makes the exception "!a.pem" to "*.pem"` + opened, reads("a.pem")},
-		`deny = ["*.pem"«¦, "!*.pem"»]`:                  {`wider: root work no longer denies "*.pem" (undone by an exception)` + opened, reads("example.pem")},
+		`deny = ["*.pem"«¦, "!*.pem"»]`:                  {`wider: root work no longer denies "*.pem" (it adds "!*.pem")` + opened, reads("example.pem")},
 		`protect = concat(preset.startup_files, [«¦"!.vscode/"»])`: {
-			`wider: root work no longer protects ".vscode/" (undone by an exception)` + written + others, writes(".vscode/tasks.json"),
+			`wider: root work no longer protects ".vscode/" (it adds "!.vscode/")` + written + others, writes(".vscode/tasks.json"),
 		},
 		`protect = ["*.yml"«¦, "!ci.yml"»]`:            {`wider: root work now makes the exception "!ci.yml" to "*.yml"` + written, writes(".github/workflows/ci.yml")},
 		`deny = «preset.secrets¦[]»`:                   {`wider: root work no longer denies preset.secrets` + opened, reads(".env")},

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/fencegen/fencegen/dsl"
+	"github.com/fencegen/fencegen/dsl/internal/printjson"
 	"github.com/fencegen/fencegen/templates/escape"
 )
 
@@ -38,7 +39,7 @@ func WriteInvalid(w io.Writer, invalid *dsl.Error, ref, format string) error {
 	case "text":
 		fmt.Fprintln(&out, invalid)
 	case "json":
-		if err := writeJSON(&out, map[string][]policyError{"errors": errs}); err != nil {
+		if err := printjson.Write(&out, map[string][]policyError{"errors": errs}); err != nil {
 			return err
 		}
 	case "markdown":

@@ -33,7 +33,7 @@ func (s side) describeOpening(root *policy.Root, list boundaryList, losses []los
 		uses = append(uses, written)
 	}
 	switch {
-	case len(uses) == 0 && list == protectList && !s.isNested(root) && !s.anyToolChanges(root):
+	case len(uses) == 0 && list == protectList && !s.isNested(root) && len(s.modesChanging(root)) == 0:
 		return phrasef(" (no tool writes this root)%s", kept)
 	case len(uses) == 0:
 		return kept
@@ -108,8 +108,24 @@ func writesContent(tool *policy.Tool) bool {
 	return can.ChangesRoots && !can.Git && can.Kind != policy.KindHistory && !takesFolder(tool)
 }
 
-func (s side) anyToolChanges(root *policy.Root) bool {
-	return slices.ContainsFunc(s.Modes, func(mode policy.Mode) bool { return len(s.toolsChanging(&mode, root.Name)) > 0 })
+// modesChanging names the modes in which some tool can change the root.
+func (s side) modesChanging(root *policy.Root) []string {
+	var names []string
+	for i := range s.Modes {
+		if len(s.toolsChanging(&s.Modes[i], root.Name)) > 0 {
+			names = append(names, s.Modes[i].Name)
+		}
+	}
+	return names
+}
+
+// describeWriters returns what follows the new place of a root in a summary. It is empty if no tool can change the root.
+func (s side) describeWriters(root *policy.Root) string {
+	modes := s.modesChanging(root)
+	if len(modes) == 0 {
+		return ""
+	}
+	return ", where tools can also write in " + named("mode", modes)
 }
 
 // hasOtherPatterns reports whether a pattern that is not among the losses may keep some of the files closed.

@@ -125,7 +125,7 @@ func (c *comparison) comparePlaces(old, now *policy.Root) {
 			address = at + ".path"
 		}
 		guardedBefore := c.prover.pathsMatching(slices.Concat(old.Deny, old.Protect))
-		c.wider(address, "%s moves from %s to %s", subject, describePlace(old), describePlace(now)).
+		c.wider(address, "%s moves from %s to %s%s", subject, describePlace(old), describePlace(now), c.now.describeWriters(now)).
 			withExample(hint{root: now, files: tellingFilesOf(now)}, hint{root: now}, hint{root: old}, hint{root: now, files: guardedBefore})
 	}
 	if old.Env != now.Env {

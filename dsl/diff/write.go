@@ -2,12 +2,12 @@ package diff
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"io"
 	"path/filepath"
 	"strings"
 
+	"github.com/fencegen/fencegen/dsl/internal/printjson"
 	"github.com/fencegen/fencegen/templates/escape"
 )
 
@@ -25,7 +25,7 @@ func (r *Report) Write(w io.Writer, format string, colour bool) error {
 	case "github":
 		r.writeAnnotations(&out)
 	case "json":
-		if err := writeJSON(&out, r); err != nil {
+		if err := printjson.Write(&out, r); err != nil {
 			return err
 		}
 	default:
@@ -37,21 +37,6 @@ func (r *Report) Write(w io.Writer, format string, colour bool) error {
 
 func unknownFormat(format string) error {
 	return fmt.Errorf("there is no format %q; the formats are %s", format, strings.Join(Formats, ", "))
-}
-
-// writeJSON also escapes the characters that the encoder leaves alone and a terminal would obey or hide.
-func writeJSON[T any](out *strings.Builder, report T) error {
-	var encoded strings.Builder
-	encoder := json.NewEncoder(&encoded)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	if err := encoder.Encode(report); err != nil {
-		return err
-	}
-	for line := range strings.Lines(encoded.String()) {
-		out.WriteString(escape.Printable(strings.TrimSuffix(line, "\n")) + "\n")
-	}
-	return nil
 }
 
 var headlines = map[Kind]string{

@@ -9,17 +9,15 @@
 package show
 
 import (
-	"encoding/json"
 	"io"
 	"path"
 	"path/filepath"
-	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 
 	"github.com/fencegen/fencegen/dsl"
+	"github.com/fencegen/fencegen/dsl/internal/printjson"
 	"github.com/fencegen/fencegen/dsl/internal/waiver"
-	"github.com/fencegen/fencegen/templates/escape"
 )
 
 // formatVersion rises when a key is removed or renamed, or changes its type or its meaning.
@@ -70,26 +68,7 @@ func Write(w io.Writer, config *dsl.Config, environment string) error {
 		}
 		doc.Builds = append(doc.Builds, shown)
 	}
-	return doc.write(w)
-}
-
-// write also escapes the characters that the encoder leaves alone and a terminal would obey or hide.
-func (d document) write(w io.Writer) error {
-	var encoded strings.Builder
-	encoder := json.NewEncoder(&encoded)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	if err := encoder.Encode(d); err != nil {
-		return err
-	}
-	var out strings.Builder
-	out.Grow(encoded.Len())
-	for line := range strings.Lines(encoded.String()) {
-		out.WriteString(escape.Printable(strings.TrimSuffix(line, "\n")))
-		out.WriteByte('\n')
-	}
-	_, err := io.WriteString(w, out.String())
-	return err
+	return printjson.Write(w, doc)
 }
 
 // positionOf takes a place in one of the policy's own files, which all lie in one folder.

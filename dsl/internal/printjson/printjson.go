@@ -1,0 +1,30 @@
+// Package printjson writes JSON that is safe to show in a terminal.
+package printjson
+
+import (
+	"encoding/json"
+	"io"
+	"strings"
+
+	"github.com/fencegen/fencegen/templates/escape"
+)
+
+// Write writes the value with indentation, whole or not at all.
+// It also escapes the characters that the encoder leaves alone and a terminal would obey or hide.
+func Write[T any](w io.Writer, value T) error {
+	var encoded strings.Builder
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	if err := encoder.Encode(value); err != nil {
+		return err
+	}
+	var out strings.Builder
+	out.Grow(encoded.Len())
+	for line := range strings.Lines(encoded.String()) {
+		out.WriteString(escape.Printable(strings.TrimSuffix(line, "\n")))
+		out.WriteByte('\n')
+	}
+	_, err := io.WriteString(w, out.String())
+	return err
+}
