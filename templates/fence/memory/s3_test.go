@@ -309,6 +309,18 @@ func TestABucketThatIgnoresConditionsIsNotWritten(t *testing.T) {
 	}
 }
 
+func TestAStartLeavesNoObjectAndTheFirstChangeRecordsTheFormat(t *testing.T) {
+	w := newWorld(t, "s3")
+	c := w.start("write", policy.Root{})
+	if keys := w.s3.keys(""); len(keys) > 0 {
+		t.Errorf("the start left %q", keys)
+	}
+	c.do(create(note, "x"))
+	if got := w.s3.get("format"); got != `{"format":1}` {
+		t.Errorf("the format is %q", got)
+	}
+}
+
 func TestARoleThatOnlyReadsABucketCanView(t *testing.T) {
 	direct, _, g := twoServers(t)
 	direct.age()

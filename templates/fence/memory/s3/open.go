@@ -71,7 +71,7 @@ func (s *store) start(ctx context.Context, writes bool) error {
 	defer cancel()
 	err := s.checkFormat(ctx)
 	if err == nil && writes {
-		err = s.prepare(ctx)
+		err = s.testConditions(ctx)
 		if statusOf(err) == http.StatusForbidden {
 			s.log.Warn("the server may read the memory bucket but not write it, so changes fail", "error", err)
 			return nil

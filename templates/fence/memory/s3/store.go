@@ -30,8 +30,10 @@ type store struct {
 	renewAfter time.Duration
 	// turns keep this server's own changes from overtaking each other.
 	turns memory.Turns
-	// prepared is set once the store is known to honour conditions.
+	// prepared is set once the store is tested and its format recorded.
 	prepared atomic.Bool
+	// tested is set once the store has been seen to honour conditions.
+	tested atomic.Bool
 	// renewalsFail is set while the last attempt to record a view has failed.
 	renewalsFail atomic.Bool
 }
