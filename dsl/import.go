@@ -7,6 +7,8 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
+
+	"github.com/fencegen/fencegen/dsl/internal/expr"
 )
 
 var importBlock = &blockType{
@@ -68,7 +70,7 @@ func (doc *document) readImportBlock(declared *declaredImport, block *hcl.Block)
 	}
 	doc.ranges[address+"."+importSource.Name] = written.Range
 	declared.at = written.Expr.Range()
-	text, isPlain := plainString(written.Expr)
+	text, isPlain := expr.PlainString(written.Expr)
 	if !isPlain {
 		doc.problems.add(declared.at, "Invalid source", `It must be a string with no reference or function, as in "../baseline", since it is read before anything is evaluated.`)
 		return

@@ -16,12 +16,12 @@ func IsImportedFile(name string) bool {
 	return !strings.HasPrefix(name, ".") && strings.EqualFold(path.Ext(name), ".hcl")
 }
 
-// readImports returns the files of each folder that the policy's files import. They may hold room bytes together.
+// readImports returns the files of each folder that the policy of a file imports. They may hold room bytes together.
 // An import that cannot be read gives one source, with the reason.
-func (l loader) readImports(files []Source, room int64) []Source {
+func (l loader) readImports(file string, imports []Import, room int64) []Source {
 	var all []Source
-	for _, imported := range importsOf(files) {
-		folder := l.relativeTo(files[0].Name, imported.Source)
+	for _, imported := range imports {
+		folder := l.relativeTo(file, imported.Source)
 		sources, err := l.readImport(folder, room)
 		if err != nil {
 			sources = []Source{{Name: folder, Err: err}}
@@ -98,10 +98,10 @@ func (e importError) Error() string { return e.text }
 func (e importError) Unwrap() error { return e.cause }
 
 // nameImportsOnHost renames the imported ones of the sources. The policy's own files already have their names on this machine.
-func nameImportsOnHost(sources, files []Source) {
+func nameImportsOnHost(sources []Source, imports []Import) {
 	folders := map[string]string{}
-	for _, imported := range importsOf(files) {
-		folders[imported.Name] = relativeOnHost(files[0].Name, imported.Source)
+	for _, imported := range imports {
+		folders[imported.Name] = relativeOnHost(sources[0].Name, imported.Source)
 	}
 	for i, source := range sources {
 		switch {

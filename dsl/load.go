@@ -37,7 +37,8 @@ func Load(path string) (*Config, error) {
 
 // ReadSources is [ReadSourcesFS] for a path on this machine, which may be absolute, hold "..", or name a pipe.
 func ReadSources(path string) ([]Source, error) {
-	return loader{fsys: hostFS{}, join: filepath.Join, relativeTo: relativeOnHost}.read(path)
+	sources, _, err := loader{fsys: hostFS{}, join: filepath.Join, relativeTo: relativeOnHost}.read(path)
+	return sources, err
 }
 
 // ReadSourcesFS reads a policy file, or the policy files of a folder in the order of their names.
@@ -50,33 +51,31 @@ func ReadSources(path string) ([]Source, error) {
 // Give it the widest file system that there is, such as a whole repository, and not only the policy's folder.
 // If fsys has links, name the policy's folder by its real path, since the ".." of an import only shortens the name.
 func ReadSourcesFS(fsys fs.FS, name string) ([]Source, error) {
-	return loader{fsys: fsys, join: path.Join, relativeTo: relativeInFS}.read(name)
+	sources, _, err := loaderOf(fsys).read(name)
+	return sources, err
 }
 
 // ReadSourcesAs is [ReadSourcesFS] for another version of the policy at a path on this machine, such as an older one.
 // The sources have the names that [ReadSources] would give them for that path.
 func ReadSourcesAs(fsys fs.FS, name, hostPath string) ([]Source, error) {
-	sources, err := ReadSourcesFS(fsys, name)
+	sources, imports, err := loaderOf(fsys).read(name)
 	if err != nil {
 		return nil, err
 	}
 	namesFile := sources[0].Name == name
-	var files []Source
 	for i, source := range sources {
 		switch {
 		case source.Import != "":
-			continue
+			// These are named below, from the policy's first file.
 		case IsLockFile(source.Name):
 			sources[i].Name = lockBeside(sources[0].Name)
-			continue
 		case namesFile:
 			sources[i].Name = hostPath
 		default:
 			sources[i].Name = filepath.Join(hostPath, path.Base(source.Name))
 		}
-		files = append(files, sources[i])
 	}
-	nameImportsOnHost(sources, files)
+	nameImportsOnHost(sources, imports)
 	return sources, nil
 }
 
@@ -89,26 +88,32 @@ type loader struct {
 	relativeTo func(file, relative string) string
 }
 
-func (l loader) read(name string) ([]Source, error) {
+func loaderOf(fsys fs.FS) loader {
+	return loader{fsys: fsys, join: path.Join, relativeTo: relativeInFS}
+}
+
+// read also returns the policy's valid import blocks, which it had to parse the files for.
+func (l loader) read(name string) ([]Source, []Import, error) {
 	files, err := l.policyFiles(name)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	sources, err := l.readFiles(files, int64(MaxSize))
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	room := int64(MaxSize)
 	for _, source := range sources {
 		room -= int64(len(source.Data))
 	}
-	sources = append(sources, l.readImports(sources, room)...)
+	imports := importsOf(sources)
+	sources = append(sources, l.readImports(files[0], imports, room)...)
 	lockName := lockBeside(files[0])
 	data, err := l.readLock(lockName)
 	if !errors.Is(err, fs.ErrNotExist) {
 		sources = append(sources, Source{Name: lockName, Data: data, Err: err})
 	}
-	return sources, nil
+	return sources, imports, nil
 }
 
 // readFiles reads files that may hold room bytes together.

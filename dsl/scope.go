@@ -5,9 +5,10 @@ import (
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
+
+	"github.com/fencegen/fencegen/dsl/internal/expr"
 )
 
 // namespaces has the words that can start a reference, as "var" starts var.checkout, and what messages call their members.
@@ -76,7 +77,7 @@ func (s *scope) eval(expression hcl.Expression) cty.Value {
 // evalAllowing is eval for an attribute that may take a secret.
 func (s *scope) evalAllowing(expression hcl.Expression, takesSecret bool) cty.Value {
 	// Most expressions are a plain string, which needs no context and cannot fail.
-	if value, ok := plainString(expression); ok {
+	if value, ok := expr.PlainString(expression); ok {
 		return value
 	}
 	if !s.checkSecretReferences(expression, takesSecret) {
@@ -92,16 +93,6 @@ func (s *scope) evalAllowing(expression hcl.Expression, takesSecret bool) cty.Va
 		return cty.DynamicVal
 	}
 	return value
-}
-
-// plainString returns the value of a string that has no reference or directive in it, and whether the expression is one.
-func plainString(expression hcl.Expression) (cty.Value, bool) {
-	text, ok := expression.(*hclsyntax.TemplateExpr)
-	if !ok || !text.IsStringLiteral() {
-		return cty.NilVal, false
-	}
-	value, _ := text.Parts[0].Value(nil)
-	return value, true
 }
 
 // contextFor looks up each reference in the expression. It returns a context with only those values,
@@ -144,15 +135,8 @@ func nameInNamespace(traversal hcl.Traversal) string {
 	if len(traversal) < 2 {
 		return ""
 	}
-	switch step := traversal[1].(type) {
-	case hcl.TraverseAttr:
-		return step.Name
-	case hcl.TraverseIndex:
-		if step.Key.Type() == cty.String {
-			return step.Key.AsString()
-		}
-	}
-	return ""
+	name, _ := expr.StepName(traversal[1])
+	return name
 }
 
 // lookUp returns the value of a reference. It reports one that names nothing, and returns the unknown value.

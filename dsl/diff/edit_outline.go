@@ -13,6 +13,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/fencegen/fencegen/dsl"
+	"github.com/fencegen/fencegen/dsl/internal/expr"
 )
 
 // outline is a whole policy, or one of its blocks, attributes or entries of objects.
@@ -168,9 +169,9 @@ func entriesOf(value hclsyntax.Expression) ([]objectEntry, bool) {
 func (o *outline) references() [][]string {
 	var all [][]string
 	for _, traversal := range o.value.Variables() {
-		names := []string{traversal.RootName()}
-		for _, step := range traversal[1:] {
-			name, ok := nameOfStep(step)
+		var names []string
+		for _, step := range traversal {
+			name, ok := expr.StepName(step)
 			if !ok {
 				break
 			}
@@ -179,17 +180,4 @@ func (o *outline) references() [][]string {
 		all = append(all, names)
 	}
 	return all
-}
-
-// nameOfStep returns "work" for .work and for ["work"].
-func nameOfStep(step hcl.Traverser) (string, bool) {
-	switch step := step.(type) {
-	case hcl.TraverseAttr:
-		return step.Name, true
-	case hcl.TraverseIndex:
-		if step.Key.Type() == cty.String {
-			return step.Key.AsString(), true
-		}
-	}
-	return "", false
 }

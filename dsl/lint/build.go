@@ -17,8 +17,6 @@ type build struct {
 	probe prober
 	// hidden are the roots that some remote callers do not get.
 	hidden []hiddenRoot
-	// ownTexts has the strings that the policy's own files write. It is nil until [build.isImported] needs it.
-	ownTexts map[string]bool
 }
 
 func newBuild(r *review, resolved *dsl.Build) *build {
@@ -61,6 +59,10 @@ func (b *build) anyTool(test func(*liveTool) bool) bool { return slices.Contains
 
 func (b *build) isReached(root *policy.Root) bool {
 	return b.anyTool(func(t *liveTool) bool { return t.reaches(root.Name) })
+}
+
+func (b *build) isWritten(root *policy.Root) bool {
+	return b.anyTool(func(t *liveTool) bool { return t.isGrantedWrite(root.Name) })
 }
 
 func (b *build) isMemoryRoot(root *policy.Root) bool {

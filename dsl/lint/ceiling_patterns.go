@@ -49,10 +49,6 @@ func (c *ceilingReview) checkProtect(b *build, root *policy.Root) {
 	c.reportLinkGaps(b, root, gaps)
 }
 
-func (b *build) isWritten(root *policy.Root) bool {
-	return b.anyTool(func(t *liveTool) bool { return t.isGrantedWrite(root.Name) })
-}
-
 // mayPutLinkIn reports whether the tool can make a link in the root, or give a link that is there another name.
 func (t *liveTool) mayPutLinkIn(root *policy.Root) bool {
 	relinks := func(slot sample.Slot) bool { return slot.Access == policy.Relink }

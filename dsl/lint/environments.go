@@ -199,10 +199,3 @@ func describeUnknownEnvironment(text, from string, known []string) wording {
 		fix:     fix,
 	}
 }
-
-// reportWorded is [review.report] for a finding that may have a fix of its own.
-func (r *review) reportWorded(at hcl.Range, text wording) {
-	if !r.allows.accept(r.rule.id, at) {
-		r.record(at, text)
-	}
-}

@@ -41,7 +41,7 @@ func checkExceptionsIn(b *build, root *policy.Root, attribute patternAttribute) 
 	// A preset or an imported list is written for many roots, and the policy's author cannot take one exception out of it.
 	isFromPreset := dsl.FromPreset(patterns)
 	for i, pattern := range patterns {
-		if !strings.HasPrefix(pattern, "!") || isFromPreset[i] || b.isImported(pattern) {
+		if !strings.HasPrefix(pattern, "!") || isFromPreset[i] || b.review.isImported(pattern) {
 			earlier = append(earlier, pattern)
 			continue
 		}
@@ -67,15 +67,14 @@ func checkExceptionsIn(b *build, root *policy.Root, attribute patternAttribute) 
 }
 
 // isImported reports whether a pattern may come from an import, since the policy has one and does not write the pattern itself.
-func (b *build) isImported(pattern string) bool {
-	config := b.review.config
-	if len(config.Imports) == 0 {
+func (r *review) isImported(pattern string) bool {
+	if len(r.config.Imports) == 0 {
 		return false
 	}
-	if b.ownTexts == nil {
-		b.ownTexts = textsIn(config.Syntax)
+	if r.ownTexts == nil {
+		r.ownTexts = textsIn(r.config.Syntax)
 	}
-	return !b.ownTexts[pattern]
+	return !r.ownTexts[pattern]
 }
 
 // overrulingRoot returns a root around this one whose own list matches all that the exception does, or nil.

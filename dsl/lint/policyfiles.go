@@ -6,22 +6,26 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fencegen/fencegen/dsl/internal/links"
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
 // checkPolicyWritable is the one rule that depends on the machine. It takes the
 // server to start in the policy's folder, wherever lint is run from.
-func checkPolicyWritable(b *build) {
-	named := b.review.policyFiles()
-	site := policy.Site{Home: b.review.site.Home, Dir: filepath.Dir(named[0])}
-	locate := func(path string) string { return followLinks(site.Expand(path)) }
-	files := slices.Concat(ownFiles(named), b.review.importedFiles())
-	// A second prober compiles every pattern again, so it is made only if it is needed.
-	if slices.ContainsFunc(b.Policy.Roots, func(root policy.Root) bool { return holdsAny(locate(root.Path), files) }) {
-		checkPolicyInRoots(b, newProber(b.Policy, site.Home, locate), files)
+func checkPolicyWritable(r *review) {
+	named := r.policyFiles()
+	site := policy.Site{Home: r.site.Home, Dir: filepath.Dir(named[0])}
+	locate := func(path string) string { return links.Follow(site.Expand(path)) }
+	files := slices.Concat(ownFiles(named), r.importedFiles())
+	holdsPolicy := func(root policy.Root) bool { return holdsAny(locate(root.Path), files) }
+	for _, b := range r.builds {
+		// A second prober compiles every pattern again, so it is made only if it is needed.
+		if slices.ContainsFunc(b.Policy.Roots, holdsPolicy) {
+			checkPolicyInRoots(b, newProber(b.Policy, site.Home, locate), files)
+		}
+		keepAllowsForOtherCheckouts(b)
+		checkPolicyInWritePaths(b, locate, files)
 	}
-	keepAllowsForOtherCheckouts(b)
-	checkPolicyInWritePaths(b, locate, files)
 }
 
 // checkPolicyInRoots reports each root in which a tool can change one of the files, once.
@@ -57,8 +61,7 @@ func checkPolicyInRoots(b *build, probe prober, files []policyFile) {
 
 func keepAllowsForOtherCheckouts(b *build) {
 	for _, root := range b.Policy.Roots {
-		isWritten := b.anyTool(func(t *liveTool) bool { return t.isGrantedWrite(root.Name) })
-		if isWritten && mayHoldAnotherCheckout(root.Path) {
+		if b.isWritten(&root) && mayHoldAnotherCheckout(root.Path) {
 			b.keepAllowFor("root." + root.Name + ".protect")
 		}
 	}

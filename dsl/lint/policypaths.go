@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/fencegen/fencegen/dsl"
+	"github.com/fencegen/fencegen/dsl/internal/links"
 )
 
 // policyFile is a file that is read with the policy, one that would be if it were made, or a link on the way to either.
@@ -71,28 +72,28 @@ func hostPath(dir, name string) string {
 // ownFiles returns where each file really is, and then where its name is.
 // Those differ if the file is a link, and to replace either one changes the policy.
 func ownFiles(named []string) []policyFile {
-	var targets, links []policyFile
+	var targets, names []policyFile
 	for _, file := range named {
-		targets = append(targets, policyFile{path: followLinks(file), kind: ownFile})
-		links = append(links, policyFile{path: whereNameIs(file), kind: ownFile})
+		targets = append(targets, policyFile{path: links.Follow(file), kind: ownFile})
+		names = append(names, policyFile{path: links.FollowToName(file), kind: ownFile})
 	}
-	return slices.Concat(targets, links)
+	return slices.Concat(targets, names)
 }
 
 // importedFiles returns the files of each import, one that would join them if it were made, and the links that lead to them.
 func (r *review) importedFiles() []policyFile {
 	// The name of an imported file often starts with "..", which the system takes from where the folder really is.
-	dir := followLinks(r.site.Dir)
+	dir := links.Follow(r.site.Dir)
 	var files, joining, behind []policyFile
 	for _, source := range r.config.Sources {
 		if source.Import == "" {
 			continue
 		}
 		name := hostPath(dir, source.Name)
-		own := whereNameIs(name)
+		own := links.FollowToName(name)
 		files = append(files, policyFile{path: own, kind: inImportedFolder})
 		joining = append(joining, policyFile{path: filepath.Join(filepath.Dir(own), "new.hcl"), kind: inImportedFolder})
-		for _, step := range append(linksTo(name), followLinks(name)) {
+		for _, step := range append(linksTo(name), links.Follow(name)) {
 			if step != own {
 				behind = append(behind, policyFile{path: step, kind: behindImport})
 			}
@@ -106,9 +107,9 @@ func (r *review) importedFiles() []policyFile {
 func linksTo(name string) []string {
 	// mostLinks ends a loop of links. Systems give up sooner.
 	const mostLinks = 255
-	var links []string
+	var found []string
 	reached, rest := splitVolume(name)
-	for len(rest) > 0 && len(links) < mostLinks {
+	for len(rest) > 0 && len(found) < mostLinks {
 		next := filepath.Join(reached, rest[0])
 		rest = rest[1:]
 		target, err := os.Readlink(next)
@@ -116,34 +117,18 @@ func linksTo(name string) []string {
 			reached = next
 			continue
 		}
-		links = append(links, next)
+		found = append(found, next)
 		top, elements := splitVolume(target)
 		if filepath.IsAbs(target) {
 			reached = top
 		}
 		rest = append(elements, rest...)
 	}
-	return links
+	return found
 }
 
 // splitVolume returns the top folder of a path's volume, and the elements of the path after the volume.
 func splitVolume(name string) (top string, elements []string) {
 	volume := filepath.VolumeName(name)
 	return volume + string(filepath.Separator), splitPath(name[len(volume):])
-}
-
-// whereNameIs resolves the links before the last element of an absolute path.
-func whereNameIs(name string) string {
-	return filepath.Join(followLinks(filepath.Dir(name)), filepath.Base(name))
-}
-
-// followLinks resolves as much of an absolute path as exists.
-func followLinks(name string) string {
-	if resolved, err := filepath.EvalSymlinks(name); err == nil {
-		return resolved
-	}
-	if filepath.Dir(name) == name {
-		return name
-	}
-	return whereNameIs(name)
 }

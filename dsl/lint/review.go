@@ -22,6 +22,8 @@ type review struct {
 	covers func(list, other []string) bool
 	// exceptionsChecked counts up to maxExceptionsChecked.
 	exceptionsChecked int
+	// ownTexts has the strings that the policy's own files write. It is nil until [review.isImported] needs it.
+	ownTexts map[string]bool
 	// rule is the one being checked.
 	rule *rule
 	// shares are those that the rule has found so far.
@@ -80,8 +82,13 @@ func compareFindings(a, b Finding) int {
 
 // report records a finding of the current rule that holds in every build, unless a comment accepts it.
 func (r *review) report(at hcl.Range, format string, args ...any) {
+	r.reportWorded(at, wording{message: fmt.Sprintf(format, args...)})
+}
+
+// reportWorded is [review.report] for a finding that may have a fix of its own.
+func (r *review) reportWorded(at hcl.Range, text wording) {
 	if !r.allows.accept(r.rule.id, at) {
-		r.record(at, wording{message: fmt.Sprintf(format, args...)})
+		r.record(at, text)
 	}
 }
 

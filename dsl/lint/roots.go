@@ -77,7 +77,7 @@ func checkStartupFiles(b *build, root *policy.Root) {
 // To add a preset would then change nothing, or leave the exception unused.
 func (b *build) adviseOnException(patterns, open []string) string {
 	isException := func(pattern string) bool { return strings.HasPrefix(pattern, "!") }
-	isOwnException := func(pattern string) bool { return isException(pattern) && !b.isImported(pattern) }
+	isOwnException := func(pattern string) bool { return isException(pattern) && !b.review.isImported(pattern) }
 	if name := firstMatchWithout(isOwnException, patterns, open); name != "" {
 		return fmt.Sprintf(`A "!" pattern frees %q. Narrow it to the files that are harmless, or remove it.`, name)
 	}

@@ -57,7 +57,7 @@ var rules = []rule{
 	},
 	{
 		id:      "policy-writable",
-		check:   eachBuild(checkPolicyWritable),
+		check:   checkPolicyWritable,
 		purpose: "The server's own tools can change its policy.",
 		reason:  "The model could grant itself more, and would have it after the next build.",
 		fix:     "Keep the policy outside what tools write. Against file tools and commands in a named sandbox, the names of its files in protect will do.",

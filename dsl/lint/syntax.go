@@ -8,6 +8,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/fencegen/fencegen/dsl"
+	"github.com/fencegen/fencegen/dsl/internal/expr"
 )
 
 // located is an expression and its origin: the policy itself, or an import.
@@ -127,35 +128,24 @@ func memberOf(expression hclsyntax.Expression, key string) hclsyntax.Expression 
 
 // plainText returns the value of a string with no reference in it, or of an object's key that is such a string or a bare word.
 func plainText(expression hclsyntax.Expression) (text string, ok bool) {
-	switch expression := expression.(type) {
-	case *hclsyntax.ObjectConsKeyExpr:
-		if word := hcl.ExprAsKeyword(expression); word != "" {
+	if key, isKey := expression.(*hclsyntax.ObjectConsKeyExpr); isKey {
+		if word := hcl.ExprAsKeyword(key); word != "" {
 			return word, true
 		}
-		return plainText(expression.Wrapped)
-	case *hclsyntax.TemplateExpr:
-		if expression.IsStringLiteral() {
-			value, _ := expression.Value(nil) // A literal cannot fail.
-			return value.AsString(), true
-		}
+		expression = key.Wrapped
 	}
-	return "", false
+	value, ok := expr.PlainString(expression)
+	if !ok {
+		return "", false
+	}
+	return value.AsString(), true
 }
 
 // stepsOf returns the names in a reference: "local", "a" and "b" for local.a["b"]. A number gives "".
 func stepsOf(traversal hcl.Traversal) []string {
 	steps := make([]string, len(traversal))
 	for i, step := range traversal {
-		switch step := step.(type) {
-		case hcl.TraverseRoot:
-			steps[i] = step.Name
-		case hcl.TraverseAttr:
-			steps[i] = step.Name
-		case hcl.TraverseIndex:
-			if step.Key.Type() == cty.String {
-				steps[i] = step.Key.AsString()
-			}
-		}
+		steps[i], _ = expr.StepName(step)
 	}
 	return steps
 }

@@ -3,6 +3,8 @@ package lsp
 import (
 	"path/filepath"
 	"slices"
+
+	"github.com/fencegen/fencegen/dsl/internal/links"
 )
 
 // workspace is the files at one moment: those on disk, with the open documents in their place.
@@ -42,21 +44,12 @@ func (w workspace) locate(d *document) openFile {
 
 func (f openFile) name() string { return filepath.Base(f.path) }
 
-// followLinks resolves as much of an absolute path as exists.
+// followLinks is [links.Follow], and remembers its answers.
 func (w workspace) followLinks(path string) string {
-	if known, ok := w.targets[path]; ok {
-		return known
+	if _, isKnown := w.targets[path]; !isKnown {
+		w.targets[path] = links.Follow(path)
 	}
-	target, err := filepath.EvalSymlinks(path)
-	parent := filepath.Dir(path)
-	switch {
-	case err != nil && parent == path:
-		target = path
-	case err != nil:
-		target = filepath.Join(w.followLinks(parent), filepath.Base(path))
-	}
-	w.targets[path] = target
-	return target
+	return w.targets[path]
 }
 
 // documentAt returns the document that is open for a path, or nil. If two are, the one that changed last counts.

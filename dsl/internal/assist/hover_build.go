@@ -3,10 +3,8 @@ package assist
 import (
 	"bytes"
 	"slices"
-	"strings"
 
 	"github.com/fencegen/fencegen/dsl"
-	"github.com/fencegen/fencegen/dsl/markdown"
 )
 
 // perEnvironment says something of each build of the last valid policy. It names the environments only if they differ.
@@ -61,12 +59,12 @@ func (c *cursor) writersOf(root string) string {
 		var modes []string
 		for _, mode := range build.Policy.Modes {
 			if slices.Contains(mode.Write, root) {
-				modes = append(modes, markdown.Code(mode.Name))
+				modes = append(modes, mode.Name)
 			}
 		}
 		if len(modes) == 0 {
 			return "No mode has it in `write`."
 		}
-		return "Modes that have it in `write`: " + strings.Join(modes, ", ") + "."
+		return "Modes that have it in `write`: " + codeList(modes) + "."
 	})
 }
