@@ -3,8 +3,8 @@
 package fenceversion
 
 // Version is the version of this module's generator and runtime.
-const Version = "0.8.0"
+const Version = "0.9.0"
 
-// RegenerateUnlessVersion0_8_0 is named by generated code that imports the runtime.
+// RegenerateUnlessVersion0_9_0 is named by generated code that imports the runtime.
 // Each version has another name here, so code that another version generated does not compile.
-const RegenerateUnlessVersion0_8_0 = true
+const RegenerateUnlessVersion0_9_0 = true

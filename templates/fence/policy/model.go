@@ -37,6 +37,8 @@ type Policy struct {
 	HTTP    *HTTP
 	// Telemetry exports traces and metrics with OpenTelemetry.
 	Telemetry bool
+	// Variables are set only if the policy has a tool that is written in Go. They are sorted by name.
+	Variables []Variable
 }
 
 // Root is a folder that tools may reach, and the rules that hold inside it.
