@@ -2,6 +2,7 @@ package dsl
 
 import (
 	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
 
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
@@ -17,6 +18,9 @@ type decoder struct {
 	policy *policy.Policy
 
 	// The rest is what later blocks and checks need to know of earlier blocks, beyond what the policy holds.
+
+	// variableTypes has the declared type of each variable, by name.
+	variableTypes map[string]cty.Type
 
 	toolDefaults toolDefaults
 	roots        []declaredRoot
@@ -112,6 +116,7 @@ func (doc *document) decodeBuild(environmentSyntax *hcl.Block) *decoder {
 	d.checkGitFoldersAreProtected()
 	d.decodeTests()
 	d.checkDuplicates()
+	d.listVariables()
 	return d
 }
 

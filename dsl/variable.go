@@ -61,11 +61,13 @@ func (d *decoder) decodeVariables(environment *body) {
 		given, givenIsValid = environmentVariables.read(environment)
 	}
 	values := map[string]cty.Value{}
+	d.variableTypes = map[string]cty.Type{}
 	for _, block := range d.doc.blocksOf(variableBlock) {
 		name := block.Labels[0]
 		b := d.open(variableBlock, block, "var."+name)
 		variableDescription.read(b) // It is only checked.
 		want := variableType.read(b)
+		d.variableTypes[name] = want
 		// The default is checked even where the environment replaces it.
 		defaultValue, hasDefault := variableDefault.read(b)
 		defaultValue = d.convertVariable(name, defaultValue, want, b.rangeOf(variableDefault))
