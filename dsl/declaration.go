@@ -6,7 +6,7 @@ import "github.com/hashicorp/hcl/v2"
 var policyFile = &blockType{
 	name: "policy",
 	blocks: []*blockType{
-		serverBlock, rootBlock, secretBlock, sandboxBlock, modeBlock, upstreamBlock, toolBlock, roleBlock, testBlock,
+		serverBlock, rootBlock, secretBlock, sandboxBlock, modeBlock, upstreamBlock, toolBlock, resourceBlock, promptBlock, roleBlock, testBlock,
 		variableBlock, environmentBlock, localsBlock, importBlock,
 		limitsBlock, auditBlock, httpBlock, telemetryBlock,
 	},

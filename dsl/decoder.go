@@ -110,6 +110,8 @@ func (doc *document) decodeBuild(environmentSyntax *hcl.Block) *decoder {
 	d.decodeUpstreams()
 	d.decodeTools()
 	d.keepModesOf(environment)
+	d.decodeResources()
+	d.decodePrompts()
 	d.decodeRoles()
 	d.listUpstreams()
 	d.checkNestedWrites()
@@ -123,7 +125,7 @@ func (doc *document) decodeBuild(environmentSyntax *hcl.Block) *decoder {
 // checkDuplicates reports the unknown attributes of duplicate blocks, which are not decoded.
 func (d *decoder) checkDuplicates() {
 	for _, block := range d.doc.duplicates {
-		for _, t := range []*blockType{rootBlock, secretBlock, sandboxBlock, modeBlock, roleBlock, upstreamBlock, toolBlock, testBlock} {
+		for _, t := range []*blockType{rootBlock, secretBlock, sandboxBlock, modeBlock, roleBlock, upstreamBlock, toolBlock, resourceBlock, promptBlock, testBlock} {
 			if t.name == block.Type {
 				_, diagnostics := block.Body.Content(t.schema())
 				d.problems.addHCL(diagnostics, block.DefRange)

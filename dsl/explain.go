@@ -2,6 +2,7 @@ package dsl
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -45,7 +46,7 @@ func (c *Config) Explain(build *Build, site policy.Site, call Test) (*Explanatio
 	if err != nil {
 		return nil, err
 	}
-	tool := build.Policy.Tool(call.Tool)
+	tool := cmp.Or(build.Policy.Tool(call.Tool), build.Policy.OfferTool(call.Tool))
 	if tool == nil {
 		return nil, fmt.Errorf("%s has no tool %q", build.Policy.Build, call.Tool)
 	}
@@ -59,6 +60,10 @@ func (c *Config) Explain(build *Build, site policy.Site, call Test) (*Explanatio
 	grant := who.grant
 	reach := layout.Reach(tool, grant)
 	admitted, refusal := who.judge(layout, tool, call.Args)
+
+	if refusal == nil && tool.Prompt != nil {
+		refusal = who.judgeAttachments(build.Policy, layout, tool.Prompt, admitted)
+	}
 
 	e := &Explanation{Refusal: refusal}
 	// rule is the address of the part of the policy that decides.
@@ -82,7 +87,7 @@ func (c *Config) Explain(build *Build, site policy.Site, call Test) (*Explanatio
 		e.add("Step", "approval: the "+program+" runs, and any changes are applied only if the user says yes")
 	default:
 		e.Verdict = Allowed
-		rule = "tool." + tool.Name
+		rule = tool.Address()
 		e.add("Step", "every check passes")
 	}
 	e.heading = fmt.Sprintf("%s: %s in %s, mode %s", e.Verdict, tool.Name, build.Policy.Build, grant.Mode.Name)
@@ -94,6 +99,9 @@ func (c *Config) Explain(build *Build, site policy.Site, call Test) (*Explanatio
 	case refusal != nil:
 		e.addRefusal(tool, reach, admitted)
 		e.addLackedScopes(build.Policy, tool, who)
+	case tool.Prompt != nil:
+		e.addMessage(tool.Prompt, admitted)
+		e.addNeeds(build.Policy, tool, who, admitted)
 	case tool.Abilities().Git:
 		e.addGit(visible, admitted)
 		e.addNeeds(build.Policy, tool, who, admitted)

@@ -107,7 +107,7 @@ func (c *Config) addCaller(e *Explanation, build *Build, who identity) {
 
 // addLackedScopes says what the token has and what its client is told, if the call is refused for its scopes.
 func (e *Explanation) addLackedScopes(p *policy.Policy, tool *policy.Tool, who identity) {
-	if who.remote == nil || e.Refusal.Rule != "tool."+tool.Name+".scopes" {
+	if who.remote == nil || e.Refusal.Rule != tool.Address()+".scopes" {
 		return
 	}
 	e.add("Scopes", "the token has "+listOrNone(who.remote.scopes))

@@ -10,7 +10,7 @@ import (
 
 var paramBlock = &blockType{
 	name:      "param",
-	help:      "A parameter of a command or a handler, or a [rule for one](language.md#narrowing-a-parameter) of an upstream's tool.",
+	help:      "A parameter of a command, a handler or a prompt, or a [rule for one](language.md#narrowing-a-parameter) of an upstream's tool.",
 	label:     "name",
 	repeats:   true,
 	recursive: true,

@@ -20,6 +20,7 @@ var namespaces = map[string]string{
 	"role":        "role",
 	"upstream":    "upstream",
 	"tool":        "tool",
+	"prompt":      "prompt",
 	"environment": "environment",
 	"preset":      "preset",
 	"var":         "variable",
@@ -54,7 +55,7 @@ func newScope(doc *document, environment string, problems *problems) *scope {
 		budget:        &budget{left: maxWeight},
 	}
 	s.functions = s.budget.meter(pureFunctions(doc.standIns))
-	for _, t := range []*blockType{rootBlock, secretBlock, sandboxBlock, modeBlock, roleBlock, upstreamBlock, toolBlock, environmentBlock} {
+	for _, t := range []*blockType{rootBlock, secretBlock, sandboxBlock, modeBlock, roleBlock, upstreamBlock, toolBlock, promptBlock, environmentBlock} {
 		references := map[string]cty.Value{}
 		for _, block := range doc.blocksOf(t) {
 			references[block.Labels[0]] = referenceTo(t, block.Labels[0])
@@ -152,7 +153,7 @@ func (s *scope) lookUp(namespace, name string, at hcl.Range) cty.Value {
 		s.problems.add(at, "Reference not allowed here", "An imported local is the same for every policy, so it can use only the locals of its folder and presets.")
 	case namespace == paramBlock.name:
 		s.problems.add(at, "Parameter outside argv",
-			`A parameter has no value until a call. Use it in argv: alone, in a template such as "--n=${param.n}", or as a condition. A path may also be the dir.`)
+			`A parameter has no value until a call. Use it in argv: alone, in a template such as "--n=${param.n}", or as a condition. A path may also be the dir. In a prompt, use it in text or attach.`)
 	case !isNamespace && name == "":
 		s.problems.add(at, "Unknown name "+quoted(namespace), "%s", s.adviceForBareWord(namespace))
 	case !isNamespace:
@@ -173,10 +174,10 @@ func (s *scope) lookUp(namespace, name string, at hcl.Range) cty.Value {
 
 // adviceForBareWord guesses whether a word such as work lacks its namespace or its quotes.
 func (s *scope) adviceForBareWord(word string) string {
-	for _, namespace := range []string{"root", "mode", "tool", "environment", "preset", "var", "sandbox", "secret", "upstream", "role"} {
+	for _, namespace := range []string{"root", "mode", "tool", "environment", "preset", "var", "sandbox", "secret", "upstream", "role", "prompt"} {
 		if _, found := s.values[namespace][word]; found {
 			return "Did you mean " + namespace + "." + word + "?"
 		}
 	}
-	return "Put text in double quotes. A reference starts with root., secret., sandbox., mode., role., upstream., tool., environment., var., local., import. or preset."
+	return "Put text in double quotes. A reference starts with root., secret., sandbox., mode., role., upstream., tool., prompt., environment., var., local., import. or preset."
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"slices"
+	"strings"
 
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
@@ -16,7 +17,9 @@ var testBlock = &blockType{
 }
 
 var (
-	testTool   = testBlock.reference("tool", "tool", "The tool to call. Required.")
+	testTool   = testBlock.reference("tool", "tool", "The tool to call. A test has one of `tool`, `uri` and `prompt`.")
+	testURI    = testBlock.text("uri", "The URI of a resource to read.")
+	testPrompt = testBlock.reference("prompt", "prompt", "The prompt to get, with its attachments.")
 	testArgs   = testBlock.json("args", ValueObject, "The arguments of the call.")
 	testMode   = testBlock.reference("mode", "mode", "The mode in which the server is started. Without it, its default mode.")
 	testCaller = testBlock.json("caller", ValueObject,
@@ -53,6 +56,9 @@ func (d *decoder) decodeTests() {
 			toolsValid = false
 		}
 	}
+	for _, tool := range d.policy.OfferTools() {
+		enabledTools[tool.Name] = tool
+	}
 	for _, block := range d.doc.blocksOf(testBlock) {
 		b := d.openLabeled(testBlock, block)
 		test := decodeTest(b)
@@ -77,17 +83,16 @@ func (d *decoder) canServe(test Test) bool {
 }
 
 func decodeTest(b *body) Test {
-	b.require(testTool, "tool.read_file")
 	b.require(testExpect, `"refused"`)
 	test := Test{
 		Name:      b.label(),
-		Tool:      testTool.read(b),
 		Mode:      cmp.Or(testMode.read(b), b.policy.DefaultMode),
 		AllowExec: testAllowExec.read(b),
 		Args:      cmp.Or(testArgs.read(b), "{}"),
 		Expect:    testExpect.read(b),
 		At:        b.block.DefRange,
 	}
+	readSubject(b, &test)
 	if test.Args[0] != '{' {
 		b.reportInvalid(testArgs, `It must be an object, as in { path = "a.txt" }.`)
 	}
@@ -102,6 +107,40 @@ func decodeTest(b *body) Test {
 		b.reportInvalid(testReason, `Roles and scopes bind only a remote caller. Give the test one, as in: caller = { groups = ["dev"] }`)
 	}
 	return test
+}
+
+// readSubject reads what a test calls. A resource or a prompt is called through its tool.
+func readSubject(b *body, test *Test) {
+	switch {
+	case b.has(testURI):
+		b.forbid("The test reads a uri.", testTool, testPrompt, testArgs)
+		readURI(b, test)
+	case b.has(testPrompt):
+		b.forbid("The test gets a prompt.", testTool)
+		test.Tool = promptBlock.name + "." + testPrompt.read(b)
+	default:
+		b.require(testTool, "tool.read_file")
+		test.Tool = testTool.read(b)
+	}
+}
+
+// readURI looks among the blocks for the URI's resource, since this build may leave it out.
+func readURI(b *body, test *Test) {
+	uri := testURI.read(b)
+	declared := &policy.Policy{}
+	for _, block := range b.doc.blocksOf(resourceBlock) {
+		declared.Resources = append(declared.Resources, policy.Resource{Name: block.Labels[0]})
+	}
+	resource := declared.ResourceOf(uri)
+	switch {
+	case resource != nil:
+		test.Tool = declared.ResourceTool(resource).Name
+		test.Args = policy.JSON(policy.URIArguments(uri))
+	case len(declared.Resources) == 0:
+		b.reportInvalid(testURI, "The policy has no resource block.")
+	case !b.evaluationFailed(testURI):
+		b.reportInvalid(testURI, "It must start with %s.", strings.Join(uriPrefixes(declared), " or "))
+	}
 }
 
 // checkArgumentNames reports an argument that the tool does not take. The guard refuses any call

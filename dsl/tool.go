@@ -124,7 +124,7 @@ func decodeTool(b *body) policy.Tool {
 		Approval:        approval == approveCall,
 		ApprovesChanges: approval == approveChanges,
 		Rate:            toolRate.read(b),
-		Scopes:          toolScopes.readChecked(b, oauthScopeProblem),
+		Scopes:          readScopes(b, toolScopes),
 		Roles:           readRoles(b, toolRoles),
 		IgnoreArguments: b.toolDefaults.ignoreArguments,
 	}
@@ -136,13 +136,6 @@ func decodeTool(b *body) policy.Tool {
 	if length := len(b.policy.Server) + len(t.Name); length > maxNamesLength {
 		b.problems.add(b.block.LabelRanges[0], "Tool name too long",
 			"With the server's name it has %d characters, and clients take about %d. Shorten one of the two.", length, maxNamesLength)
-	}
-	if len(t.Scopes) > 0 {
-		// An http block that this build disables will do: the build then serves only stdio, where no scope is checked.
-		if len(b.doc.blocksOf(httpBlock)) == 0 {
-			b.reportInvalid(toolScopes, "Scopes come from a token, so the policy needs an http block with oidc.")
-		}
-		requireIdentity(b, toolScopes)
 	}
 	decodeKind(b, &t)
 	return t
@@ -241,6 +234,20 @@ func decodeBuiltin(b *body, t *policy.Tool) {
 		}
 		b.problems.add(at, "Unknown built-in "+quoted(t.Builtin), "%s %s", Suggest(t.Builtin, names), advice)
 	}
+}
+
+// readScopes reads the scopes of a tool, a resource or a prompt.
+func readScopes(b *body, a textsAttribute) []string {
+	scopes := a.readChecked(b, oauthScopeProblem)
+	if len(scopes) == 0 {
+		return nil
+	}
+	// An http block that this build disables will do: the build then serves only stdio, where no scope is checked.
+	if len(b.doc.blocksOf(httpBlock)) == 0 {
+		b.reportInvalid(a, "Scopes come from a token, so the policy needs an http block with oidc.")
+	}
+	requireIdentity(b, a)
+	return scopes
 }
 
 // oauthScope is the syntax of RFC 6749: printable ASCII with no space, double quote or backslash.

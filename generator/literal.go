@@ -22,6 +22,8 @@ var neverOnOneLine = []reflect.Type{
 	reflect.TypeFor[policy.Mode](),
 	reflect.TypeFor[policy.Role](),
 	reflect.TypeFor[policy.Tool](),
+	reflect.TypeFor[policy.Resource](),
+	reflect.TypeFor[policy.Prompt](),
 	reflect.TypeFor[policy.Definition](),
 }
 

@@ -43,6 +43,8 @@ var (
 		policy.KindCommand:  "KindCommand",
 		policy.KindHandler:  "KindHandler",
 		policy.KindUpstream: "KindUpstream",
+		policy.KindResource: "KindResource",
+		policy.KindPrompt:   "KindPrompt",
 		policy.KindUnknown:  "KindUnknown",
 	}
 	fallbackNames = map[policy.Fallback]string{

@@ -15,22 +15,28 @@ import (
 
 func newExplain() *cobra.Command {
 	command := &cobra.Command{
-		Use:   "explain [PATH] --tool TOOL",
+		Use:   "explain [PATH] (--tool TOOL | --uri URI | --prompt PROMPT)",
 		Short: "Give the verdict on one call, and the policy line that decides it",
 		Long: "Give the verdict on one call, and the policy line that decides it.\n\n" +
 			"It judges the policy's text: it assumes no links and a working sandbox, and reads no root.",
 		Example: `  fencegen explain --tool write_file --mode write --args '{"path": ".env", "content": ""}'` + "\n" +
-			`  fencegen explain --tool read_file --caller '{"groups": ["dev"], "scope": "read"}' --args '{"path": "a.txt"}'`,
+			`  fencegen explain --tool read_file --caller '{"groups": ["dev"], "scope": "read"}' --args '{"path": "a.txt"}'` + "\n" +
+			"  fencegen explain --uri runbooks:///db/failover.md",
 	}
 	var call dsl.Test
 	flags := command.Flags()
 	flags.StringVar(&call.Tool, "tool", "", "the `tool` to call")
+	uri := flags.String("uri", "", "in place of --tool: the `URI` of a resource to read")
+	prompt := flags.String("prompt", "", "in place of --tool: the `prompt` to get")
 	flags.StringVar(&call.Mode, "mode", "", "as with MCP_MODE (default: the build's default `mode`)")
 	flags.BoolVar(&call.AllowExec, "allow-exec", false, "as with MCP_ALLOW_EXEC=1")
 	caller := flags.String("caller", "", "in place of --mode: the claims of a remote caller's token, as a `JSON` object")
 	args := flags.String("args", "{}", "the arguments, as a `JSON` object")
 	environment := envFlag(command, "judge only this `environment` (default: each that has the tool and the mode)")
 	completeFromPolicy(command, "tool", toolNames)
+	command.MarkFlagsMutuallyExclusive("tool", "uri", "prompt")
+	command.MarkFlagsMutuallyExclusive("uri", "args")
+	completeFromPolicy(command, "prompt", promptNames)
 	completeFromPolicy(command, "mode", modeNames)
 	completeFromPolicy(command, "caller", exampleCallers)
 	return withPolicy(command, func(_ string, config *dsl.Config) error {
@@ -48,7 +54,19 @@ func newExplain() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if err := checkNames(config, builds, call); err != nil {
+		if err := checkMode(config, call.Mode); err != nil {
+			return err
+		}
+		switch {
+		case flags.Changed("uri"):
+			call.Tool, err = toolOfURI(builds, *uri)
+			call.Args = policy.JSON(policy.URIArguments(*uri))
+		case flags.Changed("prompt"):
+			call.Tool, err = toolOfPrompt(builds, *prompt)
+		default:
+			err = checkTool(builds, call.Tool)
+		}
+		if err != nil {
 			return err
 		}
 		return explain(config, builds, call)
@@ -65,21 +83,66 @@ func checkCaller(claims string, hasMode bool) error {
 	return nil
 }
 
-// checkNames returns an error if no selected build has the call's tool, or no build at all has its mode.
-func checkNames(config *dsl.Config, selected []*dsl.Build, call dsl.Test) error {
+// checkMode returns an error if no build at all has the mode.
+func checkMode(config *dsl.Config, mode string) error {
 	modes := sortedNames(config.Builds, modeNames)
-	isCalledMode := func(mode string) bool { return strings.EqualFold(mode, call.Mode) }
-	if call.Mode != "" && !slices.ContainsFunc(modes, isCalledMode) {
-		return fmt.Errorf("--mode %q names no mode of the policy. %s", call.Mode, dsl.Suggest(call.Mode, modes))
-	}
-	tools := sortedNames(selected, toolNames)
-	if call.Tool == "" {
-		return fmt.Errorf("name a tool with --tool: %s", strings.Join(tools, ", "))
-	}
-	if !slices.Contains(tools, call.Tool) {
-		return fmt.Errorf("--tool %q names no tool of the build. %s", call.Tool, dsl.Suggest(call.Tool, tools))
+	isCalledMode := func(name string) bool { return strings.EqualFold(name, mode) }
+	if mode != "" && !slices.ContainsFunc(modes, isCalledMode) {
+		return fmt.Errorf("--mode %q names no mode of the policy. %s", mode, dsl.Suggest(mode, modes))
 	}
 	return nil
+}
+
+// checkTool returns an error if none of the builds has the tool.
+func checkTool(builds []*dsl.Build, tool string) error {
+	tools := sortedNames(builds, toolNames)
+	if tool == "" {
+		return fmt.Errorf("name a tool with --tool: %s", strings.Join(tools, ", "))
+	}
+	if !slices.Contains(tools, tool) {
+		return fmt.Errorf("--tool %q names no tool of the build. %s", tool, dsl.Suggest(tool, tools))
+	}
+	return nil
+}
+
+// toolOfURI returns the name of the tool that reads the URI.
+func toolOfURI(builds []*dsl.Build, uri string) (string, error) {
+	for _, build := range builds {
+		if resource := build.Policy.ResourceOf(uri); resource != nil {
+			return build.Policy.ResourceTool(resource).Name, nil
+		}
+	}
+	prefixes := sortedNames(builds, uriPrefixes)
+	if len(prefixes) == 0 {
+		return "", errors.New("--uri reads a resource, and the build has no resource block")
+	}
+	return "", fmt.Errorf("--uri %q names no resource of the build: start it with %s", uri, strings.Join(prefixes, " or "))
+}
+
+// toolOfPrompt returns the name of the tool that fills in the prompt.
+func toolOfPrompt(builds []*dsl.Build, name string) (string, error) {
+	for _, build := range builds {
+		if prompt := build.Policy.Prompt(name); prompt != nil {
+			return build.Policy.PromptTool(prompt).Name, nil
+		}
+	}
+	return "", fmt.Errorf("--prompt %q names no prompt of the build. %s", name, dsl.Suggest(name, sortedNames(builds, promptNames)))
+}
+
+func uriPrefixes(build *dsl.Build) []string {
+	var prefixes []string
+	for _, resource := range build.Policy.Resources {
+		prefixes = append(prefixes, resource.Name+":///")
+	}
+	return prefixes
+}
+
+func promptNames(build *dsl.Build) []string {
+	var names []string
+	for _, prompt := range build.Policy.Prompts {
+		names = append(names, prompt.Name)
+	}
+	return names
 }
 
 // explain prints the verdict of each build that has the call's tool, and its mode or a use for its caller.

@@ -69,7 +69,7 @@ func (t *Tool) ParseArguments(raw []byte) (*Arguments, *Refusal) {
 }
 
 func (t *Tool) refuseArgument(m *mismatch) *Refusal {
-	rule := "tool." + t.Name
+	rule := t.Address()
 	if m.param != "" {
 		rule += ".param." + m.param
 	}

@@ -27,11 +27,7 @@ func (p *Policy) Grant(mode string, allowExec bool) (Grant, error) {
 	if m := p.Mode(cmp.Or(mode, p.DefaultMode)); m != nil {
 		return Grant{Mode: m, AllowExec: allowExec}, nil
 	}
-	names := make([]string, len(p.Modes))
-	for i, m := range p.Modes {
-		names[i] = m.Name
-	}
-	return Grant{}, fmt.Errorf("%s has no mode %s; its modes are %s", p.Build, quote(mode), strings.Join(names, ", "))
+	return Grant{}, fmt.Errorf("%s has no mode %s; its modes are %s", p.Build, quote(mode), strings.Join(p.modeNames(), ", "))
 }
 
 // Writes reports whether the grant lets tools change the named root.
@@ -52,9 +48,9 @@ func (t *Tool) refusedByMode(can Abilities, g Grant) *Refusal {
 	mode := "mode." + g.Mode.Name
 	switch {
 	case can.Kind == KindUnknown:
-		return t.refuseCall(g, ReasonMode, "tool."+t.Name, "%s is of a kind that this server does not know, so %s mode does not allow it")
+		return t.refuseCall(g, ReasonMode, t.Address(), "%s is of a kind that this server does not know, so %s mode does not allow it")
 	case !slices.Contains(t.Modes, g.Mode.Name):
-		return t.refuseCall(g, ReasonMode, "tool."+t.Name+".modes", "%s is not available in %s mode")
+		return t.refuseCall(g, ReasonMode, t.Address()+".modes", "%s is not available in %s mode")
 	case !t.hasNeededWrites(can, g):
 		return t.refuseCall(g, ReasonMode, mode+".write", "%s can change files, which %s mode does not allow")
 	case can.Exec == nil:

@@ -23,6 +23,9 @@ func (r *Reach) Admit(raw []byte, resolve Resolver) (*Call, *Refusal) {
 		return nil, refusal
 	}
 	call := &Call{Arguments: arguments, Resolved: make(map[*Value]Path, len(arguments.Paths))}
+	if r.can.Kind == KindResource {
+		return call, r.admitResource(call, resolve)
+	}
 	paths := arguments.Paths
 	source, destination := r.transfer(arguments)
 	if source != nil && destination != nil {

@@ -22,6 +22,9 @@ const (
 	KindHandler Kind = "handler"
 	// KindUpstream passes its calls on to another MCP server.
 	KindUpstream Kind = "upstream"
+	// KindResource and KindPrompt are those of [Policy.OfferTools].
+	KindResource Kind = "resource"
+	KindPrompt   Kind = "prompt"
 	// KindUnknown is what [Tool.Abilities] reports for every other kind.
 	KindUnknown Kind = "unknown"
 )
@@ -85,6 +88,8 @@ func (t *Tool) Abilities() Abilities {
 		return t.handlerAbilities()
 	case kind == KindUpstream && t.Builtin == "" && t.Upstream != nil && (t.Exec == nil) != (t.Upstream.URL == ""):
 		return t.upstreamAbilities()
+	case kind == KindResource && t.Resource != nil, kind == KindPrompt && t.Prompt != nil:
+		return Abilities{Kind: kind, Effects: noEffects}
 	}
 	return worstAbilities()
 }

@@ -29,12 +29,14 @@ type Policy struct {
 	Roots        []Root
 	Modes        []Mode
 	// Roles are in the order in which they are written, which decides a caller's mode.
-	Roles   []Role
-	Tools   []Tool
-	Secrets []Secret
-	Limits  Limits
-	Audit   *Audit
-	HTTP    *HTTP
+	Roles     []Role
+	Tools     []Tool
+	Resources []Resource
+	Prompts   []Prompt
+	Secrets   []Secret
+	Limits    Limits
+	Audit     *Audit
+	HTTP      *HTTP
 	// Telemetry exports traces and metrics with OpenTelemetry.
 	Telemetry bool
 	// Variables are set only if the policy has a tool that is written in Go. They are sorted by name.
@@ -134,6 +136,9 @@ type Tool struct {
 	Roles []string
 	// IgnoreArguments are keys that a client adds to every call. They are dropped unread.
 	IgnoreArguments []string
+	// Resource or Prompt is set in each of [Policy.OfferTools]. Both are nil in a policy's own Tools.
+	Resource *Resource
+	Prompt   *Prompt
 }
 
 // Handler is a tool that the operator writes in Go.

@@ -115,7 +115,7 @@ func (r *Reach) checkAccess(sent string, n *node, isFolder bool, access Access) 
 // refuseReadOnly refuses a change in a place that the mode, or else the command's own writes, leave out.
 func (r *Reach) refuseReadOnly(sent string, place *compiledPlace) *Refusal {
 	if r.grant.Writes(place.Root.Name) {
-		by := &match{rule: "tool." + r.tool.Name + ".exec.writes"}
+		by := &match{rule: r.tool.Address() + ".exec.writes"}
 		return r.writable().refuse(sent, "is in a folder that "+r.tool.Name+" only reads", by)
 	}
 	return &Refusal{
@@ -138,7 +138,7 @@ func (r *Reach) refuse(sent, problem string, by *match) *Refusal {
 		next = "This tool has no folder to work in: tell the user."
 	}
 	if by == nil {
-		by = &match{rule: "tool." + r.tool.Name + ".roots"}
+		by = &match{rule: r.tool.Address() + ".roots"}
 	}
 	return &Refusal{Reason: ReasonPath, Cause: quote(sent) + " " + problem, Next: next, Rule: by.rule, Pattern: by.pattern}
 }

@@ -21,7 +21,7 @@ func (t *Tool) Under(g Grant) *Tool {
 func (t *Tool) refusedByRoles(can Abilities, g Grant) *Refusal {
 	if !g.Admits(t.Roles) {
 		cause := fmt.Sprintf("%s is only for users with the role %s", t.Name, strings.Join(t.Roles, " or "))
-		return t.refuseRole("tool."+t.Name+".roles", cause)
+		return t.refuseRole(t.Address()+".roles", cause)
 	}
 	firstHidden := slices.IndexFunc(t.Roots, g.Hides)
 	if firstHidden >= 0 && !t.worksWithoutHiddenRoots(can, g) {
@@ -65,7 +65,7 @@ func (t *Tool) RefusedScopes(granted []string) *Refusal {
 		Reason: ReasonScope,
 		Cause:  fmt.Sprintf("%s needs a token with the scopes %s", t.Name, strings.Join(t.Scopes, ", ")),
 		Next:   "Ask the user to sign in again and grant them.",
-		Rule:   "tool." + t.Name + ".scopes",
+		Rule:   t.Address() + ".scopes",
 	}
 }
 

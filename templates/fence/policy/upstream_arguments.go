@@ -118,5 +118,5 @@ func (t *Tool) checkLocked(arguments *Arguments) *Refusal {
 
 // refuseUnusable refuses a call that no other arguments would put right.
 func (t *Tool) refuseUnusable(cause string) *Refusal {
-	return &Refusal{Reason: ReasonArgument, Cause: cause, Next: "Do not retry: tell the user.", Rule: "tool." + t.Name}
+	return &Refusal{Reason: ReasonArgument, Cause: cause, Next: "Do not retry: tell the user.", Rule: t.Address()}
 }
