@@ -39,6 +39,8 @@ var hosts = map[string][]string{
 	},
 	"exec":        {`server "s" {};tool "t" {;exec {;%s;};}`},
 	"output":      {`server "s" {};tool "t" {;handler {;output "o" {;%s;};};}`},
+	"resource":    {`server "s" {};resource "r" {;%s;}`},
+	"prompt":      {`server "s" {};prompt "p" {;%s;}`},
 	"test":        {`server "s" {};test "t" {;%s;}`},
 	"variable":    {`server "s" {};variable "v" {;%s;}`},
 	"environment": {`server "s" {};environment "e" {;%s;}`},
@@ -191,6 +193,16 @@ upstream "child" {
 tool "echo" {
   upstream = upstream.child
   annotations { read_only = true }
+}
+resource "pages" {
+  root = root.work
+  glob = "*.md"
+  <resource>
+}
+prompt "greet" {
+  description = "d"
+  text        = "Hello."
+  <prompt>
 }
 test "t" {
   tool   = tool.list

@@ -62,10 +62,19 @@ func decodePrompt(b *body) policy.Prompt {
 		b.problems.add(b.rangeOf(promptText), "Missing text", `Give the prompt its message, as in: text = "Summarize ${param.topic}."`)
 		return prompt
 	}
-	for _, name := range unusedParams(params, b.syntax(promptText), b.syntax(promptAttach)) {
+	for _, name := range unusedInPrompt(prompt) {
 		b.problems.add(b.build.Range(b.address+".param."+name), "Unused parameter "+quoted(name), "Put ${param.%s} in the text, or remove it.", name)
 	}
 	return prompt
+}
+
+// unusedInPrompt returns the names of the parameters that neither the text nor an attachment holds.
+func unusedInPrompt(prompt policy.Prompt) []string {
+	pieces := slices.Concat(prompt.Text, slices.Concat(prompt.Attach...))
+	isUsed := func(name string) bool {
+		return slices.ContainsFunc(pieces, func(piece policy.Piece) bool { return piece.Param == name })
+	}
+	return slices.DeleteFunc(paramNames(prompt.Params), isUsed)
 }
 
 func decodePromptParam(b *body) policy.Param {
