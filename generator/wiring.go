@@ -69,6 +69,7 @@ func wire(p *policy.Policy) (*wiring, error) {
 		}
 		w.Factories = append(w.Factories, factory{Tool: tool.Name, Code: code})
 	}
+	w.wireOffers()
 	switch {
 	case p.HTTP != nil && p.HTTP.OIDC != nil:
 		w.need("remote", "remote/oidc")
@@ -125,6 +126,18 @@ func (w *wiring) wireTool(tool *policy.Tool) (string, error) {
 		return "own.Tool(call" + handler.Method + ")", nil
 	}
 	return "", fmt.Errorf("no code serves a tool of the kind %q", tool.Kind)
+}
+
+// wireOffers records the factory of each resource and prompt.
+func (w *wiring) wireOffers() {
+	for _, tool := range w.Policy.OfferTools() {
+		w.need("resources")
+		code := "resources.NewResource"
+		if tool.Prompt != nil {
+			code = "resources.NewPrompt"
+		}
+		w.Factories = append(w.Factories, factory{Tool: tool.Name, Code: code})
+	}
 }
 
 func (w *wiring) wireCommand(can policy.Abilities) string {

@@ -58,6 +58,8 @@ type auditRecord struct {
 	MorePaths int           `json:"more_paths,omitempty"`
 	Verdict   verdict       `json:"verdict"`
 	Reason    policy.Reason `json:"reason,omitempty"`
+	// Subscribes marks a subscription to a resource, whose line would otherwise be that of a read.
+	Subscribes bool `json:"subscribes,omitempty"`
 	// Change is the id of the history's entry that the call made.
 	Change string `json:"change,omitempty"`
 	// Undoes is the id of the entry that the call undoes. Paths are then those of that entry.
@@ -168,6 +170,7 @@ func (g *Guard) record(call *auditedCall, verdict verdict, reason policy.Reason)
 		Reason:   reason,
 		Duration: float64(time.Since(call.started).Microseconds()) / 1000,
 	}
+	record.Subscribes = call.subscribes
 	if details := g.config.Policy.Audit.Details; details != nil {
 		record.Claims = loggedClaims(call.caller.Token, details.Claims, secrets)
 		if details.Arguments {

@@ -22,6 +22,8 @@ type auditedCall struct {
 	caller  Caller
 	mode    string
 	roles   []string
+	// subscribes is [Request.Subscribes].
+	subscribes bool
 	// The rest is atomic because a call can be abandoned, and logged, while it still runs.
 	arguments atomic.Pointer[policy.Arguments]
 	approved  atomic.Pointer[bool]
@@ -36,12 +38,13 @@ func (g *Guard) newAuditedCall(ctx context.Context, tool string, request Request
 		return nil
 	}
 	call := &auditedCall{
-		id:      rand.Text(),
-		trace:   g.traceID(ctx, request.TraceParent),
-		started: time.Now(),
-		tool:    tool,
-		caller:  request.Caller,
-		roles:   rolesIn(grant),
+		id:         rand.Text(),
+		trace:      g.traceID(ctx, request.TraceParent),
+		started:    time.Now(),
+		tool:       tool,
+		caller:     request.Caller,
+		roles:      rolesIn(grant),
+		subscribes: request.Subscribes,
 	}
 	if grant.Mode != nil {
 		call.mode = grant.Mode.Name

@@ -33,11 +33,12 @@ type detailWriter struct {
 }
 
 // loggedArguments returns the arguments as a line shows them. It returns nil if they could not be parsed.
+// tool is nil for a resource or a prompt.
 func loggedArguments(arguments *policy.Arguments, tool *policy.Tool, secrets *secret.Set) json.RawMessage {
 	if arguments == nil {
 		return nil
 	}
-	w := &detailWriter{secrets: secrets, room: maxArgumentBytes, ofBuiltin: tool.Abilities().BuiltIn}
+	w := &detailWriter{secrets: secrets, room: maxArgumentBytes, ofBuiltin: tool != nil && tool.Abilities().BuiltIn}
 	return json.RawMessage(w.fields(arguments.Fields))
 }
 

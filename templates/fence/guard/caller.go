@@ -4,7 +4,9 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json"
 	"fmt"
+	"time"
 
 	"github.com/fencegen/fencegen/templates/fence/confine"
 	"github.com/fencegen/fencegen/templates/fence/policy"
@@ -30,6 +32,17 @@ func (c Caller) User() string {
 	// The length keeps the issuer "ab" with the subject "c" apart from "a" with "bc".
 	sum := sha256.Sum256(fmt.Appendf(nil, "%d:%s%s", len(c.Issuer), c.Issuer, c.Subject))
 	return hex.EncodeToString(sum[:])
+}
+
+// Expiry returns when the caller's token ends. Only an OIDC token has an end.
+func (c Caller) Expiry() (expiry time.Time, expires bool) {
+	if c.Token == nil {
+		return time.Time{}, false
+	}
+	var seconds json.Number
+	_ = json.Unmarshal(c.Token.Claim("exp"), &seconds) // A token whose end cannot be read has ended.
+	whole, _ := seconds.Float64()
+	return time.Unix(int64(whole), 0), true
 }
 
 // checkScopes refuses a remote caller whose token lacks one of the tool's scopes.

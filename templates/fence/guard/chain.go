@@ -19,6 +19,8 @@ type Request struct {
 	Progress func(done int, message string)
 	// RelayProgress takes its place for an upstream's tool. It must not block.
 	RelayProgress func(UpstreamProgress)
+	// Subscribes asks a resource's tool to check the URI, and not to read the file.
+	Subscribes bool
 	// CanAsk is whether the client can put a Question to its user.
 	CanAsk bool
 	// Answer is set if the request repeats one that was answered with a Question.
@@ -53,7 +55,7 @@ func (t *Tool) Call(ctx context.Context, request Request) Result {
 	}
 	call.grant, call.ungranted = t.guard.grantFor(request.Caller)
 	call.audited = t.guard.newAuditedCall(ctx, t.Name, request, call.grant)
-	if t.abilities.BuiltIn {
+	if t.abilities.BuiltIn || t.Resource() != nil {
 		// The operator's code is left out of this limit, since it could keep a permit for ever.
 		call.reach = call.reach.WithPermits()
 	}

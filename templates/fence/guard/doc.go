@@ -13,6 +13,9 @@
 // and roots share a view, which has handlers of its own. A tool refuses a caller of another view. Slots,
 // memory, rates, questions and the log are shared by all views.
 //
+// Each resource and prompt is a tool too, which only [Guard.OffersFor] gives out. The polls of a subscription
+// are the one use of a tool that is neither logged nor given a slot; see [Guard.Stamp].
+//
 // A [Handler] runs only after every check below has passed. The one exception is a
 // rehearsal, which comes before the approval and changes nothing; see [Call.Rehearsal].
 // A handler gets parsed values, and each path as a handle of package confine. The exception
@@ -95,6 +98,8 @@
 //	guard.go          start-up, and what all tools share
 //	view.go           the tools that each caller gets
 //	tool.go           whether a tool is live, and how it is described
+//	offer.go          the tools of resources and prompts, which are never listed
+//	offer_result.go   what those return
 //	factory.go        what a tool's factory is given
 //	findings.go       what a factory found at start-up, for the views that are made later
 //	chain.go          Tool.Call, the list of checks, and the checks of grant and arguments

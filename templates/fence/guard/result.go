@@ -24,6 +24,8 @@ type Result struct {
 	Structured bool
 	// Relayed is set for the result of an upstream.
 	Relayed *Relayed
+	// Offered is set for the result of a resource or a prompt.
+	Offered *Offered
 	// Question, if set, must be put to the user, and the call made again with the answer.
 	Question *Question
 }
@@ -50,13 +52,16 @@ func CheckWhole(size int64) error {
 	}
 }
 
-// capped cuts text to the limit, and refuses media or a typed result that is over MaxWhole.
+// capped cuts text to the limit, and refuses media, a typed result or an offer that is over MaxWhole.
 // It is a last resort: a tool that can say how to get the rest cuts its own text first.
 func (r Result) capped(limit int) (Result, error) {
 	if r.Media != nil {
 		if err := CheckWhole(int64(len(r.Media.Data))); err != nil {
 			return Result{}, err
 		}
+	}
+	if r.Offered != nil {
+		return r, CheckWhole(int64(r.Offered.Size()))
 	}
 	if r.Structured {
 		return r, CheckWhole(int64(len(r.Text)))

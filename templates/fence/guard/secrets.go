@@ -36,6 +36,12 @@ func (t *Tool) refuseMissingSecret() *policy.Refusal {
 	return nil
 }
 
+var errSecretInMedia = &policy.Refusal{
+	Reason: policy.ReasonSecret,
+	Cause:  "the content holds one of the server's secrets, which can be blanked only in text",
+	Next:   "Read it as text, or tell the user.",
+}
+
 // blanked returns the result with no secret in it. Media that holds one is refused, since a marker would damage it.
 func (r Result) blanked(secrets *secret.Set) (Result, error) {
 	if secrets.IsEmpty() {
@@ -49,15 +55,14 @@ func (r Result) blanked(secrets *secret.Set) (Result, error) {
 	if r.Relayed != nil {
 		r = r.WithTrailer(secrets.Blank(r.Relayed.Trailer))
 	}
+	if r.Offered != nil {
+		return r, r.Offered.blank(secrets)
+	}
 	if r.Media == nil {
 		return r, nil
 	}
 	if secrets.Holds(string(r.Media.Data)) {
-		return Result{}, &policy.Refusal{
-			Reason: policy.ReasonSecret,
-			Cause:  "the content holds one of the server's secrets, which can be blanked only in text",
-			Next:   "Read it as text, or tell the user.",
-		}
+		return Result{}, errSecretInMedia
 	}
 	media := *r.Media
 	media.URI = secrets.Blank(media.URI)

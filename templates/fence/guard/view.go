@@ -19,7 +19,8 @@ type view struct {
 	// name is [Setup.View].
 	name string
 	// tools are the listed ones, in the policy's order.
-	tools []*Tool
+	tools  []*Tool
+	offers Offers
 }
 
 // viewKey is all that roles decide. Each list is joined by commas, which no name holds.
@@ -40,6 +41,7 @@ func (g *Guard) keyOf(grant policy.Grant) viewKey {
 			closed = append(closed, tool.Name)
 		}
 	}
+	closed = append(closed, closedOffers(g.config.Policy, grant)...)
 	key.closedTools = strings.Join(closed, ",")
 	key.hiddenRoots = strings.Join(grant.Caller.HiddenRoots, ",")
 	return key
@@ -55,8 +57,16 @@ func (g *Guard) Tools() []*Tool {
 
 // ToolsFor returns the tools that are listed to the caller. It refuses a caller whose roles give it no mode.
 func (g *Guard) ToolsFor(caller Caller) ([]*Tool, *policy.Refusal) {
+	v, refusal := g.viewFor(caller)
+	if refusal != nil {
+		return nil, refusal
+	}
+	return v.tools, nil
+}
+
+func (g *Guard) viewFor(caller Caller) (*view, *policy.Refusal) {
 	if !g.config.ByRole {
-		return g.Tools(), nil
+		return g.modes[0], nil
 	}
 	grant, refusal := g.grantFor(caller)
 	if refusal != nil {
@@ -67,7 +77,7 @@ func (g *Guard) ToolsFor(caller Caller) ([]*Tool, *policy.Refusal) {
 		g.config.Log.Error("the tools of some roles cannot be set up", "error", err)
 		return nil, &policy.Refusal{Reason: policy.ReasonScope, Cause: "the tools of the user's roles could not be set up", Next: "Tell the user."}
 	}
-	return v.tools, nil
+	return v, nil
 }
 
 // ViewID returns a text that is the same for callers whose roles give them the same mode, tools
@@ -82,24 +92,27 @@ func (g *Guard) ViewID(caller Caller) string {
 }
 
 // ToolsUnder returns the listed tools under one of [Config.Grants], as a caller with every role gets them.
-func (g *Guard) ToolsUnder(grant policy.Grant) []*Tool {
+func (g *Guard) ToolsUnder(grant policy.Grant) []*Tool { return g.viewUnder(grant).tools }
+
+// viewUnder returns an empty view for a mode that is not served.
+func (g *Guard) viewUnder(grant policy.Grant) *view {
 	for _, v := range g.modes {
 		if v.grant.Mode == grant.Mode {
-			return v.tools
+			return v
 		}
 	}
-	return nil
+	return &view{}
 }
 
 // ServesByRole reports whether the tools depend on the caller.
 func (g *Guard) ServesByRole() bool { return g.config.ByRole }
 
-// Scopes returns those of the tools that are live for some caller, sorted.
+// Scopes returns those of the tools and offers that are live for some caller, sorted.
 // A stub has none, so that a user is not asked to grant what the server cannot use.
 func (g *Guard) Scopes() []string {
 	var scopes []string
 	for _, v := range g.modes {
-		for _, tool := range v.tools {
+		for _, tool := range slices.Concat(v.tools, v.offers) {
 			scopes = append(scopes, tool.Scopes()...)
 		}
 	}
@@ -146,6 +159,9 @@ func (g *Guard) viewOf(grant policy.Grant) (*view, error) {
 		if !isUnlistedStub {
 			v.tools = append(v.tools, t)
 		}
+	}
+	if err := g.addOffers(v); err != nil {
+		return nil, err
 	}
 	g.views.Store(key, v)
 	return v, nil

@@ -25,7 +25,7 @@ const (
 const (
 	// maxOfferResult is the limit of a result that is sent whole.
 	maxOfferResult = 5 * MiB
-	// promptTimeout is never reached by filling in a text. A prompt's attachments have the limits of their resources.
+	// promptTimeout bounds the reading of all of a prompt's attachments. Each also has the limit of its resource.
 	promptTimeout = time.Minute
 )
 

@@ -66,12 +66,9 @@ func (p *Prompt) Attachments(values map[string]string) []string {
 
 // RefuseAttachment refuses the prompt for an attachment whose URI has the scheme of no resource.
 func (p *Prompt) RefuseAttachment(uri string) *Refusal {
-	return &Refusal{
-		Reason: ReasonPath,
-		Cause:  quote(uri) + " is no resource of this server",
-		Next:   useListedURI,
-		Rule:   promptPrefix + p.Name + ".attach",
-	}
+	refusal := RefuseURI(uri)
+	refusal.Rule = promptPrefix + p.Name + ".attach"
+	return refusal
 }
 
 // asURI fills in a word. A parameter that stands alone is a whole URI. Any other stays within one element of the path.

@@ -14,6 +14,11 @@ func (p *Policy) ResourceOf(uri string) *Resource {
 	})
 }
 
+// RefuseURI refuses a URI that has the scheme of no resource.
+func RefuseURI(uri string) *Refusal {
+	return &Refusal{Reason: ReasonPath, Cause: quote(uri) + " is no resource of this server", Next: useListedURI}
+}
+
 // URI returns the URI of a file, given its slash-separated path from the root. The URI has no
 // host, since clients change a host's letter case. It returns "" for a name that no URI can have.
 func (r *Resource) URI(relative string) string {

@@ -28,6 +28,10 @@ type endpoint struct {
 	maxBody int64
 	budget  *requestBudget
 	sender  *sender
+	// serving is done once the server starts to stop.
+	serving context.Context
+	// hasStreams is whether older clients can subscribe to resources.
+	hasStreams bool
 }
 
 // newEndpoint returns an endpoint that starts to stop when ctx is done.
@@ -37,6 +41,7 @@ func newEndpoint(ctx context.Context, remote serve.Remote, gate *gate, b bounds)
 	e := &endpoint{
 		server:  remote.Server,
 		gate:    gate,
+		serving: ctx,
 		maxBody: cmp.Or(int64(limits.MaxRequest), mcp.DefaultMaxRequestBodyBytes),
 		budget:  newRequestBudget(limits.Concurrency, b.memoryTime),
 		sender:  &sender{bounds: b, othersWait: othersWait},
@@ -59,18 +64,20 @@ func newEndpoint(ctx context.Context, remote serve.Remote, gate *gate, b bounds)
 	}
 	e.server.AddReceivingMiddleware(newSessions(b).track)
 	e.stateful = handler(false)
+	e.hasStreams = len(remote.Policy.Resources) > 0
 	return e
 }
 
 func (e *endpoint) serve(w http.ResponseWriter, r *http.Request, caller guard.Caller) {
-	switch r.Method {
-	case http.MethodPost:
+	switch {
+	case r.Method == http.MethodPost:
 		e.post(w, r, caller)
-	case http.MethodDelete:
+	case r.Method == http.MethodDelete:
 		e.endSession(w, r, caller)
+	case r.Method == http.MethodGet && e.hasStreams && r.Header.Get(sessionHeader) != "":
+		e.stream(w, r, caller)
 	default:
-		// The server speaks only within a call, so it offers no standing stream: one
-		// would carry nothing, hold a connection, and outlive its token.
+		// Without subscriptions a standing stream would carry nothing, and hold a connection.
 		w.Header().Set("Allow", "POST, DELETE")
 		http.Error(w, "send MCP messages with POST", http.StatusMethodNotAllowed)
 	}

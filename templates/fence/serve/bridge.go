@@ -26,7 +26,7 @@ type bridge struct {
 func (b *bridge) server(p *policy.Policy) *mcp.Server {
 	server := mcp.NewServer(implementationOf(p), &mcp.ServerOptions{
 		Instructions: p.Instructions,
-		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
+		Capabilities: capabilitiesOf(p),
 	})
 	for _, tool := range b.declarations(p) {
 		// This form of AddTool validates no arguments. The guard parses them strictly.
@@ -35,6 +35,7 @@ func (b *bridge) server(p *policy.Policy) *mcp.Server {
 			return &mcp.CallToolResult{Meta: metaOf(result)}, nil
 		})
 	}
+	b.addOffers(server, p)
 	server.AddReceivingMiddleware(negotiate, b.findTool, setResultsAside, b.listByRole)
 	if b.telemetry != nil {
 		server.AddReceivingMiddleware(b.telemetry.Middleware)
@@ -49,10 +50,8 @@ func implementationOf(p *policy.Policy) *mcp.Implementation {
 // answer runs a call through the guard, and attaches the result to the call's exchange.
 func (b *bridge) answer(ctx context.Context, tool *guard.Tool, call *mcp.CallToolRequest) guard.Result {
 	exchange := ExchangeOf(call)
-	ctx, cancel := context.WithCancel(ctx)
+	ctx, cancel := exchange.whileAwaited(ctx)
 	defer cancel()
-	stopWatching := context.AfterFunc(exchange.ctx, cancel)
-	defer stopWatching()
 
 	revision := revisionOf(call)
 	// In a modern revision the question is the reply. In an older one it is a message that precedes the reply.

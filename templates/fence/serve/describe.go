@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"text/tabwriter"
 
 	"github.com/fencegen/fencegen/templates/fence/confine"
@@ -34,6 +35,7 @@ func describe(out io.Writer, started guard.Config, state State, guarded *guard.G
 			fmt.Fprintf(table, "  %s\t%s\n", tool.Name, stateOf(tool, started.Policy.Tool(tool.Name)))
 			tools = append(tools, tool)
 		}
+		describeOffers(table, guarded.OffersUnder(grant))
 	}
 	describeRoles(table, started)
 	describeService(table, started.Policy)
@@ -68,6 +70,27 @@ func describeRoots(table io.Writer, grant policy.Grant, roots *confine.Roots) {
 			where += fmt.Sprintf(" (history: %s, %s)", policy.FormatDuration(history.Keep), history.MaxSize)
 		}
 		fmt.Fprintf(table, "  %s\t%s\t%s\n", place.Root.Name, access, where)
+	}
+}
+
+func describeOffers(table io.Writer, offers guard.Offers) {
+	var resources, prompts []string
+	for _, tool := range offers {
+		state := "live"
+		if tool.Refusal != nil {
+			state = "refused: " + tool.Refusal.Cause
+		}
+		if resource := tool.Resource(); resource != nil {
+			resources = append(resources, fmt.Sprintf("  %s\t%s\t%q in root %s\n", resource.Name, state, resource.Glob, resource.Root))
+		} else {
+			prompts = append(prompts, fmt.Sprintf("  %s\t%s\n", tool.Prompt().Name, state))
+		}
+	}
+	if len(resources) > 0 {
+		fmt.Fprint(table, "\nResources:\n", strings.Join(resources, ""))
+	}
+	if len(prompts) > 0 {
+		fmt.Fprint(table, "\nPrompts:\n", strings.Join(prompts, ""))
 	}
 }
 

@@ -31,7 +31,7 @@ func describeRoles(table io.Writer, started guard.Config) {
 	}
 }
 
-// givenBy returns the role's mode, and the roots and tools that it opens.
+// givenBy returns the role's mode, and the roots, tools, resources and prompts that it opens.
 func givenBy(p *policy.Policy, role policy.Role) []string {
 	var given []string
 	if role.Mode != "" {
@@ -45,6 +45,11 @@ func givenBy(p *policy.Policy, role policy.Role) []string {
 	for _, tool := range p.Tools {
 		if slices.Contains(tool.Roles, role.Name) {
 			given = append(given, "tool "+tool.Name)
+		}
+	}
+	for _, tool := range p.OfferTools() {
+		if slices.Contains(tool.Roles, role.Name) {
+			given = append(given, strings.Replace(tool.Name, ".", " ", 1))
 		}
 	}
 	return given

@@ -81,6 +81,16 @@ func (e *Exchange) Close() {
 	}
 }
 
+// whileAwaited returns a context that also ends once nobody waits for the reply.
+func (e *Exchange) whileAwaited(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(ctx)
+	stopWatching := context.AfterFunc(e.ctx, cancel)
+	return ctx, func() {
+		stopWatching()
+		cancel()
+	}
+}
+
 // afterDelivery calls release when the exchange is closed, or at once if it has been.
 func (e *Exchange) afterDelivery(release func()) {
 	e.mu.Lock()

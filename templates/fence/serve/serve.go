@@ -22,7 +22,7 @@ import (
 // Server is one build.
 type Server struct {
 	Policy *policy.Policy
-	// Tools has a factory for each tool that is live in some mode.
+	// Tools has a factory for each tool that is live in some mode, and for each of [policy.Policy.OfferTools].
 	Tools map[string]guard.Factory
 	// HTTP serves until ctx is done. It is nil unless the policy has an http block.
 	HTTP func(ctx context.Context, remote Remote) error
@@ -156,9 +156,12 @@ func (s Server) grant(getenv func(string) string) (policy.Grant, error) {
 	return grant, nil
 }
 
-// LongestCall returns the longest time limit of a policy's tools.
+// LongestCall returns the longest time limit of a policy's tools, resources and prompts.
 func LongestCall(p *policy.Policy) (longest time.Duration) {
 	for _, tool := range p.Tools {
+		longest = max(longest, tool.Timeout)
+	}
+	for _, tool := range p.OfferTools() {
 		longest = max(longest, tool.Timeout)
 	}
 	return longest
