@@ -40,6 +40,8 @@
 //
 // Looking up or undoing an entry reads only the [Heading] of the others. Pruning loads one entry at a time.
 //
+// A file is damaged, and is not acted on, if it has a path with "." or "..", or gives another folder as a stash.
+//
 // A file in a newer format is neither used nor removed, and its stashes are kept.
 //
 // # What is not protected

@@ -51,7 +51,7 @@ func (s *State) Load(heading Heading) (entry Entry, found bool) {
 	}
 	var c contents
 	if err == nil {
-		c, err = parse(data)
+		c, err = s.parseChecked(data)
 	}
 	if err == nil && (len(c.rounds) == 0 || c.size != int64(len(data))) {
 		err = errDamaged

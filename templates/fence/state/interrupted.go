@@ -31,7 +31,7 @@ func (s *State) Interrupted() ([]Recovery, error) {
 	defer unlock()
 	var interrupted []Recovery
 	for _, id := range names {
-		c, found := readDeadJournal(folder, id)
+		c, found := s.readDeadJournal(folder, id)
 		if !found || len(c.rounds) == 0 || !s.concerns(c) {
 			continue
 		}
@@ -43,7 +43,7 @@ func (s *State) Interrupted() ([]Recovery, error) {
 }
 
 // readDeadJournal reports false if the journal's owner lives, or it cannot be read.
-func readDeadJournal(folder *os.Root, id string) (contents, bool) {
+func (s *State) readDeadJournal(folder *os.Root, id string) (contents, bool) {
 	if !isID(id) {
 		return contents{}, false
 	}
@@ -60,6 +60,6 @@ func readDeadJournal(folder *os.Root, id string) (contents, bool) {
 	if err != nil {
 		return contents{}, false
 	}
-	c, err := parse(data)
+	c, err := s.parseChecked(data)
 	return c, err == nil
 }

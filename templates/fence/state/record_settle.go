@@ -117,7 +117,7 @@ func (s *State) settleEntry(ctx context.Context, reach *confine.Reach, entry Hea
 	if err != nil {
 		return err
 	}
-	c, err := parse(data)
+	c, err := s.parseChecked(data)
 	if err != nil || len(c.rounds) == 0 {
 		return nil //nolint:nilerr // the history lists it as damaged, or as newer than this server
 	}

@@ -180,7 +180,7 @@ func (j *journal) takeOver() (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	j.contents, err = parse(data)
+	j.contents, err = j.t.state.parseChecked(data)
 	j.t.origin = j.Origin
 	return err == nil, err
 }
