@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/fencegen/fencegen/templates/fence/guard"
+	"github.com/fencegen/fencegen/templates/fence/plaintext"
 	"github.com/fencegen/fencegen/templates/fence/state"
 )
 
@@ -30,7 +31,7 @@ func (t tool) list(ctx context.Context, call *guard.Call) (guard.Result, error) 
 		if summary == "" {
 			continue
 		}
-		line := fmt.Sprintf("%s %s %s %s", heading.ID, timeOf(heading), heading.Origin.Tool, summary)
+		line := fmt.Sprintf("%s %s %s %s", heading.ID, timeOf(heading), plaintext.Printable(heading.Origin.Tool), summary)
 		if heading.UndoneBy != "" {
 			line += " (undone)"
 		}

@@ -108,7 +108,7 @@ func (o operator) notes(entry state.Entry) string {
 		notes = append(notes, "by server "+plaintext.Printable(entry.Origin.Server))
 	}
 	if entry.Undoes != "" {
-		notes = append(notes, "undoes "+entry.Undoes)
+		notes = append(notes, "undoes "+plaintext.Printable(entry.Undoes))
 	}
 	if entry.UndoneBy != "" {
 		notes = append(notes, "undone by "+entry.UndoneBy)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/fencegen/fencegen/templates/fence/confine"
 	"github.com/fencegen/fencegen/templates/fence/guard"
+	"github.com/fencegen/fencegen/templates/fence/plaintext"
 	"github.com/fencegen/fencegen/templates/fence/policy"
 	"github.com/fencegen/fencegen/templates/fence/state"
 )
@@ -174,7 +175,7 @@ func (t tool) undoable(ctx context.Context, call *guard.Call) (state.Entry, erro
 
 // question shows all that the undo takes back. Like the guard, it refuses what is too long to be shown whole.
 func question(shown view, entry state.Entry) (guard.Result, error) {
-	heading := fmt.Sprintf("It takes back what %s did at %s:", entry.Origin.Tool, timeOf(entry.Heading))
+	heading := fmt.Sprintf("It takes back what %s did at %s:", plaintext.Printable(entry.Origin.Tool), timeOf(entry.Heading))
 	text := heading + "\n" + strings.Join(shown.actions(entry), "\n")
 	// This leaves room for the guard's own lines.
 	if len(text) > guard.MaxChangesText-int(policy.KiB) {
