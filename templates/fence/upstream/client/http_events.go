@@ -71,7 +71,8 @@ func (e *eventReader) readLine() (int, error) {
 	name, value, _ := bytes.Cut(piece, []byte(":"))
 	value = bytes.TrimPrefix(value, []byte(" "))
 	isData := string(name) == "data"
-	if !isData && isLast {
+	// The start of a long name is enough to tell that an event is not a message.
+	if !isData && (isLast || string(name) == "event") {
 		e.setField(string(name), string(value))
 	}
 	for {
