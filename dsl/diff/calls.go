@@ -26,6 +26,10 @@ func (m callMaker) calls(yield func(policy.JSON) bool) {
 		yield(m.hint.args)
 		return
 	}
+	if m.tool.Resource != nil {
+		m.resourceCalls(yield)
+		return
+	}
 	if !m.isAboutPaths() && m.hint.slot == "" {
 		if m.tool.Builtin == policy.ShellBuiltin && !yield(`{"command":"ls"}`) {
 			return

@@ -13,7 +13,10 @@ type side struct {
 	build *dsl.Build
 	// layout is nil if the roots cannot be laid out, and then no call is judged.
 	layout *policy.Layout
-	tools  map[string]*policy.Tool
+	// offers are the tools of the resources and the prompts. callable has the policy's own tools, and then those.
+	offers, callable []*policy.Tool
+	// tools has each of callable, by its name.
+	tools map[string]*policy.Tool
 	// audiences has that of each root.
 	audiences map[string]audience
 	// importsRuntime is [dsl.Config.ImportsRuntime].
@@ -31,8 +34,13 @@ func newSide(config *dsl.Config, build *dsl.Build) side {
 		lock:           newLockFile(config),
 	}
 	s.layout, _ = s.Layout(dsl.Nowhere)
+	s.offers = s.OfferTools()
 	for i := range s.Tools {
-		s.tools[s.Tools[i].Name] = &s.Tools[i]
+		s.callable = append(s.callable, &s.Tools[i])
+	}
+	s.callable = append(s.callable, s.offers...)
+	for _, tool := range s.callable {
+		s.tools[tool.Name] = tool
 	}
 	for _, root := range s.Roots {
 		s.audiences[root.Name] = s.audience(root.Roles)
@@ -94,11 +102,12 @@ func (c *comparison) addBuild() {
 	modes := texts(c.now.Modes, func(m policy.Mode) string { return m.Name })
 	roots := texts(c.now.Roots, func(r policy.Root) string { return r.Name + " (" + describePlace(&r) + ")" })
 	tools := texts(c.now.Tools, func(t policy.Tool) string { return t.Name })
-	c.wider(address, "the build is new, with %s (%s); modes %s; roots %s", count(len(tools), "tool"), shortList(tools), commaList(modes), commaList(roots)).
-		withExample(hint{})
+	c.wider(address, "the build is new, with %s (%s)%s; modes %s; roots %s",
+		count(len(tools), "tool"), shortList(tools), c.now.describeOffers(), commaList(modes), commaList(roots)).withExample(hint{})
 	for i := range c.now.Tools {
 		c.addUpstreamTexts(&c.now.Tools[i], nil)
 	}
+	c.addPromptTexts()
 }
 
 func (c *comparison) compareBuild() {
@@ -114,7 +123,9 @@ func (c *comparison) compareBuild() {
 	c.compareRoots()
 	c.compareModes()
 	c.compareSecrets()
+	c.compareHandlerVariables()
 	c.compareTools()
+	c.compareOffers()
 	c.compareRoles()
 	c.compareTrustedRepositories()
 	c.compareServer()

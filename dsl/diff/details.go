@@ -12,7 +12,7 @@ import (
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
-// ToolDetails describes, in words, a tool that is new or that other code now serves.
+// ToolDetails describes, in words, a new tool, resource or prompt, or a tool that other code now serves.
 type ToolDetails struct {
 	// Runs says where the tool's code runs, and which network and secrets it gets. It is empty for fencegen's own code.
 	Runs string `json:"runs,omitempty"`
@@ -56,6 +56,10 @@ func (d ToolDetails) shownDescription() string {
 func (s side) detailsOf(tool *policy.Tool) ToolDetails {
 	if isUnknown(tool) {
 		return ToolDetails{Access: "unknown", Callers: s.describeCallers(tool), Description: tool.Description}
+	}
+	if tool.Resource != nil {
+		// Its parameters are fencegen's own, and its summary names its root.
+		return ToolDetails{Callers: s.describeCallers(tool), Description: tool.Description}
 	}
 	can := tool.Abilities()
 	details := ToolDetails{

@@ -62,6 +62,10 @@ func (f *causeFinder) likeliestCause(part *outline, summary summaryTerms) *edite
 		return part.edits[0]
 	}
 	causes := f.causes(part)
+	if name, isVariable := strings.CutPrefix(part.name, "variable "); isVariable {
+		// The environment may set the value, and then an edit of the default does not count.
+		causes = f.causes(append(f.resolveVariable(name, nil), part.find("type"))...)
+	}
 	// A change whose own block is gone is recorded at one of these two.
 	standsIn := part.name == "server" || part.name == "http"
 	if len(causes) == 0 || standsIn {

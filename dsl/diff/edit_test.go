@@ -67,7 +67,7 @@ func TestAChangePointsAtItsEdit(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	marker := regexp.MustCompile(`#(wider|narrower|wording)(:\w+)?`)
+	marker := regexp.MustCompile(`#(wider|review|narrower|wording)(:\w+)?`)
 	for _, file := range archive.Files {
 		t.Run(file.Name, func(t *testing.T) {
 			before, after := teamVersions(t, string(file.Data))

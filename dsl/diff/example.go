@@ -83,7 +83,7 @@ func (c *comparison) findExample(h hint) *Example {
 		for example, grant := range c.examplesToTry(h, tool) {
 			example.Asks = questionOf(tool)
 			example.Asked = h.asked
-			maker := callMaker{hint: h, side: c.now, tool: tool.Under(grant), reach: c.now.layout.Reach(tool, grant)}
+			maker := callMaker{hint: h, side: c.now, tool: c.now.withSampleURIs(tool.Under(grant)), reach: c.now.layout.Reach(tool, grant)}
 			for args := range maker.calls {
 				example.Args = json.RawMessage(args)
 				if c.isNewlyAllowed(example) {
@@ -133,20 +133,19 @@ func (s side) refuses(e *Example, mode string) bool {
 	if tool == nil || !isAdmitted {
 		return true
 	}
-	_, refusal := s.layout.Judge(tool, grant, e.Args)
-	return refusal != nil
+	call, refusal := s.layout.Judge(tool, grant, e.Args)
+	if refusal != nil {
+		return true
+	}
+	return tool.Prompt != nil && s.refusesAttachment(e, mode, tool.Prompt, call)
 }
 
 // toolsToTry puts first the tools that were there before, since a new tool shows nothing
 // about another change, and among them those whose calls are the easiest to read.
 func (c *comparison) toolsToTry(h hint) []*policy.Tool {
-	var tools []*policy.Tool
-	if h.tool != nil {
-		tools = append(tools, h.tool)
-	} else {
-		for i := range c.now.Tools {
-			tools = append(tools, &c.now.Tools[i])
-		}
+	tools := []*policy.Tool{h.tool}
+	if h.tool == nil {
+		tools = slices.Clone(c.now.callable)
 	}
 	tools = slices.DeleteFunc(tools, func(t *policy.Tool) bool { return h.onlyCommands && !t.IsCommand() })
 	rank := func(t *policy.Tool) int {
@@ -169,17 +168,23 @@ var contentTools = []string{
 // before one that lists, and among its like, one that runs at once comes before one that asks.
 func readingRank(t *policy.Tool) int {
 	const (
-		content = 0
-		other   = 20
+		content  = 0
+		resource = 19
+		other    = 20
 		// The path of a git tool only names a repository, and so says little about a file.
 		git     = 40
 		listing = 60
+		prompt  = 80
 		asking  = 10
 	)
 	rank := other
 	switch {
 	case slices.Contains(contentTools, t.Builtin):
 		rank = content + slices.Index(contentTools, t.Builtin)
+	case t.Resource != nil:
+		rank = resource
+	case t.Prompt != nil:
+		rank = prompt
 	case t.Abilities().Git:
 		rank = git
 	case takesFolder(t), t.Builtin == "get_file_info", t.Builtin == "list_allowed_directories", t.Builtin == policy.ListChangesBuiltin:
@@ -203,7 +208,7 @@ func (c *comparison) examplesToTry(h hint, tool *policy.Tool) iter.Seq2[*Example
 		return c.callersToTry(*h.callers, tool, c.scopesOfBoth(tool))
 	}
 	if h.onlyNewScopes && len(c.shifts) > 0 {
-		return c.callersToTry(callerQuery{cohorts: c.staying}, tool, tool.Scopes)
+		return c.callersToTry(callerQuery{cohorts: c.staying}, tool, c.now.scopesFor(tool))
 	}
 	if h.token != "" {
 		return c.tokenToTry(h.token, tool)
@@ -215,7 +220,7 @@ func (c *comparison) examplesToTry(h hint, tool *policy.Tool) iter.Seq2[*Example
 				example.Mode = ""
 			}
 			if h.onlyNewScopes {
-				example.Caller = json.RawMessage(encodeJSON(claims{}.withScopes(tool.Scopes).token()))
+				example.Caller = json.RawMessage(encodeJSON(claims{}.withScopes(c.now.scopesFor(tool)).token()))
 				example.OldMode = example.Mode
 			}
 			if !yield(example, grant) {

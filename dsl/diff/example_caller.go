@@ -62,9 +62,9 @@ func (s side) liveGrant(e *Example, tool *policy.Tool) (grant policy.Grant, ok b
 // scopesOfBoth returns the scopes that either side asks for. For a caller who has them, only its roles can make the difference.
 func (c *comparison) scopesOfBoth(tool *policy.Tool) []string {
 	if old := c.old.tools[tool.Name]; old != nil {
-		return slices.Concat(tool.Scopes, old.Scopes)
+		return slices.Concat(c.now.scopesFor(tool), c.old.scopesFor(old))
 	}
-	return tool.Scopes
+	return c.now.scopesFor(tool)
 }
 
 func exampleFrom(who caller, tool *policy.Tool, scopes []string) *Example {

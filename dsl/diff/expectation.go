@@ -74,7 +74,11 @@ func (c *comparison) compareTests() {
 		if tool == nil || !canBeCalled {
 			continue
 		}
-		c.wider("test."+test.Name, "test %q no longer expects %q of its call to %s", test.Name, test.Expect, test.Tool).
+		called := test.Tool
+		if tool.Resource != nil || tool.Prompt != nil {
+			called = subjectOf(tool)
+		}
+		c.wider("test."+test.Name, "test %q no longer expects %q of its call to %s", test.Name, test.Expect, called).
 			withExample(hint{tool: tool, mode: mode, token: test.Caller, args: test.Args})
 	}
 }

@@ -55,6 +55,7 @@ func fixtures(t *testing.T) []fixture {
 		fixturesIn(t, "testdata/changes.txtar"),
 		fixturesIn(t, "testdata/roles.txtar"),
 		fixturesIn(t, "testdata/upstreams.txtar"),
+		fixturesIn(t, "testdata/offers.txtar"),
 		modelFixtures(t),
 	)
 }
@@ -104,7 +105,7 @@ func TestFixtures(t *testing.T) {
 		t.Run(f.name, func(t *testing.T) {
 			check := func(before, after *dsl.Config, want string) *Report {
 				report := Compare(before, after)
-				verdict := strings.NewReplacer("+", "", "none", "same", "wording", "same").Replace(want)
+				verdict := strings.NewReplacer("+", "", "none", "same", "wording", "same", "review", "same").Replace(want)
 				if got := outcome(report); got != want || string(report.Verdict) != verdict {
 					t.Errorf("got %s, want %s", got, want)
 				}
@@ -131,6 +132,8 @@ func TestFixtures(t *testing.T) {
 func TestEveryFieldOfTheModelIsClassified(t *testing.T) {
 	changed := map[string]bool{
 		"Param.Fills": true, // only built-ins set it, and they are compared by name
+		// Only the tools of resources and prompts have these, and those are not among the policy's tools.
+		"Tool.Resource": true, "Tool.Prompt": true,
 	}
 	for _, f := range fixtures(t) {
 		markChanged(reflect.ValueOf(f.before.Builds[0].Policy), reflect.ValueOf(f.after.Builds[0].Policy), changed)

@@ -77,8 +77,8 @@ func (c *comparison) outerRootAllowsMore(removed, outer *policy.Root) bool {
 		// A root cannot be moved or deleted, and a plain folder can.
 		return true
 	}
-	// The removed root may have kept out a tool that reaches the outer one.
-	return slices.ContainsFunc(c.now.Tools, func(now policy.Tool) bool {
+	// The removed root may have kept out a tool or a resource that reaches the outer one.
+	return slices.ContainsFunc(c.now.callable, func(now *policy.Tool) bool {
 		old := c.old.tools[now.Name]
 		return old != nil && slices.Contains(now.Roots, outer.Name) && !slices.Contains(old.Roots, removed.Name)
 	})

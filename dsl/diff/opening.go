@@ -22,7 +22,7 @@ type opening struct {
 func (s side) describeOpening(root *policy.Root, list boundaryList, losses []loss, kept phrase) phrase {
 	open := s.findOpening(root, list, pathsOf(losses))
 	var uses []phrase
-	if open.isRead {
+	if open.isRead || list == denyList && s.offersAny(root, losses) {
 		uses = append(uses, phrasef("read"))
 	}
 	if len(open.writtenIn) > 0 {

@@ -26,7 +26,7 @@ func (p paramRef) field(name string) paramRef {
 }
 
 func (p paramRef) address() string {
-	block := "tool." + p.tool.Name
+	block := p.tool.Address()
 	if p.upstream != "" {
 		block = "upstream." + p.upstream
 	}
@@ -37,7 +37,7 @@ func (p paramRef) String() string {
 	if p.upstream != "" {
 		return "parameter " + dotted(p.path) + " of upstream " + p.upstream
 	}
-	return "parameter " + dotted(p.path) + " of tool " + p.tool.Name
+	return "parameter " + dotted(p.path) + " of " + subjectOf(p.tool)
 }
 
 // given is a hint at calls that give the parameter one of the values, or any value if there are none.

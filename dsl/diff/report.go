@@ -52,9 +52,9 @@ type Change struct {
 	File    string   `json:"file"`
 	Line    int      `json:"line"`
 	Example *Example `json:"example,omitempty"`
-	// Text is set if the change is to what the model reads about an upstream's tool.
+	// Text is set if the change is to what the model reads about an upstream's tool, or to a prompt's text.
 	Text Text `json:"text,omitzero"`
-	// Tool is set if the change is a new tool, or one that other code now serves.
+	// Tool is set if the change is a new tool, resource or prompt, or a tool that other code now serves.
 	Tool ToolDetails `json:"tool,omitzero"`
 	// Brief is set if the formats for people show a shorter text in place of Summary.
 	Brief string `json:"brief,omitempty"`
@@ -70,7 +70,8 @@ func (c Change) shownSummary() string { return cmp.Or(c.Brief, c.Summary) }
 type Example struct {
 	// Mode is empty for a server that starts in its default mode, whichever that is.
 	// If the new policy gives the caller a mode by its roles, this is that mode.
-	Mode      string          `json:"mode"`
+	Mode string `json:"mode"`
+	// Tool is "resource.NAME" for the read of the URI in Args, and "prompt.NAME" for a prompt.
 	Tool      string          `json:"tool"`
 	Args      json.RawMessage `json:"args"`
 	AllowExec bool            `json:"allow_exec,omitempty"`
@@ -117,7 +118,7 @@ func Compare(before, after *dsl.Config) *Report {
 		}
 	}
 	pointAtEdits(before, after, changes)
-	report := &Report{Changes: changes}
+	report := &Report{Changes: foldVariables(changes)}
 	report.add(newWaivers(before, after)...)
 	return report
 }

@@ -58,6 +58,11 @@ func (c *comparison) compareRoles() {
 			c.compareServedPrograms(old, now)
 		}
 	}
+	for _, now := range c.now.offers {
+		if old := c.old.tools[now.Name]; old != nil {
+			c.compareToolRoles(old, now)
+		}
+	}
 }
 
 // compareAdmissions reports the callers who get in, are shut out, or get another mode. It does so once for each role.
@@ -216,19 +221,24 @@ func (s side) describeAdmitted() string {
 }
 
 func (c *comparison) compareToolRoles(old, now *policy.Tool) {
-	at := "tool." + now.Name
+	at := now.Address()
+	subject := subjectOf(now)
 	before := c.old.audience(old.Roles)
 	after := c.now.audience(now.Roles)
 	gaining := c.movers(after, before)
 	if who := c.firstCallerOf(now, gaining); who != nil {
 		address, cause := c.causeOfAudience(at, old.Roles, now.Roles, who)
-		c.wider(address, "tool %s is now open to more callers, such as %s, since %s", now.Name, who.claims, cause).
+		c.wider(address, "%s is now open to more callers, such as %s, since %s", subject, who.claims, cause).
 			withExample(hint{callers: &gaining, tool: now})
 	} else if gaining.first() != nil {
-		c.wording(at+".roles", "tool %s is now for more callers, but their modes or roots leave it a stub", now.Name)
+		obstacle := "their modes or roots leave it a stub"
+		if now.Resource != nil {
+			obstacle = "its root is hidden from them"
+		}
+		c.wording(at+".roles", "%s is now for more callers, but %s", subject, obstacle)
 	}
 	if who := c.movers(before, after).first(); who != nil {
-		c.narrower(at+".roles", "tool %s is now closed to more callers, such as %s", now.Name, who.claims)
+		c.narrower(at+".roles", "%s is now closed to more callers, such as %s", subject, who.claims)
 	}
 }
 

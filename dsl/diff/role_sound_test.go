@@ -50,12 +50,20 @@ func viewOf(p *policy.Policy, grant policy.Grant) string {
 			view += ", without root " + root.Name
 		}
 	}
-	for _, tool := range p.Tools {
+	for _, tool := range toolsAndOffers(p) {
 		if !grant.Admits(tool.Roles) {
 			view += ", without tool " + tool.Name
 		}
 	}
 	return view
+}
+
+func toolsAndOffers(p *policy.Policy) []*policy.Tool {
+	tools := p.OfferTools()
+	for i := range p.Tools {
+		tools = append(tools, &p.Tools[i])
+	}
+	return tools
 }
 
 // judged is one policy as one caller finds it.
@@ -144,12 +152,12 @@ func gainUnder(random *rand.Rand, before, after judged) string {
 			}
 		}
 	}
-	return ""
+	return gainFromOffers(before, after)
 }
 
-// onlyRule returns the one of the roleRules without which the report would not be wider, or "".
-func onlyRule(report *Report) string {
-	for _, rule := range roleRules {
+// onlyRule returns the one of the rules without which the report would not be wider, or "".
+func onlyRule(report *Report, rules []string) string {
+	for _, rule := range rules {
 		isOtherWidening := func(c Change) bool { return c.Kind == Wider && !strings.Contains(c.Summary, rule) }
 		if report.Verdict == Wider && !slices.ContainsFunc(report.Changes, isOtherWidening) {
 			return rule
@@ -192,7 +200,7 @@ func TestRandomRolesAreJudgedSoundly(t *testing.T) {
 			both, _ := json.Marshal([]*policy.Policy{old, now})
 			t.Fatalf("pair %d: %s\n%s", pair, problem, both)
 		}
-		if rule := onlyRule(report); rule != "" && missed[rule] < enoughMisses && gainOfCaller(random, tokens, old, now) != "" {
+		if rule := onlyRule(report, roleRules); rule != "" && missed[rule] < enoughMisses && gainOfCaller(random, tokens, old, now) != "" {
 			missed[rule]++
 		}
 	}

@@ -40,14 +40,26 @@ func (c *comparison) addRoot(root *policy.Root) {
 	if exceptions := without(root.Deny, patterns); len(exceptions) > 0 {
 		denied = phrasef("%s, less %s", denied, namePatterns(exceptions, root.Deny))
 	}
+	c.wider("root."+root.Name, "root %s is new, at %s; its own list denies %s; it is reached by %s", root.Name, describePlace(root), denied, c.now.nameUsersOf(root)).
+		withExample(hint{root: root, files: tellingFilesOf(root)}, hint{root: root})
+}
+
+// nameUsersOf names the tools and the resources that reach the root.
+func (s side) nameUsersOf(root *policy.Root) phrase {
 	var tools []string
-	for _, tool := range c.now.Tools {
+	for _, tool := range s.Tools {
 		if slices.Contains(tool.Roots, root.Name) {
 			tools = append(tools, tool.Name)
 		}
 	}
-	c.wider("root."+root.Name, "root %s is new, at %s; its own list denies %s; it is reached by %s", root.Name, describePlace(root), denied, nameTools(tools)).
-		withExample(hint{root: root, files: tellingFilesOf(root)}, hint{root: root})
+	resources := texts(s.resourcesIn(root), func(tool *policy.Tool) string { return tool.Resource.Name })
+	switch {
+	case len(resources) == 0:
+		return nameTools(tools)
+	case len(tools) == 0:
+		return phrasef("%s", named("resource", resources))
+	}
+	return phrasef("%s, and by %s", nameTools(tools), named("resource", resources))
 }
 
 // pairRoots pairs each old root with a new one that has the same key, among those that are not paired yet.

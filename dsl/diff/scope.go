@@ -12,9 +12,9 @@ import (
 )
 
 func (c *comparison) compareScopes(old, now *policy.Tool) {
-	at := "tool." + now.Name + ".scopes"
+	at := now.Address() + ".scopes"
 	if dropped := without(old.Scopes, now.Scopes); len(dropped) > 0 {
-		summary := fmt.Sprintf("tool %s no longer needs the %s", now.Name, named("scope", texts(dropped, strconv.Quote)))
+		summary := fmt.Sprintf("%s no longer needs the %s", subjectOf(now), named("scope", texts(dropped, strconv.Quote)))
 		if c.now.hasIssuer() {
 			// This also names any scope that is new.
 			c.wider(at, "%s, so over HTTP it is open to %s", summary, c.now.describeTokens(now)).withExample(hint{tool: now, onlyNewScopes: true})
@@ -23,7 +23,7 @@ func (c *comparison) compareScopes(old, now *policy.Tool) {
 		c.wider(at, "%s", summary)
 	}
 	if added := without(now.Scopes, old.Scopes); len(added) > 0 {
-		c.narrower(at, "tool %s now needs the %s", now.Name, named("scope", texts(added, strconv.Quote)))
+		c.narrower(at, "%s now needs the %s", subjectOf(now), named("scope", texts(added, strconv.Quote)))
 	}
 }
 

@@ -35,6 +35,9 @@ func falseExample(before, after *dsl.Config, report *Report) string {
 				if p.Build != change.Build || !isAdmitted || config == after && e.Mode != "" && grant.Mode.Name != e.Mode {
 					continue
 				}
+				if p.OfferTool(e.Tool) != nil {
+					return outcomeOfOffer(p, grant, e)
+				}
 				refusal, err := p.Judge(dsl.Nowhere, grant, e.Tool, e.Args)
 				switch {
 				case err != nil || refusal != nil:
@@ -64,10 +67,11 @@ func grantOfExample(p *policy.Policy, e *Example, mode string) (grant policy.Gra
 		return grant, err == nil
 	}
 	var token policy.Token
-	if json.Unmarshal(e.Caller, &token) != nil || p.HTTP == nil || p.Tool(e.Tool) == nil {
+	tool := cmp.Or(p.Tool(e.Tool), p.OfferTool(e.Tool))
+	if json.Unmarshal(e.Caller, &token) != nil || p.HTTP == nil || tool == nil {
 		return grant, false
 	}
-	if scopes, _ := token.Scopes(); p.Tool(e.Tool).RefusedScopes(scopes) != nil {
+	if scopes, _ := token.Scopes(); tool.RefusedScopes(scopes) != nil {
 		return grant, false
 	}
 	if len(p.Roles) == 0 {

@@ -32,6 +32,8 @@ func isUnknown(tool *policy.Tool) bool {
 	switch tool.Abilities().Kind {
 	case policy.KindFile, policy.KindMemory, policy.KindHistory, policy.KindCommand, policy.KindHandler, policy.KindUpstream:
 		return false
+	case policy.KindResource, policy.KindPrompt:
+		return false
 	default:
 		return true
 	}
