@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/fencegen/fencegen/dsl/internal/offered"
 	"github.com/fencegen/fencegen/dsl/sample"
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
@@ -41,6 +42,31 @@ func (f *callFinder) find(files []string) string {
 			}
 			if args := f.argsFor(t, grant, files); args != "" {
 				return fmt.Sprintf("%s allows: %s %s", f.describeMode(grant), t.Name, args)
+			}
+		}
+	}
+	return ""
+}
+
+// findURI is find for the root's resources. A glob may match none of the files, so it also tries others that are like them.
+// isOver says which of those the ceiling denies.
+func (f *callFinder) findURI(files []string, isOver func(file string) bool) string {
+	if f.build.probe.layout == nil || f.access != policy.Read {
+		return ""
+	}
+	p := f.build.Policy
+	// A resource is the same in every mode.
+	grant := policy.Grant{Mode: &p.Modes[0]}
+	for i := range p.Resources {
+		resource := &p.Resources[i]
+		if resource.Root != f.root.Name {
+			continue
+		}
+		for _, file := range offered.Near(resource, files) {
+			uri := resource.URI(file)
+			_, refusal := f.build.probe.layout.Judge(p.ResourceTool(resource), grant, policy.URIArguments(uri))
+			if refusal == nil && isOver(file) {
+				return fmt.Sprintf("Resource %q offers %q.", resource.Name, uri)
 			}
 		}
 	}

@@ -34,6 +34,17 @@ type rootGaps struct {
 	gaps     []diff.Gap
 }
 
+// matcher returns a function that reports whether the ceiling's patterns match a file of the root, from its top or with the folders above.
+func (g rootGaps) matcher() func(file string) bool {
+	fromTop, _ := policy.CompilePatterns(g.patterns) // The ceiling is valid.
+	fromAbove, _ := policy.CompilePatterns(forAnyFolder(g.patterns))
+	folder := locate(g.root.Path).knownNames()
+	return func(file string) bool {
+		needsFolder := fromAbove.Match(file) == nil && fromAbove.Match(policy.Join(folder, file)) != nil
+		return needsFolder || fromTop.Match(file) != nil
+	}
+}
+
 // reportGaps gives one finding. It tells of the gaps that could not be decided only if a path shows no other.
 func (c *ceilingReview) reportGaps(b *build, all rootGaps) {
 	address := "root." + all.root.Name + "." + all.duty.attribute
@@ -106,6 +117,9 @@ func showGap(b *build, open rootGaps) string {
 	finder := callFinder{build: b, root: open.root, access: open.duty.access}
 	if call := finder.find(files); call != "" {
 		return call
+	}
+	if read := finder.findURI(files, open.matcher()); read != "" {
+		return read
 	}
 	file := open.gaps[0].Path
 	if !b.probe.permits(open.root.Name, file, open.duty.access) {

@@ -4,6 +4,7 @@ package lint
 // matchers for the ceiling's patterns, folders and hosts. For what a policy allows, it asks the guard.
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"net/url"
@@ -131,7 +132,7 @@ func findOver(c drawnCeiling, p *policy.Policy) string {
 		o.denied = o.filesBoundBy(c.deny)
 		o.protected = o.filesBoundBy(c.protect)
 		o.layout, _ = policy.NewLayout(m.site.Home, places)
-		if over := o.findInTools(); over != "" {
+		if over := cmp.Or(o.findInTools(), o.findInResources()); over != "" {
 			return fmt.Sprintf("%s, on %+v", over, m)
 		}
 	}
@@ -158,6 +159,24 @@ func (o oracle) findInTools() string {
 				if over := find(tool, grant); over != "" {
 					return fmt.Sprintf("%s in mode %s: %s", tool.Name, grant.Mode.Name, over)
 				}
+			}
+		}
+	}
+	return ""
+}
+
+// findInResources also covers prompts, whose attachments are read as any URI is.
+func (o oracle) findInResources() string {
+	if o.layout == nil {
+		return ""
+	}
+	grant := policy.Grant{Mode: &o.policy.Modes[0]}
+	for i, resource := range o.policy.Resources {
+		tool := o.policy.ResourceTool(&o.policy.Resources[i])
+		for _, file := range o.denied[resource.Root] {
+			uri := resource.Name + ":///" + file
+			if _, refusal := o.layout.Judge(tool, grant, policy.URIArguments(uri)); refusal == nil {
+				return "a caller reads " + uri
 			}
 		}
 	}

@@ -157,6 +157,16 @@ func (d dice) exec(roots []string) string {
 	return block("exec", strings.Join(lines, "; "))
 }
 
+// offers returns a resource for each root, and a prompt that attaches whatever its caller names.
+func (d dice) offers(roots []string) string {
+	source := block(`prompt "ask"`, `description = "Asks."; text = "Read it."; attach = [param.uri]; `+block(`param "uri"`, "type = string"))
+	for _, root := range roots {
+		glob := d.pick("**", "**", "**", "**/?*", "**/*.pem", "d/**")
+		source += block(`resource "`+strings.TrimPrefix(root, "root.")+`"`, fmt.Sprintf("root = %s; glob = %q", root, glob))
+	}
+	return source
+}
+
 func (d dice) policy(c drawnCeiling) string {
 	const changes = "modes = [mode.write]; annotations { read_only = false }"
 	source := "server \"s\" {}\n"
@@ -183,6 +193,13 @@ func (d dice) policy(c drawnCeiling) string {
 	slices.Sort(written)
 	source += block(`mode "write"`, "write = ["+strings.Join(slices.Compact(written), ", ")+"]; exec = "+d.pick(`"on"`, `"opt_in"`))
 	source += block(`sandbox "box"`, d.network()+"; "+d.grants()+"; fallback = "+d.pick(`"refuse"`, `"read_only"`, `"read_only"`, `"basic"`))
+	if d.oneIn(3) {
+		source += d.offers(roots)
+		if d.oneIn(2) {
+			// With no tool, only the resource can show that a root is over.
+			return source
+		}
+	}
 	for _, builtin := range d.most([]string{"read_file", "write_file", "move_file"}) {
 		source += block(`tool "`+builtin+`"`, "")
 	}

@@ -11,7 +11,7 @@ import (
 const ceilingDraws = 3000
 
 func TestNoPolicyThatPassesACeilingIsOverIt(t *testing.T) {
-	var passed, failed, seenOver int
+	var passed, failed, seenOver, overByURI int
 	for seed := range uint64(ceilingDraws) {
 		d := dice{rand.New(rand.NewPCG(seed, 17))}
 		drawn := d.ceiling()
@@ -35,6 +35,9 @@ func TestNoPolicyThatPassesACeilingIsOverIt(t *testing.T) {
 			if over != "" {
 				seenOver++
 			}
+			if strings.Contains(over, ":///") {
+				overByURI++
+			}
 			continue
 		}
 		passed++
@@ -42,9 +45,9 @@ func TestNoPolicyThatPassesACeilingIsOverIt(t *testing.T) {
 			t.Fatalf("seed %d passes, and allows: %s\n%s\n%s", seed, over, drawn.text(), source)
 		}
 	}
-	t.Logf("%d passed; %d failed, and the oracle saw %d of those to be over", passed, failed, seenOver)
+	t.Logf("%d passed; %d failed, and the oracle saw %d of those to be over, %d only by a URI", passed, failed, seenOver, overByURI)
 	// These keep the test from passing because the check refuses everything, or because the oracle sees nothing.
-	if passed < ceilingDraws/5 || failed < ceilingDraws/5 || seenOver < failed*9/10 {
+	if passed < ceilingDraws/5 || failed < ceilingDraws/5 || seenOver < failed*9/10 || overByURI < ceilingDraws/100 {
 		t.Error("the draws say too little")
 	}
 }
