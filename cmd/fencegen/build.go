@@ -28,46 +28,53 @@ func newBuild() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		plan, err := newPlan(config, path, *out)
+		plan, err := generateToCompile(command.Context(), config, path, *out)
 		if err != nil {
 			return err
 		}
-		fmt.Fprintf(os.Stderr, "Generating %s\n", plan.Dir)
-		if err := generate(command.Context(), plan); err != nil {
-			return err
-		}
-		if plan.GoGet != "" {
-			return errors.New("nothing was compiled: run that line, then build again")
-		}
 		for _, build := range builds {
-			if err := testAndCompile(command.Context(), plan, build); err != nil {
+			binary, err := testAndCompile(command.Context(), plan, build)
+			if err != nil {
 				return err
 			}
+			installed := installation{policy: build.Policy, binary: binary, start: startFolder(here(), plan.Dir)}
+			installed.print(os.Stdout)
 		}
 		printWarnings(config)
 		return nil
 	})
 }
 
-// testAndCompile runs a build's suite, compiles it, and prints how to add it to a client.
-func testAndCompile(ctx context.Context, plan *generator.Plan, build *dsl.Build) error {
+// generateToCompile writes the server's source, and fails if its module lacks something that it needs.
+func generateToCompile(ctx context.Context, config *dsl.Config, path, out string) (*generator.Plan, error) {
+	plan, err := newPlan(config, path, out)
+	if err != nil {
+		return nil, err
+	}
+	fmt.Fprintf(os.Stderr, "Generating %s\n", plan.Dir)
+	if err := generate(ctx, plan); err != nil {
+		return nil, err
+	}
+	if plan.GoGet != "" {
+		return nil, errors.New("nothing was compiled: run that line, then build again")
+	}
+	return plan, nil
+}
+
+// testAndCompile runs a build's suite, compiles it, and prints its tools.
+func testAndCompile(ctx context.Context, plan *generator.Plan, build *dsl.Build) (binary string, err error) {
 	fmt.Fprintf(os.Stderr, "Testing %s\n", build.Policy.Build)
 	rows, err := plan.RunSuite(ctx, build)
 	if err != nil {
-		return err
+		return "", err
 	}
 	fmt.Fprintf(os.Stderr, "Compiling %s\n", build.Policy.Build)
-	binary, err := plan.Compile(ctx, build)
+	binary, err = plan.Compile(ctx, build)
 	if err != nil {
-		return err
+		return "", err
 	}
 	fmt.Printf("\nBuilt %s\n%d cases passed.\n\n", binary, rows)
-	if err := printTools(build.Policy); err != nil {
-		return err
-	}
-	installed := installation{policy: build.Policy, binary: binary, start: startFolder(here(), plan.Dir)}
-	installed.print(os.Stdout)
-	return nil
+	return binary, printTools(build.Policy)
 }
 
 // printTools prints a table of what each tool is in each mode.

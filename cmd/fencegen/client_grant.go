@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/fencegen/fencegen/cmd/fencegen/internal/startup"
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
@@ -51,21 +52,8 @@ func grantHints(p *policy.Policy) []string {
 	case len(p.Modes) > 1:
 		hints = append(hints, policy.ModeEnv+" in its environment picks another mode.")
 	}
-	if !grant.AllowExec && needsExecFlag(p) {
+	if !grant.AllowExec && len(startup.OptInTools(p)) > 0 {
 		hints = append(hints, policy.AllowExecEnv+"=1 in its environment allows the commands that need it.")
 	}
 	return hints
-}
-
-// needsExecFlag reports whether, in some mode, a tool is live only with MCP_ALLOW_EXEC=1.
-func needsExecFlag(p *policy.Policy) bool {
-	for i := range p.Modes {
-		without := policy.Grant{Mode: &p.Modes[i]}
-		with := policy.Grant{Mode: &p.Modes[i], AllowExec: true}
-		needsFlag := func(t policy.Tool) bool { return t.Refused(without) != nil && t.Refused(with) == nil }
-		if slices.ContainsFunc(p.Tools, needsFlag) {
-			return true
-		}
-	}
-	return false
 }

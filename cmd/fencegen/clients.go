@@ -4,11 +4,12 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"path"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
+	"github.com/fencegen/fencegen/cmd/fencegen/internal/startup"
 	"github.com/fencegen/fencegen/dsl/sample"
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
@@ -96,7 +97,7 @@ func (in installation) desktopEntry() string {
 // rootVariables returns the variables that make the relative roots absolute, and whether no relative path is then left.
 func (in installation) rootVariables() (variables map[string]string, enough bool) {
 	variables = map[string]string{}
-	for _, root := range relativeRoots(in.policy) {
+	for _, root := range startup.RelativeRoots(in.policy, runtime.GOOS) {
 		folder := filepath.Join(in.start, root.Path)
 		// The variable holds a list, so it cannot name a folder with the list's separator in it.
 		if root.Env == "" || strings.ContainsRune(folder, filepath.ListSeparator) {
@@ -154,40 +155,11 @@ func serviceHints(p *policy.Policy) []string {
 
 // dependsOnStart reports whether the folder in which the server starts changes what it reaches.
 func dependsOnStart(p *policy.Policy) bool {
-	return len(relativeRoots(p)) > 0 || hasRelativeFile(p)
-}
-
-func relativeRoots(p *policy.Policy) []policy.Root {
-	var roots []policy.Root
-	for _, root := range p.Roots {
-		if root.StoreKind() == policy.StoreFolder && isRelative(root.Path) {
-			roots = append(roots, root)
-		}
-	}
-	return roots
+	return len(startup.RelativeRoots(p, runtime.GOOS)) > 0 || hasRelativeFile(p)
 }
 
 // hasRelativeFile reports whether the policy has a relative path other than a root's.
-func hasRelativeFile(p *policy.Policy) bool {
-	paths := p.PrivateFiles()
-	for _, tool := range p.Tools {
-		exec := tool.Abilities().Exec
-		if exec == nil {
-			continue
-		}
-		paths = slices.Concat(paths, exec.ReadPaths, exec.WritePaths)
-		// A program with no slash is looked up on the PATH.
-		if strings.Contains(exec.Program, "/") && !exec.FindsProgramFromDir() {
-			paths = append(paths, exec.Program)
-		}
-	}
-	return slices.ContainsFunc(paths, isRelative)
-}
-
-// isRelative reports whether a path depends on the working folder. One that starts with "~" or a variable does not count.
-func isRelative(name string) bool {
-	return !strings.HasPrefix(name, "~") && !strings.HasPrefix(name, "$") && !path.IsAbs(name) && !filepath.IsAbs(name)
-}
+func hasRelativeFile(p *policy.Policy) bool { return len(startup.RelativeFiles(p, runtime.GOOS)) > 0 }
 
 // jsonArray and jsonObject put a space after each comma and colon, which encoding/json does not do on one line.
 func jsonArray(texts ...string) string {

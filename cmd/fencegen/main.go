@@ -86,8 +86,8 @@ refusal, a failed test); 2 there is no answer (usage, an invalid policy).`,
 	}
 	root.SetVersionTemplate(versionLine)
 	cobra.EnableCommandSorting = false
-	root.AddCommand(newInit(), newLock(), newBuild(), newGenerate(), newFmt(), newLint(), newTest(), newExplain(), newDiff())
-	root.AddCommand(newShow(), newVet(), newLSP(), newVersion())
+	root.AddCommand(newInit(), newLock(), newBuild(), newBundle(), newGenerate(), newFmt(), newLint(), newTest(), newExplain())
+	root.AddCommand(newDiff(), newShow(), newVet(), newLSP(), newVersion())
 	addStandardCommands(root)
 	return root
 }
