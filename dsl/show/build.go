@@ -21,6 +21,10 @@ type build struct {
 	Telemetry   telemetry  `json:"telemetry"`
 	Upstreams   []upstream `json:"upstreams"`
 	Tools       []tool     `json:"tools"`
+	// Each of these is nil, and so left out, if no build of the policy has one.
+	Resources []resource `json:"resources,omitzero"`
+	Prompts   []prompt   `json:"prompts,omitzero"`
+	Variables []variable `json:"variables,omitzero"`
 }
 
 type server struct {
@@ -61,6 +65,7 @@ type limits struct {
 
 // builder converts the parts of one build.
 type builder struct {
+	config *dsl.Config
 	source *dsl.Build
 	// layout has the roots where the policy's text puts them, on no particular machine.
 	layout *policy.Layout
@@ -72,11 +77,11 @@ func newBuild(config *dsl.Config, source *dsl.Build) (build, error) {
 	if err != nil {
 		return build{}, fmt.Errorf("%s: %w", p.Build, err)
 	}
-	b := builder{source: source, layout: layout}
+	b := builder{config: config, source: source, layout: layout}
 	return build{
 		Name:        p.Build,
 		Environment: source.Environment,
-		Server:      b.server(config),
+		Server:      b.server(),
 		Roots:       each(p.Roots, b.root),
 		Modes:       each(p.Modes, b.mode),
 		Roles:       each(p.Roles, b.role),
@@ -87,15 +92,18 @@ func newBuild(config *dsl.Config, source *dsl.Build) (build, error) {
 		Telemetry:   telemetry{Enabled: p.Telemetry},
 		Upstreams:   each(source.Upstreams, b.upstream),
 		Tools:       each(p.Tools, b.tool),
+		Resources:   ifInPolicy(b, resourcesOf, b.resource),
+		Prompts:     ifInPolicy(b, promptsOf, b.prompt),
+		Variables:   ifInPolicy(b, variablesOf, b.variable),
 	}, nil
 }
 
 func (b builder) position(address string) position { return positionOf(b.source.Range(address)) }
 
-func (b builder) server(config *dsl.Config) server {
+func (b builder) server() server {
 	p := b.source.Policy
 	runtime := "copy"
-	if config.ImportsRuntime {
+	if b.config.ImportsRuntime {
 		runtime = "import"
 	}
 	return server{

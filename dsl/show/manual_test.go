@@ -41,7 +41,7 @@ func TestManualNamesEveryKey(t *testing.T) {
 		}
 		seen[typ] = true
 		for field := range typ.Fields() {
-			key := field.Tag.Get("json")
+			key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 			if !field.Anonymous && !strings.Contains(text, "`"+key+"`") {
 				t.Errorf("the manual does not name the key %q of %s", key, typ.Name())
 			}

@@ -10,7 +10,9 @@ import (
 
 // leftOut has the fields of the model that the format does not show, each with the reason.
 var leftOut = map[string]string{
-	"Param.Fills": "it is how a built-in works inside, and no policy can set it",
+	"Param.Fills":   "it is how a built-in works inside, and no policy can set it",
+	"Tool.Resource": "only the hidden tool of a resource has it, and the resource is shown",
+	"Tool.Prompt":   "only the hidden tool of a prompt has it, and the prompt is shown",
 }
 
 // marker is the text that a changed string gets. It is also valid where the model holds JSON.

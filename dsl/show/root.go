@@ -25,6 +25,7 @@ type root struct {
 	PerUser       bool     `json:"per_user"`
 	History       history  `json:"history"`
 	Store         store    `json:"store"`
+	Resources     []string `json:"resources,omitzero"`
 }
 
 type history struct {
@@ -62,6 +63,7 @@ func (b builder) root(r policy.Root) root {
 		PerUser:       r.PerUser,
 		History:       newHistory(r.History),
 		Store:         storeOf(r),
+		Resources:     b.resourcesIn(r.Name),
 	}
 }
 

@@ -4,6 +4,7 @@
 // A Rego rule that meets a missing key or a null does not fail: it finds nothing. Three conventions guard against that.
 //
 //   - Every object of a kind has the same keys. A block that the build lacks is there, with "enabled": false.
+//     Only the keys for resources, prompts and variables are left out, of all builds of a policy that has none.
 //   - A list is never null.
 //   - A limit that is not set is a number above every limit that is, and not zero.
 package show
