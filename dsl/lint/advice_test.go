@@ -255,6 +255,17 @@ var journeys = map[string]journey{
 			follow("unused-secret", "remove the block", apiToken, ""),
 		},
 	},
+	"a resource in a bare root": {
+		source: denying(`concat(["*.md"])`) + offering("work", "**/*.md", "", ""),
+		steps: []step{
+			follow("empty-resource", "Change the glob", "**/*.md", "**/*.json"),
+			follow("secrets-not-denied", "Add preset.secrets to the root's deny", "concat(", "concat(preset.secrets, "),
+		},
+	},
+	"a resource for the files of an inner root": {
+		source: root(guarded) + block(`root "out"`, `path = "~/work/out"`) + reader + offering("work", "out/*.md", "", ""),
+		steps:  []step{follow("empty-resource", "Set root = root.out, and write the glob from that folder", "root.work", "root.out", "out/*.md", "*.md")},
+	},
 	"roles in the wrong order": {
 		source: oidc + twoModes + role("all", "", "readonly") + role("sre", `"sre"`, "other") + role("pay", `"pay"`, ""),
 		steps: []step{

@@ -13,6 +13,8 @@ type build struct {
 	*dsl.Build
 	review *review
 	tools  []*liveTool
+	// offers are the tools that serve the resources and the prompts. They only read, and run no code.
+	offers []*liveTool
 	// probe judges names in the roots as the guard would, on no machine in particular.
 	probe prober
 	// hidden are the roots that some remote callers do not get.
@@ -24,6 +26,7 @@ func newBuild(r *review, resolved *dsl.Build) *build {
 		Build:  resolved,
 		review: r,
 		tools:  liveTools(resolved.Policy),
+		offers: liveAmong(resolved.Policy, resolved.Policy.OfferTools()),
 		probe:  newProber(resolved.Policy, dsl.Nowhere.Home, dsl.Nowhere.Expand),
 	}
 	b.hidden = b.findHiddenRoots()
@@ -57,6 +60,11 @@ func (b *build) keepAllowFor(address string) {
 
 func (b *build) anyTool(test func(*liveTool) bool) bool { return slices.ContainsFunc(b.tools, test) }
 
+func (b *build) anyToolOrOffer(test func(*liveTool) bool) bool {
+	return b.anyTool(test) || slices.ContainsFunc(b.offers, test)
+}
+
+// isReached reports whether a tool reaches the root. A resource does not count.
 func (b *build) isReached(root *policy.Root) bool {
 	return b.anyTool(func(t *liveTool) bool { return t.reaches(root.Name) })
 }

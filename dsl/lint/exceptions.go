@@ -19,8 +19,10 @@ type patternAttribute struct {
 	of   func(*policy.Root) []string
 }
 
+var denyAttribute = patternAttribute{name: "deny", of: func(root *policy.Root) []string { return root.Deny }}
+
 var patternAttributes = []patternAttribute{
-	{name: "deny", of: func(root *policy.Root) []string { return root.Deny }},
+	denyAttribute,
 	{name: "protect", of: func(root *policy.Root) []string { return root.Protect }},
 	{name: "ignore", of: func(root *policy.Root) []string { return root.Ignore }},
 }

@@ -61,6 +61,15 @@ func (p prober) permits(root, name string, access policy.Access) bool {
 	return refusal == nil
 }
 
+// isDenied reports whether a pattern of an outer root puts the whole root out of reach.
+func (p prober) isDenied(root string) bool {
+	if p.layout == nil {
+		return false
+	}
+	by := p.layout.Restriction(root, "")
+	return by != nil && by.Denied
+}
+
 // canChange reports whether the tool is granted a change to the root, and no outer root's pattern takes that away.
 func (p prober) canChange(t *liveTool, root string) bool {
 	if !t.isGrantedWrite(root) {

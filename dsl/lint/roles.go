@@ -29,7 +29,8 @@ func (b *build) usesRole(name string) bool {
 	hasMode := role != nil && role.Mode != ""
 	opensTool := slices.ContainsFunc(p.Tools, func(tool policy.Tool) bool { return slices.Contains(tool.Roles, name) })
 	opensRoot := slices.ContainsFunc(p.Roots, func(root policy.Root) bool { return slices.Contains(root.Roles, name) })
-	return hasMode || opensTool || opensRoot
+	opensOffer := slices.ContainsFunc(b.offers, func(t *liveTool) bool { return slices.Contains(t.Roles, name) })
+	return hasMode || opensTool || opensRoot || opensOffer
 }
 
 // checkShadowedRoles passes a role whose callers get its mode from an earlier role.
@@ -95,7 +96,7 @@ func (b *build) isLiveForAny(tool *policy.Tool, grants []policy.Grant) bool {
 func checkOpenNestedRoots(b *build, outer hiddenRoot) {
 	for _, name := range b.Policy.Nested(outer.Root) {
 		getsInner := slices.DeleteFunc(slices.Clone(outer.outsiders), func(g policy.Grant) bool { return g.Hides(name) })
-		if b.anyTool(func(t *liveTool) bool { return t.reaches(name) && b.isLiveForAny(t.Tool, getsInner) }) {
+		if b.anyToolOrOffer(func(t *liveTool) bool { return t.reaches(name) && b.isLiveForAny(t.Tool, getsInner) }) {
 			b.report("root."+name+".roles", "Root %q lies in root %q, and is open to callers from whom that is hidden.", name, outer.Name)
 		}
 	}
@@ -142,9 +143,10 @@ func checkHiddenRootInGit(b *build, root hiddenRoot) {
 		}
 		getsOuter := slices.DeleteFunc(slices.Clone(root.outsiders), func(g policy.Grant) bool { return g.Hides(outer.Name) })
 		readsOuter := func(t *liveTool) bool {
-			return t.reaches(outer.Name) && t.showsFiles() && b.isLiveForAny(t.Tool, getsOuter)
+			showsGit := t.showsFiles() && (t.Resource == nil || t.Resource.Matches(gitHistoryProbe))
+			return t.reaches(outer.Name) && showsGit && b.isLiveForAny(t.Tool, getsOuter)
 		}
-		if b.anyTool(readsOuter) {
+		if b.anyToolOrOffer(readsOuter) {
 			b.report("root."+root.Name+".roles", "Callers from whom root %q is hidden can read .git in root %q, which holds it.", root.Name, outer.Name)
 		}
 	}

@@ -74,6 +74,7 @@ func (b *build) textsShownTo(grants []policy.Grant) []shownText {
 		texts = append(texts, shownText{address: address + ".refusal", text: tool.Refusal})
 		texts = append(texts, paramTexts(address, tool.Params)...)
 	}
+	texts = append(texts, b.offerTextsShownTo(grants)...)
 	return slices.DeleteFunc(texts, func(shown shownText) bool { return shown.text == "" })
 }
 

@@ -44,14 +44,19 @@ func checkBroadRoot(b *build, root *policy.Root) {
 // checkSecrets skips a memory root, which holds only what the model put there.
 func checkSecrets(b *build, root *policy.Root) {
 	holdsOnlyNotes := b.isMemoryRoot(root) && !hasUnknownStore(root)
-	if holdsOnlyNotes || !b.isReached(root) {
+	if holdsOnlyNotes {
 		return
 	}
-	if readable := b.probe.permitted(root.Name, secretProbes, policy.Read); len(readable) > 0 {
+	readable := b.probe.permitted(root.Name, secretProbes, policy.Read)
+	switch {
+	case len(readable) == 0:
+	case b.isReached(root):
 		b.reportWorded("root."+root.Name+".deny", wording{
 			message: fmt.Sprintf("Root %q does not deny %s.", root.Name, quotedList(readable)),
 			fix:     b.adviseOnException(root.Deny, readable),
 		})
+	case len(b.resourcesIn(root.Name)) > 0:
+		checkOfferedSecrets(b, root)
 	}
 }
 
@@ -101,7 +106,7 @@ func firstMatchWithout(isLeftOut func(string) bool, patterns, names []string) st
 // hasUnknownStore reports whether the root is in a store of an unknown kind. Such a store may hold any file.
 func hasUnknownStore(root *policy.Root) bool { return root.StoreKind() == policy.StoreUnknown }
 
-// checkRestrictedRoot reports a nested root that a tool is granted, and that an outer pattern takes away again.
+// checkRestrictedRoot reports a nested root that a tool or a resource is granted, and that an outer pattern takes away again.
 func checkRestrictedRoot(b *build, root *policy.Root) {
 	if b.probe.layout == nil {
 		return
@@ -109,6 +114,11 @@ func checkRestrictedRoot(b *build, root *policy.Root) {
 	restriction := b.probe.layout.Restriction(root.Name, "")
 	if restriction == nil {
 		return
+	}
+	if restriction.Denied {
+		for _, t := range b.resourcesIn(root.Name) {
+			b.report("root."+root.Name+".path", "Root %q is out of the reach of %s, since %s.", root.Name, t.title(), restriction)
+		}
 	}
 	describe := func(g group) wording {
 		if restriction.Denied {

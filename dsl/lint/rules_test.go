@@ -427,7 +427,7 @@ func parse(t testing.TB, name, source string) *dsl.Config {
 // allCases returns the cases of each rule, with those of the other files last.
 func allCases() map[string][]string {
 	all := maps.Clone(cases)
-	for _, more := range []map[string][]string{roleCases, upstreamCases, environmentCases, systemCases, tokenCases, importCases} {
+	for _, more := range []map[string][]string{roleCases, upstreamCases, environmentCases, systemCases, tokenCases, importCases, offerCases} {
 		for id, sources := range more {
 			all[id] = slices.Concat(all[id], sources)
 		}

@@ -26,7 +26,8 @@ var (
 
 func checkReadAndSend(b *build) {
 	var readers []*liveTool
-	for _, t := range b.tools {
+	// A resource is live in every mode, so it comes first: it is then an example for each mode that a message names.
+	for _, t := range slices.Concat(b.offers, b.tools) {
 		if t.showsFiles() && slices.ContainsFunc(t.Roots, t.reaches) {
 			readers = append(readers, t)
 		}
@@ -56,6 +57,9 @@ func reportSender(b *build, sender *liveTool, readers []*liveTool) {
 	}
 	root := reader.Roots[slices.IndexFunc(reader.Roots, reader.reaches)]
 	reading := fmt.Sprintf("In %s a tool can read a root, as %q does %q", named("mode", modes), reader.Name, root)
+	if reader.Resource != nil {
+		reading = fmt.Sprintf("In %s %s offers files of root %q", named("mode", modes), reader.title(), root)
+	}
 	s := share{tool: sender, cause: "tool." + sender.Name, own: "tool." + sender.Name, isPerTool: true, variant: reading}
 	if sender.isUpstream() {
 		s.cause = sender.upstreamAddress()

@@ -4,7 +4,6 @@ package lint
 
 import (
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -62,18 +61,18 @@ func leastCallers(p *policy.Policy) (callers []policy.Grant, allAreAdmitted bool
 	return callers, true
 }
 
-// describeRestrictedTool names a tool that some token can call and one with no claims cannot. It returns "" if there is none.
+// describeRestrictedTool names a tool, a resource or a prompt that some token can call and one with no claims cannot. It returns "" if there is none.
 func (b *build) describeRestrictedTool(callers []policy.Grant) string {
 	hasRoles := len(callers) > 0
 	mostPrivileged := sample.OutsiderGrants(b.Policy, nil)
-	for _, t := range b.tools {
+	for _, t := range slices.Concat(b.tools, b.offers) {
 		switch {
 		case hasRoles && !b.isLiveForAny(t.Tool, mostPrivileged):
 			// No role has a mode for the tool, so it serves only stdio.
 		case len(t.Scopes) > 0:
-			return fmt.Sprintf("tool %q needs a scope", t.Name)
+			return t.title() + " needs a scope"
 		case hasRoles && !b.isLiveForAny(t.Tool, callers[:1]):
-			return fmt.Sprintf("tool %q needs a role", t.Name)
+			return t.title() + " needs a role"
 		}
 	}
 	return ""

@@ -21,9 +21,17 @@ type liveTool struct {
 }
 
 func liveTools(p *policy.Policy) []*liveTool {
-	var tools []*liveTool
+	declared := make([]*policy.Tool, len(p.Tools))
 	for i := range p.Tools {
-		t := &liveTool{Tool: &p.Tools[i], can: p.Tools[i].Abilities()}
+		declared[i] = &p.Tools[i]
+	}
+	return liveAmong(p, declared)
+}
+
+func liveAmong(p *policy.Policy, declared []*policy.Tool) []*liveTool {
+	var tools []*liveTool
+	for _, tool := range declared {
+		t := &liveTool{Tool: tool, can: tool.Abilities()}
 		for m := range p.Modes {
 			grant := policy.Grant{Mode: &p.Modes[m], AllowExec: true}
 			if t.isLive(grant) {

@@ -11,7 +11,8 @@ import (
 func checkUnusedRoots(r *review) {
 	first := r.builds[0]
 	for _, root := range first.Policy.Roots {
-		if !slices.ContainsFunc(r.builds, func(b *build) bool { return b.isReached(&root) }) {
+		usesRoot := func(b *build) bool { return b.isReached(&root) || len(b.resourcesIn(root.Name)) > 0 }
+		if !slices.ContainsFunc(r.builds, usesRoot) {
 			r.report(first.Range("root."+root.Name), "No tool reaches root %q.", root.Name)
 		}
 	}
@@ -61,10 +62,17 @@ func (r *review) reportUnreferenced(blockType string) {
 	}
 }
 
+// checkUnusedVariables reports only locals in a policy with a handler, which can read any variable.
 func checkUnusedVariables(r *review) {
+	first := r.builds[0]
 	for _, name := range r.config.Variables {
-		if !r.config.Referenced["var."+name] {
-			r.report(r.builds[0].Range("var."+name), "Nothing refers to var.%s.", name)
+		address := "var." + name
+		switch {
+		case r.config.Referenced[address]:
+		case len(first.Policy.Variables) > 0:
+			first.keepAllowFor(address)
+		default:
+			r.report(first.Range(address), "Nothing refers to %s.", address)
 		}
 	}
 	for _, block := range r.blocksOfType("locals") {

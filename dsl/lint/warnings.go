@@ -46,6 +46,13 @@ var warningRules = []rule{
 		fix:     `Put it after the pattern that it undoes, and write "dir/*" in place of "dir/" to free something inside. Or remove it.`,
 	},
 	{
+		id:      "empty-resource",
+		check:   eachBuild(checkEmptyResources),
+		purpose: "A resource can offer no file.",
+		reason:  "All that its glob matches is denied, or belongs to a root inside its own.",
+		fix:     "Change the glob, or narrow the deny.",
+	},
+	{
 		id:      "tilde-in-env",
 		check:   eachCommand(checkEnvTildes),
 		purpose: `A value in env has a "~" for the home folder.`,

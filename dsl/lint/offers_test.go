@@ -1,0 +1,154 @@
+package lint
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/fencegen/fencegen/dsl"
+)
+
+// offering writes a resource. The mark goes on its glob.
+func offering(rootName, glob, mark, attributes string) string {
+	return block(`resource "docs"`, "root = root."+rootName+`; glob = "`+glob+`"`+mark+"; "+attributes)
+}
+
+func prompting(attributes string) string { return block(`prompt "ask"`, attributes) }
+
+const (
+	plainPrompt  = `description = "Asks."; text = "Go."`
+	spareSetting = `variable "limit" { default = 1 }`
+	workFires    = `root "work" { path = "~/work" }` + fires + "\n"
+)
+
+var (
+	pages    = offering("work", "**/*.md", "", "")
+	curling  = fetch(`param "url"`, text, `["curl", "--", param.url]`)
+	sendMark = strings.NewReplacer(`tool "c" {`, `tool "c" {`+fires)
+	payFires = strings.Replace(staffAndPay, `role "pay" {`, `role "pay" {`+fires, 1)
+	// openInPay has a root for everyone inside one for role "pay".
+	openInPay = staffAndPay + root(`path = "~/work"; roles = [role.pay]`)
+)
+
+var offerCases = map[string][]string{
+	"unused-root": {
+		work + pages,
+		work + offering("work", "*", "", `enabled = environment.name == "a"`) + "environment \"a\" {}\nenvironment \"b\" {}",
+		workFires + offering("work", "*", "", "enabled = false"),
+		workFires + prompting(plainPrompt),
+		// A resource offers nothing of a root inside its own.
+		work + block(`root "out"`+fires, `path = "~/work/out"`) + pages,
+	},
+	"unused-role": {
+		staffAndPay + work + offering("work", "*", "", "roles = [role.pay]"),
+		staffAndPay + prompting(plainPrompt+"; roles = [role.pay]"),
+		payFires + work + pages + prompting(plainPrompt),
+	},
+	"unused-variable": {
+		spareSetting + "\n" + mailer("", "true"),
+		spareSetting + "\n" + mailer("enabled = false", "true"),
+		spareSetting + "\n" + prompting(`description = "Asks."; text = "${var.limit} ${param.x}"; param "x" { type = string }`),
+		spareSetting + fires + "\n" + prompting(plainPrompt),
+		"locals { a = 1 }" + fires + "\n" + spareSetting + "\n" + mailer("", "true"),
+	},
+	"unused-allow": {
+		"# lint:allow unused-variable a handler will read it\n" + spareSetting + "\n" + mailer("", "true"),
+		denying(`["*.md"]`) + "# lint:allow empty-resource none is public yet\n" + pages,
+		work + "# lint:allow empty-resource none is public yet" + fires + "\n" + pages,
+	},
+	"secrets-not-denied": {
+		workFires + offering("work", "**", "", ""),
+		workFires + offering("work", "config/*", "", ""),
+		workFires + offering("work", "certificates/*.PEM", "", ""),
+		workFires + offering("work", "**/*.json", "", ""),
+		workFires + pages + reader,
+		work + pages,
+		denying(`["credentials.json", ".credentials.json", "secrets.json", "*.tfstate.*"]`) + offering("work", "**/*.json", "", ""),
+		denying("preset.secrets") + offering("work", "**", "", ""),
+		denying(`[".env", "*.pem", "*.key", ".ssh/"]`) + offering("work", "**", "", ""),
+	},
+	"http-without-mount": {
+		// A URI holds no path of the host.
+		served + work + pages,
+	},
+	"restricted-root": {
+		nested(`deny = ["out/"]`, fires) + offering("out", "*.md", "", ""),
+		nested(`protect = ["out/"]`, "") + offering("out", "*.md", "", ""),
+	},
+	"empty-resource": {
+		denying(`["*.md"]`) + offering("work", "docs/**/*.md", fires, ""),
+		denying(`["drafts/"]`) + offering("work", "/Drafts/*.md", fires, ""),
+		denying("preset.secrets") + offering("work", "**/*.pem", fires, ""),
+		nested(`deny = ["*.log"]`, "") + offering("out", "*.log", fires, ""),
+		nested("", "") + offering("work", "out/**/*.md", fires, ""),
+
+		denying(`["drafts/"]`) + pages,
+		denying(`["*.md", "!README.md"]`) + pages,
+		root(`path = "~/work"; protect = ["*.md"]; ignore = ["*.md"]`) + pages,
+		nested("", "") + offering("work", "out*/*.md", "", ""),
+		// This one is restricted-root's.
+		nested(`deny = ["out/"]`, "") + offering("out", "*.md", "", ""),
+		denying(`["*.md"]`) + "# lint:allow empty-resource none is public yet\n" + pages,
+		denying(`["*.md"]`) + offering("work", "*.md", " # lint:allow empty-resource none is public yet", ""),
+	},
+	"read-and-send": {
+		work + pages + sendMark.Replace(curlingAlone),
+		work + curlingAlone,
+		work + prompting(plainPrompt) + curlingAlone,
+	},
+	"open-nested-root": {
+		openInPay + block(`root "logs"`+fires, `path = "~/work/logs"`) + offering("logs", "*", "", ""),
+		openInPay + logs(`path = "~/work/logs"`) + offering("logs", "*", "", "roles = [role.pay]"),
+	},
+	"hidden-root-in-git": {
+		staffAndPay + work + logs(`path = "~/work/logs"; roles = [role.pay]`+fires) + offering("work", "**", "", ""),
+		staffAndPay + nestedPayLogs + pages,
+		staffAndPay + nestedPayLogs + offering("work", "**", "", "roles = [role.pay]"),
+	},
+	"hidden-root-named": {
+		staffAndPay + work + payLogs + offering("work", "*", "", `description = "See /paylogs too."`+fires),
+		staffAndPay + payLogs + prompting(`description = "Reads /paylogs."`+fires+`; text = "Go."`),
+		staffAndPay + payLogs + prompting(`description = "Asks."; text = "Find ${param.x} in /srv/logs."`+fires+`; param "x" { type = string }`),
+		staffAndPay + payLogs + prompting(`description = "Asks."; text = param.x; `+block(`param "x"`, text+`; description = "In /paylogs."`+fires)),
+
+		staffAndPay + payLogs + offering("logs", "*", "", `description = "All of /paylogs."`),
+		staffAndPay + payLogs + prompting(`description = "Reads /paylogs."; text = "Read /paylogs."; roles = [role.pay]`),
+		staffAndPay + payLogs + "# lint:allow hidden-root-named it is no secret\n" + prompting(`description = "Asks."; text = "Read /paylogs."`),
+	},
+	"any-token-writes": {
+		oidc + work + writeMode + offering("work", "*", "", `scopes = ["read"]`) + openWriter + fires,
+		withPay + work + prompting(plainPrompt+"; roles = [role.pay]") + openWriter + fires,
+		oidc + work + writeMode + pages + prompting(plainPrompt) + openWriter,
+	},
+	"unknown-environment": {
+		"environment \"prod\" {}\n" + prompting(plainPrompt+`; enabled = environment.name != "prd"`+fires),
+	},
+}
+
+// curlingAlone can send anywhere, and reads no root itself.
+var curlingAlone = strings.Replace(curling, "description", "roots = []\ndescription", 1)
+
+func TestFindingsNameTheResourceOrThePrompt(t *testing.T) {
+	for want, source := range map[string]string{
+		`Root "work" does not deny "secrets.yaml", and resource "docs" offers such files.`: work + offering("work", "**/*.yaml", "", ""),
+		`Resource "docs" offers nothing: root "work" denies all that "*.log" matches.`:     nested(`deny = ["*.log"]`, "") + offering("out", "*.log", "", ""),
+		`Resource "docs" offers nothing: all that "out/*" matches belongs to root "out".`:  nested("", "") + offering("work", "out/*", "", ""),
+		`In mode "readonly" resource "docs" offers files of root "work", and tool "c"`:     work + pages + curlingAlone,
+		`while prompt "ask" needs a scope.`:                                                oidc + work + writer + prompting(plainPrompt+`; scopes = ["a"]`),
+	} {
+		found := everything(t, "policy.hcl", source)
+		if !slices.ContainsFunc(found, func(f Finding) bool { return strings.Contains(f.Message, want) }) {
+			t.Errorf("no finding says %s: %+v", want, found)
+		}
+	}
+}
+
+func TestTheRunbooksExampleIsClean(t *testing.T) {
+	config, err := dsl.Load("../../examples/runbooks")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if broken := brokenRules(config); len(broken) > 0 {
+		t.Errorf("it breaks %v", broken)
+	}
+}
