@@ -27,7 +27,8 @@ func (r *request) completeBody() []Completion {
 		return found
 	}
 	inner := slices.Clone(owner.Blocks)
-	if owner.Recursive {
+	// Only an object has fields, and a prompt takes none.
+	if owner.Recursive && !r.in.block.isInPrompt() {
 		inner = append(inner, *owner)
 	}
 	return append(found, r.blocks(inner, nil)...)

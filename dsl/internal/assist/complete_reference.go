@@ -29,7 +29,7 @@ func (r *request) fittingNamespaces() []string {
 	switch {
 	case declared == nil:
 		return nil
-	case r.in.isIn("exec", "argv"):
+	case r.in.isIn("exec", "argv"), r.in.isIn("prompt", "text"), r.in.isIn("prompt", "attach"):
 		return []string{"param"}
 	case r.in.inString:
 		return nil

@@ -76,6 +76,8 @@ func (r *request) texts(in *frame, previous int) []Completion {
 	switch {
 	case in.isIn("tool", "builtin"):
 		return builtinNames()
+	case in.holdsURIs():
+		return r.uriStarts()
 	case in.isIn("sandbox", "toolchains"):
 		return plainValues(policy.Toolchains()...)
 	case declared.Type == dsl.ValueString:
@@ -107,6 +109,9 @@ func (r *request) comparedTexts(in *frame, operator int) []Completion {
 
 // typeNames offers the types of a parameter, or those of HCL for an attribute that has no choices.
 func (r *request) typeNames(declared *dsl.Attribute) []Completion {
+	if r.in.block.isInPrompt() {
+		return plainValues(promptParamTypes...)
+	}
 	simple := declared.Choices
 	collections := []string{"list"}
 	if len(simple) == 0 {

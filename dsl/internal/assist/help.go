@@ -117,7 +117,7 @@ func namespaceHelp(namespace string) string {
 	case "preset":
 		return presetHelp
 	case "param":
-		return "A parameter of this tool, with the value that a call gives it."
+		return "A parameter of this tool or prompt, with the value that a call gives it."
 	}
 	return withoutLinks(blockIn(anyFile(), keywordOf(namespace)).Help)
 }

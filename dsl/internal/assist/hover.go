@@ -42,6 +42,8 @@ func (c *cursor) describeWord(i int, text string) string {
 		return c.describeTool(c.outline, b)
 	case t.role == roleBlockType && b.declared != nil && b.keyword.text == "tool" && len(b.labels) > 0:
 		return paragraphs(c.describeTool(c.outline, b), "---", blockHelp(b.declared))
+	case (t.role == roleBlockType || t.role == roleLabel) && b.declared != nil && b.isOffer():
+		return paragraphs(blockHelp(b.declared), c.describeOffer(b))
 	case (t.role == roleBlockType || t.role == roleLabel) && b.declared != nil:
 		return blockHelp(b.declared)
 	case t.role == roleBlockType:
@@ -74,7 +76,9 @@ func (c *cursor) describeMember(m member) string {
 	case "var":
 		more = c.valuesOf(m.name())
 	case "root":
-		more = c.writersOf(m.name())
+		more = c.usersOf(m.name())
+	case "resource", "prompt":
+		more = c.describeOffer(m.block)
 	case "import":
 		if m.local == nil {
 			more = c.localsIn(m.name())

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/fencegen/fencegen/dsl"
+	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
 // perEnvironment says something of each build of the last valid policy. It names the environments only if they differ.
@@ -50,21 +51,25 @@ func (c *cursor) isCompiled() bool {
 	})
 }
 
-// writersOf names the modes that grant writing in a root.
-func (c *cursor) writersOf(root string) string {
+// usersOf names the modes that grant writing in a root, and the resources that offer its files.
+func (c *cursor) usersOf(root string) string {
 	if !c.wasCompiled("root", root) {
 		return ""
 	}
 	return c.perEnvironment(func(build *dsl.Build) string {
-		var modes []string
-		for _, mode := range build.Policy.Modes {
-			if slices.Contains(mode.Write, root) {
-				modes = append(modes, mode.Name)
-			}
-		}
-		if len(modes) == 0 {
-			return "No mode has it in `write`."
-		}
-		return "Modes that have it in `write`: " + codeList(modes) + "."
+		return paragraphs(writersOf(build.Policy, root), offerersOf(build.Policy, root))
 	})
+}
+
+func writersOf(p *policy.Policy, root string) string {
+	var modes []string
+	for _, mode := range p.Modes {
+		if slices.Contains(mode.Write, root) {
+			modes = append(modes, mode.Name)
+		}
+	}
+	if len(modes) == 0 {
+		return "No mode has it in `write`."
+	}
+	return "Modes that have it in `write`: " + codeList(modes) + "."
 }

@@ -88,13 +88,20 @@ func describeStates(p *policy.Policy, name string) string {
 	case can.Opaque:
 		notes = append(notes, "It can have effects that the guard does not see.")
 	}
+	notes = append(notes, callerNeeds(tool)...)
+	return paragraphs(strings.Join(lines, "\n"), strings.Join(notes, " "))
+}
+
+// callerNeeds has a sentence for the tool's roles and one for its scopes, if it has them.
+func callerNeeds(tool *policy.Tool) []string {
+	var notes []string
 	if len(tool.Roles) > 0 {
 		notes = append(notes, "A remote caller needs one of the roles "+codeList(tool.Roles)+".")
 	}
 	if len(tool.Scopes) > 0 {
 		notes = append(notes, "A remote caller needs the scopes "+codeList(tool.Scopes)+".")
 	}
-	return paragraphs(strings.Join(lines, "\n"), strings.Join(notes, " "))
+	return notes
 }
 
 // describeState puts into words what the guard answers about a tool in one mode.

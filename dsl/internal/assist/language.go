@@ -57,7 +57,9 @@ func attributeIn(owner *dsl.Block, name string) *dsl.Attribute {
 // isRequired reports whether a block of this type nearly always needs the attribute.
 func isRequired(owner *dsl.Block, a dsl.Attribute) bool {
 	isFolder := owner.Name == "root" && a.Name == "path" || owner.Name == "import" && a.Name == "source"
-	return isFolder || strings.Contains(a.Help, "Required.") || strings.Contains(a.Help, "Required, except")
+	// Most tests call a tool, and not a resource or a prompt.
+	isSubject := owner.Name == "test" && a.Name == "tool"
+	return isFolder || isSubject || strings.Contains(a.Help, "Required.") || strings.Contains(a.Help, "Required, except")
 }
 
 // fitsLabel reports whether a block with this label can have the attribute. A store "s3" has no path.

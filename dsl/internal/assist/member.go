@@ -12,7 +12,7 @@ import (
 // namespaces are the words that start a reference, in the order in which they are offered.
 var namespaces = []string{
 	"param", "var", "local", "import", "preset", "environment",
-	"root", "mode", "sandbox", "secret", "role", "upstream", "tool",
+	"root", "mode", "sandbox", "secret", "role", "upstream", "tool", "prompt",
 }
 
 // keywordOf returns the type of the blocks that declare the members of a namespace.
@@ -76,7 +76,7 @@ func (c *cursor) canSee(in *frame, namespace string) bool {
 	case keyword == "import":
 		return false
 	case namespace == "param":
-		return keyword == "tool"
+		return keyword == "tool" || keyword == "prompt"
 	case namespace == "var", namespace == "local":
 		// Variables get their values first.
 		return keyword != "variable" && !in.isIn("environment", "variables")
@@ -145,15 +145,13 @@ func (c *cursor) keys(in *frame) []member {
 	if in.isIn("environment", "variables") {
 		return c.topLevelMembers("var")
 	}
-	toolAttribute := in.block.attribute("tool")
-	if !in.isIn("test", "args") || toolAttribute == nil {
+	if !in.isIn("test", "args") {
 		return nil
 	}
-	r, ok := c.referenceFrom(toolAttribute.value)
-	if !ok || r.path[0] != "tool" {
-		return nil
+	if prompt, ok := c.subjectOfTest(in, "prompt"); ok {
+		return prompt.file.labeled(prompt.block, "param")
 	}
-	tool, ok := c.find(in, r.path)
+	tool, ok := c.subjectOfTest(in, "tool")
 	if !ok {
 		return nil
 	}
@@ -164,6 +162,19 @@ func (c *cursor) keys(in *frame) []member {
 		}
 	}
 	return found
+}
+
+// subjectOfTest returns the tool or the prompt that the test around the frame calls. Its attribute is named like the namespace.
+func (c *cursor) subjectOfTest(in *frame, namespace string) (member, bool) {
+	written := in.block.attribute(namespace)
+	if written == nil {
+		return member{}, false
+	}
+	r, ok := c.referenceFrom(written.value)
+	if !ok || r.path[0] != namespace {
+		return member{}, false
+	}
+	return c.find(in, r.path)
 }
 
 // builtinOf returns the built-in that a tool block serves, or nil.

@@ -61,7 +61,7 @@ func (o *outline) stepAt(i int) (name string, last int, ok bool) {
 	return "", 0, false
 }
 
-// memberAt returns what the reference or the key at a token names, and where that reference or key is written.
+// memberAt returns what the reference, the key or the URI at a token names, and where that is written.
 // On the "acme" of import.acme.deny, it is the import.
 func (c *cursor) memberAt(i int) (m member, at Span, ok bool) {
 	t := c.tokens[i]
@@ -69,6 +69,9 @@ func (c *cursor) memberAt(i int) (m member, at Span, ok bool) {
 		key, _ := c.wordAt(i)
 		m, ok = named(c.keys(t.in), key.text)
 		return m, key.at, ok
+	}
+	if m, at, ok = c.resourceAt(i); ok {
+		return m, at, true
 	}
 	for first := i; first > i-maxReferenceTokens; first-- {
 		r, found := c.referenceFrom(first)

@@ -35,7 +35,8 @@ func TestTheWordingOfHelpStillGivesTheFacts(t *testing.T) {
 		{
 			fact:  "is required",
 			holds: isRequired,
-			want: "exec.argv http.url import.source oidc.audience oidc.issuer output.type param.type root.path secret.env " +
+			want: "exec.argv http.url import.source oidc.audience oidc.issuer output.type param.type " +
+				"prompt.description prompt.text resource.glob resource.root root.path secret.env " +
 				"state.dsn_env store.bucket store.dsn_env store.path test.expect test.tool",
 		},
 		{
