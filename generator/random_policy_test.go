@@ -76,6 +76,7 @@ func randomPolicy(random *rand.Rand) string {
 	w.writeEnvironments()
 	w.writeTools()
 	w.writeUpstreams()
+	w.writeOffers()
 	return w.text.String()
 }
 

@@ -29,6 +29,9 @@ type page struct {
 	Upstreams   []pageSection
 	Secrets     []pageSection
 	Tools       []pageSection
+	Resources   []pageSection
+	Prompts     []pageSection
+	Variables   []string
 	// Each of these adds the section that explains a feature which the policy uses.
 	HasChild      bool
 	HasGit        bool
@@ -64,6 +67,9 @@ func reviewPage(config *dsl.Config) ([]byte, error) {
 	upstreams := mergeBuilds(reviews, (*buildReview).upstreamFacts)
 	secrets := mergeBuilds(reviews, (*buildReview).secretFacts)
 	tools := mergeBuilds(reviews, (*buildReview).toolFacts)
+	resources := mergeBuilds(reviews, (*buildReview).resourceFacts)
+	prompts := mergeBuilds(reviews, (*buildReview).promptFacts)
+	variables := mergeBuilds(reviews, (*buildReview).handlerVariableFacts)
 	gaps := mergeBuilds(reviews, (*buildReview).gapFacts)
 
 	// The server's line is always there, since builds differ in name. It keeps the roots apart from the tools.
@@ -74,6 +80,9 @@ func reviewPage(config *dsl.Config) ([]byte, error) {
 	differences = append(differences, differingSections(upstreams)...)
 	differences = append(differences, differingSections(secrets)...)
 	differences = append(differences, differingSections(tools)...)
+	differences = append(differences, differingSections(resources)...)
+	differences = append(differences, differingSections(prompts)...)
+	differences = append(differences, differingFacts("Variables", variables)...)
 
 	return execute("POLICY.md.tmpl", page{
 		Server:        markdown.Code(reviews[0].policy.Server),
@@ -86,6 +95,9 @@ func reviewPage(config *dsl.Config) ([]byte, error) {
 		Upstreams:     pageSections(upstreams),
 		Secrets:       pageSections(secrets),
 		Tools:         pageSections(tools),
+		Resources:     pageSections(resources),
+		Prompts:       pageSections(prompts),
+		Variables:     listLines(variables, ""),
 		HasChild:      anyTool(reviews, func(can policy.Abilities) bool { return can.Upstream != nil && can.Exec != nil }),
 		HasGit:        anyTool(reviews, func(can policy.Abilities) bool { return can.Git }),
 		HasToolchains: anyTool(reviews, func(can policy.Abilities) bool { return can.Staged && len(can.Exec.Toolchains) > 0 }),

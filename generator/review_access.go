@@ -36,8 +36,11 @@ type modeAccess struct {
 func (b *buildReview) accessOfTools() map[string]*toolAccess {
 	byName := map[string]*toolAccess{}
 	byKey := map[string]*toolAccess{}
+	tools := b.policy.OfferTools()
 	for i := range b.policy.Tools {
-		tool := &b.policy.Tools[i]
+		tools = append(tools, &b.policy.Tools[i])
+	}
+	for _, tool := range tools {
 		key := accessKey(tool)
 		if byKey[key] == nil {
 			byKey[key] = b.accessOf(tool)

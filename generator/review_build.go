@@ -21,7 +21,7 @@ type buildReview struct {
 	hasHistory map[string]bool
 	// restricted are the roots that have roles. It is empty where roles bind nothing.
 	restricted []restrictedRoot
-	// access has every tool, by name.
+	// access has every tool by name, those that serve resources and prompts too.
 	access map[string]*toolAccess
 	// upstreams has what the page says of each upstream, by name.
 	upstreams map[string]factList

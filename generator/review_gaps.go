@@ -81,6 +81,7 @@ func (b *buildReview) gapFacts() factList {
 	if len(b.hasHistory) > 0 {
 		facts = append(facts, fact{label: "A file that was deleted or replaced stays on the disk for as long as the history keeps it."})
 	}
+	facts = append(facts, b.offerGapFacts()...)
 	// These two never change, so they keep the lines about tools apart from the presets below.
 	return append(facts,
 		fact{label: "Whatever a tool may read reaches the model, and from there the client's other tools."},

@@ -59,6 +59,15 @@ var addedTools = map[string]string{
     scratch = [root.work]
   }
 }`,
+	"a resource": `resource "docs" {
+  root = root.work
+  glob = "*.md"
+}`,
+	"a prompt only in dev": `prompt "ask" {
+  description = "Ask."
+  text        = "Go."
+  enabled     = environment.name == "dev"
+}`,
 	"a handler": `tool "check" {
   description = "Check."
   handler {}

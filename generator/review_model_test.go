@@ -15,6 +15,8 @@ import (
 var fieldsOffThePage = map[string]string{
 	"Param.Example": "it is a value for the generated suite, which allows nothing and reaches no client",
 	"Param.Fills":   "no policy can set it, and the page names the built-in that does",
+	"Tool.Resource": "only the hidden tool of a resource has it, and the page shows the resource",
+	"Tool.Prompt":   "only the hidden tool of a prompt has it, and the page shows the prompt",
 }
 
 // restOfTheModel sets the fields that testdata/everything.hcl leaves out.
@@ -106,7 +108,7 @@ func modelFixtures(t *testing.T) []*dsl.Build {
 	shell.Exec = &settings
 	// A git built-in judges each exit status itself, and no policy can set its OKExit.
 	rest.Policy.Tool("git_commit").Exec.OKExit = nil
-	return append(parsePolicy(t, string(everything)).Builds, rest, upstreamsConfig(t).Builds[0], parseBuild(t, companyPolicy))
+	return append(parsePolicy(t, string(everything)).Builds, rest, upstreamsConfig(t).Builds[0], parseBuild(t, companyPolicy), parseBuild(t, offersPolicy))
 }
 
 // Each value that a fixture sets is changed in turn, wherever it occurs, and the page must change with it.

@@ -31,6 +31,8 @@ func (b *buildReview) roleFacts() factList {
 		}
 		facts.add("Opens the roots", codeSpans(b.rootsOpenedBy(role.Name)))
 		facts.addList("Opens the tools", "", codeFacts(b.toolsOpenedBy(role.Name)))
+		facts.addList("Opens the resources", "", codeFacts(b.resourcesOpenedBy(role.Name)))
+		facts.addList("Opens the prompts", "", codeFacts(b.promptsOpenedBy(role.Name)))
 		roles.addList("Role "+markdown.Code(role.Name), "", facts)
 	}
 	return roles
@@ -61,6 +63,26 @@ func (b *buildReview) toolsOpenedBy(role string) []string {
 	for _, tool := range b.policy.Tools {
 		if slices.Contains(tool.Roles, role) {
 			names = append(names, tool.Name)
+		}
+	}
+	return names
+}
+
+func (b *buildReview) resourcesOpenedBy(role string) []string {
+	var names []string
+	for _, resource := range b.policy.Resources {
+		if slices.Contains(resource.Roles, role) {
+			names = append(names, resource.Name)
+		}
+	}
+	return names
+}
+
+func (b *buildReview) promptsOpenedBy(role string) []string {
+	var names []string
+	for _, prompt := range b.policy.Prompts {
+		if slices.Contains(prompt.Roles, role) {
+			names = append(names, prompt.Name)
 		}
 	}
 	return names

@@ -94,7 +94,7 @@ tool "memory" {
 ` + dev + prod
 
 // builtinOnlyFields are the fields of the model that no attribute sets.
-var builtinOnlyFields = []string{"Exec.WritesGranted", "Param.Fills"}
+var builtinOnlyFields = []string{"Exec.WritesGranted", "Param.Fills", "Tool.Resource", "Tool.Prompt"}
 
 // fieldsSeen has each field of the policy model that was met, and whether it ever had a value.
 type fieldsSeen map[string]bool
