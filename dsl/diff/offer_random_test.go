@@ -81,10 +81,20 @@ func (g *genes) offerRoles(p *policy.Policy, at string) []string {
 	return slices.DeleteFunc(roles, func(role string) bool { return pick(g, at+".role."+role[:1], true, false) })
 }
 
+// startingOfferGenes often puts root q inside root p, and offers all of one of them, since chance seldom does.
+// Each value is an index into the choices that are given to pick.
+func startingOfferGenes(random *rand.Rand) map[string]int {
+	values := map[string]int{}
+	if random.IntN(3) == 0 {
+		values = map[string]int{"root.p": 2, "root.q": 2, "root.r": 0, "p.path": 0, "q.path": 1, "offer:resource.a": 1, "offer:resource.b": 0, "offer:a.glob": 0}
+	}
+	return values
+}
+
 // randomPairWithOffers makes a policy, and another that differs in one or two choices.
 func randomPairWithOffers(random *rand.Rand) (before, after *dsl.Config) {
 	for {
-		g := &genes{random: random, values: map[string]int{}}
+		g := &genes{random: random, values: startingOfferGenes(random)}
 		old := g.policyWithOffers()
 		if _, err := old.Layout(dsl.Nowhere); err != nil || len(old.Resources) == 0 {
 			continue

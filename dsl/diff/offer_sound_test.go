@@ -16,7 +16,7 @@ import (
 )
 
 // randomPairsWithOffers is enough to show the lack of each of the offerRules.
-const randomPairsWithOffers = 4_000
+const randomPairsWithOffers = 3_000
 
 // offerRules has words from the summary of each rule that a resource or a prompt needs.
 var offerRules = []string{
