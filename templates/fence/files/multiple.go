@@ -78,10 +78,20 @@ func roomNeeded(ctx context.Context, file confine.File, secrets *secret.Set) int
 
 // readSection returns a file's part of the reply: its name, and then its text or its error.
 func readSection(ctx context.Context, file confine.File, room int, secrets *secret.Set) string {
-	whole := span{resumeWith: "read_text_file and ", secrets: secrets}
-	text, err := whole.read(ctx, file, max(room-framingSize(file), leastShare))
+	text, err := readFromStart(ctx, file, max(room-framingSize(file), leastShare), secrets)
 	if err != nil {
 		return nameOf(file) + ": Error - " + err.Error()
 	}
 	return nameOf(file) + ":\n" + text + "\n"
+}
+
+// readFromStart returns as much of a file's text as fits in room bytes.
+func readFromStart(ctx context.Context, file confine.File, room int, secrets *secret.Set) (string, error) {
+	content, err := file.Open()
+	if err != nil {
+		return "", err
+	}
+	defer content.Close()
+	whole := span{resumeWith: "read_text_file and ", secrets: secrets}
+	return whole.read(ctx, file, content, room)
 }

@@ -40,10 +40,12 @@ func ReadText(ctx context.Context, call *guard.Call) (guard.Result, error) {
 		return guard.Result{}, err
 	}
 	file := call.Arg("path").File()
-	if err := reserveForRead(ctx, call, file); err != nil {
+	content, err := openWithMemory(ctx, call, file)
+	if err != nil {
 		return guard.Result{}, err
 	}
-	text, err := part.read(ctx, file, call.MaxResult)
+	defer content.Close()
+	text, err := part.read(ctx, file, content, call.MaxResult)
 	return guard.Text(text), err
 }
 
@@ -71,26 +73,26 @@ func spanOf(call *guard.Call) (span, error) {
 	}, nil
 }
 
-// reserveForRead waits for the memory that the reply to a read may take.
-func reserveForRead(ctx context.Context, call *guard.Call, file confine.File) error {
-	if replyCopies*call.MaxResult <= unreserved {
-		return nil
+// openWithMemory opens the file once the call has the memory that its reply may take.
+func openWithMemory(ctx context.Context, call *guard.Call, file confine.File) (*confine.Content, error) {
+	content, err := file.Open()
+	if err != nil {
+		return nil, err
 	}
-	// If Stat fails, so does the read, which then reports why.
-	var size int64
-	if info, err := file.Stat(); err == nil {
-		size = info.Size()
+	needed := replyCopies * min(content.Size, int64(call.MaxResult))
+	if needed <= unreserved {
+		return content, nil
 	}
-	return reserve(ctx, call, replyCopies*min(size, int64(call.MaxResult)))
+	// The file may change during the wait, so it is opened again afterwards.
+	content.Close()
+	if err := call.Reserve(ctx, needed); err != nil {
+		return nil, err
+	}
+	return file.Open()
 }
 
 // read returns the span's text, cut to room bytes. It holds no more than that in memory, however large the file is.
-func (s span) read(ctx context.Context, file confine.File, room int) (string, error) {
-	content, err := file.Open()
-	if err != nil {
-		return "", err
-	}
-	defer content.Close()
+func (s span) read(ctx context.Context, file confine.File, content *confine.Content, room int) (string, error) {
 	source := textOf(ctx, content)
 	start, err := s.start(ctx, source)
 	if err != nil {
