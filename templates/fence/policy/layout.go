@@ -63,8 +63,8 @@ func NewLayout(home string, places []Place) (*Layout, error) {
 	layout := &Layout{home: filepath.ToSlash(home), byRoot: map[string][]*compiledPlace{}}
 	for _, given := range places {
 		name := given.Root.Name
-		place, err := compilePlace(given)
-		if err != nil {
+		place := newPlace(given)
+		if err := place.compilePatterns(layout.places); err != nil {
 			return nil, fmt.Errorf("root %q: %w", name, err)
 		}
 		for _, other := range layout.places {
@@ -88,7 +88,7 @@ func (l *Layout) ProtectBinary(path string) {
 	}
 }
 
-func compilePlace(given Place) (*compiledPlace, error) {
+func newPlace(given Place) *compiledPlace {
 	place := &compiledPlace{Place: given}
 	if given.Root.StoreKind() == StoreFolder {
 		place.elements = splitAbsolute(filepath.ToSlash(given.Dir))
@@ -102,20 +102,30 @@ func compilePlace(given Place) (*compiledPlace, error) {
 	if given.Alias != "" {
 		place.aliasElements = splitAbsolute(filepath.ToSlash(given.Alias))
 	}
+	return place
+}
+
+// compilePatterns compiles the lists of the place's root, or shares them with an earlier place of that root.
+func (p *compiledPlace) compilePatterns(earlier []*compiledPlace) error {
+	for _, other := range earlier {
+		if other.Root == p.Root {
+			p.deny = other.deny
+			p.protect = other.protect
+			p.ignore = other.ignore
+			return nil
+		}
+	}
 	var err error
-	place.deny, err = CompilePatterns(given.Root.Deny)
+	p.deny, err = CompilePatterns(p.Root.Deny)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	place.protect, err = CompilePatterns(given.Root.Protect)
+	p.protect, err = CompilePatterns(p.Root.Protect)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	place.ignore, err = CompilePatterns(given.Root.Ignore)
-	if err != nil {
-		return nil, err
-	}
-	return place, nil
+	p.ignore, err = CompilePatterns(p.Root.Ignore)
+	return err
 }
 
 // isMounted reports whether clients know the place by a mount, and must not learn its host path.
