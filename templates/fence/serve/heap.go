@@ -26,11 +26,22 @@ type pacedOutput struct {
 // newPacedOutput must be called at start-up. Later, the ballast could be given memory that was
 // used before, which the runtime would clear and thereby make resident.
 func newPacedOutput(out io.Writer) *pacedOutput {
+	postponeFirstCollection()
 	return &pacedOutput{
 		Writer:  out,
 		ballast: make([]byte, ballastSize),
 		idle:    time.AfterFunc(idleTime, releaseMemory),
 	}
+}
+
+// postponeFirstCollection keeps the ballast from starting a collection while the server starts.
+// Until the first collection, the heap may grow to 4MiB for each 100 of the collector's percentage.
+// This raises that to twice the ballast, which is the limit afterwards too, and then puts the percentage back.
+func postponeFirstCollection() {
+	const firstLimit = 4 << 20
+	usual := debug.SetGCPercent(100 * 2 * ballastSize / firstLimit)
+	// Nothing refers to this object, so the first collection runs its cleanup.
+	runtime.AddCleanup(new(*byte), func(percent int) { debug.SetGCPercent(percent) }, usual)
 }
 
 // releaseMemory collects twice, since the contents of a sync.Pool survive one collection.
