@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"time"
 
 	"github.com/fencegen/fencegen/templates/fence/policy"
@@ -60,12 +61,22 @@ func (t *Tool) cannotGetStuck() bool {
 func (t *Tool) runAside(ctx context.Context, call *Call) <-chan outcome {
 	finished := make(chan outcome, 1)
 	go func() {
+		GrowStack()
 		// This outcome is sent if the handler calls runtime.Goexit, and so never returns.
 		ended := outcome{err: errPanic}
 		defer func() { finished <- ended }()
 		ended.result, ended.err = t.run(ctx, call)
 	}()
 	return finished
+}
+
+// GrowStack gives a new goroutine the stack that a usual call needs, in one step and while there is little on it to move.
+// The runtime would otherwise double it several times on the way, which takes a tenth of the time of a small read.
+//
+//go:noinline
+func GrowStack() {
+	var frame [8 << 10]byte
+	runtime.KeepAlive(&frame)
 }
 
 // await returns the outcome, or false if none has come by the end of the grace after ctx.

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"maps"
 	"runtime"
-	"sync/atomic"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -15,8 +14,8 @@ import (
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
-// This file answers the usual call to an upstream's tool on stdio without the SDK, whose dispatch
-// would cost more than the guard and the relaying together. The call passes the same guard.
+// This file answers the usual call to a tool on stdio without the SDK, whose dispatch would
+// cost about as much as the guard and a small read together. The call passes the same guard.
 // Whatever is unusual in a request, or may need a question to the user, is left to the SDK.
 
 // directCalls holds what such calls need.
@@ -27,10 +26,6 @@ type directCalls struct {
 	serverInfo map[string]json.RawMessage
 	// usualMeta is the end of such a result if the upstream has added nothing to _meta.
 	usualMeta json.RawMessage
-
-	// next takes a call while isAwaited is set.
-	next      chan *directCall
-	isAwaited atomic.Bool
 }
 
 func newDirectCalls(p *policy.Policy, guarded *guard.Guard) *directCalls {
@@ -38,7 +33,6 @@ func newDirectCalls(p *policy.Policy, guarded *guard.Guard) *directCalls {
 	d := &directCalls{
 		tools:      map[string]*guard.Tool{},
 		serverInfo: map[string]json.RawMessage{mcp.MetaKeyServerInfo: info},
-		next:       make(chan *directCall),
 	}
 	d.usualMeta = encodeMeta(d.serverInfo)
 	// Spans are made in the SDK's middleware, which a direct call would skip.
@@ -46,7 +40,7 @@ func newDirectCalls(p *policy.Policy, guarded *guard.Guard) *directCalls {
 		return d
 	}
 	for _, tool := range guarded.Tools() {
-		if rules := p.Tool(tool.Name); tool.Relays && !rules.Approval && !rules.ApprovesChanges {
+		if rules := p.Tool(tool.Name); !rules.Approval && !rules.ApprovesChanges {
 			d.tools[tool.Name] = tool
 		}
 	}
@@ -77,6 +71,7 @@ type usualCall struct {
 			TraceParent   string          `json:"traceparent"`
 			Revision      string          `json:"io.modelcontextprotocol/protocolVersion"`
 			Capabilities  json.RawMessage `json:"io.modelcontextprotocol/clientCapabilities"`
+			Client        json.RawMessage `json:"io.modelcontextprotocol/clientInfo"`
 		} `json:"_meta"`
 		InputResponses json.RawMessage `json:"inputResponses"`
 		RequestState   json.RawMessage `json:"requestState"`
@@ -88,7 +83,8 @@ const maxUsualEnvelope = 8 << 10
 
 // decode is [Decode] for a direct call. It returns nil for any other message. sessionRevision is "" until the SDK has accepted initialize.
 func (d *directCalls) decode(data json.RawMessage, sessionRevision string) (*Message, *directCall) {
-	if len(d.tools) == 0 {
+	// The search spares other messages the parse, and start-up the making of its decoder.
+	if len(d.tools) == 0 || !bytes.Contains(data, []byte(`"tools/call"`)) {
 		return nil, nil
 	}
 	var sent usualCall
@@ -113,42 +109,33 @@ func (d *directCalls) decode(data json.RawMessage, sessionRevision string) (*Mes
 	if message.IsModern() {
 		call.revision = message.Revision
 	}
-	lacksCapabilities := message.IsModern() && !bytes.HasPrefix(params.Meta.Capabilities, []byte("{"))
-	if call.revision == "" || lacksCapabilities {
+	if call.revision == "" || message.IsModern() && !describesClient(params.Meta.Capabilities, params.Meta.Client) {
 		return nil, nil
 	}
-	if params.Meta.ProgressToken != nil && isID(params.Meta.ProgressToken) {
-		call.progressToken = params.Meta.ProgressToken
+	call.progressToken = params.Meta.ProgressToken
+	if call.progressToken != nil && !isID(call.progressToken) {
+		return nil, nil
 	}
 	return message, call
 }
 
-// startDirectCall gives the call to the goroutine that waits for one, or else to a new one.
-func (c *stdio) startDirectCall(call *directCall) {
-	select {
-	case c.direct.next <- call:
-	default:
-		go c.answerDirectCalls(call)
-	}
-	// The call goes before the next read.
-	runtime.Gosched()
+// describesClient reports whether a modern request has well-formed capabilities, and a well-formed clientInfo if it has one.
+func describesClient(capabilities, client json.RawMessage) bool {
+	return isObjectOf[mcp.ClientCapabilities](capabilities) && (client == nil || isObjectOf[mcp.Implementation](client))
 }
 
-// answerDirectCalls answers a call, and then waits for the next unless another goroutine does.
-// A new goroutine has to grow its stack, which takes as long as the guard's checks.
-func (c *stdio) answerDirectCalls(call *directCall) {
-	for {
+func isObjectOf[T any](value json.RawMessage) bool {
+	return bytes.HasPrefix(value, []byte("{")) && parseInPlace(value, new(T)) == nil
+}
+
+// startDirectCall answers the call on a goroutine of its own.
+func (c *stdio) startDirectCall(call *directCall) {
+	go func() {
+		guard.GrowStack()
 		c.answerDirectly(call)
-		if c.direct.isAwaited.Swap(true) {
-			return
-		}
-		select {
-		case call = <-c.direct.next:
-			c.direct.isAwaited.Store(false)
-		case <-c.alive.Done():
-			return
-		}
-	}
+	}()
+	// The call goes before the next read.
+	runtime.Gosched()
 }
 
 // answerDirectly runs the call through the guard, and writes its reply.
@@ -164,7 +151,9 @@ func (c *stdio) answerDirectly(call *directCall) {
 
 func (c *stdio) callGuard(call *directCall) guard.Result {
 	request := guard.Request{Arguments: call.arguments, Caller: call.Caller, TraceParent: call.traceParent, AfterDelivery: call.afterDelivery}
-	if call.progressToken != nil {
+	switch {
+	case call.progressToken == nil:
+	case call.tool.Relays:
 		relay := startRelay(call.ctx, call.revision, func(params *mcp.ProgressNotificationParams) {
 			params.ProgressToken = call.progressToken
 			encoded, _ := json.Marshal(params) // The token and the numbers came from JSON.
@@ -172,6 +161,11 @@ func (c *stdio) callGuard(call *directCall) guard.Result {
 		})
 		defer relay.stop()
 		request.RelayProgress = relay.report
+	default:
+		params := &mcp.CallToolParamsRaw{Meta: mcp.Meta{"progressToken": call.progressToken}}
+		progress := startProgress(call.ctx, &mcp.CallToolRequest{Session: c.session(), Params: params}, call.revision)
+		defer progress.stop()
+		request.Progress = progress.report
 	}
 	return call.tool.Call(call.ctx, request)
 }

@@ -10,11 +10,13 @@ import (
 	"syscall"
 
 	"github.com/fencegen/fencegen/templates/fence/capture"
+	"github.com/fencegen/fencegen/templates/fence/guard"
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
 // Main runs the server as this process. It exits 2 if it cannot start, and 1 after a [Failure].
 func (s Server) Main() {
+	guard.GrowStack()
 	err := s.main()
 	if err == nil {
 		return

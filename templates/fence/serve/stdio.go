@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"slices"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -121,12 +122,18 @@ func (c *stdio) startSession() {
 	}
 }
 
+// session returns one of the SDK's sessions. All write to this connection, and the one that reads from it is still open.
+func (c *stdio) session() *mcp.ServerSession {
+	return slices.Collect(c.server.Sessions())[0]
+}
+
 // noteRevision records the revision of the session, for the calls that do not pass through the SDK.
 func (c *stdio) noteRevision(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
 		result, err := next(ctx, method, request)
 		if agreed, ok := result.(*mcp.InitializeResult); ok && err == nil {
-			c.sessionRevision.Store(new(agreed.ProtocolVersion))
+			// A client may send a call without waiting for this reply, which must still come first.
+			ExchangeOf(request).afterDelivery(func() { c.sessionRevision.Store(&agreed.ProtocolVersion) })
 		}
 		return result, err
 	}
