@@ -43,6 +43,8 @@ func render(config *dsl.Config, importPath string) (Files, error) {
 	}
 	if len(config.Handlers) > 0 {
 		r.work.Go(func() error { return r.types(config) })
+		r.work.Go(func() error { return r.settings(config) })
+		r.work.Go(func() error { return r.handlerstest(config, lists) })
 	}
 	if !config.ImportsRuntime {
 		r.work.Go(func() error { return r.copyRuntime(config) })
@@ -98,10 +100,7 @@ type typesData struct {
 }
 
 func (r *renderer) types(config *dsl.Config) error {
-	data := typesData{Runtime: r.Runtime, Handlers: goTools(config.Handlers)}
-	for _, build := range config.Builds {
-		data.HasSecrets = data.HasSecrets || len(build.Policy.Secrets) > 0
-	}
+	data := typesData{Runtime: r.Runtime, Handlers: goTools(config.Handlers), HasSecrets: len(secretNames(config)) > 0}
 	source, err := executeGo("types.go.tmpl", data)
 	r.add(Files{TypesFile: generatedGo(source)})
 	return err

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/fencegen/fencegen/dsl"
 	"github.com/fencegen/fencegen/templates/fence/confine"
@@ -31,6 +32,8 @@ type Plan struct {
 	GoGet string
 
 	module enclosing
+	// leftOut has the files that are not generated, since the user has a folder where they would go.
+	leftOut []string
 }
 
 // ModuleDir returns the folder of the go.mod that the output belongs to.
@@ -72,12 +75,16 @@ func newPlanIn(config *dsl.Config, dir string, moduleOf func(out, server string)
 	if err != nil {
 		return nil, err
 	}
+	p := &Plan{Config: config, Dir: dir, module: module}
+	if err := p.leaveUsersFolders(files); err != nil {
+		return nil, err
+	}
 	compared, err := compareFolder(dir, before, files)
 	if err != nil {
 		return nil, err
 	}
 
-	p := &Plan{Config: config, Dir: dir, Changes: compared.changes(), module: module}
+	p.Changes = compared.changes()
 	if err := p.planPlaceholders(compared.want); err != nil {
 		return nil, err
 	}
@@ -126,6 +133,10 @@ func (p *Plan) planModule(written string) (string, error) {
 	packages, err := runtimePackages(p.Config)
 	if err != nil {
 		return "", err
+	}
+	if slices.Contains(p.leftOut, handlerstestFile) {
+		// Nothing imports it then, so Go would never vendor it.
+		packages = slices.DeleteFunc(packages, func(pkg string) bool { return pkg == harnessPackage })
 	}
 	needs, err := requirementsOf(packages)
 	if err != nil {

@@ -43,7 +43,7 @@ func runtimePackages(config *dsl.Config) ([]string, error) {
 	}
 	waiting := []string{"fencetest"}
 	if len(config.Handlers) > 0 {
-		waiting = append(waiting, "handler")
+		waiting = append(waiting, "handler", harnessPackage)
 	}
 	for _, w := range wirings {
 		waiting = append(waiting, w.packages...)

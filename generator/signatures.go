@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"go/ast"
 	"go/types"
+	"path"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"golang.org/x/tools/go/packages"
@@ -22,15 +24,14 @@ func (p *Plan) LoadHandlers(ctx context.Context) ([]*packages.Package, error) {
 		Dir:        p.Dir,
 		Env:        p.module.goEnv(p.Dir),
 		BuildFlags: []string{"-trimpath"},
-		Mode:       packages.LoadSyntax,
 	}
-	loaded, err := packages.Load(&config, "./"+handlersFolder+"/...")
+	loaded, err := p.loadServedPackages(config)
 	if err != nil {
 		return nil, fmt.Errorf("the handlers could not be loaded: %w", err)
 	}
 	for _, pkg := range loaded {
-		for path, imported := range pkg.Imports {
-			if imported.IllTyped && strings.HasPrefix(path, runtimePath(p.Config, p.module.importPath)) {
+		for importPath, imported := range pkg.Imports {
+			if imported.IllTyped && strings.HasPrefix(importPath, runtimePath(p.Config, p.module.importPath)) {
 				return nil, errors.New(`the handlers could not be loaded, since the runtime does not compile: run "go mod tidy", and "go mod vendor" if the module vendors`)
 			}
 		}
@@ -38,14 +39,43 @@ func (p *Plan) LoadHandlers(ctx context.Context) ([]*packages.Package, error) {
 	return loaded, nil
 }
 
-// Misfits explains each way in which the loaded handlers do not fit the policy.
-func (p *Plan) Misfits(loaded []*packages.Package) []string {
-	for _, pkg := range loaded {
-		if pkg.PkgPath == p.module.importPath+"/"+handlersFolder {
-			return p.checkPackage(pkg)
+// loadServedPackages leaves out the generated package handlerstest. No server has it, and it is slow to load.
+func (p *Plan) loadServedPackages(config packages.Config) ([]*packages.Package, error) {
+	config.Mode = packages.NeedName
+	listed, err := packages.Load(&config, "./"+handlersFolder+"/...")
+	if err != nil {
+		return nil, err
+	}
+	forTests := path.Join(p.module.importPath, path.Dir(handlerstestFile))
+	var served []string
+	for _, pkg := range listed {
+		if pkg.PkgPath != forTests || slices.Contains(p.leftOut, handlerstestFile) {
+			served = append(served, pkg.ID)
 		}
 	}
+	if len(served) == 0 {
+		return nil, nil
+	}
+	config.Mode = packages.LoadSyntax
+	return packages.Load(&config, served...)
+}
+
+// Misfits explains each way in which the loaded handlers do not fit the policy.
+func (p *Plan) Misfits(loaded []*packages.Package) []string {
+	if pkg := p.handlersAmong(loaded); pkg != nil {
+		return p.checkPackage(pkg)
+	}
 	return []string{filepath.Join(p.Dir, handlersFolder) + ": Go finds no package there"}
+}
+
+// handlersAmong returns package handlers, or nil.
+func (p *Plan) handlersAmong(loaded []*packages.Package) *packages.Package {
+	for _, pkg := range loaded {
+		if pkg.PkgPath == p.module.importPath+"/"+handlersFolder {
+			return pkg
+		}
+	}
+	return nil
 }
 
 func (p *Plan) checkPackage(pkg *packages.Package) []string {

@@ -67,7 +67,7 @@ const bareModule = "module example.com/style\n\ngo 1.24\n"
 func copyServerRepo(t *testing.T, dir string) string {
 	t.Helper()
 	for _, name := range strings.Fields(`go.mod go.sum glossary/glossary.go mcp/generate.go mcp/policy.hcl
-		mcp/handlers/handlers.go mcp/handlers/check_style_tool.go`) {
+		mcp/handlers/handlers.go mcp/handlers/check_style_tool.go mcp/handlers/check_style_tool_test.go mcp/handlers/export_test.go`) {
 		plant(t, dir, name, contentOf(t, "../../examples/server-repo", name))
 	}
 	return dir

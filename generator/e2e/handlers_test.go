@@ -47,6 +47,7 @@ func TestRepoAssistantBuilds(t *testing.T) {
 func TestServerRepoExample(t *testing.T) {
 	repo := copyServerRepo(t, folder(t))
 	typedQuietly(t, repo, "go generate ./... && fencegen generate mcp --check && fencegen vet mcp && fencegen lint mcp && CGO_ENABLED=0 go vet -trimpath ./...")
+	expect(t, typed(t, repo, "CGO_ENABLED=0 go test -trimpath -v ./mcp/handlers"), "", "--- PASS: TestCheckStyleFindsWords")
 	typed(t, repo, "fencegen build mcp --env dev")
 	s := expectStyleServer(t, repo)
 	result, err := s.CallTool(t.Context(), &mcp.CallToolParams{Name: "check_style", Arguments: json.RawMessage(`{"file": "a.md"}`)})

@@ -55,12 +55,15 @@ var bypasses = map[string][]bypassRule{
 	"golang.org/x/sys/windows": {{why: noSystem}},
 }
 
+// generatedFiles are those that fencegen writes among the handlers. They import the runtime.
+var generatedFiles = []string{"types.gen.go", "settings.gen.go"}
+
 var analyzer = &analysis.Analyzer{
 	Name: "fencegen",
 	Doc:  "report handler code that goes round the guard",
 	Run: func(pass *analysis.Pass) (any, error) {
 		for _, file := range pass.Files {
-			if filepath.Base(pass.Fset.File(file.Pos()).Name()) != "types.gen.go" {
+			if !slices.Contains(generatedFiles, filepath.Base(pass.Fset.File(file.Pos()).Name())) {
 				checkFile(pass, file)
 			}
 		}

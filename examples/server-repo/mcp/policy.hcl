@@ -7,6 +7,11 @@ variable "docs" {
   default = "docs"
 }
 
+variable "max_findings" {
+  type    = number
+  default = 100
+}
+
 root "docs" {
   path    = var.docs
   deny    = preset.secrets
@@ -25,7 +30,7 @@ tool "read_text_file" {}
 tool "edit_file" {}
 
 tool "check_style" {
-  description = "Find the words in a file that the team's glossary would replace."
+  description = "Find the words in a file that the team's glossary would replace. It reports the first ${var.max_findings}."
 
   param "file" {
     type = path
@@ -57,5 +62,5 @@ environment "dev" {}
 
 environment "prod" {
   modes     = [mode.readonly]
-  variables = { docs = "/srv/docs" }
+  variables = { docs = "/srv/docs", max_findings = 20 }
 }

@@ -69,6 +69,9 @@ func (c *Call) NoteExit(status int) {
 // Roles returns the caller's roles. It returns nil where roles bind nothing.
 func (c *Call) Roles() []string { return rolesIn(c.grant) }
 
+// Mode names the mode of the call.
+func (c *Call) Mode() string { return c.grant.Mode.Name }
+
 func rolesIn(grant policy.Grant) []string {
 	if grant.Caller == nil {
 		return nil

@@ -100,21 +100,31 @@ func New(ctx context.Context, c Config) (*Guard, error) {
 	for _, rules := range c.Policy.Tools {
 		g.running[rules.Name] = make(chan struct{}, c.Policy.Limits.Concurrency)
 	}
-	if err := checkRoleModes(c); err != nil {
+	if err := g.makeViews(); err != nil {
+		// The factories that did not fail may have started something.
+		g.Close()
 		return nil, err
-	}
-	for _, grant := range c.Grants() {
-		v, err := g.viewOf(grant)
-		if err != nil && c.ByRole {
-			return nil, fmt.Errorf("mode %q: %w", grant.Mode.Name, err)
-		}
-		if err != nil {
-			return nil, err
-		}
-		g.modes = append(g.modes, v)
 	}
 	g.hasStarted = true
 	return g, nil
+}
+
+// makeViews makes the view of each mode that the server serves.
+func (g *Guard) makeViews() error {
+	if err := checkRoleModes(g.config); err != nil {
+		return err
+	}
+	for _, grant := range g.config.Grants() {
+		v, err := g.viewOf(grant)
+		if err != nil && g.config.ByRole {
+			return fmt.Errorf("mode %q: %w", grant.Mode.Name, err)
+		}
+		if err != nil {
+			return err
+		}
+		g.modes = append(g.modes, v)
+	}
+	return nil
 }
 
 // newGuard returns a guard that has no tools yet.

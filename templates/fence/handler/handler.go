@@ -5,15 +5,11 @@ package handler
 
 import (
 	"bytes"
-	"context"
 	"encoding/json"
-	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/fencegen/fencegen/templates/fence/guard"
 	"github.com/fencegen/fencegen/templates/fence/policy"
-	"github.com/fencegen/fencegen/templates/fence/secret"
 )
 
 // Result is the reply of a handler that has no typed output.
@@ -28,89 +24,6 @@ func (r Result) String() string { return r.text }
 // Refuse returns an error that the model reads as "Refused (argument): cause. next".
 func Refuse(cause, next string) error {
 	return &policy.Refusal{Reason: policy.ReasonArgument, Cause: strings.TrimSuffix(cause, "."), Next: next}
-}
-
-// Identity is who makes a call.
-type Identity struct {
-	// Remote is false for the user who started the server on stdio.
-	Remote bool
-	// Issuer and Subject are those of a verified OIDC token, and otherwise empty.
-	Issuer, Subject string
-	Scopes          []string
-	// Roles names the policy's roles that the caller has. It is nil where roles bind nothing, as on stdio.
-	Roles []string
-}
-
-// identityOf copies the lists, so that a handler cannot change what the guard goes by.
-func identityOf(call *guard.Call) Identity {
-	return Identity{
-		Remote:  call.Caller.Remote,
-		Issuer:  call.Caller.Issuer,
-		Subject: call.Caller.Subject,
-		Scopes:  slices.Clone(call.Caller.Scopes),
-		Roles:   slices.Clone(call.Roles()),
-	}
-}
-
-// callerKey is the context key of the Identity.
-type callerKey struct{}
-
-// Caller returns who makes the call that ctx belongs to.
-func Caller(ctx context.Context) Identity {
-	identity, _ := ctx.Value(callerKey{}).(Identity)
-	return identity
-}
-
-// secretsKey is the context key of the server's secrets.
-type secretsKey struct{}
-
-// Secret returns the value of one of the policy's secrets, and whether it is set. ctx is that of a call or of the constructor.
-func Secret(ctx context.Context, name string) (string, bool) {
-	secrets, _ := ctx.Value(secretsKey{}).(*secret.Set)
-	return secrets.Value(name)
-}
-
-func withSecrets(ctx context.Context, secrets *secret.Set) context.Context {
-	if secrets == nil {
-		return ctx
-	}
-	return context.WithValue(ctx, secretsKey{}, secrets)
-}
-
-// Set makes the operator's handlers once, when the first of their tools turns out to be live.
-// It needs no lock, since the guard calls factories one at a time.
-type Set[H any] struct {
-	// New is the operator's constructor.
-	New      func(context.Context) (*H, error)
-	handlers *H
-	made     bool
-}
-
-// Tool returns the factory of one tool.
-func (s *Set[H]) Tool(serve func(context.Context, *H, *guard.Call) (guard.Result, error)) guard.Factory {
-	return func(ctx context.Context, setup guard.Setup) (guard.Handler, error) {
-		if err := s.makeOnce(withSecrets(ctx, setup.Secrets)); err != nil {
-			return nil, err
-		}
-		return func(ctx context.Context, call *guard.Call) (guard.Result, error) {
-			ctx = context.WithValue(ctx, callerKey{}, identityOf(call))
-			return serve(withSecrets(ctx, setup.Secrets), s.handlers, call)
-		}, nil
-	}
-}
-
-// makeOnce calls New, unless an earlier call of it has succeeded.
-func (s *Set[H]) makeOnce(ctx context.Context) error {
-	if s.made {
-		return nil
-	}
-	handlers, err := s.New(ctx)
-	if err != nil {
-		return fmt.Errorf("handlers.New: %w", err)
-	}
-	s.handlers = handlers
-	s.made = true
-	return nil
 }
 
 // Reply turns what a handler returns into the guard's result.

@@ -85,7 +85,7 @@ func (r *readiness) current() *readyCheck {
 
 func (r *readiness) run(check *readyCheck) {
 	slow := time.AfterFunc(r.bounds.readyTime, func() {
-		r.remote.Log.Warn("not ready, since a store is slow to answer")
+		r.remote.Log.Warn("not ready, since a check is slow to answer")
 	})
 	failures := r.failures()
 	slow.Stop()
@@ -97,7 +97,7 @@ func (r *readiness) run(check *readyCheck) {
 	close(check.done)
 }
 
-// failures checks the tools' stores and the state database at the same time.
+// failures runs the tools' checks and that of the state database at the same time.
 func (r *readiness) failures() map[string]error {
 	ctx, cancel := context.WithTimeout(r.serving, checkTimeout)
 	defer cancel()
