@@ -1,0 +1,31 @@
+server "kit" {}
+
+root "work" { path = "." }
+
+variable "greeting" { default = "hello" }
+
+secret "api" { env = "API_TOKEN" }
+
+http {}
+
+tool "work" {
+  description = "Takes its time, whatever its context says."
+  param "milliseconds" { type = integer }
+  handler {}
+  annotations { read_only = true }
+}
+
+tool "become" {
+  description = "Sets what Ready does."
+  param "how" { type = string }
+  handler {}
+  annotations { read_only = true }
+}
+
+# Its set-up comes after that of the handlers, and fails where there is no such program.
+tool "list" {
+  description = "Lists."
+  exec { argv = ["ls"] }
+}
+
+mode "readonly" { exec = "opt_in" }
