@@ -94,7 +94,7 @@ func TestCloseFollowsEachSingleRun(t *testing.T) {
 		{name: "a refused call", args: []string{"--call", "work"}, status: 1, events: "new, close"},
 		{name: "describe", args: []string{"--describe"}, events: "new, close"},
 		{name: "the port is taken", args: []string{"--http", taken.Addr().String()}, status: 2, events: "new, close", says: "address already in use"},
-		{name: "a later tool fails", env: []string{"MCP_ALLOW_EXEC=1", "PATH=" + folder(t)}, status: 2, events: "new, close", says: `tool "list"`},
+		{name: "a later tool fails", env: []string{"MCP_ALLOW_EXEC=1"}, status: 2, events: "new, close", says: `tool "list": read_paths`},
 		{name: "New fails", env: []string{"NEW=fail"}, status: 2, says: "handlers.New: no database"},
 		{name: "Close fails", env: []string{"CLOSE=fail"}, events: "new, close", says: `"handlers.Close failed" error="cannot flush with [secret api]"`},
 		{name: "Close panics", env: []string{"CLOSE=panic"}, events: "new, close", says: "panic: lost [secret api]"},

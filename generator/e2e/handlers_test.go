@@ -68,14 +68,15 @@ func TestServerRepoExample(t *testing.T) {
 func TestHandlersGuide(t *testing.T) {
 	guide, _, _ := strings.Cut(contentOf(t, "../../docs/handlers.md"), "\n## Arguments")
 	repo := folder(t, "go.mod", bareModule, "README.md", "Four words are here.\n")
-	printed := ""
+	allPrinted := ""
 	for _, block := range regexp.MustCompile("(?s)(?:`([^`\n]+)`:\n\n)?```(\\w+)\n(.*?)```").FindAllStringSubmatch(guide, -1) {
 		name := block[1]
 		language := block[2]
 		text := block[3]
 		switch language {
 		case "sh":
-			printed = typed(t, repo, text)
+			printed := typed(t, repo, text)
+			allPrinted += printed
 			if strings.Contains(printed, "go get") {
 				followAdvice(t, printed)
 			}
@@ -83,7 +84,7 @@ func TestHandlersGuide(t *testing.T) {
 			plant(t, repo, name, text)
 		}
 	}
-	expect(t, printed, "", `"structuredContent":{"words":4}`)
+	expect(t, allPrinted, "", `{"words":4}`, "ok  \texample.com/style/mcp/handlers")
 }
 
 // handlerKit has a handler for each kind of argument, handle and result.

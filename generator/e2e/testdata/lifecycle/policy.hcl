@@ -22,10 +22,13 @@ tool "become" {
   annotations { read_only = true }
 }
 
-# Its set-up comes after that of the handlers, and fails where there is no such program.
+# Its set-up comes after that of the handlers, and fails where the home folder is in the root.
 tool "list" {
   description = "Lists."
-  exec { argv = ["ls"] }
+  exec {
+    argv       = ["ls"]
+    read_paths = ["~/cache"]
+  }
 }
 
 mode "readonly" { exec = "opt_in" }
