@@ -77,7 +77,7 @@ func runningIn(sandbox, exec string) string {
 	return block(`sandbox "dev"`, sandbox) + running("sandbox = sandbox.dev; "+exec)
 }
 
-func offering(glob string) string {
+func resourceWithGlob(glob string) string {
 	return block(`resource "r"`, fmt.Sprintf("root = root.work; glob = %q", glob))
 }
 
@@ -106,11 +106,11 @@ func TestCeilingDeny(t *testing.T) {
 		{"a comment accepts nothing", pem, "# lint:allow ceiling-deny, secrets-not-denied ok\n" + denying("[]"+fires) + reader, "example.pem"},
 		{"no tool", pem, denying("[]" + fires), `One such file is "example.pem".`},
 		{"a command", secrets, denying("[]"+fires) + running("dir = root.work"), `Tool "c" can read ".env".`},
-		{"a resource", secrets, denying("[]"+fires) + offering("**"), `Resource "r" offers "r:///.env".`},
-		{"a resource with a glob", `deny = ["hr/"]`, denying("[]"+fires) + offering("**/*.md"), `offers "r:///hr/example.md".`},
-		{"a glob is no deny", pem, denying("[]"+fires) + offering("*.md"), `One such file is "example.pem".`},
-		{"a resource in a folder that is named", `deny = [".ssh/"]`, rootAt("~/.ssh", "deny = []"+fires) + offering("id_*"), `offers "r:///id_`},
-		{"a resource in a root that denies it all", secrets, denying("preset.secrets") + offering("**"), ""},
+		{"a resource", secrets, denying("[]"+fires) + resourceWithGlob("**"), `Resource "r" offers "r:///.env".`},
+		{"a resource with a glob", `deny = ["hr/"]`, denying("[]"+fires) + resourceWithGlob("**/*.md"), `offers "r:///hr/example.md".`},
+		{"a glob is no deny", pem, denying("[]"+fires) + resourceWithGlob("*.md"), `One such file is "example.pem".`},
+		{"a resource in a folder that is named", `deny = [".ssh/"]`, rootAt("~/.ssh", "deny = []"+fires) + resourceWithGlob("id_*"), `offers "r:///id_`},
+		{"a resource in a root that denies it all", secrets, denying("preset.secrets") + resourceWithGlob("**"), ""},
 		{"a mount", secrets, root(mounted+"; deny = []"+fires) + memory, `memory {"command":"view","path":"/memories/.env"}`},
 
 		{"the outer root's list", secrets, denying("preset.secrets") + innerRoot(inWork) + reader, ""},
