@@ -256,14 +256,14 @@ var journeys = map[string]journey{
 		},
 	},
 	"a resource in a bare root": {
-		source: denying(`concat(["*.md"])`) + offering("work", "**/*.md", "", ""),
+		source: denying(`concat(["*.md"])`) + docsResource("work", "**/*.md", "", ""),
 		steps: []step{
 			follow("empty-resource", "Change the glob", "**/*.md", "**/*.json"),
 			follow("secrets-not-denied", "Add preset.secrets to the root's deny", "concat(", "concat(preset.secrets, "),
 		},
 	},
 	"a resource for the files of an inner root": {
-		source: root(guarded) + block(`root "out"`, `path = "~/work/out"`) + reader + offering("work", "out/*.md", "", ""),
+		source: root(guarded) + block(`root "out"`, `path = "~/work/out"`) + reader + docsResource("work", "out/*.md", "", ""),
 		steps:  []step{follow("empty-resource", "Set root = root.out, and write the glob from that folder", "root.work", "root.out", "out/*.md", "*.md")},
 	},
 	"roles in the wrong order": {

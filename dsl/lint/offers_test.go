@@ -8,8 +8,8 @@ import (
 	"github.com/fencegen/fencegen/dsl"
 )
 
-// offering writes a resource. The mark goes on its glob.
-func offering(rootName, glob, mark, attributes string) string {
+// docsResource writes a resource. The mark goes on its glob.
+func docsResource(rootName, glob, mark, attributes string) string {
 	return block(`resource "docs"`, "root = root."+rootName+`; glob = "`+glob+`"`+mark+"; "+attributes)
 }
 
@@ -22,7 +22,7 @@ const (
 )
 
 var (
-	pages    = offering("work", "**/*.md", "", "")
+	pages    = docsResource("work", "**/*.md", "", "")
 	curling  = fetch(`param "url"`, text, `["curl", "--", param.url]`)
 	sendMark = strings.NewReplacer(`tool "c" {`, `tool "c" {`+fires)
 	payFires = strings.Replace(staffAndPay, `role "pay" {`, `role "pay" {`+fires, 1)
@@ -33,14 +33,14 @@ var (
 var offerCases = map[string][]string{
 	"unused-root": {
 		work + pages,
-		work + offering("work", "*", "", `enabled = environment.name == "a"`) + "environment \"a\" {}\nenvironment \"b\" {}",
-		workFires + offering("work", "*", "", "enabled = false"),
+		work + docsResource("work", "*", "", `enabled = environment.name == "a"`) + "environment \"a\" {}\nenvironment \"b\" {}",
+		workFires + docsResource("work", "*", "", "enabled = false"),
 		workFires + prompting(plainPrompt),
 		// A resource offers nothing of a root inside its own.
 		work + block(`root "out"`+fires, `path = "~/work/out"`) + pages,
 	},
 	"unused-role": {
-		staffAndPay + work + offering("work", "*", "", "roles = [role.pay]"),
+		staffAndPay + work + docsResource("work", "*", "", "roles = [role.pay]"),
 		staffAndPay + prompting(plainPrompt+"; roles = [role.pay]"),
 		payFires + work + pages + prompting(plainPrompt),
 	},
@@ -57,39 +57,39 @@ var offerCases = map[string][]string{
 		work + "# lint:allow empty-resource none is public yet" + fires + "\n" + pages,
 	},
 	"secrets-not-denied": {
-		workFires + offering("work", "**", "", ""),
-		workFires + offering("work", "config/*", "", ""),
-		workFires + offering("work", "certificates/*.PEM", "", ""),
-		workFires + offering("work", "**/*.json", "", ""),
+		workFires + docsResource("work", "**", "", ""),
+		workFires + docsResource("work", "config/*", "", ""),
+		workFires + docsResource("work", "certificates/*.PEM", "", ""),
+		workFires + docsResource("work", "**/*.json", "", ""),
 		workFires + pages + reader,
 		work + pages,
-		denying(`["credentials.json", ".credentials.json", "secrets.json", "*.tfstate.*"]`) + offering("work", "**/*.json", "", ""),
-		denying("preset.secrets") + offering("work", "**", "", ""),
-		denying(`[".env", "*.pem", "*.key", ".ssh/"]`) + offering("work", "**", "", ""),
+		denying(`["credentials.json", ".credentials.json", "secrets.json", "*.tfstate.*"]`) + docsResource("work", "**/*.json", "", ""),
+		denying("preset.secrets") + docsResource("work", "**", "", ""),
+		denying(`[".env", "*.pem", "*.key", ".ssh/"]`) + docsResource("work", "**", "", ""),
 	},
 	"http-without-mount": {
 		// A URI holds no path of the host.
 		served + work + pages,
 	},
 	"restricted-root": {
-		nested(`deny = ["out/"]`, fires) + offering("out", "*.md", "", ""),
-		nested(`protect = ["out/"]`, "") + offering("out", "*.md", "", ""),
+		nested(`deny = ["out/"]`, fires) + docsResource("out", "*.md", "", ""),
+		nested(`protect = ["out/"]`, "") + docsResource("out", "*.md", "", ""),
 	},
 	"empty-resource": {
-		denying(`["*.md"]`) + offering("work", "docs/**/*.md", fires, ""),
-		denying(`["drafts/"]`) + offering("work", "/Drafts/*.md", fires, ""),
-		denying("preset.secrets") + offering("work", "**/*.pem", fires, ""),
-		nested(`deny = ["*.log"]`, "") + offering("out", "*.log", fires, ""),
-		nested("", "") + offering("work", "out/**/*.md", fires, ""),
+		denying(`["*.md"]`) + docsResource("work", "docs/**/*.md", fires, ""),
+		denying(`["drafts/"]`) + docsResource("work", "/Drafts/*.md", fires, ""),
+		denying("preset.secrets") + docsResource("work", "**/*.pem", fires, ""),
+		nested(`deny = ["*.log"]`, "") + docsResource("out", "*.log", fires, ""),
+		nested("", "") + docsResource("work", "out/**/*.md", fires, ""),
 
 		denying(`["drafts/"]`) + pages,
 		denying(`["*.md", "!README.md"]`) + pages,
 		root(`path = "~/work"; protect = ["*.md"]; ignore = ["*.md"]`) + pages,
-		nested("", "") + offering("work", "out*/*.md", "", ""),
+		nested("", "") + docsResource("work", "out*/*.md", "", ""),
 		// This one is restricted-root's.
-		nested(`deny = ["out/"]`, "") + offering("out", "*.md", "", ""),
+		nested(`deny = ["out/"]`, "") + docsResource("out", "*.md", "", ""),
 		denying(`["*.md"]`) + "# lint:allow empty-resource none is public yet\n" + pages,
-		denying(`["*.md"]`) + offering("work", "*.md", " # lint:allow empty-resource none is public yet", ""),
+		denying(`["*.md"]`) + docsResource("work", "*.md", " # lint:allow empty-resource none is public yet", ""),
 	},
 	"read-and-send": {
 		work + pages + sendMark.Replace(curlingAlone),
@@ -97,26 +97,26 @@ var offerCases = map[string][]string{
 		work + prompting(plainPrompt) + curlingAlone,
 	},
 	"open-nested-root": {
-		openInPay + block(`root "logs"`+fires, `path = "~/work/logs"`) + offering("logs", "*", "", ""),
-		openInPay + logs(`path = "~/work/logs"`) + offering("logs", "*", "", "roles = [role.pay]"),
+		openInPay + block(`root "logs"`+fires, `path = "~/work/logs"`) + docsResource("logs", "*", "", ""),
+		openInPay + logs(`path = "~/work/logs"`) + docsResource("logs", "*", "", "roles = [role.pay]"),
 	},
 	"hidden-root-in-git": {
-		staffAndPay + work + logs(`path = "~/work/logs"; roles = [role.pay]`+fires) + offering("work", "**", "", ""),
+		staffAndPay + work + logs(`path = "~/work/logs"; roles = [role.pay]`+fires) + docsResource("work", "**", "", ""),
 		staffAndPay + nestedPayLogs + pages,
-		staffAndPay + nestedPayLogs + offering("work", "**", "", "roles = [role.pay]"),
+		staffAndPay + nestedPayLogs + docsResource("work", "**", "", "roles = [role.pay]"),
 	},
 	"hidden-root-named": {
-		staffAndPay + work + payLogs + offering("work", "*", "", `description = "See /paylogs too."`+fires),
+		staffAndPay + work + payLogs + docsResource("work", "*", "", `description = "See /paylogs too."`+fires),
 		staffAndPay + payLogs + prompting(`description = "Reads /paylogs."`+fires+`; text = "Go."`),
 		staffAndPay + payLogs + prompting(`description = "Asks."; text = "Find ${param.x} in /srv/logs."`+fires+`; param "x" { type = string }`),
 		staffAndPay + payLogs + prompting(`description = "Asks."; text = param.x; `+block(`param "x"`, text+`; description = "In /paylogs."`+fires)),
 
-		staffAndPay + payLogs + offering("logs", "*", "", `description = "All of /paylogs."`),
+		staffAndPay + payLogs + docsResource("logs", "*", "", `description = "All of /paylogs."`),
 		staffAndPay + payLogs + prompting(`description = "Reads /paylogs."; text = "Read /paylogs."; roles = [role.pay]`),
 		staffAndPay + payLogs + "# lint:allow hidden-root-named it is no secret\n" + prompting(`description = "Asks."; text = "Read /paylogs."`),
 	},
 	"any-token-writes": {
-		oidc + work + writeMode + offering("work", "*", "", `scopes = ["read"]`) + openWriter + fires,
+		oidc + work + writeMode + docsResource("work", "*", "", `scopes = ["read"]`) + openWriter + fires,
 		withPay + work + prompting(plainPrompt+"; roles = [role.pay]") + openWriter + fires,
 		oidc + work + writeMode + pages + prompting(plainPrompt) + openWriter,
 	},
@@ -130,9 +130,9 @@ var curlingAlone = strings.Replace(curling, "description", "roots = []\ndescript
 
 func TestFindingsNameTheResourceOrThePrompt(t *testing.T) {
 	for want, source := range map[string]string{
-		`Root "work" does not deny "secrets.yaml", and resource "docs" offers such files.`: work + offering("work", "**/*.yaml", "", ""),
-		`Resource "docs" offers nothing: root "work" denies all that "*.log" matches.`:     nested(`deny = ["*.log"]`, "") + offering("out", "*.log", "", ""),
-		`Resource "docs" offers nothing: all that "out/*" matches belongs to root "out".`:  nested("", "") + offering("work", "out/*", "", ""),
+		`Root "work" does not deny "secrets.yaml", and resource "docs" offers such files.`: work + docsResource("work", "**/*.yaml", "", ""),
+		`Resource "docs" offers nothing: root "work" denies all that "*.log" matches.`:     nested(`deny = ["*.log"]`, "") + docsResource("out", "*.log", "", ""),
+		`Resource "docs" offers nothing: all that "out/*" matches belongs to root "out".`:  nested("", "") + docsResource("work", "out/*", "", ""),
 		`In mode "readonly" resource "docs" offers files of root "work", and tool "c"`:     work + pages + curlingAlone,
 		`while prompt "ask" needs a scope.`:                                                oidc + work + writer + prompting(plainPrompt+`; scopes = ["a"]`),
 	} {
