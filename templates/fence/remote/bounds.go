@@ -12,6 +12,8 @@ type bounds struct {
 	connections     int
 	sessions        int
 	sessionsPerUser int
+	// streams is the most standing streams. Each holds one of the connections.
+	streams int
 	// headerTime is how long a request's headers may take to arrive.
 	headerTime time.Duration
 	// transferTime is how long a whole request may take to arrive, and each message of a reply to leave.
@@ -39,6 +41,7 @@ var standardBounds = bounds{
 	connections:     4096,
 	sessions:        4096,
 	sessionsPerUser: 128,
+	streams:         1024,
 	headerTime:      10 * time.Second,
 	transferTime:    time.Minute,
 	idleTime:        2 * time.Minute,

@@ -30,8 +30,8 @@ type endpoint struct {
 	sender  *sender
 	// serving is done once the server starts to stop.
 	serving context.Context
-	// hasStreams is whether older clients can subscribe to resources.
-	hasStreams bool
+	// streams is a semaphore for the standing streams. It is nil unless older clients can subscribe to resources.
+	streams chan struct{}
 }
 
 // newEndpoint returns an endpoint that starts to stop when ctx is done.
@@ -64,7 +64,9 @@ func newEndpoint(ctx context.Context, remote serve.Remote, gate *gate, b bounds)
 	}
 	e.server.AddReceivingMiddleware(newSessions(b).track)
 	e.stateful = handler(false)
-	e.hasStreams = len(remote.Policy.Resources) > 0
+	if len(remote.Policy.Resources) > 0 {
+		e.streams = make(chan struct{}, b.streams)
+	}
 	return e
 }
 
@@ -74,7 +76,7 @@ func (e *endpoint) serve(w http.ResponseWriter, r *http.Request, caller guard.Ca
 		e.post(w, r, caller)
 	case r.Method == http.MethodDelete:
 		e.endSession(w, r, caller)
-	case r.Method == http.MethodGet && e.hasStreams && r.Header.Get(sessionHeader) != "":
+	case r.Method == http.MethodGet && e.streams != nil && r.Header.Get(sessionHeader) != "":
 		e.stream(w, r, caller)
 	default:
 		// Without subscriptions a standing stream would carry nothing, and hold a connection.

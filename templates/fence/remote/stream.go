@@ -13,6 +13,13 @@ import (
 // stream answers GET with the stream on which an older client hears of changes to the resources
 // that it has subscribed to. A session has at most one. It ends with the token that opened it.
 func (e *endpoint) stream(w http.ResponseWriter, r *http.Request, caller guard.Caller) {
+	select {
+	case e.streams <- struct{}{}:
+		defer func() { <-e.streams }()
+	default:
+		unavailable(w, "too many streams are open")
+		return
+	}
 	ctx, cancel := context.WithCancel(r.Context())
 	defer cancel()
 	stopWatching := context.AfterFunc(e.serving, cancel)

@@ -19,6 +19,10 @@ var (
 		Code:    jsonrpc.CodeInvalidParams,
 		Message: "Refused (limit): the request is too large to keep open. Listen to fewer URIs in each request.",
 	}
+	errTooManyListens = &jsonrpc.Error{
+		Code:    jsonrpc.CodeInternalError,
+		Message: "Refused (limit): too many clients are listening. Try again later.",
+	}
 	errSessionsAreShared = &jsonrpc.Error{
 		Code:    jsonrpc.CodeMethodNotFound,
 		Message: "this server's replicas share their sessions, so it has subscriptions only in revision " + ModernProtocol,
@@ -82,6 +86,12 @@ func (o *offers) listen(ctx context.Context, request *mcp.SubscriptionsListenReq
 	exchange := ExchangeOf(request)
 	if exchange.Caller.Remote && exchange.Weight > maxListenWeight {
 		return nil, errListenTooLarge
+	}
+	select {
+	case o.watches.listens <- struct{}{}:
+		defer func() { <-o.watches.listens }()
+	default:
+		return nil, errTooManyListens
 	}
 	ctx, cancel := exchange.whileAwaited(ctx)
 	defer cancel()

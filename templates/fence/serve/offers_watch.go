@@ -20,6 +20,8 @@ const (
 
 	maxSubscriptions        = 4096
 	maxSubscriptionsPerUser = 256
+	// maxListens leaves most of a remote server's connections for other requests.
+	maxListens = 1024
 )
 
 var errTooManySubscriptions = &jsonrpc.Error{
@@ -35,6 +37,8 @@ type watches struct {
 	serving context.Context
 	// send sends a notification to one session. The SDK exports only a way to send it to all that have subscribed.
 	send mcp.MethodHandler
+	// listens is a semaphore for the requests of subscriptions/listen.
+	listens chan struct{}
 
 	// mu guards the fields below, and the caller and stamps of each watcher.
 	mu    sync.Mutex
@@ -51,6 +55,7 @@ func newWatches(serving context.Context, server *mcp.Server, guarded *guard.Guar
 	all := &watches{
 		guarded:     guarded,
 		serving:     serving,
+		listens:     make(chan struct{}, maxListens),
 		byUser:      map[string]int{},
 		bySession:   map[*mcp.ServerSession]*watcher{},
 		sessionEnds: map[*mcp.ServerSession]chan struct{}{},

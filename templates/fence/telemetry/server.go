@@ -67,6 +67,11 @@ func (r *recorder) startRequest(ctx context.Context, method string, request mcp.
 			attributes = append(attributes, semconv.GenAIToolName(tool.Name))
 		}
 	}
+	// A URI is a path, and is never exported.
+	if get, isGet := request.(*mcp.GetPromptRequest); isGet && r.policy.Prompt(get.Params.Name) != nil {
+		name += " " + get.Params.Name
+		attributes = append(attributes, semconv.GenAIPromptName(get.Params.Name))
+	}
 	options := []trace.SpanStartOption{trace.WithSpanKind(trace.SpanKindServer), trace.WithAttributes(attributes...)}
 	// Any id but a counter's may be the client's own text.
 	if id, isNumber := exchange.Request.ID.Raw().(int64); isNumber && id >= 0 && id <= math.MaxInt32 {

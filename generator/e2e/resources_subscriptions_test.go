@@ -1,0 +1,210 @@
+//go:build linux
+
+package e2e
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+// updates has the URIs of the notifications that a client gets.
+type updates chan string
+
+func notified(l *launch) updates {
+	received := make(updates, 100)
+	l.client.ResourceUpdatedHandler = func(_ context.Context, request *mcp.ResourceUpdatedNotificationRequest) {
+		received <- request.Params.URI
+	}
+	return received
+}
+
+func (u updates) expectNext(t *testing.T, uri string) {
+	t.Helper()
+	select {
+	case got := <-u:
+		expectSame(t, "the updated URI", got, uri)
+	case <-time.After(time.Minute):
+		t.Fatalf("%s was not reported", uri)
+	}
+}
+
+// expectNone waits for two polls.
+func (u updates) expectNone(t *testing.T) {
+	t.Helper()
+	select {
+	case got := <-u:
+		t.Errorf("%s was reported", got)
+	case <-time.After(2500 * time.Millisecond):
+	}
+}
+
+// replaceFile changes a file in one step, so that one change is seen.
+func replaceFile(t *testing.T, l launch, name, content string) {
+	t.Helper()
+	plant(t, l.dir, "next", content)
+	must(t, os.Rename(filepath.Join(l.dir, "next"), filepath.Join(l.dir, name)))
+}
+
+// subscribe returns once the server has the subscription, which the SDK's modern client does not wait for.
+func subscribe(t *testing.T, l launch, s *server, uri string) {
+	t.Helper()
+	must(t, s.Subscribe(t.Context(), &mcp.SubscribeParams{URI: uri}))
+	for !strings.Contains(contentOf(t, l.dir, "audit.jsonl"), uri) {
+		time.Sleep(10 * time.Millisecond)
+	}
+	// The first stamp is taken just after that line is written.
+	time.Sleep(500 * time.Millisecond)
+}
+
+func TestASubscriberHearsOfChanges(t *testing.T) {
+	onEachTransport(t, func(t *testing.T, transport, protocol string) {
+		l := offersLaunch(t, "", "docs/a.md", "first", "docs/b.md", "other", "docs/secret.md", "denied")
+		l.protocol = protocol
+		received := notified(&l)
+		s := startObserved(t, l, transport, serviceToken(t, "ann"))
+		expectSame(t, "the capability", s.InitializeResult().Capabilities.Resources, &mcp.ResourceCapabilities{Subscribe: true})
+		subscribe(t, l, s.server, "notes:///a.md")
+		subscribe(t, l, s.server, "notes:///new.md")
+
+		replaceFile(t, l, "docs/a.md", "later")
+		received.expectNext(t, "notes:///a.md")
+		replaceFile(t, l, "docs/new.md", "appears")
+		received.expectNext(t, "notes:///new.md")
+		must(t, os.Remove(filepath.Join(l.dir, "docs/new.md")))
+		received.expectNext(t, "notes:///new.md")
+
+		// Nothing is told of a file that the name now leads to, of another file, or after unsubscribing.
+		must(t, s.Unsubscribe(t.Context(), &mcp.UnsubscribeParams{URI: "notes:///a.md"}))
+		must(t, os.Symlink("secret.md", filepath.Join(l.dir, "docs/new.md")))
+		time.Sleep(500 * time.Millisecond)
+		for _, name := range []string{"docs/a.md", "docs/b.md", "docs/secret.md"} {
+			replaceFile(t, l, name, "changed again")
+		}
+		received.expectNone(t)
+
+		// An open subscription does not keep the server from stopping.
+		if s.listening != nil {
+			s.listening.terminate()
+		}
+	})
+}
+
+func TestSubscriptionsAreAdmittedAndBounded(t *testing.T) {
+	t.Parallel()
+	s := offersLaunch(t, "", "docs/folder.md/a", "").listen(t)
+	ann := s.connect(legacy, serviceToken(t, "ann"))
+	subscribeTo := func(client *server, uri string) error {
+		return client.Subscribe(t.Context(), &mcp.SubscribeParams{URI: uri})
+	}
+	for _, uri := range []string{"notes:///secret.md", "notes:///a.txt", "notes:///folder.md", "other:///a.md"} {
+		expect(t, problemOf(t, subscribeTo(ann, uri)).Message, "Refused (path): ")
+	}
+	for i := range 256 {
+		must(t, subscribeTo(ann, fmt.Sprintf("notes:///%d.md", i)))
+	}
+	must(t, subscribeTo(ann, "notes:///0.md"))
+	again := s.connect(legacy, serviceToken(t, "ann"))
+	expect(t, problemOf(t, subscribeTo(again, "notes:///more.md")).Message, "Refused (limit): ")
+	must(t, subscribeTo(s.connect(legacy, serviceToken(t, "bob")), "notes:///more.md"))
+
+	must(t, ann.Close())
+	s.until("the session's subscriptions to end", func() bool { return subscribeTo(again, "notes:///more.md") == nil })
+
+	many := strings.Repeat(`"notes:///a.md",`, 1000) + `"notes:///a.md"`
+	expect(t, s.ask(serviceToken(t, "bob"), "subscriptions/listen", "", `"notifications":{"resourceSubscriptions":[`+many+`]}`).body, "{", "Refused (limit): ")
+}
+
+func TestAListenEndsWithTheInput(t *testing.T) {
+	t.Parallel()
+	s := startRaw(t, offersLaunch(t, ""), nil)
+	s.send(1, func(int) string {
+		return `{"jsonrpc":"2.0","id":"one","method":"subscriptions/listen","params":{` + rawMeta +
+			`,"notifications":{"toolsListChanged":true,"resourceSubscriptions":["notes:///a.md"]}}}`
+	})
+	expect(t, s.read(), "{", "notifications/subscriptions/acknowledged", `subscriptionId":"one"`, `"notifications":{"resourceSubscriptions":["notes:///a.md"]}`)
+	must(t, s.stdin.Close())
+	expect(t, s.read(), `{"jsonrpc":"2.0","id":"one","result":`, `subscriptionId":"one"`)
+	must(t, s.command.Wait())
+}
+
+// rawSession opens a session of the older revision, and returns a function that makes a request in it.
+func rawSession(s *service, token string) func(token, method, body string) serviceReply {
+	const initialize = `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"` + legacy + `","capabilities":{},"clientInfo":{"name":"raw","version":"1"}}}`
+	session := s.send(http.MethodPost, "/mcp", initialize, "Authorization", "Bearer "+token).header.Get("Mcp-Session-Id")
+	return func(token, method, body string) serviceReply {
+		return s.send(method, "/mcp", body, "Authorization", "Bearer "+token, "Mcp-Protocol-Version", legacy, "Mcp-Session-Id", session)
+	}
+}
+
+func TestSubscriptionsEndWithTheToken(t *testing.T) {
+	t.Parallel()
+	const subscribeToA = `{"jsonrpc":"2.0","id":2,"method":"resources/subscribe","params":{"uri":"scoped:///a.txt"}}`
+	const ping = `{"jsonrpc":"2.0","id":3,"method":"ping"}`
+	// A request with one of these tokens returns only because the token ends.
+	brief := func(t *testing.T) string {
+		return serviceClaims{"scope": "docs:read", "exp": time.Now().Add(5 * time.Second).Unix()}.token(t)
+	}
+	t.Run("listen", func(t *testing.T) {
+		t.Parallel()
+		s := offersLaunch(t, "").listen(t)
+		reply := s.ask(brief(t), "subscriptions/listen", "", `"notifications":{"resourceSubscriptions":["scoped:///a.txt"]}`)
+		expect(t, reply.body, "event: message", "acknowledged", `"resultType":"complete"`)
+	})
+	for name, tt := range map[string]struct {
+		// renewal has the scope of a lasting token, with which the client makes one more request.
+		renewal    string
+		isReported bool
+	}{
+		"expired":  {},
+		"renewed":  {renewal: "docs:read", isReported: true},
+		"narrowed": {renewal: "other"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			l := offersLaunch(t, "", "docs/a.txt", "first")
+			s := l.listen(t)
+			first := brief(t)
+			request := rawSession(s, first)
+			expect(t, request(first, http.MethodPost, subscribeToA).body, "", `"result":{}`)
+			if tt.renewal != "" {
+				request(serviceClaims{"scope": tt.renewal}.token(t), http.MethodPost, ping)
+			}
+			expectSame(t, "another user's stream", request(serviceToken(t, "bob"), http.MethodGet, "").status, http.StatusForbidden)
+			expectSame(t, "the status of the stream", request(first, http.MethodGet, "").status, http.StatusOK)
+
+			// No stream is open at the time of this change.
+			replaceFile(t, l, "docs/a.txt", "later")
+			time.Sleep(1500 * time.Millisecond)
+			stream := request(brief(t), http.MethodGet, "").body
+			expectSame(t, "whether the change is reported in "+stream, strings.Contains(stream, "scoped:///a.txt"), tt.isReported)
+		})
+	}
+}
+
+func TestReplicasHaveSubscriptionsOnlyInTheModernRevision(t *testing.T) {
+	t.Parallel()
+	dsn := serviceDatabase(t).String()
+	l := offersLaunch(t, offersHTTP(`state "postgres" { dsn_env = "STATE_DSN" }`), "docs/a.md", "first")
+	l.env = slices.Concat(l.env, []string{"STATE_DSN=" + dsn})
+	received := notified(&l)
+	s := startObserved(t, l, "tcp", serviceToken(t, "ann"))
+	subscribe(t, l, s.server, "notes:///a.md")
+	replaceFile(t, l, "docs/a.md", "later")
+	received.expectNext(t, "notes:///a.md")
+
+	older := s.listening.connect(legacy, serviceToken(t, "ann"))
+	expectSame(t, "the capability", older.InitializeResult().Capabilities.Resources, &mcp.ResourceCapabilities{})
+	expectSame(t, "a read", older.readURI("notes:///a.md"), "later")
+	err := older.Subscribe(t.Context(), &mcp.SubscribeParams{URI: "notes:///a.md"})
+	expectSame(t, "the code", problemOf(t, err).Code, jsonrpc.CodeMethodNotFound)
+}
