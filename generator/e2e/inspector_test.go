@@ -34,8 +34,11 @@ func TestTheInspectorListsAndReadsResourcesAndPrompts(t *testing.T) {
 						t.Fatalf("%s: %v\n%s", request.flags, err, printed)
 					}
 					expect(t, string(printed), "", request.want)
-					// Only a modern result names its server.
-					expectSame(t, "whether the result is modern", strings.Contains(string(printed), "io.modelcontextprotocol/serverInfo"), era == "modern")
+					// Only a modern result names its server. The Inspector joins the pages of a list, and prints only their items.
+					if !strings.HasSuffix(request.flags, "/list") {
+						isModern := strings.Contains(string(printed), "io.modelcontextprotocol/serverInfo")
+						expectSame(t, "whether the result is modern", isModern, era == "modern")
+					}
 				}
 			})
 		}

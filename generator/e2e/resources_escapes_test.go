@@ -16,7 +16,7 @@ import (
 func escapesLaunch(t *testing.T) launch {
 	t.Helper()
 	l := offersLaunch(t, "")
-	for _, name := range []string{"docs/a.md", "docs/sub/b.md", "docs/c.txt", "docs/é #%.md", "docs/%2e%2e/d.md", "payroll/e.md"} {
+	for _, name := range []string{"docs/a.md", "docs/sub/b.md", "docs/c.txt", "docs/é #%.md", "docs/%41/d.md", "payroll/e.md"} {
 		plant(t, l.dir, name, "public "+name)
 	}
 	for _, name := range []string{
@@ -58,29 +58,30 @@ func TestNoURIEscapes(t *testing.T) {
 		"notes:///folder/b.md":         "docs/sub/b.md",
 		"notes:///%C3%A9%20%23%25.md":  "docs/é #%.md",
 		"notes:///e%CC%81%20%23%25.md": "docs/é #%.md",
-		"notes:///%252e%252e/d.md":     "docs/%2e%2e/d.md",
+		"notes:///%2541/d.md":          "docs/%41/d.md",
 		"all:///text.md":               "docs/c.txt",
 		"pay:///e.md":                  "payroll/e.md",
 	} {
 		expectSame(t, uri, s.readURI(uri), "public "+want)
 	}
 
-	// Each of these names a file that exists, if it is read in the way that an attacker hopes for.
+	// Each of these names a file that exists, if it is decoded or resolved without care.
 	for kind, uris := range map[string][]string{
-		"dots":         {"all:///../outside.md", "all:///sub/../../outside.md", "all:///sub/../a.md", "all:///./a.md", "all://../outside.md", "all:///../docs-other/a.md"},
-		"encoded":      {"all:///%2e%2e/outside.md", "all:///.%2E/outside.md", "all:///..%2Foutside.md", "all:///sub%2Fb.md", "all:///%73ecret.md", "all:///a.md%00"},
-		"backslashes":  {`all:///..\outside.md`, "all:///..%5Coutside.md", `all:///sub\b.md`},
-		"host paths":   {"all:///" + l.dir + "/docs/a.md", "file://" + l.dir + "/docs/a.md", l.dir + "/docs/a.md", "a.md", "all:a.md", ""},
-		"suffixes":     {"notes:///c.txt?.md", "notes:///c.txt#.md", "notes:///c.txt/.", "all:///a.md/", "all:///sub//b.md"},
-		"denied":       {"all:///secret.md", "all:///private/a.md", "all:///id.key"},
-		"letter case":  {"all:///SECRET.MD", "all:///Private/a.md", "all:///ID.KEY", "all:///id.%E2%84%AAey", "note\u017F:///a.md"},
-		"Unicode":      {"all:///caf%C3%A9.md", "all:///cafe%CC%81.md", "all:///sec%E2%80%8Bret.md", "all:///%C0%AE%C0%AE/outside.md"},
-		"links out":    {"all:///out.md", "all:///absolute.md", "all:///up/outside.md"},
-		"links denied": {"all:///denied.md", "all:///through/a.md", "all:///alias.key"},
-		"the glob":     {"notes:///c.txt", "notes:///text.md", "ops:///a.md", "scoped:///a.md"},
-		"nested roots": {"all:///inner/a.md", "all:///nested.md", "all:///board/a.md"},
-		"the log":      {"all:///log.md", "all:///up/audit.jsonl", "all:///../audit.jsonl"},
-		"mounts":       {"all:///mounted.md", "pay:///leaves.md", "pay:///../docs/a.md", "pay:////payroll/e.md"},
+		"dots":          {"all:///../outside.md", "all:///sub/../../outside.md", "all:///sub/../a.md", "all:///./a.md", "all://../outside.md", "all:///../docs-other/a.md"},
+		"encoded":       {"all:///%2e%2e/outside.md", "all:///.%2E/outside.md", "all:///..%2Foutside.md", "all:///sub%2Fb.md", "all:///%73ecret.md", "all:///a.md%00"},
+		"encoded twice": {"all:///%252e%252e/outside.md", "all:///..%252Foutside.md"},
+		"backslashes":   {`all:///..\outside.md`, "all:///..%5Coutside.md", `all:///sub\b.md`},
+		"host paths":    {"all:///" + l.dir + "/docs/a.md", "file://" + l.dir + "/docs/a.md", l.dir + "/docs/a.md", "a.md", "all:a.md", ""},
+		"suffixes":      {"notes:///c.txt?.md", "notes:///c.txt#.md", "notes:///c.txt/.", "all:///a.md/", "all:///sub//b.md"},
+		"denied":        {"all:///secret.md", "all:///private/a.md", "all:///id.key"},
+		"letter case":   {"all:///SECRET.MD", "all:///Private/a.md", "all:///ID.KEY", "all:///id.%E2%84%AAey", "note\u017F:///a.md"},
+		"Unicode":       {"all:///caf%C3%A9.md", "all:///cafe%CC%81.md", "all:///sec%E2%80%8Bret.md", "all:///%C0%AE%C0%AE/outside.md"},
+		"links out":     {"all:///out.md", "all:///absolute.md", "all:///up/outside.md"},
+		"links denied":  {"all:///denied.md", "all:///through/a.md", "all:///alias.key"},
+		"the glob":      {"notes:///c.txt", "notes:///text.md", "ops:///a.md", "scoped:///a.md"},
+		"nested roots":  {"all:///inner/a.md", "all:///nested.md", "all:///board/a.md"},
+		"the log":       {"all:///log.md", "all:///up/audit.jsonl", "all:///../audit.jsonl"},
+		"mounts":        {"all:///mounted.md", "pay:///leaves.md", "pay:///../docs/a.md", "pay:////payroll/e.md"},
 	} {
 		for _, uri := range uris {
 			got := s.readURI(uri)
@@ -94,7 +95,7 @@ func TestNoURIEscapes(t *testing.T) {
 	}
 
 	// An escape is decoded once, and "~" is a name like any other. Nothing has these names.
-	for _, uri := range []string{"all:///%252e%252e/outside.md", "all:///..%252Foutside.md", "all:///%2573ecret.md", "all:///~/outside.md", "pay:///payroll/e.md"} {
+	for _, uri := range []string{"all:///%2573ecret.md", "all:///~/outside.md", "pay:///payroll/e.md"} {
 		expect(t, s.readURI(uri), "Error: ", "no such file")
 	}
 	for _, uri := range s.listURIs("") {
@@ -126,7 +127,7 @@ func TestAURIReadsWhatTheToolReads(t *testing.T) {
 	t.Parallel()
 	l := escapesLaunch(t)
 	s := l.start(t)
-	folders := []string{"sub", "folder", "up", "docs", "through", "private", "Private", "inner", "board", "payroll", "%2e%2e", "missing", "a.md"}
+	folders := []string{"sub", "folder", "up", "docs", "through", "private", "Private", "inner", "board", "payroll", "%2e%2e", "%41", "missing", "a.md"}
 	var files []string
 	for _, pattern := range []string{"docs/*.*", "docs/sub/*", "*.*"} {
 		matches, err := filepath.Glob(filepath.Join(l.dir, pattern))

@@ -59,11 +59,11 @@ func replaceFile(t *testing.T, l launch, name, content string) {
 func subscribe(t *testing.T, l launch, s *server, uri string) {
 	t.Helper()
 	must(t, s.Subscribe(t.Context(), &mcp.SubscribeParams{URI: uri}))
-	for !strings.Contains(contentOf(t, l.dir, "audit.jsonl"), uri) {
-		time.Sleep(10 * time.Millisecond)
+	for start := time.Now(); !strings.Contains(contentOf(t, l.dir, "audit.jsonl"), uri); time.Sleep(10 * time.Millisecond) {
+		if time.Since(start) > time.Minute {
+			t.Fatalf("the subscription to %s was not logged", uri)
+		}
 	}
-	// The first stamp is taken just after that line is written.
-	time.Sleep(500 * time.Millisecond)
 }
 
 func TestASubscriberHearsOfChanges(t *testing.T) {
@@ -86,7 +86,7 @@ func TestASubscriberHearsOfChanges(t *testing.T) {
 		// Nothing is told of a file that the name now leads to, of another file, or after unsubscribing.
 		must(t, s.Unsubscribe(t.Context(), &mcp.UnsubscribeParams{URI: "notes:///a.md"}))
 		must(t, os.Symlink("secret.md", filepath.Join(l.dir, "docs/new.md")))
-		time.Sleep(500 * time.Millisecond)
+		received.expectNone(t)
 		for _, name := range []string{"docs/a.md", "docs/b.md", "docs/secret.md"} {
 			replaceFile(t, l, name, "changed again")
 		}
@@ -152,7 +152,7 @@ func TestSubscriptionsEndWithTheToken(t *testing.T) {
 	const ping = `{"jsonrpc":"2.0","id":3,"method":"ping"}`
 	// A request with one of these tokens returns only because the token ends.
 	brief := func(t *testing.T) string {
-		return serviceClaims{"scope": "docs:read", "exp": time.Now().Add(5 * time.Second).Unix()}.token(t)
+		return serviceClaims{"scope": "docs:read", "exp": time.Now().Add(8 * time.Second).Unix()}.token(t)
 	}
 	t.Run("listen", func(t *testing.T) {
 		t.Parallel()

@@ -242,6 +242,26 @@ func TestOffersAreAuditedAndAreNoTools(t *testing.T) {
 	expectSame(t, "the number of tools", len(tools.Tools), 1)
 }
 
+func TestUnreadResourcesWaitForMemory(t *testing.T) {
+	t.Parallel()
+	l := offersLaunch(t, "", "docs/large", strings.Repeat("a", 4<<20))
+	s := startRaw(t, l, nil)
+	const count = 20
+	s.send(count, func(id int) string {
+		return fmt.Sprintf(`{"jsonrpc":"2.0","id":%d,"method":"resources/read","params":{"uri":"all:///large",%s}}`, id, rawMeta)
+	})
+	_, err := s.stdout.Peek(1)
+	must(t, err)
+	awaitIdle(t, s.command.Process)
+	// A read is logged when it ends, and the replies have 16MiB.
+	if ended := len(offerLines(t, l)); ended > 4 {
+		t.Errorf("%d unread replies are in memory", ended)
+	}
+	for range count {
+		expect(t, s.read(), "{", `"text":"aaaa`)
+	}
+}
+
 func TestDescribeShowsOffers(t *testing.T) {
 	t.Parallel()
 	l := offersLaunch(t, "")

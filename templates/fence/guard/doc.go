@@ -100,6 +100,7 @@
 //	tool.go           whether a tool is live, and how it is described
 //	offer.go          the tools of resources and prompts, which are never listed
 //	offer_result.go   what those return
+//	offer_stamp.go    the poll of a file that a caller has subscribed to
 //	factory.go        what a tool's factory is given
 //	findings.go       what a factory found at start-up, for the views that are made later
 //	chain.go          Tool.Call, the list of checks, and the checks of grant and arguments

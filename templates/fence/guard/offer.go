@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/fencegen/fencegen/templates/fence/confine"
 	"github.com/fencegen/fencegen/templates/fence/policy"
@@ -154,33 +153,4 @@ func (c *Call) Attach(ctx context.Context, uri string) (Result, error) {
 	}
 	result.Refused = result.Reason()
 	return result, nil
-}
-
-// Stamp is what tells that a file has changed. It is zero for one that is missing or may not be read.
-type Stamp struct {
-	exists   bool
-	size     int64
-	modified int64
-}
-
-// Stamp returns the stamp of a file that the caller has subscribed to. It makes
-// the checks of a read again, but is not logged, since it is called every second.
-// isAllowed is false once the caller's token has ended, or no longer gives it the resource.
-func (g *Guard) Stamp(ctx context.Context, caller Caller, uri string) (stamp Stamp, isAllowed bool) {
-	if expiry, expires := caller.Expiry(); expires && time.Now().After(expiry) {
-		return Stamp{}, false
-	}
-	t := g.OffersFor(caller).ResourceOf(uri)
-	if t == nil || t.Refusal != nil || t.LacksScopes(caller) {
-		return Stamp{}, false
-	}
-	file, isAdmitted := admitURI(ctx, t.reach.As(caller.User()), uri)
-	if !isAdmitted {
-		return Stamp{}, true
-	}
-	info, err := file.Stat()
-	if err != nil || !info.Mode().IsRegular() {
-		return Stamp{}, true
-	}
-	return Stamp{exists: true, size: info.Size(), modified: info.ModTime().UnixNano()}, true
 }

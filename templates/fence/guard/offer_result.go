@@ -18,6 +18,8 @@ type Offered struct {
 	// Files is a page of a list. HasMore is set if another may follow its last file.
 	Files   []ListedFile
 	HasMore bool
+	// Stamp is that of the file at the start of a subscription.
+	Stamp Stamp
 	// IsMissing marks the error for a file that is not there.
 	IsMissing bool
 	// NeededScopes has the scopes of an attachment's resource, if the caller's token lacks one of them.

@@ -15,22 +15,15 @@ import (
 // readCopies is how many bytes of memory a byte of a file takes while it is decoded and blanked.
 const readCopies = 4
 
-// read answers a read with the whole file, and a subscription with nothing.
+// read answers with the whole file.
 func read(ctx context.Context, call *guard.Call) (guard.Result, error) {
 	uri := call.URI()
 	file := call.Arg(policy.URIParam).File()
 	opened, err := open(file)
-	if call.Subscribes() && isMissing(err) {
-		// The subscriber is told when the file appears.
-		return guard.Result{}, nil
-	}
 	if err != nil {
 		return failure(uri, err)
 	}
 	defer opened.Close()
-	if call.Subscribes() {
-		return guard.Result{}, nil
-	}
 
 	if err := guard.CheckWhole(opened.Size); err != nil {
 		return guard.Result{}, err
@@ -49,6 +42,19 @@ func read(ctx context.Context, call *guard.Call) (guard.Result, error) {
 	}
 	content.URI = uri
 	return guard.Result{Offered: &guard.Offered{Contents: []guard.Content{content}}}, nil
+}
+
+// subscribe checks that the file can be read, or is missing. The subscriber is then told when it appears.
+func subscribe(call *guard.Call) (guard.Result, error) {
+	file := call.Arg(policy.URIParam).File()
+	opened, err := open(file)
+	switch {
+	case err == nil:
+		opened.Close()
+	case !isMissing(err):
+		return failure(call.URI(), err)
+	}
+	return guard.Result{Offered: &guard.Offered{Stamp: guard.StampOf(file)}}, nil
 }
 
 func open(file confine.File) (*confine.Content, error) {

@@ -18,8 +18,11 @@ import (
 func NewResource(_ context.Context, setup guard.Setup) (guard.Handler, error) {
 	resource := setup.Tool.Resource
 	return func(ctx context.Context, call *guard.Call) (guard.Result, error) {
-		if !call.Arg(policy.URIParam).Given() {
+		switch {
+		case !call.Arg(policy.URIParam).Given():
 			return list(ctx, call, resource)
+		case call.Subscribes():
+			return subscribe(call)
 		}
 		return read(ctx, call)
 	}, nil

@@ -7,6 +7,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/fencegen/fencegen/templates/fence/guard"
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
@@ -64,20 +65,24 @@ func (o *offers) subscribe(ctx context.Context, request *mcp.SubscribeRequest) (
 		return nil, errSessionsAreShared
 	}
 	uri := request.Params.URI
-	if err := o.admitSubscription(ctx, request, uri); err != nil {
+	stamp, err := o.admitSubscription(ctx, request, uri)
+	if err != nil {
 		return nil, err
 	}
-	if err := o.watches.addToSession(ctx, request.Session, exchange.Caller, uri); err != nil {
+	if err := o.watches.addToSession(request.Session, exchange.Caller, uri, stamp); err != nil {
 		return nil, err
 	}
 	return &strippedResult{}, nil
 }
 
-func (o *offers) admitSubscription(ctx context.Context, request mcp.Request, uri string) error {
+func (o *offers) admitSubscription(ctx context.Context, request mcp.Request, uri string) (guard.Stamp, error) {
 	sent := guardRequestOf(request, policy.URIArguments(uri))
 	sent.Subscribes = true
-	_, err := o.callWithURI(ctx, request, uri, sent)
-	return err
+	result, err := o.callWithURI(ctx, request, uri, sent)
+	if err != nil {
+		return guard.Stamp{}, err
+	}
+	return result.Offered.Stamp, nil
 }
 
 // listen answers a modern client, whose subscriptions last as long as this request. The SDK's own
@@ -103,10 +108,11 @@ func (o *offers) listen(ctx context.Context, request *mcp.SubscriptionsListenReq
 	w.meta = mcp.Meta{mcp.MetaKeySubscriptionID: exchange.id}
 	defer w.close()
 	for _, uri := range uris {
-		if err := o.admitSubscription(ctx, request, uri); err != nil {
+		stamp, err := o.admitSubscription(ctx, request, uri)
+		if err != nil {
 			return nil, err
 		}
-		if err := w.add(ctx, uri); err != nil {
+		if err := w.add(uri, stamp); err != nil {
 			return nil, err
 		}
 	}

@@ -85,8 +85,7 @@ func (all *watches) newWatcher(session *mcp.ServerSession, caller guard.Caller) 
 }
 
 // addToSession subscribes an older client to a URI that the guard has admitted.
-func (all *watches) addToSession(ctx context.Context, session *mcp.ServerSession, caller guard.Caller, uri string) error {
-	stamp, _ := all.guarded.Stamp(ctx, caller, uri) // Each poll asks again whether it is allowed.
+func (all *watches) addToSession(session *mcp.ServerSession, caller guard.Caller, uri string, stamp guard.Stamp) error {
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	w := all.bySession[session]
@@ -135,8 +134,7 @@ func (all *watches) renew(session *mcp.ServerSession, caller guard.Caller) {
 }
 
 // add subscribes a listen to a URI that the guard has admitted.
-func (w *watcher) add(ctx context.Context, uri string) error {
-	stamp, _ := w.all.guarded.Stamp(ctx, w.caller, uri) // Each poll asks again whether it is allowed.
+func (w *watcher) add(uri string, stamp guard.Stamp) error {
 	w.all.mu.Lock()
 	defer w.all.mu.Unlock()
 	return w.put(uri, stamp)
