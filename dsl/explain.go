@@ -57,6 +57,9 @@ func (c *Config) Explain(build *Build, site policy.Site, call Test) (*Explanatio
 	if who.turnedAway != nil {
 		return c.explainTurnedAway(build, tool, who), nil
 	}
+	if tool.Prompt != nil {
+		call.Args = promptArguments(tool.Prompt, call.Args)
+	}
 	grant := who.grant
 	reach := layout.Reach(tool, grant)
 	admitted, refusal := who.judge(layout, tool, call.Args)

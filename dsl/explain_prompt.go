@@ -1,10 +1,37 @@
 package dsl
 
 import (
+	"encoding/json"
 	"strconv"
 
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
+
+// asSent returns the arguments of a prompt as a client sends them, which is as strings.
+func asSent(args policy.JSON) (sent map[string]string, isObject bool) {
+	var values map[string]json.RawMessage
+	if json.Unmarshal([]byte(args), &values) != nil {
+		return nil, false
+	}
+	sent = map[string]string{}
+	for name, value := range values {
+		var text string
+		if json.Unmarshal(value, &text) != nil {
+			text = string(value)
+		}
+		sent[name] = text
+	}
+	return sent, true
+}
+
+// promptArguments returns what a server would make of a prompt's arguments. It leaves anything but an object to be refused.
+func promptArguments(prompt *policy.Prompt, args policy.JSON) policy.JSON {
+	sent, isObject := asSent(args)
+	if !isObject {
+		return args
+	}
+	return policy.JSON(prompt.ArgumentsFrom(sent))
+}
 
 // judgeAttachments returns the refusal of the first attachment that the caller could not read by itself, or nil.
 func (who identity) judgeAttachments(p *policy.Policy, layout *policy.Layout, prompt *policy.Prompt, call *policy.Call) *policy.Refusal {

@@ -118,6 +118,10 @@ func readSubject(b *body, test *Test) {
 	case b.has(testPrompt):
 		b.forbid("The test gets a prompt.", testTool)
 		test.Tool = promptBlock.name + "." + testPrompt.read(b)
+		if sent, isObject := asSent(test.Args); isObject {
+			encoded, _ := json.Marshal(sent) // Strings always encode.
+			test.Args = policy.JSON(encoded)
+		}
 	default:
 		b.require(testTool, "tool.read_file")
 		test.Tool = testTool.read(b)

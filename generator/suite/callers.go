@@ -36,13 +36,16 @@ func callers(p *policy.Policy) []cross.Caller {
 	return list
 }
 
-// roleLists returns each list of roles that a tool or a root has, once. They are sorted, so that a new tool moves no line.
+// roleLists returns each list of roles that a tool, a root, a resource or a prompt has, once. They are sorted, so that a new tool moves no line.
 func roleLists(p *policy.Policy) [][]string {
 	var lists [][]string
 	for _, root := range p.Roots {
 		lists = append(lists, root.Roles)
 	}
 	for _, tool := range p.Tools {
+		lists = append(lists, tool.Roles)
+	}
+	for _, tool := range p.OfferTools() {
 		lists = append(lists, tool.Roles)
 	}
 	lists = slices.DeleteFunc(lists, func(roles []string) bool { return len(roles) == 0 })

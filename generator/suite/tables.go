@@ -22,6 +22,7 @@ func Tables(build *dsl.Build) cross.Tables {
 		Forms:    slices.Clone(forms),
 		Starts:   starts(p),
 		Callers:  callers(p),
+		Offers:   offers(p),
 		Deny:     patterns(p, func(root policy.Root) []string { return root.Deny }),
 		Protect:  patterns(p, func(root policy.Root) []string { return root.Protect }),
 	}
@@ -35,7 +36,9 @@ func Tables(build *dsl.Build) cross.Tables {
 		tables.Arguments = append(tables.Arguments, arguments(tool)...)
 	}
 	for _, test := range build.Tests {
-		if declared, ok := declaredTest(p, test); ok {
+		if offer := p.OfferTool(test.Tool); offer != nil {
+			tables.OfferTests = append(tables.OfferTests, offerTest(p, test, offer))
+		} else if declared, ok := declaredTest(p, test); ok {
 			tables.Tests = append(tables.Tests, declared)
 		}
 	}
@@ -62,10 +65,9 @@ func patterns(p *policy.Policy, list func(policy.Root) []string) []cross.Pattern
 	return found
 }
 
-// declaredTest moves the host paths of a test block to where the suite has the roots. ok is
-// false if a constraint would see the temporary folder's name, which may change the verdict.
-func declaredTest(p *policy.Policy, test dsl.Test) (declared cross.Test, ok bool) {
-	declared = cross.Test{
+// plainTest returns a test block as it is written.
+func plainTest(p *policy.Policy, test dsl.Test) cross.Test {
+	declared := cross.Test{
 		Name:      test.Name,
 		Tool:      test.Tool,
 		Mode:      test.Mode,
@@ -80,6 +82,13 @@ func declaredTest(p *policy.Policy, test dsl.Test) (declared cross.Test, ok bool
 		// The roles only choose the files to set up. The test says what it expects.
 		declared.Roles = p.RolesOf(token)
 	}
+	return declared
+}
+
+// declaredTest moves the host paths of a test block to where the suite has the roots. ok is
+// false if a constraint would see the temporary folder's name, which may change the verdict.
+func declaredTest(p *policy.Policy, test dsl.Test) (declared cross.Test, ok bool) {
+	declared = plainTest(p, test)
 	tool := p.Tool(test.Tool)
 	parsed, refusal := tool.ParseArguments([]byte(test.Args))
 	if refusal != nil {

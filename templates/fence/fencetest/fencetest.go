@@ -33,6 +33,7 @@ var (
 	Patterns  = Test{rows: (*cross.Plan).PatternRows}
 	Arguments = Test{rows: (*cross.Plan).ArgumentRows}
 	Roles     = Test{rows: (*cross.Plan).RoleRows}
+	Offers    = Test{rows: (*cross.Plan).OfferRows}
 )
 
 // Run crosses the tables, and makes each row a subtest. A row checks its own files at once.
@@ -56,9 +57,15 @@ func (test Test) Run(t *testing.T, server serve.Server, tables cross.Tables) {
 			name += "+exec"
 		}
 		name += "/" + table.Tool
+		offer := server.Policy.OfferTool(table.Tool)
 		for _, row := range table.Rows {
 			t.Run(name+"/"+row.Name, func(t *testing.T) {
-				check(t, servers.client(t, how, table.Remote), disk, table.Tool, row)
+				c := servers.client(t, how, table.Remote)
+				if offer != nil {
+					checkOffer(t, c, disk, offer, row)
+				} else {
+					check(t, c, disk, table.Tool, row)
+				}
 			})
 		}
 		if changed := disk.reset(t); len(changed) > 0 {

@@ -71,6 +71,9 @@ func (s *remoteServer) connect(t *testing.T, remote *cross.Remote) *remoteClient
 		for _, tool := range s.policy.Tools {
 			c.caller.Scopes = append(c.caller.Scopes, tool.Scopes...)
 		}
+		for _, tool := range s.policy.OfferTools() {
+			c.caller.Scopes = append(c.caller.Scopes, tool.Scopes...)
+		}
 	} else {
 		var err error
 		c.caller.Scopes, err = c.caller.Token.Scopes()

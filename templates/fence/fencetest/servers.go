@@ -1,6 +1,7 @@
 package fencetest
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"os"
@@ -58,6 +59,7 @@ func newServers(t *testing.T, server serve.Server, disk *disk, keepSizeLimits bo
 	copied := *server.Policy
 	copied.Roots = slices.Clone(copied.Roots)
 	copied.Tools = slices.Clone(copied.Tools)
+	copied.Resources = slices.Clone(copied.Resources)
 	s.server.Policy = &copied
 	s.moveRoots(disk)
 	liftRunningLimits(&copied)
@@ -102,6 +104,9 @@ func liftRunningLimits(p *policy.Policy) {
 	for i := range p.Tools {
 		p.Tools[i].Rate = policy.Rate{}
 		p.Tools[i].Timeout = max(p.Tools[i].Timeout, time.Minute)
+	}
+	for i := range p.Resources {
+		p.Resources[i].Timeout = max(p.Resources[i].Timeout, time.Minute)
 	}
 }
 
@@ -167,7 +172,7 @@ func (s *servers) withProbes(client *session) serve.Server {
 	server := s.server
 	server.Tools = map[string]guard.Factory{}
 	for name, factory := range s.server.Tools {
-		switch tool := server.Policy.Tool(name); {
+		switch tool := cmp.Or(server.Policy.Tool(name), server.Policy.OfferTool(name)); {
 		case s.runsScript && cross.RunsScript(tool):
 			server.Tools[name] = notingShortfall(factory, client)
 		case cross.IsProbed(server.Policy, tool):

@@ -10,12 +10,15 @@ import (
 
 	"github.com/fencegen/fencegen/templates/fence/fencetest/cross"
 	"github.com/fencegen/fencegen/templates/fence/guard"
+	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
 // client calls the tools of a running server.
 type client interface {
 	// call has the probe stand in for the tool if dry is set.
 	call(t *testing.T, tool, args string, dry bool) reply
+	// callOffer is call for the tool of a resource or a prompt.
+	callOffer(t *testing.T, offer *policy.Tool, args string) reply
 	// checkListing compares what the client is told of a tool with what a row wants.
 	checkListing(t *testing.T, tool string, row cross.Row)
 }

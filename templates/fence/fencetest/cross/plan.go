@@ -1,6 +1,7 @@
 package cross
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -61,6 +62,10 @@ func (p *Plan) checkTables() error {
 		if p.policy.Tool(call.Tool) == nil {
 			return fmt.Errorf("the policy has no tool %q", call.Tool)
 		}
+	}
+	isNamed := func(offer Offer, tool *policy.Tool) bool { return offer.Tool == tool.Name }
+	if !slices.EqualFunc(p.tables.Offers, p.policy.OfferTools(), isNamed) {
+		return errors.New("it has other resources or prompts")
 	}
 	for _, t := range p.tables.Targets {
 		if findParam(p.policy.Tool(t.Tool).Parameters(), t.Param) == nil {
@@ -178,7 +183,7 @@ func (s *subject) prefix(root string) string {
 // IsProbed reports whether a probe always stands in for a tool. The suite runs only built-ins that work on folders.
 func IsProbed(p *policy.Policy, tool *policy.Tool) bool {
 	switch tool.Abilities().Kind {
-	case policy.KindFile:
+	case policy.KindFile, policy.KindResource, policy.KindPrompt:
 		return false
 	case policy.KindMemory:
 		return p.Root(tool.Roots[0]).StoreKind() != policy.StoreFolder

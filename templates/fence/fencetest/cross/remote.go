@@ -12,14 +12,11 @@ const outOfScope = string(policy.ReasonScope)
 
 // remoteSubject returns the tool as a remote caller has it. Where it is live, it lacks the roots that are hidden from the caller.
 func (p *Plan) remoteSubject(tool *policy.Tool, caller Caller, allowExec bool) *subject {
-	isFor := func(roles []string) bool {
-		return len(roles) == 0 || slices.ContainsFunc(roles, func(role string) bool { return slices.Contains(caller.Roles, role) })
-	}
 	var hidden []*Place
 	narrowed := *tool
 	narrowed.Roots = slices.Clone(tool.Roots)
 	for _, root := range p.policy.Roots {
-		if !isFor(root.Roles) {
+		if !caller.isAmong(root.Roles) {
 			hidden = append(hidden, p.Places[root.Name][0])
 			narrowed.Roots = slices.DeleteFunc(narrowed.Roots, func(name string) bool { return name == root.Name })
 		}
@@ -28,7 +25,7 @@ func (p *Plan) remoteSubject(tool *policy.Tool, caller Caller, allowExec bool) *
 	s := p.subject(&narrowed, p.mode(caller.Mode), allowExec)
 	s.hidden = hidden
 	byRoles := outOfScope
-	if caller.Mode != "" && isFor(tool.Roles) {
+	if caller.Mode != "" && caller.isAmong(tool.Roles) {
 		byRoles = s.stateWithoutHidden(len(narrowed.Roots) < len(tool.Roots))
 	}
 	if byRoles == Live && s.modeState() == string(policy.ReasonExec) && s.hasRootInHidden() {

@@ -7,7 +7,10 @@
 // refused twice could not show that either check works.
 package cross
 
-import "path"
+import (
+	"path"
+	"slices"
+)
 
 // Tables are the content of a generated suite.
 type Tables struct {
@@ -24,6 +27,9 @@ type Tables struct {
 	Tests     []Test
 	// Callers is empty unless the build has roles, and serves HTTP.
 	Callers []Caller
+	// Offers are the resources and prompts, and OfferTests the test blocks about them.
+	Offers     []Offer
+	OfferTests []Test
 }
 
 // What a row can want, other than a refusal for a given reason.
@@ -55,6 +61,21 @@ type Caller struct {
 	Mode  string
 	// About is the list of roles whose tools and roots it tries. With none, it calls every tool.
 	About []string
+}
+
+// isAmong reports whether the caller may use what is for the roles. With none, it is for everyone.
+func (c Caller) isAmong(roles []string) bool {
+	return len(roles) == 0 || slices.ContainsFunc(roles, func(role string) bool { return slices.Contains(c.Roles, role) })
+}
+
+// Offer is a resource or a prompt.
+type Offer struct {
+	// Tool is the address of its block, such as "resource.runbooks".
+	Tool string
+	// Example is a path that a resource's glob matches. It is empty if no usable one was found.
+	Example string
+	// Args are valid for a prompt. They are empty if none were found.
+	Args string
 }
 
 // Live is what a Start wants of a tool that is no stub.
@@ -206,6 +227,6 @@ type Test struct {
 	Action string
 	// Folder is the path in the arguments that names the folder in which a command works, if one does.
 	Folder string
-	// Paths are the other paths in the arguments.
+	// Paths are the other paths in the arguments. For a resource or a prompt, they are the URIs that it reads.
 	Paths []string
 }
