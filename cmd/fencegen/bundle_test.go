@@ -198,12 +198,12 @@ func TestBundleHasTheSameBytesEachTime(t *testing.T) {
 
 	// A zip file keeps times to two seconds.
 	time.Sleep(2 * time.Second)
-	// Go would record a repository's state in the binary.
+	// With its default for -buildvcs, Go would record a repository's state in the binary.
 	checkout := folderWith(t, filepath.Join(t.TempDir(), "another name"), "policy.hcl", policy)
 	outputIn(t, checkout, "git", "init", "--quiet")
 	// The second run finds the output of the first.
 	for range 2 {
-		outputIn(t, "/", "sh", "-c", `umask 077 && TZ=Asia/Tokyo fencegen bundle "$0"`, checkout)
+		outputIn(t, "/", "sh", "-c", `umask 077 && TZ=Asia/Tokyo GOFLAGS=-buildvcs=auto fencegen bundle "$0"`, checkout)
 		again, err := os.ReadFile(bundleIn(t, checkout))
 		mustSucceed(t, err)
 		if !bytes.Equal(first, again) {
