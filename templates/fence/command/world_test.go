@@ -36,6 +36,12 @@ func newWorld(t testing.TB) *world {
 	if err := sandbox.Available(); err != nil {
 		unavailable(t, "no sandbox: %v", err)
 	}
+	return newWorldOnAnySystem(t)
+}
+
+// newWorldOnAnySystem is newWorld for a test that needs no sandbox.
+func newWorldOnAnySystem(t testing.TB) *world {
+	t.Helper()
 	top, err := filepath.EvalSymlinks(t.TempDir())
 	must(t, err)
 	w := &world{t: t, top: top, work: filepath.Join(top, "work"), env: map[string]string{"PATH": os.Getenv("PATH")}, factory: New}
