@@ -60,7 +60,7 @@ tool "t" {
 			t.Fatal(err)
 		}
 		got, err := config.Explain(config.Builds[0], Nowhere, Test{Tool: "t", Args: policy.JSON(tt.args)})
-		if err != nil || !strings.Contains(got.String(), tt.want) {
+		if err != nil || !strings.Contains(withSlashes(got.String()), tt.want) {
 			t.Errorf("[%s] with %s: got %v%v, want %s", tt.argv, tt.args, got, err, tt.want)
 		}
 	}

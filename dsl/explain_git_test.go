@@ -145,7 +145,7 @@ func TestExplainKnowsGitToolsAndPrograms(t *testing.T) {
 				t.Errorf("want %s, got %s", c.verdict, got)
 			}
 			// The first three lines are the heading, the step and the line of the policy.
-			facts := strings.Split(strings.TrimSpace(got.String()), "\n  ")[3:]
+			facts := strings.Split(strings.TrimSpace(withSlashes(got.String())), "\n  ")[3:]
 			if diff := cmp.Diff(c.facts, facts); diff != "" {
 				t.Error(diff)
 			}

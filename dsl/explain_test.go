@@ -73,7 +73,7 @@ func TestExplainSaysWhatEachKindOfToolCanDo(t *testing.T) {
 	} {
 		got := explainValidCall(t, config, tool, "write", true)
 		// The first three lines are the heading, the step and the line of the policy.
-		facts := strings.SplitN(got.String(), "\n", 4)[3]
+		facts := strings.SplitN(withSlashes(got.String()), "\n", 4)[3]
 		if got.Verdict != Allowed || facts != "  "+strings.Join(want, "\n  ")+"\n" {
 			t.Errorf("%s: got\n%swant it allowed, with %q", tool, got, want)
 		}

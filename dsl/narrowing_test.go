@@ -45,7 +45,7 @@ func outcome(t *testing.T, config *Config, tool string, args policy.JSON) string
 		return string(e.Refusal.Reason)
 	}
 	sent := e.facts[slices.IndexFunc(e.facts, func(f fact) bool { return f.label == "Sends" })].text
-	return strings.NewReplacer(`,"owner":"o"`, "", `"owner":"o",`, "", `"owner":"o"`, "").Replace(sent)
+	return strings.NewReplacer(`,"owner":"o"`, "", `"owner":"o",`, "", `"owner":"o"`, "").Replace(withSlashes(sent))
 }
 
 func TestRulesNarrowWhatIsSent(t *testing.T) {

@@ -1,6 +1,7 @@
 package dsl
 
 import (
+	"runtime"
 	"testing"
 
 	"github.com/fencegen/fencegen/templates/fence/policy"
@@ -8,8 +9,12 @@ import (
 
 func TestKeysCompareAsTheServerComparesPaths(t *testing.T) {
 	paths := []string{
-		"/", "/work", "/work/", "/WORK/a", "/work-old", "/work/../work-old/a", "//work//a/.",
+		"/", "/work", "/work/", "/WORK/a", "/work-old", "/work/../work-old/a", "/work//a/.",
 		"~", "~/work", ".", "..", "work", "./~", "/caf\u00e9", "/CAFE\u0301/a", "/stra\u00dfe", "/STRASSE/a",
+	}
+	// On Windows two slashes start the name of another machine.
+	if runtime.GOOS != "windows" {
+		paths = append(paths, "//work//a/.")
 	}
 	for _, outer := range paths {
 		for _, inner := range paths {

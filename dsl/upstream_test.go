@@ -213,7 +213,7 @@ func TestExplainSaysWhereACallGoes(t *testing.T) {
 			t.Fatal(err)
 		}
 		for _, want := range c.want {
-			if !strings.Contains(got.String(), want) {
+			if !strings.Contains(withSlashes(got.String()), want) {
 				t.Errorf("%s %s lacks %q:\n%s", c.tool, c.args, want, got)
 			}
 		}

@@ -39,6 +39,8 @@ func TestTranscripts(t *testing.T) {
 		},
 		Setup: func(env *testscript.Env) error {
 			env.Vars = append(env.Vars, toolchain...)
+			// Git for Windows is installed with a setting that changes line ends.
+			env.Setenv("GIT_CONFIG_NOSYSTEM", "1")
 			return nil
 		},
 	})

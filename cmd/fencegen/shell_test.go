@@ -4,11 +4,15 @@ import (
 	"encoding/json"
 	"os"
 	"os/exec"
+	"runtime"
 	"strings"
 	"testing"
 )
 
 func TestShellWordSurvivesTheShell(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("a sh on Windows splits its own command line by other rules")
+	}
 	if _, err := exec.LookPath("sh"); err != nil {
 		t.Skip("needs sh")
 	}
@@ -37,6 +41,9 @@ func TestPowerShellQuoting(t *testing.T) {
 
 // On any system, PowerShell's legacy mode builds and splits a command line as Windows does for a batch file.
 func TestJSONSurvivesPowerShell(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("the script needs printf, and one on Windows splits its command line by other rules")
+	}
 	if _, err := exec.LookPath("pwsh"); err != nil {
 		t.Skip("needs pwsh")
 	}

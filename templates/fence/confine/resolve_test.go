@@ -54,7 +54,10 @@ func TestRefusalDoesNotTellWhetherAFileExists(t *testing.T) {
 		w.plant("work/link->private/secret")
 		_, present := w.read("link")
 		w.must(os.RemoveAll(filepath.Join(w.dir, "work/private")))
-		if _, gone := w.read("link"); present == nil || gone == nil || present.Error() != gone.Error() || strings.Contains(gone.Error(), "private") {
+		_, gone := w.read("link")
+		// The test's own folder is left out, since on macOS it is below /private.
+		namesTarget := strings.Contains(strings.ReplaceAll(fmt.Sprint(gone), w.dir, ""), "private")
+		if present == nil || gone == nil || present.Error() != gone.Error() || namesTarget {
 			w.Errorf("with the file: %v\nwithout: %v", present, gone)
 		}
 	})

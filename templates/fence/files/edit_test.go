@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
+	"runtime"
 	"strings"
 	"sync"
 	"testing"
@@ -61,6 +62,10 @@ func TestEditsAtOnceAllLand(t *testing.T) {
 	}
 	dir := disk{"f": before}.create(t)
 	servers := []server{serve(t, dir, roomy), serve(t, dir, roomy)}
+	if runtime.GOOS == "windows" {
+		// Two servers do not take turns there, but the calls to one do.
+		servers[1] = servers[0]
+	}
 	var edits sync.WaitGroup
 	for i := range 20 {
 		edits.Go(func() {

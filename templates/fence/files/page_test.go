@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -33,7 +34,11 @@ func pages(t *testing.T, s server, call string) []string {
 }
 
 func crowded() disk {
-	d := disk{"line": strings.Repeat("日本", 2000), "lines": strings.Repeat("some words\r\n", 500), "a\"<\n[FILE] b": ""}
+	d := disk{"line": strings.Repeat("日本", 2000), "lines": strings.Repeat("some words\r\n", 500)}
+	// Windows allows no such name.
+	if runtime.GOOS != "windows" {
+		d["a\"<\n[FILE] b"] = ""
+	}
 	for i := range 100 {
 		d[fmt.Sprintf("file-%d", i)] = "words"
 		d[fmt.Sprintf("d%d/e%d/f%d", i%3, i%7, i)] = "words"
@@ -106,6 +111,9 @@ func TestFilesShareOneReply(t *testing.T) {
 }
 
 func TestNamesStayOnOneLine(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("Windows allows no line break in a name")
+	}
 	like(t, serve(t, disk{"a\n[FILE] b": ""}.create(t), tight).call(`list_directory "path":"."`), `[FILE] "a\n[FILE] b"`)
 }
 

@@ -2,6 +2,7 @@ package files
 
 import (
 	"maps"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -123,14 +124,14 @@ func TestCalls(t *testing.T) {
 			t.Run(tt.call+mount, func(t *testing.T) {
 				t.Parallel()
 				root := guarded(project.create(t))
-				top := root.Path
+				top := filepath.ToSlash(root.Path)
 				root.Mount = mount
 				if mount != "" {
 					top = mount
 				}
 				got := serveRoots(t, confine.Host{}, roomy, root).call(strings.ReplaceAll(tt.call, "@", top))
-				like(t, got, strings.ReplaceAll(tt.reply, "@", top))
-				if mount != "" && strings.Contains(got, root.Path) {
+				like(t, filepath.ToSlash(got), strings.ReplaceAll(tt.reply, "@", top))
+				if mount != "" && strings.Contains(filepath.ToSlash(got), filepath.ToSlash(root.Path)) {
 					t.Errorf("a host path is in %q", got)
 				}
 				want := maps.Clone(project)

@@ -46,7 +46,7 @@ func snapshot(t testing.TB, dir string) disk {
 		must(t, err)
 		path := filepath.Join(dir, name)
 		if target, err := os.Readlink(path); err == nil {
-			d[name] = "->" + target
+			d[name] = "->" + filepath.ToSlash(target)
 		} else if !entry.IsDir() {
 			content, err := os.ReadFile(path)
 			must(t, err)

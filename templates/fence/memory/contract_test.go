@@ -2,6 +2,7 @@ package memory_test
 
 import (
 	"fmt"
+	"runtime"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -45,8 +46,14 @@ func TestReplies(t *testing.T) {
 		for _, arguments := range []call{insert(note, 0, "x"), remove(note), rename(note, "/memories/x")} {
 			c.expect(arguments, "Error: The path "+note+" does not exist")
 		}
-		c.do(create("/memories/a.md", strings.Repeat("x", 1536)), create("/memories/.hidden/x", "x"), create("/memories/node_modules/x", "x"), create("/memories/a\nb", ""))
-		c.expect(view("/memories/"), listing+"1.5K\t/memories\n15B\t/memories/a/\n15B\t/memories/a/b/\n0B\t\"/memories/a\\nb\"\n1.5K\t/memories/a.md")
+		c.do(create("/memories/a.md", strings.Repeat("x", 1536)), create("/memories/.hidden/x", "x"), create("/memories/node_modules/x", "x"))
+		quotedEntry := ""
+		// Windows allows no line break in the name of a file.
+		if w.kind != "folder" || runtime.GOOS != "windows" {
+			c.do(create("/memories/a\nb", ""))
+			quotedEntry = "0B\t\"/memories/a\\nb\"\n"
+		}
+		c.expect(view("/memories/"), listing+"1.5K\t/memories\n15B\t/memories/a/\n15B\t/memories/a/b/\n"+quotedEntry+"1.5K\t/memories/a.md")
 		c.expect(rename("/memories/a", "/memories/a.md"), "Error: The destination /memories/a.md already exists")
 		c.expect(rename("/memories/a", "/memories/a/b/d"), "Error: The path /memories/a cannot be moved inside itself")
 		c.expect(insert("/memories/a", 0, "x"), "Error: The path /memories/a is a directory, not a file")
@@ -115,11 +122,16 @@ func TestPaths(t *testing.T) {
 			c.expect(remove(root), "Refused (path)…")
 			c.expect(rename(root, "/memories/b"), "Refused (path)…")
 		}
-		for _, folder := range []string{"%", "_", "a", "a.", "a0", "a..b", "it's"} {
+		dotted := "a."
+		if runtime.GOOS == "windows" {
+			c.expect(create("/memories/a./f", ""), "Refused (path)…")
+			dotted = "a.-"
+		}
+		for _, folder := range []string{"%", "_", "a", dotted, "a0", "a..b", "it's"} {
 			c.do(create("/memories/"+folder+"/f", folder))
 		}
 		c.do(remove("/memories/%"), rename("/memories/_", "/memories/%41"), remove("/memories/a"))
-		c.expectNames("%41/", "%41/f", "a./", "a./f", "a..b/", "a..b/f", "a0/", "a0/f", "it's/", "it's/f", "note.md")
+		c.expectNames("%41/", "%41/f", dotted+"/", dotted+"/f", "a..b/", "a..b/f", "a0/", "a0/f", "it's/", "it's/f", "note.md")
 
 		c.do(create("/memories/cafe\u0301/日本", "x"), view("/memories/caf\u00e9/日本"))
 		c.expect(create("/memories/caf\u00e9/日本", ""), "Error: File …")
@@ -239,6 +251,9 @@ func TestServersTakeTurns(t *testing.T) {
 		const clients = 24
 		root := policy.Root{Quota: 1000}
 		servers := []client{w.start("write", root), w.start("write", root)}
+		if !w.locksOutOtherServers() {
+			servers[1] = servers[0]
+		}
 		together := func(work func(c client, i int)) {
 			var all sync.WaitGroup
 			for i := range clients {

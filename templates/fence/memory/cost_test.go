@@ -53,7 +53,7 @@ func TestACancelledCallStopsWaitingForALock(t *testing.T) {
 		w.must(err)
 		w.must(holder.Change(w.Context(), same.caller.User(), func(memory.Tree) error {
 			waiting := []client{same, other}
-			if w.kind == "s3" {
+			if !w.locksOutOtherServers() || w.kind == "s3" {
 				// A bucket has no lock for another server to wait for.
 				waiting = []client{same}
 			}

@@ -11,6 +11,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -140,8 +141,9 @@ func variedFiles() map[string]string {
 	for i := range 1000 {
 		binary = append(binary, byte(i))
 	}
+	const oddName = "it's \"100%\"\n<&>"
 	long := strings.Repeat("語", 85) + "/"
-	return map[string]string{
+	files := map[string]string{
 		".hidden":                       "dot\n",
 		"a/":                            "",
 		"a/empty/":                      "",
@@ -151,10 +153,18 @@ func variedFiles() map[string]string {
 		"café/":                         "",
 		"café/日本 🙂.md":                  "e\u0301\n",
 		"empty":                         "",
-		"it's \"100%\"\n<&>":            "odd",
+		oddName:                         "odd",
 		long:                            "",
 		long + strings.Repeat("n", 255): "long",
 	}
+	// A folder on macOS or Windows takes no two names that differ only in case, and Windows allows fewer characters.
+	if runtime.GOOS == "darwin" || runtime.GOOS == "windows" {
+		delete(files, "A.md")
+	}
+	if runtime.GOOS == "windows" {
+		delete(files, oddName)
+	}
+	return files
 }
 
 func TestEachStoreImportsTheExportOfEach(t *testing.T) {

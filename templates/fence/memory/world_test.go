@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync"
 	"testing"
@@ -94,6 +95,9 @@ func newWorld(t *testing.T, kind string) *world {
 	}
 	return w
 }
+
+// locksOutOtherServers is false for a folder on Windows, which cannot be locked.
+func (w *world) locksOutOtherServers() bool { return w.kind != "folder" || runtime.GOOS != "windows" }
 
 func (w *world) must(err error) {
 	w.Helper()

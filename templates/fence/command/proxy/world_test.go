@@ -5,6 +5,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"runtime"
 	"slices"
 	"testing"
 	"time"
@@ -35,6 +36,9 @@ func newWorld(t *testing.T, network *proxytest.Network, hosts ...string) *world 
 
 func newWorldOn(t *testing.T, network Network, hosts ...string) *world {
 	t.Helper()
+	if runtime.GOOS != "linux" {
+		t.Skip("the proxy serves only sandboxes, which need Linux")
+	}
 	rules, err := New(hosts, network)
 	must(t, err)
 	w := &world{t: t, rules: rules}
