@@ -1,6 +1,7 @@
 package command
 
 import (
+	"runtime"
 	"strings"
 	"testing"
 
@@ -89,6 +90,9 @@ func TestNoSettingsWithCredentialsAreGranted(t *testing.T) {
 }
 
 func TestRootInEtcIsLeftToItsOwnRules(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("Windows has no /etc, and no sandbox to grant it to")
+	}
 	root := policy.Place{Root: &policy.Root{}, Dir: "/etc"}
 	for _, granted := range systemPaths(true, []policy.Place{root}) {
 		if policy.Contains("/etc", granted) {
