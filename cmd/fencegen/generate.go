@@ -121,6 +121,7 @@ func checkHandlers(ctx context.Context, plan *generator.Plan) error {
 		fmt.Fprintln(os.Stderr, "fencegen: warning:", err)
 		return nil
 	}
+	printHandlerWarnings(plan.Warnings(packages))
 	misfits := plan.Misfits(packages)
 	for _, misfit := range misfits {
 		fmt.Fprintln(os.Stderr, misfit)
@@ -129,4 +130,10 @@ func checkHandlers(ctx context.Context, plan *generator.Plan) error {
 		return errCheckFailed
 	}
 	return nil
+}
+
+func printHandlerWarnings(warnings []string) {
+	for _, warning := range warnings {
+		fmt.Fprintln(os.Stderr, "fencegen: warning:", warning)
+	}
 }

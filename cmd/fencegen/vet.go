@@ -44,6 +44,7 @@ func vetHandlers(ctx context.Context, plan *generator.Plan) error {
 	if err != nil {
 		return err
 	}
+	printHandlerWarnings(plan.Warnings(packages))
 	findings := plan.Misfits(packages)
 	if len(findings) == 0 {
 		findings, err = vet.Run(packages)

@@ -12,9 +12,9 @@ import (
 	"strings"
 )
 
-// generatedTypes is the one file that fencegen writes among the handlers. It follows from the policy.
+// generatedFiles are those that fencegen writes among the handlers. They follow from the policy.
 // What another generator writes there is compared, since no other check would see a change to it.
-const generatedTypes = "types.gen.go"
+var generatedFiles = []string{"types.gen.go", "settings/settings.gen.go", "handlerstest/handlerstest.gen.go"}
 
 // handlerTree is one version of the handlers' folder, with the folders below it.
 type handlerTree struct {
@@ -108,7 +108,7 @@ func (t *handlerTree) findFiles() error {
 			return err
 		case entry.Name() == ".git" && entry.IsDir():
 			return fs.SkipDir
-		case entry.Name() == ".git", name == generatedTypes, strings.HasSuffix(name, "_test.go"):
+		case entry.Name() == ".git", slices.Contains(generatedFiles, name), strings.HasSuffix(name, "_test.go"):
 		case entry.Type().IsRegular(), entry.Type() == fs.ModeSymlink:
 			t.files[name] = entry.Type()
 		}
