@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"bufio"
 	"context"
 	"fmt"
 	"net/http"
@@ -137,10 +138,46 @@ func TestAListenEndsWithTheInput(t *testing.T) {
 	must(t, s.command.Wait())
 }
 
+func TestOpenStreamsAreBounded(t *testing.T) {
+	t.Parallel()
+	s := offersLaunch(t, "").listen(t)
+	// open returns the first line of a reply, and leaves its connection open.
+	open := func(method, body string, header http.Header) string {
+		request, err := http.NewRequestWithContext(t.Context(), method, s.url, strings.NewReader(body))
+		must(t, err)
+		request.Header = header
+		header.Set("Content-Type", "application/json")
+		header.Set("Accept", "application/json, text/event-stream")
+		response, err := http.DefaultClient.Do(request)
+		must(t, err)
+		t.Cleanup(func() { response.Body.Close() })
+		line, _ := bufio.NewReader(response.Body).ReadString('\n') // An error of JSON-RPC may have no line end.
+		return line
+	}
+	const listen = `{"jsonrpc":"2.0","id":1,"method":"subscriptions/listen","params":{` + rawMeta + `,"notifications":{"resourceSubscriptions":["notes:///a.md"]}}}`
+	for i := range 1025 {
+		token := serviceToken(t, fmt.Sprint("user", i%16))
+		bearer := []string{"Bearer " + token}
+		stream := open(http.MethodGet, "", http.Header{"Authorization": bearer, "Mcp-Session-Id": {openSession(s, token)}})
+		if i < 1024 {
+			expect(t, stream, ": ok")
+			open(http.MethodPost, listen, http.Header{"Authorization": bearer, "Mcp-Protocol-Version": {modern}, "Mcp-Method": {"subscriptions/listen"}})
+			continue
+		}
+		expect(t, stream, "", "too many streams")
+		expect(t, s.ask(token, "subscriptions/listen", "", `"notifications":{}`).body, "", "Refused (limit): too many clients are listening")
+	}
+}
+
+// openSession returns the id of a new session of the older revision.
+func openSession(s *service, token string) string {
+	const initialize = `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"` + legacy + `","capabilities":{},"clientInfo":{"name":"raw","version":"1"}}}`
+	return s.send(http.MethodPost, "/mcp", initialize, "Authorization", "Bearer "+token).header.Get("Mcp-Session-Id")
+}
+
 // rawSession opens a session of the older revision, and returns a function that makes a request in it.
 func rawSession(s *service, token string) func(token, method, body string) serviceReply {
-	const initialize = `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"` + legacy + `","capabilities":{},"clientInfo":{"name":"raw","version":"1"}}}`
-	session := s.send(http.MethodPost, "/mcp", initialize, "Authorization", "Bearer "+token).header.Get("Mcp-Session-Id")
+	session := openSession(s, token)
 	return func(token, method, body string) serviceReply {
 		return s.send(method, "/mcp", body, "Authorization", "Bearer "+token, "Mcp-Protocol-Version", legacy, "Mcp-Session-Id", session)
 	}

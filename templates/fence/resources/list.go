@@ -3,7 +3,6 @@ package resources
 import (
 	"context"
 	"errors"
-	"slices"
 	"strings"
 
 	"github.com/fencegen/fencegen/templates/fence/confine"
@@ -17,8 +16,8 @@ const (
 	maxPageFiles = 1000
 	// maxPageBytes bounds the length of the URIs.
 	maxPageBytes = 256 << 10
-	// maxPageFolders bounds the folders that are searched, where few of them hold a file that matches.
-	maxPageFolders = 10_000
+	// maxPageEntries bounds the search where few files match.
+	maxPageEntries = 50_000
 )
 
 // list returns the files that come after the call's cursor, in the order of a walk. It
@@ -29,13 +28,10 @@ func list(ctx context.Context, call *guard.Call, resource *policy.Resource) (gua
 	if len(folders) == 0 {
 		return guard.Result{Offered: page}, nil
 	}
-	after := strings.Split(call.Arg(policy.AfterParam).Text(), "/")
+	after := call.Arg(policy.AfterParam).Text()
+	// Files are matched with the glob later, since a large folder has many more of them than a page.
 	skip := func(node confine.Node) bool {
-		path := node.Path()
-		if node.Type.IsDir() {
-			return isFinished(path, after) || !resource.MayMatchBelow(path)
-		}
-		return slices.Compare(strings.Split(path, "/"), after) <= 0 || !resource.Matches(path)
+		return isFinished(node, after) || node.Type.IsDir() && !resource.MayMatchBelow(node.Path())
 	}
 
 	var uriBytes, searched int
@@ -43,14 +39,16 @@ func list(ctx context.Context, call *guard.Call, resource *policy.Resource) (gua
 		if err != nil {
 			return listFailure(resource, err)
 		}
-		isFull := len(page.Files) == maxPageFiles || uriBytes >= maxPageBytes || searched >= maxPageFolders
+		isFull := len(page.Files) == maxPageFiles || uriBytes >= maxPageBytes || searched >= maxPageEntries
 		if isFull && len(page.Files) > 0 {
 			page.HasMore = true
 			break
 		}
+		searched++
 		if node.Type.IsDir() {
-			searched++
-		} else if file, isReadable := describe(ctx, call, resource, node.Path()); isReadable {
+			continue
+		}
+		if file, isReadable := describe(ctx, call, resource, node.Path()); isReadable {
 			page.Files = append(page.Files, file)
 			uriBytes += len(file.URI)
 		}
@@ -59,14 +57,25 @@ func list(ctx context.Context, call *guard.Call, resource *policy.Resource) (gua
 	return guard.Result{Offered: page}, ctx.Err()
 }
 
-// isFinished reports whether all that a folder holds comes before the path that has these elements.
-func isFinished(folder string, after []string) bool {
-	elements := strings.Split(folder, "/")
-	return slices.Compare(elements, after[:min(len(after), len(elements))]) < 0
+// isFinished reports whether the pages up to the path have dealt with an entry, and all below it.
+func isFinished(node confine.Node, after string) bool {
+	if folder := node.Folder(); folder != "" {
+		var isOnPath bool
+		after, isOnPath = strings.CutPrefix(after, folder+"/")
+		if !isOnPath {
+			// The folder was not skipped, so it comes after the path.
+			return false
+		}
+	}
+	reached, _, _ := strings.Cut(after, "/")
+	return node.Name < reached || node.Name == reached && !node.Type.IsDir()
 }
 
 // describe takes the first steps of a read, so that only a file that can be read is listed.
 func describe(ctx context.Context, call *guard.Call, resource *policy.Resource, path string) (listed guard.ListedFile, isReadable bool) {
+	if !resource.Matches(path) {
+		return guard.ListedFile{}, false
+	}
 	uri := resource.URI(path)
 	// A blanked URI could not be read.
 	if call.Secrets().Holds(path) || call.Secrets().Holds(uri) {
