@@ -48,7 +48,7 @@ func TestNothingChangesWhileTheLogCannotBeMadeAgain(t *testing.T) {
 	c := testConfig(t, "write", done)
 	c.Policy.Audit = &policy.Audit{Path: path}
 	tool := startTool(t, c)
-	if err := os.Remove(path); err != nil {
+	if err := os.Rename(path, path+".1"); err != nil {
 		t.Fatal(err)
 	}
 	if err := os.Mkdir(path, 0o700); err != nil {

@@ -315,6 +315,9 @@ func TestADeleteLeavesNoContentInABucket(t *testing.T) {
 
 func TestAnExportIsASnapshot(t *testing.T) {
 	onStores(t, func(w *world) {
+		if !w.locksOutOtherServers() {
+			w.Skip("Windows cannot lock a folder against a running server")
+		}
 		server := w.start("write", policy.Root{})
 		server.do(create("/memories/a", "0"), create("/memories/z", "0"))
 		done := make(chan struct{})

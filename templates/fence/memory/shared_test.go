@@ -4,6 +4,7 @@ import (
 	"context"
 	"log/slog"
 	"os"
+	"runtime"
 	"strconv"
 	"sync/atomic"
 	"testing"
@@ -99,6 +100,9 @@ func (c client) expectReady(want bool) {
 
 func TestReadinessFollowsTheStore(t *testing.T) {
 	onStores(t, func(w *world) {
+		if w.kind == "folder" && runtime.GOOS == "windows" {
+			w.Skip("Windows does not let a folder be removed while it is served")
+		}
 		c := w.start("readonly", policy.Root{})
 		c.expectReady(true)
 		switch w.kind {
