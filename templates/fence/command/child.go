@@ -140,7 +140,7 @@ func (p *process) Stop(ctx context.Context, grace time.Duration) child.Ending {
 // Conclude adds the lines on what the sandbox may have stopped. The program's changes have been made already.
 func (p *process) Conclude(_ context.Context, call *guard.Call, outcome child.Outcome) (guard.Result, error) {
 	defer p.Release()
-	return outcome.Reply.WithTrailer(p.Explain(outcome.ErrorLines, call.MaxResult/4)), nil
+	return outcome.Reply.WithTrailer(p.Explain(outcome.ErrorLines, child.HintRoom(call.MaxResult))), nil
 }
 
 func (p *process) Explain(lines []string, room int) string {

@@ -51,8 +51,8 @@ type Command struct {
 	system []string
 	// search are the folders of the command's PATH.
 	search []string
-	// hiddenPath are the folders of the server's PATH that the sandbox does not grant.
-	hiddenPath []string
+	// ungrantedSearch are the folders of the server's PATH that the sandbox does not grant.
+	ungrantedSearch []string
 }
 
 // Prepare finds the program and the paths to grant, and checks that they cannot undo a root's rules.
@@ -96,7 +96,7 @@ func prepare(setup guard.Setup, named bool, toolchains Toolchains) (*Command, er
 		search = slices.DeleteFunc(search, func(folder string) bool { return hiddenRootAt(setup, folder) != nil })
 		system := systemPaths(setup.Tool.Abilities().Network, c.roots)
 		// PATH keeps only granted folders. A shell would otherwise stop its search at a program that it cannot run.
-		search, c.hiddenPath = c.splitGranted(search, system)
+		search, c.ungrantedSearch = c.splitGranted(search, system)
 		system, err = excludeRootsAndPrivateFiles(setup, system, private)
 		if err != nil {
 			return nil, err
@@ -199,6 +199,6 @@ func disabled(setup guard.Setup, cause string, args ...any) error {
 		Reason: policy.ReasonExec,
 		Cause:  setup.Tool.Name + " " + fmt.Sprintf(cause, args...),
 		Next:   setup.Tool.Instead(setup.Grant),
-		Rule:   "tool." + setup.Tool.Name,
+		Rule:   setup.Tool.Address(),
 	}
 }

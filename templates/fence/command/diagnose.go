@@ -62,17 +62,24 @@ func (f finished) causes(state *os.ProcessState, lines []string, failed bool) []
 	return causes
 }
 
+// causesOfStatus judges how a failed command ended. silent is whether it printed nothing.
 func causesOfStatus(state *os.ProcessState, silent bool) []Cause {
 	status, _ := state.Sys().(syscall.WaitStatus)
 	switch {
 	case status.Signaled() && status.Signal() == syscall.SIGTERM:
 		return []Cause{oneProcessGroup}
-	case status.Signaled() && status.Signal().String() == "bad system call":
+	case IsOfOtherArchitecture(status):
 		return []Cause{OtherArchitecture}
 	case silent && state.ExitCode() == npmDeniedStatus:
 		return []Cause{someFile}
 	}
 	return nil
+}
+
+// IsOfOtherArchitecture reports whether a program ended by SIGSYS, with which the seccomp filter kills one that
+// makes the system calls of another architecture. The signal is told by its text, since Windows has no such constant.
+func IsOfOtherArchitecture(status syscall.WaitStatus) bool {
+	return status.Signaled() && status.Signal().String() == "bad system call"
 }
 
 // causeOfLine reports whether the line is an error of a kind that the sandbox can
@@ -172,6 +179,7 @@ func (f finished) causeOfDenial(line string) Cause {
 	return someFile
 }
 
+// causeOfPath says why the sandbox would refuse a host path. The cause is zero if it would not.
 func (f finished) causeOfPath(path string) Cause {
 	if anyContains([]string{"/proc", "/sys", "/dev"}, path) && rootAround(f.knownRoots, path) == nil {
 		return fileOfKernel
@@ -189,8 +197,8 @@ func (f finished) causeOfPath(path string) Cause {
 	}
 	readable := false
 	for _, folder := range f.folders {
-		relative, err := filepath.Rel(folder.HostPath(), path)
-		if err != nil || !filepath.IsLocal(relative) {
+		relative, isInside := relativeTo(folder, path)
+		if !isInside {
 			continue
 		}
 		if folder.Writable {
@@ -230,7 +238,7 @@ func (c *Command) CauseOfMissingProgram(line string) Cause {
 		return Cause{}
 	}
 	name := cmp.Or(match[1], match[2])
-	for _, folder := range c.hiddenPath {
+	for _, folder := range c.ungrantedSearch {
 		if _, err := exec.LookPath(filepath.Join(folder, name)); err == nil && rootAround(c.roots, folder) == nil {
 			return c.causeOfProgram(name, programNotGranted)
 		}

@@ -1,6 +1,7 @@
 package command
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"regexp"
@@ -40,7 +41,7 @@ var startFailure = sync.OnceValue(func() *regexp.Regexp {
 func (c *Command) CauseOfMissingToolchain(line string) Cause {
 	for _, signs := range toolchainSigns {
 		if containsAny(line, signs.messages...) && startFailure().MatchString(line) {
-			return c.lacksToolchain(signs.name)
+			return c.causeOfLacking(signs.name)
 		}
 	}
 	return Cause{}
@@ -49,15 +50,15 @@ func (c *Command) CauseOfMissingToolchain(line string) Cause {
 // causeOfProgram returns the cause for a program that is installed and could not be run. That is the usual one, unless a toolchain has the program.
 func (c *Command) causeOfProgram(program string, usual Cause) Cause {
 	for _, signs := range toolchainSigns {
-		if lacking := c.lacksToolchain(signs.name); lacking != (Cause{}) && slices.Contains(signs.programs, filepath.Base(program)) {
-			return lacking
+		if slices.Contains(signs.programs, filepath.Base(program)) {
+			return cmp.Or(c.causeOfLacking(signs.name), usual)
 		}
 	}
 	return usual
 }
 
-// lacksToolchain returns the zero cause if the command has the toolchain already.
-func (c *Command) lacksToolchain(name string) Cause {
+// causeOfLacking returns the cause for a command that needs the named toolchain. It is the zero one if the command has that already.
+func (c *Command) causeOfLacking(name string) Cause {
 	if slices.Contains(c.exec.Toolchains, name) {
 		return Cause{}
 	}

@@ -8,7 +8,6 @@ import (
 
 	"github.com/fencegen/fencegen/templates/fence/confine"
 	"github.com/fencegen/fencegen/templates/fence/guard"
-	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
 // program is what argv[0] was found to be at start-up.
@@ -48,40 +47,22 @@ func outsideRoots(search, roots []string) []string {
 	return slices.DeleteFunc(slices.Clone(search), isInRoot)
 }
 
-// inAny reports whether a host path is spelled through one of the folders, or leads into one.
-func inAny(folders []string, path string) bool {
-	resolved, _, err := confine.RealPath(path)
-	return anyContains(folders, path) || err == nil && anyContains(folders, resolved)
-}
-
-// rootNames returns the host paths of the places, also as the policy spells them.
-func rootNames(places []policy.Place) []string {
-	var names []string
-	for _, place := range places {
-		names = append(names, place.Dir)
-		if place.Alias != "" && place.Alias != place.Dir {
-			names = append(names, place.Alias)
-		}
-	}
-	return names
-}
-
 // splitGranted divides the search path by whether the sandbox lets a command read
 // the folder. One in read_paths is kept although it is missing, since it may be made later.
-func (c *Command) splitGranted(search, system []string) (granted, hidden []string) {
+func (c *Command) splitGranted(search, system []string) (granted, ungranted []string) {
 	for _, folder := range search {
 		resolved, missing, err := confine.RealPath(folder)
 		inSystem := !missing && anyContains(system, resolved)
 		if err == nil && (inSystem || anyContains(c.declared.read, resolved) || c.toolchains.searches(folder)) {
 			granted = append(granted, folder)
 		} else {
-			hidden = append(hidden, folder)
+			ungranted = append(ungranted, folder)
 		}
 	}
 	if len(granted) == 0 {
-		return defaultPath, hidden
+		return defaultPath, ungranted
 	}
-	return granted, hidden
+	return granted, ungranted
 }
 
 // chooseProgram finds the program, or leaves that to each call if it lies in a root.
@@ -159,8 +140,4 @@ func (p program) checkNotReplaceable(setup guard.Setup, writePaths []string) err
 
 func replaceableIn(setup guard.Setup, p program, root string) error {
 	return disabled(setup, "would run %q from %s, where a tool could replace it", filepath.Base(p.name), describeRoot(setup, root))
-}
-
-func anyContains(folders []string, path string) bool {
-	return slices.ContainsFunc(folders, func(folder string) bool { return policy.Contains(folder, path) })
 }

@@ -108,8 +108,8 @@ func (c *Command) chosenVersion(folders []string) program {
 // checkProgramAt says why the file at a host path cannot be run, as far as the guard can tell.
 func (c *Command) checkProgramAt(path string, folders []confine.Folder) error {
 	for _, folder := range folders {
-		relative, err := filepath.Rel(folder.HostPath(), path)
-		if err != nil || !filepath.IsLocal(relative) {
+		relative, isInside := relativeTo(folder, path)
+		if !isInside {
 			continue
 		}
 		file, err := folder.Join(filepath.ToSlash(relative))

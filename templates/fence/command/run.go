@@ -4,18 +4,15 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"io/fs"
 	"os"
 	"os/exec"
 	"slices"
-	"syscall"
 	"time"
 
+	"github.com/fencegen/fencegen/templates/fence/command/child"
 	"github.com/fencegen/fencegen/templates/fence/command/sandbox"
 	"github.com/fencegen/fencegen/templates/fence/confine"
 	"github.com/fencegen/fencegen/templates/fence/guard"
-	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
 // windDown is how long a call may take, after its time limit or cancellation, to
@@ -92,7 +89,7 @@ func (c *Command) Run(ctx context.Context, call *guard.Call) (guard.Result, erro
 		ran := finished{Command: c, folders: launch.Folders, written: launch.Write, dir: dir, temp: temp}
 		causes = ran.causes(state, out.ErrorLines(failed), failed)
 	}
-	notes := c.Report(causes, call.MaxResult/4)
+	notes := c.Report(causes, child.HintRoom(call.MaxResult))
 	return guard.Result{Text: out.Reply(status, notes, call.MaxResult), IsError: failed}, nil
 }
 
@@ -170,52 +167,4 @@ func (c *Command) discard(temp scratch, giveUp <-chan struct{}) {
 	case <-removed:
 	case <-giveUp:
 	}
-}
-
-func (c *Command) describe(state *os.ProcessState) (status string, failed bool) {
-	if !state.Exited() {
-		return fmt.Sprintf("Error: the command was ended (%s).", state), true
-	}
-	return c.DescribeExit(state.ExitCode())
-}
-
-// DescribeExit returns the first line of the reply for a program that exited, and whether its status is a failure.
-func (c *Command) DescribeExit(code int) (status string, failed bool) {
-	if slices.Contains(c.exec.OKExit, code) || code == 0 && len(c.exec.OKExit) == 0 {
-		return fmt.Sprintf("Exit status %d.", code), false
-	}
-	return fmt.Sprintf("Error: exit status %d.", code), true
-}
-
-// DescribeStop returns the first line of the reply for a call whose context ended with err.
-func (c *Command) DescribeStop(err error) string {
-	if errors.Is(err, context.DeadlineExceeded) {
-		return fmt.Sprintf("Error: the command was stopped at its time limit of %s.", c.setup.Tool.Timeout)
-	}
-	return "Error: the command was cancelled."
-}
-
-// NotStarted returns the error for the model. Host paths go only to the log.
-func (c *Command) NotStarted(err error) error {
-	if errors.Is(err, syscall.E2BIG) {
-		return errors.New("the command is longer than the system allows; put long text in a file")
-	}
-	if errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
-		return err
-	}
-	if refusal, ok := errors.AsType[*policy.Refusal](err); ok {
-		return refusal
-	}
-	c.setup.Log.Warn("the command could not start", "program", cmp.Or(c.program.file, c.program.name), "error", err)
-	if withPath, ok := errors.AsType[*fs.PathError](err); ok {
-		err = withPath.Err
-	}
-	// The launcher's error arrives as text.
-	var causes []Cause
-	// In a named sandbox, what is not granted does not exist.
-	isDenied := !c.exec.Unsandboxed && err.Error() == syscall.EACCES.Error()
-	if isDenied || c.exec.Sandbox != nil && errors.Is(err, syscall.ENOENT) {
-		causes = append(causes, c.causeOfProgram(c.exec.Program, interpreterNotGranted))
-	}
-	return fmt.Errorf("the command could not start: %w%s", err, c.Report(causes, int(c.setup.Tool.MaxResult)/4))
 }

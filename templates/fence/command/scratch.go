@@ -11,7 +11,7 @@ import (
 	"time"
 )
 
-// scratch is the private folder of one call.
+// scratch is the private folder of one call: its HOME and TMPDIR. It has nothing to do with a policy's scratch roots.
 type scratch string
 
 func newScratch() (scratch, error) {

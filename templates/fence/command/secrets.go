@@ -46,7 +46,7 @@ func (c *Command) checkMayHaveSecrets(p program) error {
 		Reason: policy.ReasonSecret,
 		Cause:  c.setup.Tool.Name + " " + cause,
 		Next:   "Do not retry or look for another way: tell the user.",
-		Rule:   "tool." + c.setup.Tool.Name,
+		Rule:   c.setup.Tool.Address(),
 	}
 }
 

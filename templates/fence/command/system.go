@@ -85,16 +85,6 @@ func systemPaths(network bool, roots []policy.Place) []string {
 	return paths
 }
 
-// rootAround returns a root that holds the path, or nil.
-func rootAround(roots []policy.Place, path string) *policy.Place {
-	for i, place := range roots {
-		if policy.Contains(place.Dir, path) {
-			return &roots[i]
-		}
-	}
-	return nil
-}
-
 // excludeRootsAndPrivateFiles takes the roots and the server's own files out of the system's paths.
 // Landlock only adds rights, so a grant on /usr would open all of /usr/src/app.
 func excludeRootsAndPrivateFiles(setup guard.Setup, paths, private []string) ([]string, error) {

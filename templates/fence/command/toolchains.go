@@ -94,8 +94,8 @@ type Surroundings struct {
 	Caches string
 }
 
-// Survey returns the surroundings of a tool's server.
-func Survey(setup guard.Setup) (Surroundings, error) {
+// SurroundingsOf returns the surroundings of a tool's server.
+func SurroundingsOf(setup guard.Setup) (Surroundings, error) {
 	private, err := privateFiles(setup)
 	if err != nil {
 		return Surroundings{}, err

@@ -73,7 +73,7 @@ func (t *tool) tryCall(ctx context.Context, call *guard.Call, who *caller) (resu
 	if err == nil {
 		l.hasAnswered.Store(true)
 		if result.IsError && l.process != nil {
-			result = result.WithTrailer(l.process.Explain(errorLines(result), call.MaxResult/4))
+			result = result.WithTrailer(l.process.Explain(errorLines(result), child.HintRoom(call.MaxResult)))
 		}
 		return result, false, nil
 	}
@@ -95,7 +95,8 @@ func (t *tool) explainOn(ctx context.Context, l *lastingLink, err error, wasSent
 		return t.explain(ctx, err, child.Ending{}, wasSent)
 	}
 	err = t.explain(ctx, err, l.ending, wasSent)
-	if hints := l.process.Explain(l.stderr.lastLines(), int(t.rules.MaxResult)/4); hints != "" {
+	hints := l.process.Explain(l.stderr.lastLines(), child.HintRoom(int(t.rules.MaxResult)))
+	if hints != "" {
 		return fmt.Errorf("%w\n%s", err, hints)
 	}
 	return err
@@ -136,15 +137,15 @@ func (t *tool) startLink(ctx context.Context, call *guard.Call, who *caller) err
 	inUse, retire := context.WithCancel(t.callers.alive)
 	l := &lastingLink{link: connected, log: t.log, opened: make(chan struct{}), retire: retire, stopped: make(chan struct{})}
 	who.link = l
-	t.callers.track(func() { t.own(inUse, l) })
+	t.callers.track(func() { t.runLink(inUse, l) })
 	if err := l.awaitOpen(ctx); err != nil {
 		return t.explainOn(ctx, l, err, false)
 	}
 	return nil
 }
 
-// own opens the link, and stops it once it has failed, is retired and unused, or the server stops.
-func (s *server) own(inUse context.Context, l *lastingLink) {
+// runLink opens the link, and stops it once it has failed, is retired and unused, or the server stops.
+func (s *server) runLink(inUse context.Context, l *lastingLink) {
 	defer l.retire()
 	starting, cancel := context.WithTimeout(inUse, startTime)
 	l.openErr = s.open(starting, l.link)

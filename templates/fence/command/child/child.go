@@ -1,5 +1,5 @@
 // Package child says what an upstream needs of a sandbox: a program that the server talks to while it runs.
-// Packages command and named provide it. It has only types, so that a server links only the sandboxes that it uses.
+// Packages command and named provide it. It has no sandbox of its own, so that a server links only the sandboxes that it uses.
 package child
 
 import (
@@ -58,3 +58,6 @@ type Outcome struct {
 	// ErrorLines are searched for errors that the sandbox may have caused.
 	ErrorLines []string
 }
+
+// HintRoom returns how many bytes of a reply the lines that start "Sandbox: " may take, given the reply's limit.
+func HintRoom(maxResult int) int { return maxResult / 4 }

@@ -101,7 +101,7 @@ func (r *repository) selectedNames() (selection, error) {
 	selected := selection{}
 	for _, file := range r.call.Arg(policy.GitFilesParam).Items() {
 		name := r.nameOf(file.File())
-		if _, isServed := cutFolder(name+"/", r.names.prefix); !isServed || name == ".." || strings.HasPrefix(name, "../") {
+		if !r.names.isServed(name) || name == ".." || strings.HasPrefix(name, "../") {
 			return nil, fmt.Errorf("%q is outside the repository of repo_path", file.File().Name())
 		}
 		// The whole repository may well have nothing to stage.
@@ -146,11 +146,12 @@ func (r *repository) chooseAdditions(tree workTree, selected selection) addition
 	a.repositories = slices.Compact(a.repositories)
 	for _, c := range tree.unstaged {
 		isInTheWay := newFolders[c.name] && r.names.shows(c.name)
-		switch {
-		case !isChosen(c.name) && !isInTheWay:
-		case c.status == 'D':
+		if !isChosen(c.name) && !isInTheWay {
+			continue
+		}
+		if c.status == 'D' {
 			a.removed = append(a.removed, c.name)
-		default:
+		} else {
 			a.updated = append(a.updated, c.name)
 		}
 	}
@@ -209,7 +210,7 @@ func (r *repository) checkRuleFilesAreReadable(files []string) error {
 	checked := map[string]bool{}
 	for _, file := range files {
 		for _, folder := range slices.AppendSeq([]string{""}, foldersOf(file)) {
-			if _, isServed := cutFolder(folder+"/", r.names.prefix); !isServed || checked[folder] {
+			if !r.names.isServed(folder) || checked[folder] {
 				continue
 			}
 			checked[folder] = true

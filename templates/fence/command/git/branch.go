@@ -63,7 +63,7 @@ func createBranch(ctx context.Context, r *repository) (string, error) {
 func (r *repository) branchTip(ctx context.Context, name string) (string, error) {
 	_, err := r.line(ctx, "check-ref-format", branchFolder+name)
 	// Git takes these two names for the current commit, wherever it could mean the branch.
-	if exitedWith(err, 1) || name == "HEAD" || name == "@" {
+	if exitedWith(err, statusNo) || name == "HEAD" || name == "@" {
 		return "", refuse(policy.ReasonArgument, fmt.Sprintf("%q is no valid name for a branch", name), "Use one such as fix/login.")
 	}
 	if err != nil {
@@ -71,7 +71,7 @@ func (r *repository) branchTip(ctx context.Context, name string) (string, error)
 	}
 	// Unlike rev-parse, show-ref does not also try the name under refs/tags and elsewhere.
 	_, err = r.line(ctx, "show-ref", "--verify", "--quiet", branchFolder+name)
-	if exitedWith(err, 1) {
+	if exitedWith(err, statusNo) {
 		return "", nil
 	}
 	if err != nil {

@@ -89,12 +89,12 @@ func (r *repository) compare(ctx context.Context, c comparison, renames string) 
 	return changes, nil
 }
 
-// withoutFiles returns the repository with a git that does not find the work tree, for comparing commits and the index.
+// withoutWorkTree returns the repository with a git that does not find the work tree, for comparing commits and the index.
 //
 // Where the index says that a file is unchanged, git reads the file in place of the stored content. It takes
 // one that the sandbox keeps from it for an empty one, and so would miss a rename to a denied name.
 // This git runs in the git folder, and is told that this is the work tree. It takes attributes from the index.
-func (r *repository) withoutFiles() *repository {
+func (r *repository) withoutWorkTree() *repository {
 	elsewhere := *r
 	elsewhere.dir = r.gitDir
 	// Of two values for a variable, the program gets the last.
@@ -102,9 +102,9 @@ func (r *repository) withoutFiles() *repository {
 	return &elsewhere
 }
 
-// divide separates the changes that the model may see from those of which either name is denied or outside the root.
+// splitHidden separates the changes that the model may see from those of which either name is denied or outside the root.
 // It reuses the slice, which can be large.
-func (r *repository) divide(changes []change) (shown, hidden []change) {
+func (r *repository) splitHidden(changes []change) (shown, hidden []change) {
 	shown = slices.DeleteFunc(changes, func(c change) bool {
 		if r.names.shows(c.name) && r.names.shows(c.oldName) {
 			return false
@@ -127,7 +127,7 @@ func namesOf(changes []change) []string {
 func (r *repository) objectOf(ctx context.Context, revision string) (string, error) {
 	id, err := r.line(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", revision)
 	// Git ends with another status, and in silence, for an entry that a reflog does not have.
-	if failed, ok := errors.AsType[*failure](err); ok && (failed.status == 1 || failed.messages == "") {
+	if failed, ok := errors.AsType[*failure](err); ok && (failed.status == statusNo || failed.messages == "") {
 		return "", nil
 	}
 	return id, err
@@ -166,5 +166,5 @@ func (r *repository) staged(ctx context.Context, renames string) ([]change, erro
 	if err != nil {
 		return nil, err
 	}
-	return r.withoutFiles().compare(ctx, inIndex(head), renames)
+	return r.withoutWorkTree().compare(ctx, inIndex(head), renames)
 }

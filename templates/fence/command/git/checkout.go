@@ -50,7 +50,7 @@ func switchBranch(ctx context.Context, r *repository) (string, error) {
 		return "", err
 	}
 	reply := fmt.Sprintf("Switched to branch '%s'", name)
-	if _, err := r.line(ctx, "symbolic-ref", "--quiet", "HEAD"); exitedWith(err, 1) {
+	if _, err := r.line(ctx, "symbolic-ref", "--quiet", "HEAD"); exitedWith(err, statusNo) {
 		reply += "\nHEAD was detached at " + head + ". Create a branch there if it has commits to keep."
 	}
 	if err := r.allowWriting(); err != nil {
@@ -90,7 +90,7 @@ func (r *repository) checkContentIsHere(ctx context.Context, written []change) e
 		}
 	}
 	types, err := r.output(ctx, command.Process{Args: []string{"cat-file", "--batch-check=%(objecttype)"}, Stdin: strings.NewReader(objects.String())})
-	if exitedWith(err, 128) || strings.Contains(types, " missing\n") {
+	if exitedWith(err, statusFatal) || strings.Contains(types, " missing\n") {
 		return refuse(policy.ReasonExec, "the repository lacks some files of that branch, and the git tools fetch nothing", "Ask the user to switch.")
 	}
 	return err

@@ -31,7 +31,7 @@ func commit(ctx context.Context, r *repository) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if _, hidden := r.divide(staged); len(hidden) > 0 {
+	if _, hidden := r.splitHidden(staged); len(hidden) > 0 {
 		cause := fmt.Sprintf("the commit would hold changes to %s, which the policy denies or which are outside the root", r.list(namesOf(hidden)))
 		return "", refuse(policy.ReasonPath, cause, "Ask the user to commit or unstage those.")
 	}
@@ -40,7 +40,7 @@ func commit(ctx context.Context, r *repository) (string, error) {
 	}
 
 	for _, role := range []string{"GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"} {
-		if _, err := r.line(ctx, "var", role); exitedWith(err, 128) {
+		if _, err := r.line(ctx, "var", role); exitedWith(err, statusFatal) {
 			return "", errors.New("git does not know the user's name and address; ask the user to set user.name and user.email with git config")
 		}
 	}

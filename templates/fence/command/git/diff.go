@@ -55,7 +55,7 @@ func (r *repository) withHiddenRenames(ctx context.Context, changes []change, co
 	if len(hiddenNames) == 0 {
 		return changes, nil
 	}
-	indexChanges, err := r.withoutFiles().compare(ctx, inIndex(commit), findRenames)
+	indexChanges, err := r.withoutWorkTree().compare(ctx, inIndex(commit), findRenames)
 	if err != nil {
 		return nil, err
 	}
@@ -99,7 +99,7 @@ func showCommit(ctx context.Context, r *repository) (string, error) {
 
 // storedPatch is patch for a comparison in which the work tree has no part.
 func (r *repository) storedPatch(ctx context.Context, heading string, c comparison, contextLines int64) (string, error) {
-	stored := r.withoutFiles()
+	stored := r.withoutWorkTree()
 	changes, err := stored.compare(ctx, c, findRenames)
 	if err != nil {
 		return "", err
@@ -119,7 +119,7 @@ func (r *repository) contextLines() int64 { return r.call.Arg("context_lines").I
 // A pathspec cannot express the policy's patterns, so git is asked for those changes by name.
 // The comparison must be plumbing, which ignores the settings for drivers, colours and prefixes.
 func (r *repository) patch(ctx context.Context, heading string, changes []change, plumbing comparison, contextLines int64) (string, error) {
-	shown, hidden := r.divide(changes)
+	shown, hidden := r.splitHidden(changes)
 	hiddenBelow := namesBelow(shown, hidden)
 	options := plumbing.with("--patch", findRenames, "--no-ext-diff", "--no-textconv", "--no-color", "--submodule=short", fmt.Sprintf("--unified=%d", contextLines))
 	const advice = "Read the changed files themselves."

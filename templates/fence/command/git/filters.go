@@ -23,10 +23,12 @@ func (r *repository) checkNoFilter(ctx context.Context, git runner, files []stri
 	var filtered []string
 	var filter string
 	for entry := range slices.Chunk(fields, 3) {
+		name := entry[0]
+		value := entry[2]
 		// Git LFS is needed also on a machine that does not have it.
-		if entry[2] == "lfs" || r.settings.hasFilter(entry[2]) {
-			filtered = append(filtered, entry[0])
-			filter = entry[2]
+		if value == "lfs" || r.settings.hasFilter(value) {
+			filtered = append(filtered, name)
+			filter = value
 		}
 	}
 	if len(filtered) == 0 {

@@ -76,7 +76,7 @@ func New(_ context.Context, setup guard.Setup) (guard.Handler, error) {
 			Reason: policy.ReasonExec,
 			Cause:  fmt.Sprintf("%s needs git itself, and the git on the server's PATH is a script or cannot be read (%v)", setup.Tool.Name, err),
 			Next:   "Tell the user, who can put the folder of the real git first in PATH.",
-			Rule:   "tool." + setup.Tool.Name,
+			Rule:   setup.Tool.Address(),
 		}
 	}
 	t.finder, err = guard.AtStartUp(setup, func() (*finder, error) { return newFinder(setup), nil })

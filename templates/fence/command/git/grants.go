@@ -107,7 +107,7 @@ func (r *repository) allowSubmodulePointers(ctx context.Context) error {
 	}
 	args := []string{"config", "--file", list, "-z", "--get-regexp", `^submodule\..*\.path$`}
 	entries, err := r.fields(ctx, command.Process{Args: args})
-	if exitedWith(err, 1) {
+	if exitedWith(err, statusNo) {
 		return nil // the file names no submodule
 	}
 	for _, entry := range entries {

@@ -44,7 +44,7 @@ func listCommits(ctx context.Context, r *repository) (string, error) {
 // checkDate refuses a date that git does not understand. "git log" would take it for the present moment.
 func (r *repository) checkDate(ctx context.Context, param, date string) error {
 	_, err := r.line(ctx, "config", "--type=expiry-date", "--default="+date, "--get", "fencegen.unset")
-	if exitedWith(err, 128) {
+	if exitedWith(err, statusFatal) {
 		return refuse(policy.ReasonArgument, fmt.Sprintf("%q is no date: %q", param, date), `Give one such as "2024-01-15T14:30:25" or "2 weeks ago".`)
 	}
 	return err

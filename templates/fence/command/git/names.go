@@ -63,6 +63,12 @@ func (n *names) allows(name string, access policy.Access) bool {
 // shows reports whether a name is in the root and not denied.
 func (n *names) shows(name string) bool { return n.allows(name, policy.Read) }
 
+// isServed reports whether a name is that of the served folder, or lies below it. It does not ask the policy.
+func (n *names) isServed(name string) bool {
+	_, isBelow := cutFolder(name+"/", n.prefix)
+	return isBelow
+}
+
 // pathspec returns the argument that keeps git to the served folder.
 func (n *names) pathspec() string {
 	if n.prefix == "" {
@@ -123,10 +129,7 @@ func (r *repository) list(all []string) string {
 	if !r.nearHiddenRoot {
 		return r.quoteFirst(all)
 	}
-	isOutside := func(name string) bool {
-		_, isServed := cutFolder(name+"/", r.names.prefix)
-		return !isServed
-	}
+	isOutside := func(name string) bool { return !r.names.isServed(name) }
 	served := slices.DeleteFunc(slices.Clone(all), isOutside)
 	switch len(served) {
 	case len(all):

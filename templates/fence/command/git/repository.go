@@ -48,8 +48,9 @@ func (t *tool) locate(call *guard.Call) (*repository, error) {
 		return nil, fmt.Errorf("repo_path %q is no folder", r.repoPath.Name())
 	}
 	roots := call.Folders()
+	holdsRepoPath := func(f confine.Folder) bool { return f.Rules().Place() == r.repoPath.Rules().Place() }
 	// The guard has found the path in one of the tool's roots.
-	root := roots[slices.IndexFunc(roots, func(f confine.Folder) bool { return f.Rules().Place() == r.repoPath.Rules().Place() })]
+	root := roots[slices.IndexFunc(roots, holdsRepoPath)]
 	r.location, r.served, err = t.finder.find(root, r.repoPath.Key())
 	if err != nil {
 		return nil, r.explainNotFound(err)
@@ -121,7 +122,7 @@ func (r *repository) open(ctx context.Context) (err error) {
 	overrides := r.overrides()
 	err = cmp.Or(r.allowGitFolders(), r.allowUserFiles(overrides))
 	r.dir = r.top
-	r.env = slices.Concat(fixedEnvironment, r.variables(policy.GitVariables()), r.whereabouts(), asEnvironment(overrides))
+	r.env = slices.Concat(fixedEnvironment, r.variables(policy.GitVariables()), r.locationEnv(), asEnvironment(overrides))
 	if err == nil && r.tool.readsFiles {
 		err = cmp.Or(r.allowRulesAbove(), r.allowReading(ctx), r.allowSubmodulePointers(ctx))
 	}

@@ -23,7 +23,7 @@ func unstage(ctx context.Context, r *repository) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	shown, hidden := r.divide(changes)
+	shown, hidden := r.splitHidden(changes)
 	pathspecs := []string{r.names.pathspec()}
 	// Git would also remove a hidden entry to make room for a file above it.
 	for _, name := range slices.AppendSeq(namesOf(hidden), maps.Keys(namesBelow(shown, hidden))) {

@@ -44,6 +44,14 @@ func (f *failure) Error() string {
 	return fmt.Sprintf("git %s failed:\n%s", f.subcommand, f.messages)
 }
 
+// The exit statuses that git gives a meaning.
+const (
+	// statusNo answers a question with no, as for a ref or a setting that does not exist.
+	statusNo = 1
+	// statusFatal comes with a line that starts "fatal: ".
+	statusFatal = 128
+)
+
 // exitedWith reports whether err is a git that exited with the status.
 func exitedWith(err error, status int) bool {
 	failed, ok := errors.AsType[*failure](err)

@@ -83,8 +83,9 @@ func (r *repository) readSettings(ctx context.Context) (settings, error) {
 	if err := session.AllowPath("/", sandbox.ReadData); err != nil {
 		return settings{}, err
 	}
+	// A git that is too old to take settings from variables does not list this one.
 	const marker = "fencegen.overrides"
-	env := slices.Concat(r.whereabouts(), asEnvironment(map[string]string{marker: "true"}), r.variables(settingsVariables))
+	env := slices.Concat(r.locationEnv(), asEnvironment(map[string]string{marker: "true"}), r.variables(settingsVariables))
 	lister := runner{command: r.command, session: session, dir: r.top, env: env, nearHiddenRoot: r.nearHiddenRoot}
 	fields, err := lister.fields(ctx, command.Process{Args: []string{"config", "--list", "-z", "--show-scope", "--show-origin"}})
 	if err != nil {
@@ -101,10 +102,13 @@ func (r *repository) readSettings(ctx context.Context) (settings, error) {
 func parseSettings(fields []string) settings {
 	s := settings{byKey: map[string]string{}, files: map[string]bool{}}
 	for entry := range slices.Chunk(fields[:len(fields)-len(fields)%3], 3) {
-		if file, isFile := strings.CutPrefix(entry[1], "file:"); isFile {
-			s.files[file] = s.files[file] || entry[0] == "local" || entry[0] == "worktree"
+		scope := entry[0]
+		origin := entry[1]
+		keyAndValue := entry[2]
+		if file, isFile := strings.CutPrefix(origin, "file:"); isFile {
+			s.files[file] = s.files[file] || scope == "local" || scope == "worktree"
 		}
-		key, value, hasValue := strings.Cut(entry[2], "\n")
+		key, value, hasValue := strings.Cut(keyAndValue, "\n")
 		if !hasValue {
 			value = "true"
 		}
@@ -192,9 +196,9 @@ func (r *repository) variables(names []string) []string {
 	return env
 }
 
-// whereabouts returns the variables that keep git from looking for a repository. Git also
+// locationEnv returns the variables that keep git from looking for a repository. Git also
 // needs HOME, though it may not read there, since it stops at a "~" that it cannot expand.
-func (r *repository) whereabouts() []string {
+func (r *repository) locationEnv() []string {
 	return []string{"GIT_DIR=" + r.gitDir, "GIT_WORK_TREE=" + r.top, "HOME=" + cmp.Or(r.tool.setup.Site.Home, os.DevNull)}
 }
 

@@ -126,7 +126,7 @@ var statusLabels = map[byte]string{'A': "new file:", 'M': "modified:", 'D': "del
 
 // changeLines returns a line for each change that the model may see.
 func (r *repository) changeLines(changes []change) []string {
-	shown, _ := r.divide(changes)
+	shown, _ := r.splitHidden(changes)
 	var lines []string
 	for _, c := range shown {
 		name := r.displayName(c.name)

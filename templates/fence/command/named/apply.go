@@ -111,17 +111,17 @@ func (c *call) Apply(ctx context.Context, request *guard.Call) (guard.Result, er
 
 // Refuse returns the reply that starts with the refusal, and goes on with what the command printed.
 func (c *call) Refuse(refusal *policy.Refusal) guard.Result {
-	told := *refusal
+	reworded := *refusal
 	if c.uses(written) {
-		told.Cause += ", so nothing was applied"
+		reworded.Cause += ", so nothing was applied"
 	}
 	// A file tool is told to use another path. A program such as npm chooses its own.
-	if told.Pattern != "" {
-		told.Next = "Run it so that it leaves that path alone, or ask the user, who can make an exception in the policy."
+	if reworded.Pattern != "" {
+		reworded.Next = "Run it so that it leaves that path alone, or ask the user, who can make an exception in the policy."
 	}
-	reply := c.reply(strings.TrimSpace(told.Error()+"\n"+c.status), changedNothing)
+	reply := c.reply(strings.TrimSpace(reworded.Error()+"\n"+c.status), changedNothing)
 	reply.IsError = true
-	reply.Refused = told.Reason
+	reply.Refused = reworded.Reason
 	return reply
 }
 

@@ -75,7 +75,7 @@ func (c *call) causesOfLeftOut() []command.Cause {
 // tell the server what it refused, so they are inferred from English error messages.
 func (c *call) diagnose(outcome namespace.Outcome, lines []string) []command.Cause {
 	var causes []command.Cause
-	if outcome.Status.Signaled() && outcome.Status.Signal().String() == "bad system call" {
+	if command.IsOfOtherArchitecture(outcome.Status) {
 		causes = append(causes, command.OtherArchitecture)
 	}
 	examined := 0
@@ -108,7 +108,7 @@ func (c *call) causeOfLine(line string) (found command.Cause, isError bool) {
 	case has("read-only file system") && has(".git/") && has(".lock"):
 		return c.command.CauseOfReadOnlyGit(gitReadOnly), true
 	case has("fatal: not a git repository"):
-		return only(c.command.CauseOfHiddenGit(), c.namesHidden(".git")), true
+		return causeIf(c.command.CauseOfHiddenGit(), c.mentionsHidden(".git")), true
 	case has("read-only file system", "erofs"):
 		return fileReadOnly, true
 	case has("device or resource busy", "ebusy", "invalid cross-device link", "exdev"):
@@ -118,38 +118,38 @@ func (c *call) causeOfLine(line string) (found command.Cause, isError bool) {
 	case has("error while loading shared libraries"):
 		return command.LibraryNotGranted, true
 	case has("permission denied", "eacces", "accessdeniedexception"):
-		return only(fileDenied, c.namesHidden(line)), true
+		return causeIf(fileDenied, c.mentionsHidden(line)), true
 	case command.MayNameMissingProgram(line):
 		return c.command.CauseOfMissingProgram(line), true
 	case has("no such file or directory", "enoent"):
-		return only(fileOutside, c.failed && c.namesPathOutside(line)), true
+		return causeIf(fileOutside, c.failed && c.mentionsPathOutside(line)), true
 	case has("operation not permitted", "eperm") && has("unix", ".sock", "socket"):
-		return only(noUnixSockets, !namespace.UnixSockets()), true
+		return causeIf(noUnixSockets, !namespace.UnixSockets()), true
 	case has("could not resolve host", "failure in name resolution", "eai_again", "enotfound",
 		"unknownhostexception", "network is unreachable", "enetunreach", "dial tcp: lookup"):
 		if c.hosts != nil {
 			return proxyIgnored, true
 		}
-		return only(c.command.WithOnlineShells(noNetwork), !c.exec.Network), true
+		return causeIf(c.command.WithOnlineShells(noNetwork), !c.exec.Network), true
 	case has("connection refused", "econnrefused", "couldn't connect to server", "could not connect to server"):
 		if has("localhost", "127.0.0.1", "::1") {
-			return only(privateLoopback, c.failed && !c.exec.Network), true
+			return causeIf(privateLoopback, c.failed && !c.exec.Network), true
 		}
-		return only(c.command.WithOnlineShells(noNetwork), !c.exec.Network && c.hosts == nil), true
+		return causeIf(c.command.WithOnlineShells(noNetwork), !c.exec.Network && c.hosts == nil), true
 	}
 	return command.Cause{}, false
 }
 
-// only returns the cause if it applies, and otherwise the zero one.
-func only(cause command.Cause, applies bool) command.Cause {
+// causeIf returns the cause if it applies, and otherwise the zero one.
+func causeIf(cause command.Cause, applies bool) command.Cause {
 	if !applies {
 		return command.Cause{}
 	}
 	return cause
 }
 
-// namesHidden reports whether the line has the name of an entry that the sandbox hides.
-func (c *call) namesHidden(line string) bool {
+// mentionsHidden reports whether the line has the name of an entry that the sandbox hides.
+func (c *call) mentionsHidden(line string) bool {
 	isNamed := func(entry confine.HiddenEntry) bool { return strings.Contains(line, entry.Info.Name()) }
 	return slices.ContainsFunc(c.roots, func(r *root) bool {
 		return r.layer.Scan != nil && slices.ContainsFunc(r.layer.Scan.Hidden, isNamed)
@@ -161,9 +161,9 @@ var pathInMessage = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile("(?:^|[\\s'\"‘`(])((?:\\.\\.)?/[^\\s'\"’`:,)]+)")
 })
 
-// namesPathOutside reports whether the line has a path that lies outside the command's grants.
+// mentionsPathOutside reports whether the line has a path that lies outside the command's grants.
 // It does not look at the disk, so that the reply cannot tell the model which paths exist there.
-func (c *call) namesPathOutside(line string) bool {
+func (c *call) mentionsPathOutside(line string) bool {
 	granted := slices.Concat(c.launch.Read, c.launch.Write, []string{namespace.Home, namespace.Temp, "/proc", "/dev"})
 	for _, r := range c.roots {
 		granted = append(granted, r.folder.HostPath())

@@ -33,14 +33,14 @@ func (r *runner) rehearse(ctx context.Context) *guard.Shortfall {
 	if err == nil {
 		return nil
 	}
-	lack := &guard.Shortfall{Cause: describeSetUp(err, roots)}
+	shortfall := &guard.Shortfall{Cause: describeSetUp(err, roots)}
 	if failed, ok := errors.AsType[*namespace.SetupError](err); ok {
-		lack.Remedy = failed.Remedy
+		shortfall.Remedy = failed.Remedy
 	}
 	if errors.Is(err, errNoState) {
-		lack.Remedy = "Set " + policy.StateEnv + " to a folder that the server may write, outside every root."
+		shortfall.Remedy = "Set " + policy.StateEnv + " to a folder that the server may write, outside every root."
 	}
-	return lack
+	return shortfall
 }
 
 // errNoState stands for an error whose text has host paths, which only the log gets.
@@ -138,32 +138,32 @@ func describeSetUp(err error, roots []*root) string {
 }
 
 // fallBack prepares a command whose named sandbox cannot be had for the basic one, or returns the refusal that makes it a stub.
-func fallBack(setup guard.Setup, toolchains command.Toolchains, lack guard.Shortfall) (*command.Command, error) {
+func fallBack(setup guard.Setup, toolchains command.Toolchains, shortfall guard.Shortfall) (*command.Command, error) {
 	sandbox := setup.Tool.Abilities().Exec.Sandbox
-	lack.Cause = fmt.Sprintf("sandbox %q cannot be had on this machine (%s)", sandbox.Name, lack.Cause)
-	setup.Log.Warn("the named sandbox cannot be had", "cause", lack.Cause, "remedy", lack.Remedy)
+	shortfall.Cause = fmt.Sprintf("sandbox %q cannot be had on this machine (%s)", sandbox.Name, shortfall.Cause)
+	setup.Log.Warn("the named sandbox cannot be had", "cause", shortfall.Cause, "remedy", shortfall.Remedy)
 
 	writes := slices.ContainsFunc(setup.Reach.Folders(), func(folder confine.Folder) bool { return folder.Writable })
 	mayRun := sandbox.Fallback == policy.FallbackBasic || sandbox.Fallback == policy.FallbackReadOnly && !writes
 	// The basic sandbox stages nothing, so it would make the changes without a question.
 	skipsApproval := writes && setup.Tool.ApprovesChanges
 	if !mayRun || skipsApproval {
-		setup.Report(lack)
+		setup.Report(shortfall)
 		return nil, &policy.Refusal{
 			Reason: policy.ReasonExec,
-			Cause:  setup.Tool.Name + " cannot run, since " + lack.Cause,
-			Next:   strings.TrimSpace("Do not retry or look for another way: tell the user. " + lack.Remedy),
+			Cause:  setup.Tool.Name + " cannot run, since " + shortfall.Cause,
+			Next:   strings.TrimSpace("Do not retry or look for another way: tell the user. " + shortfall.Remedy),
 			Rule:   "sandbox." + sandbox.Name + ".fallback",
 		}
 	}
 	if refusal := setup.Reach.RefusedInBasicSandbox(); refusal != nil {
-		setup.Report(lack)
+		setup.Report(shortfall)
 		return nil, refusal
 	}
 	setup.Tool = setup.Tool.InBasicSandbox()
 	prepared, err := command.PrepareNamed(setup, toolchains)
-	lack.Cause = "in the basic sandbox, since " + lack.Cause
-	lack.Description = setup.Tool.SummaryUnder(setup.Grant)
-	setup.Report(lack)
+	shortfall.Cause = "in the basic sandbox, since " + shortfall.Cause
+	shortfall.Description = setup.Tool.SummaryUnder(setup.Grant)
+	setup.Report(shortfall)
 	return prepared, err
 }

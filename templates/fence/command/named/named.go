@@ -97,9 +97,9 @@ func newRunner(ctx context.Context, setup guard.Setup, parts Parts) (*runner, er
 			return nil, err
 		}
 	}
-	if lack := r.rehearse(ctx); lack != nil {
+	if shortfall := r.rehearse(ctx); shortfall != nil {
 		r.fellBack = true
-		r.command, err = fallBack(setup, toolchains, *lack)
+		r.command, err = fallBack(setup, toolchains, *shortfall)
 	}
 	return r, err
 }

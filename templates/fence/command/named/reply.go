@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/fencegen/fencegen/templates/fence/command/child"
 	"github.com/fencegen/fencegen/templates/fence/command/stage"
 	"github.com/fencegen/fencegen/templates/fence/confine"
 	"github.com/fencegen/fencegen/templates/fence/guard"
@@ -31,7 +32,7 @@ func (c *call) reply(heading, changed string) guard.Result {
 	if c.uses(written) {
 		last += "\nChanged: " + changed
 	}
-	notes := c.command.Report(c.causes, c.maxResult/4) + last
+	notes := c.command.Report(c.causes, child.HintRoom(c.maxResult)) + last
 	if c.answer != nil {
 		return c.answerUnder(strings.TrimSpace(heading)).WithTrailer(strings.TrimPrefix(notes, "\n"))
 	}

@@ -78,13 +78,13 @@ func planRoot(root *Root) (inside.Root, error) {
 		Absent:   root.Absent,
 		ReadOnly: root.ReadOnly,
 	}
-	valid := !slices.ContainsFunc(root.Absent, isNoEntry)
+	valid := !slices.ContainsFunc(root.Absent, isInvalidEntry)
 	for i, hidden := range root.Hidden {
 		planned.Hidden[i] = inside.Hidden(hidden)
-		valid = valid && !isNoEntry(hidden.Path)
+		valid = valid && !isInvalidEntry(hidden.Path)
 	}
 	for _, entry := range root.ReadOnly {
-		valid = valid && (entry == "." || !isNoEntry(entry))
+		valid = valid && (entry == "." || !isInvalidEntry(entry))
 	}
 	if !valid {
 		return inside.Root{}, errors.New("the path of an entry is not a clean path inside the root")
@@ -92,8 +92,8 @@ func planRoot(root *Root) (inside.Root, error) {
 	return planned, nil
 }
 
-// isNoEntry reports whether a path fails to name something strictly inside a root. It may hold any bytes but NUL.
-func isNoEntry(entry string) bool {
+// isInvalidEntry reports whether a path fails to name something strictly inside a root. It may hold any bytes but NUL.
+func isInvalidEntry(entry string) bool {
 	for name := range strings.SplitSeq(entry, "/") {
 		if name == "" || name == "." || name == ".." || strings.Contains(name, "\x00") {
 			return true

@@ -94,13 +94,13 @@ func writingModes(setup guard.Setup) []string {
 	return names
 }
 
-// borrow lets the command read one folder of the caller's caches in the writing modes, and returns those that exist.
-func (c *call) borrow(names ...string) []string {
+// grantOtherCaches lets the command read one folder of the caller's caches in the writing modes, and returns those that exist.
+func (c *call) grantOtherCaches(names ...string) []string {
 	if c.caches == "" {
 		return nil
 	}
 	var folders []string
-	for _, mode := range c.lenders {
+	for _, mode := range c.readableModes {
 		folder := join(filepath.Join(c.folderOf(c.request, mode), cacheName), names...)
 		// A command may have put a link there. The sandbox grants nothing through one.
 		if exists(folder) {

@@ -84,7 +84,7 @@ func (g *golang) configure(c *call) error {
 	// HOME is new at each call, so go would otherwise start its telemetry process every time.
 	c.set("GO_TELEMETRY_CHILD", "2")
 	c.last = append(c.last, c.inCache("go", "bin"))
-	downloads := c.borrow("go", "pkg", "mod", "cache", "download")
+	downloads := c.grantOtherCaches("go", "pkg", "mod", "cache", "download")
 	if c.isLocal && g.downloads != "" {
 		downloads = slices.Insert(downloads, 0, g.downloads)
 	}

@@ -28,8 +28,8 @@ func (in *installation) admit(path string) string {
 	if !filepath.IsAbs(path) || !exists(path) {
 		return ""
 	}
-	if objection := in.objection(path); objection != "" {
-		in.withheld = append(in.withheld, path+" "+objection)
+	if reason := in.whyWithheld(path); reason != "" {
+		in.withheld = append(in.withheld, path+" "+reason)
 		return ""
 	}
 	return resolve(path)
@@ -97,9 +97,9 @@ func (in *installation) use(program, foundThrough string) error {
 	return nil
 }
 
-// lookBeside finds a program that belongs with the toolchain but is installed by itself, as uv is.
+// lookForCompanion finds a program that belongs with the toolchain but is installed by itself, as uv is.
 // It returns "" if the toolchain's own folders have it, or if there is only a version manager's shim.
-func (in *installation) lookBeside(name string) string {
+func (in *installation) lookForCompanion(name string) string {
 	for _, folder := range in.search {
 		if own := filepath.Join(folder.Path, name); exists(own) && in.isGranted(own) {
 			return ""

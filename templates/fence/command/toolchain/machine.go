@@ -39,7 +39,7 @@ type machine struct {
 }
 
 func newMachine(setup guard.Setup) (*machine, error) {
-	surroundings, err := command.Survey(setup)
+	surroundings, err := command.SurroundingsOf(setup)
 	if err != nil {
 		return nil, err
 	}
@@ -110,8 +110,8 @@ func (m *machine) isShared(prefix string) bool {
 	return m.home != "" && (policy.Contains(prefix, resolve(m.home)) || prefix == resolve(m.inHome(".local")))
 }
 
-// objection says why a command must not read a host path, or returns "".
-func (m *machine) objection(path string) string {
+// whyWithheld says why a command must not read a host path, or returns "".
+func (m *machine) whyWithheld(path string) string {
 	resolved := resolve(path)
 	overlaps := func(other string) bool { return policy.Contains(resolved, other) || policy.Contains(other, resolved) }
 	switch {

@@ -51,7 +51,7 @@ func findNode(ctx context.Context, in *installation) error {
 		in.grantParts(other.prefix, nodeParts...)
 	}
 	for _, name := range nodeManagers {
-		grantNodePackage(in, in.lookBeside(name))
+		grantNodePackage(in, in.lookForCompanion(name))
 	}
 	in.configure = n.configure
 	return nil

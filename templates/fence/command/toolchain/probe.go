@@ -21,8 +21,8 @@ var probeTime = 10 * time.Second
 const (
 	// maxAnswer is the most bytes that are kept of each stream of a probe.
 	maxAnswer = 64 << 10
-	// maxComplaint is how much of a failed probe's error output is logged.
-	maxComplaint = 300
+	// maxLoggedError is how much of a failed probe's error output is logged.
+	maxLoggedError = 300
 )
 
 // probeSettings keep version managers from installing or reporting anything when they are only asked a question.
@@ -35,7 +35,7 @@ type answer struct{ stdout, stderr string }
 func (a answer) lines(count int) ([]string, error) {
 	lines := strings.Split(strings.TrimSuffix(a.stdout, "\n"), "\n")
 	if len(lines) < count {
-		return nil, fmt.Errorf("its answer %q is not understood", guard.Cut(a.stdout, maxComplaint))
+		return nil, fmt.Errorf("its answer %q is not understood", guard.Cut(a.stdout, maxLoggedError))
 	}
 	return lines[len(lines)-count:], nil
 }
@@ -93,7 +93,7 @@ func (m *machine) probe(ctx context.Context, program string, args ...string) (an
 	case ctx.Err() != nil:
 		return answer{}, fmt.Errorf("%s did not answer within %s", program, probeTime)
 	}
-	return answer{}, fmt.Errorf("%s failed (%w): %s", program, err, guard.Cut(strings.TrimSpace(stderr.String()), maxComplaint))
+	return answer{}, fmt.Errorf("%s failed (%w): %s", program, err, guard.Cut(strings.TrimSpace(stderr.String()), maxLoggedError))
 }
 
 func (m *machine) probeRules(empty string) (*sandbox.Ruleset, error) {

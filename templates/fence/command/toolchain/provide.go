@@ -16,8 +16,8 @@ type provider struct {
 	installations []*installation
 	// key lacks the caller.
 	key cacheKey
-	// lenders are the other modes from whose caches a command may read downloads.
-	lenders []string
+	// readableModes are the other modes from whose caches a command may read downloads.
+	readableModes []string
 	// caches is the folder of all caches. It is "" if none can be kept.
 	caches string
 	// online is whether the command can reach any other machine.
@@ -32,7 +32,7 @@ func newProvider(setup guard.Setup, m *machine, installations []*installation) *
 	p := &provider{
 		installations: installations,
 		key:           cacheKey{build: setup.Policy.Build, sandbox: exec.Sandbox.Name, mode: setup.Grant.Mode.Name, roots: m.Roots, view: setup.View},
-		lenders:       writingModes(setup),
+		readableModes: writingModes(setup),
 		online:        exec.Network || len(exec.Hosts) > 0,
 		declared:      declaredVariables(exec, setup.Getenv),
 		log:           setup.Log,

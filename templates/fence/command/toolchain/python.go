@@ -58,8 +58,8 @@ func findPython(ctx context.Context, in *installation) error {
 		in.grantParts(other.prefix, pythonParts...)
 	}
 	for _, name := range []string{"uv", "uvx"} {
-		if beside := in.lookBeside(name); in.grant(beside) {
-			in.putOnPath(filepath.Dir(beside), beside)
+		if companion := in.lookForCompanion(name); in.grant(companion) {
+			in.putOnPath(filepath.Dir(companion), companion)
 		}
 	}
 	userBase := in.folder("PYTHONUSERBASE", in.inHome(".local"))

@@ -82,6 +82,9 @@ func numberAfter(text, label string) int64 {
 	return number
 }
 
+// bytesAfter is numberAfter for a size, which /proc gives in units of 1024 bytes.
+func bytesAfter(text, label string) int64 { return numberAfter(text, label) << 10 }
+
 // createFile makes a regular file without opening it.
 func createFile(folder int, path string, mode uint32) error {
 	return os.NewSyscallError("mknod", unix.Mknodat(folder, path, unix.S_IFREG|mode, 0))

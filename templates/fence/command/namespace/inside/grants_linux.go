@@ -121,7 +121,7 @@ func replaceHosts(grants []grant, plan *Plan) ([]grant, error) {
 	if err := unix.Uname(&system); err != nil {
 		return nil, err
 	}
-	const source = workshop + "/hosts"
+	const source = setupFolder + "/hosts"
 	text := "127.0.0.1\tlocalhost\n::1\tlocalhost\n127.0.0.1\t" + unix.ByteSliceToString(system.Nodename[:]) + "\n"
 	if err := os.WriteFile(source, []byte(text), 0o644); err != nil {
 		return nil, err

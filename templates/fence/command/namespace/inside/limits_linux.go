@@ -79,7 +79,7 @@ func (w *watcher) check() Limit {
 // afterEnd returns a limit that the command is known to have passed, once its processes are gone.
 func (w *watcher) afterEnd(c *command) Limit {
 	// The kernel starts the program's peak at init's, whose memory it ran in until its exec.
-	if w.limits.Memory > 0 && c.peak > w.limits.Memory && c.peak > numberAfter(readText(w.proc.fd, "self/status"), "VmHWM:")<<10 {
+	if w.limits.Memory > 0 && c.peak > w.limits.Memory && c.peak > bytesAfter(readText(w.proc.fd, "self/status"), "VmHWM:") {
 		return memoryLimit
 	}
 	if w.limits.Processes > 0 && c.status != 0 {
@@ -135,9 +135,9 @@ func (w *watcher) memoryInUse(processes []process, standalone int64) int64 {
 			private += now.resident
 			continue
 		}
-		mapped := numberAfter(text, "Pss_Shmem:") << 10
+		mapped := bytesAfter(text, "Pss_Shmem:")
 		shared += mapped
-		private += numberAfter(text, "Pss:")<<10 - mapped
+		private += bytesAfter(text, "Pss:") - mapped
 	}
 	// The standalone memory may be what is mapped.
 	return private + max(shared, standalone)

@@ -238,15 +238,15 @@ func (l *layer) finish(lower map[string]*unix.Stat_t) error {
 		if lower[folder] == nil {
 			return errors.New("a folder was moved meanwhile")
 		}
-		if err := imitate(l.fd, folder, lower[folder]); err != nil {
+		if err := copyMetadata(l.fd, folder, lower[folder]); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// imitate gives a folder the owner, mode and times of another.
-func imitate(parent int, folder string, original *unix.Stat_t) error {
+// copyMetadata gives a folder the owner, mode and times of another.
+func copyMetadata(parent int, folder string, original *unix.Stat_t) error {
 	// An ordinary user has only one user and one group to give, and the folder has those.
 	_ = unix.Fchownat(parent, folder, int(original.Uid), int(original.Gid), unix.AT_SYMLINK_NOFOLLOW)
 	return cmp.Or(

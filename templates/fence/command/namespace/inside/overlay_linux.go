@@ -29,6 +29,8 @@ var localFileSystems = []uint32{
 	unix.BCACHEFS_SUPER_MAGIC, zfsMagic, unix.TMPFS_MAGIC, unix.OVERLAYFS_SUPER_MAGIC,
 }
 
+const stepFileSystem = "checking the root's file system"
+
 const moveRootRemedy = "Keep the root on a local disk that tells letter case apart, such as ext4, XFS or Btrfs."
 
 // overlay is one root's mount.
@@ -64,10 +66,10 @@ func (t *tree) addRoot(roots []Root, index int) error {
 			nested = append(nested, rest)
 		}
 	}
-	folder := workshop + "/" + strconv.Itoa(index)
+	folder := setupFolder + "/" + strconv.Itoa(index)
 	masks, err := newMasks(folder, o.lower, root, nested)
 	if _, ok := errors.AsType[caseError](err); ok {
-		return o.refuse("checking the root's file system", err, moveRootRemedy)
+		return o.refuse(stepFileSystem, err, moveRootRemedy)
 	}
 	if err != nil {
 		return failedFor(index, "hiding denied entries", err)
@@ -88,6 +90,7 @@ func (t *tree) addRoot(roots []Root, index int) error {
 	return failedFor(index, "making entries read-only", o.bindReadOnly(folder+"/view", stubs, readOnly))
 }
 
+// refuse is failedFor for an error that the operator can remedy.
 func (o *overlay) refuse(step string, err error, remedy string) error {
 	return &stepError{step: step, root: o.index, err: err, remedy: remedy}
 }
@@ -112,7 +115,7 @@ func (o *overlay) openRoot(root *Root) (err error) {
 	}
 	if !slices.Contains(localFileSystems, uint32(system.Type)) {
 		err := fmt.Errorf("its type (%#x) is not a known local one, so a hidden file might open under another name", uint32(system.Type))
-		return o.refuse("checking the root's file system", err, moveRootRemedy)
+		return o.refuse(stepFileSystem, err, moveRootRemedy)
 	}
 	return nil
 }
@@ -135,7 +138,7 @@ func (o *overlay) openLayers(layers string) (err error) {
 	if err != nil {
 		return failedFor(o.index, step, err)
 	}
-	return failedFor(o.index, step, imitate(o.upper, ".", &info))
+	return failedFor(o.index, step, copyMetadata(o.upper, ".", &info))
 }
 
 // LayersRemedy is what to do about an error of CheckLayers.

@@ -41,15 +41,15 @@ func (r *rebuild) run(parent int, name string) error {
 	return r.replace(parent, name)
 }
 
-// undo records the failure of a step that takes another back.
-func (r *rebuild) undo(err error) {
+// noteDamage records the error, if there is one, of a step that takes another back.
+func (r *rebuild) noteDamage(err error) {
 	if err != nil && r.damage == nil {
 		r.damage = fmt.Errorf("it could not be put back as it was: %w", err)
 	}
 }
 
-// spareName returns a name that nothing else has.
-func spareName() string { return ".fence-rename-" + strconv.FormatUint(rand.Uint64(), 36) }
+// temporaryName returns a name that nothing else has.
+func temporaryName() string { return ".fence-rename-" + strconv.FormatUint(rand.Uint64(), 36) }
 
 // keepHardLinks joins, in the upper layer, the names in a tree that share a file. Copying each
 // up alone would split them. The paths start at top, and first holds one name of each file.
@@ -88,14 +88,14 @@ func (r *rebuild) keepHardLinks(top int, folderPath string, first map[fileID]str
 // relink makes name another name of the original. If it cannot, the two become equal files.
 func (r *rebuild) relink(top int, original string, folder int, name string) {
 	info, err := lstat(folder, "")
-	spare := spareName()
-	if err != nil || unix.Linkat(top, original, folder, spare, 0) != nil {
+	temporary := temporaryName()
+	if err != nil || unix.Linkat(top, original, folder, temporary, 0) != nil {
 		return
 	}
-	// The spare name stays if the rename fails, or if the two are one file already.
-	_ = unix.Renameat(folder, spare, folder, name)
-	if err := unix.Unlinkat(folder, spare, 0); !errors.Is(err, unix.ENOENT) {
-		r.undo(err)
+	// The temporary name stays if the rename fails, or if the two are one file already.
+	_ = unix.Renameat(folder, temporary, folder, name)
+	if err := unix.Unlinkat(folder, temporary, 0); !errors.Is(err, unix.ENOENT) {
+		r.noteDamage(err)
 	}
 	_ = copyTimes(folder, ".", &info) // only the owner may
 }
@@ -111,28 +111,28 @@ func (r *rebuild) replace(parent int, name string) error {
 	if err != nil {
 		return err
 	}
-	spare := spareName()
-	if err := unix.Mkdirat(parent, spare, 0o700); err != nil {
+	temporary := temporaryName()
+	if err := unix.Mkdirat(parent, temporary, 0o700); err != nil {
 		return err
 	}
-	fresh, err := openFolder(parent, spare)
+	fresh, err := openFolder(parent, temporary)
 	if err == nil {
 		defer unix.Close(fresh)
 		err = copyOwnerAndAttributes(old, fresh, &info)
 	}
 	if err == nil {
-		err = r.moveAll(old, fresh, &info, func() error { return unix.Renameat(parent, spare, parent, name) })
+		err = r.moveAll(old, fresh, &info, func() error { return unix.Renameat(parent, temporary, parent, name) })
 	}
 	if err != nil {
-		r.undo(unix.Unlinkat(parent, spare, unix.AT_REMOVEDIR))
+		r.noteDamage(unix.Unlinkat(parent, temporary, unix.AT_REMOVEDIR))
 		return err
 	}
-	r.undo(cmp.Or(copyTimes(fresh, ".", &info), unix.Fchmod(fresh, permissions(&info))))
+	r.noteDamage(cmp.Or(copyTimes(fresh, ".", &info), unix.Fchmod(fresh, permissions(&info))))
 	return nil
 }
 
 // moveAll moves every entry from old to fresh, and then commits. If anything fails, it moves them back.
-func (r *rebuild) moveAll(old, fresh int, info *unix.Stat_t, commit func() error) (err error) {
+func (r *rebuild) moveAll(old, fresh int, info *unix.Stat_t, commit func() error) error {
 	names, err := listNames(old, ".")
 	if err != nil {
 		return err
@@ -143,26 +143,7 @@ func (r *rebuild) moveAll(old, fresh int, info *unix.Stat_t, commit func() error
 			return err
 		}
 	}
-	moved := 0
-	for _, name := range names {
-		err = r.move(old, fresh, name)
-		if errors.Is(err, unix.EXDEV) {
-			// The entry is a folder of the real root too.
-			err = r.replace(old, name)
-			if err == nil {
-				err = r.move(old, fresh, name)
-			}
-		}
-		if err == nil {
-			moved++
-		}
-		if err == nil && r.stopping.Load() {
-			err = unix.ECANCELED
-		}
-		if err != nil {
-			break
-		}
-	}
+	moved, err := r.moveEach(old, fresh, names)
 	if err == nil {
 		err = commit()
 	}
@@ -170,13 +151,35 @@ func (r *rebuild) moveAll(old, fresh int, info *unix.Stat_t, commit func() error
 		return nil
 	}
 	for _, name := range slices.Backward(names[:moved]) {
-		r.undo(r.move(fresh, old, name))
+		r.noteDamage(r.move(fresh, old, name))
 	}
 	_ = copyTimes(old, ".", info) // only the owner may
 	if locked {
-		r.undo(unix.Fchmod(old, permissions(info)))
+		r.noteDamage(unix.Fchmod(old, permissions(info)))
 	}
 	return err
+}
+
+// moveEach moves the named entries in order, and returns how many it has moved. It stops at the first error.
+func (r *rebuild) moveEach(old, fresh int, names []string) (moved int, err error) {
+	for _, name := range names {
+		err := r.move(old, fresh, name)
+		if errors.Is(err, unix.EXDEV) {
+			// The entry is a folder of the real root too.
+			if err := r.replace(old, name); err != nil {
+				return moved, err
+			}
+			err = r.move(old, fresh, name)
+		}
+		if err != nil {
+			return moved, err
+		}
+		moved++
+		if r.stopping.Load() {
+			return moved, unix.ECANCELED
+		}
+	}
+	return moved, nil
 }
 
 // isLocked reports whether a folder's mode keeps its owner from changing it.
@@ -198,7 +201,7 @@ func (r *rebuild) move(from, to int, name string) error {
 		return err
 	}
 	err = unix.Renameat2(from, name, to, name, unix.RENAME_NOREPLACE)
-	r.undo(unix.Fchmod(folder, permissions(&info)))
+	r.noteDamage(unix.Fchmod(folder, permissions(&info)))
 	return err
 }
 

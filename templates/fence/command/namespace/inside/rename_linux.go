@@ -94,6 +94,7 @@ type operand struct {
 
 // prepare rebuilds the folders that a rename would move.
 func (h *renameHelper) prepare(call *notification) {
+	// The arguments are put in the order of renameat2: a folder and a path, another folder and path, and the flags.
 	arguments := call.arguments
 	switch {
 	case !sandbox.RenamesAt(call.call):

@@ -10,10 +10,10 @@ import (
 )
 
 const (
-	// workshop holds what only the set-up needs. It is unmounted, with all below it, before the program starts.
-	workshop = "/dev/.workshop"
+	// setupFolder holds what only the set-up needs. It is unmounted, with all below it, before the program starts.
+	setupFolder = "/dev/.workshop"
 	// hostTree is where the host's files are until then.
-	hostTree = workshop + "/host"
+	hostTree = setupFolder + "/host"
 )
 
 var devices = []string{"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty"}
@@ -89,10 +89,10 @@ func (t *tree) enter() (err error) {
 	if err := unix.Fchdir(t.base); err != nil {
 		return os.NewSyscallError("chdir", err)
 	}
-	if err := t.makeFolder(workshop); err != nil {
+	if err := t.makeFolder(setupFolder); err != nil {
 		return err
 	}
-	if err := unix.Mount("tmpfs", "."+workshop, "tmpfs", unix.MS_NOSUID|unix.MS_NODEV, "mode=0700"); err != nil {
+	if err := unix.Mount("tmpfs", "."+setupFolder, "tmpfs", unix.MS_NOSUID|unix.MS_NODEV, "mode=0700"); err != nil {
 		return os.NewSyscallError("mount", err)
 	}
 	if err := unix.Mkdir("."+hostTree, 0o700); err != nil {
@@ -219,8 +219,8 @@ func (t *tree) finish(plan *Plan) error {
 	readOnly := unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY}
 	return failed("leaving the host's files", cmp.Or(
 		os.NewSyscallError("close", unix.Close(t.host)),
-		os.NewSyscallError("umount", unix.Unmount(workshop, unix.MNT_DETACH)),
-		os.NewSyscallError("rmdir", unix.Rmdir(workshop)),
+		os.NewSyscallError("umount", unix.Unmount(setupFolder, unix.MNT_DETACH)),
+		os.NewSyscallError("rmdir", unix.Rmdir(setupFolder)),
 		os.NewSyscallError("mount_setattr", unix.MountSetattr(t.base, "", unix.AT_EMPTY_PATH, &readOnly)),
 	))
 }
