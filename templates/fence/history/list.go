@@ -20,8 +20,9 @@ func (t tool) list(ctx context.Context, call *guard.Call) (guard.Result, error) 
 	}
 	t.summaries.keepOnly(headings)
 	headings = t.ownHeadings(call, headings)
-	// This leaves room for the last line.
-	room := call.MaxResult - 64
+	// This is enough for what noteOlder returns.
+	const lastLineRoom = 64
+	room := call.MaxResult - lastLineRoom
 	var lines []string
 	for i, heading := range headings {
 		summary, err := t.summaryOf(ctx, call, heading)

@@ -98,7 +98,7 @@ func (o operator) printLine(table io.Writer, entry state.Entry) {
 	const maxCaller = 64
 	caller := plaintext.Printable(guard.Cut(entry.Origin.Caller, maxCaller))
 	tool := plaintext.Printable(entry.Origin.Tool)
-	fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s%s\n", entry.ID, when, caller, tool, view(operatorView).summary(entry), o.notes(entry))
+	fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s%s\n", entry.ID, when, caller, tool, operatorView.summary(entry), o.notes(entry))
 }
 
 // notes returns what ends an entry's line, if anything.
@@ -131,7 +131,7 @@ func (o operator) show(id string) error {
 		return err
 	}
 	fmt.Fprintln(o.out)
-	for _, line := range view(operatorView).actions(entry) {
+	for _, line := range operatorView.actions(entry) {
 		fmt.Fprintln(o.out, line)
 	}
 	return nil
@@ -168,7 +168,7 @@ func (o operator) undo(ctx context.Context, id string, force bool) error {
 	origin := state.Origin{Server: o.started.Policy.Build, Caller: guard.Operator, Tool: guard.OperatorUndo}
 	transaction := o.state.Begin(origin)
 	defer transaction.Close()
-	paths, _ := view(operatorView).paths(entry)
+	paths, _ := operatorView.paths(entry)
 	err = guard.AuditUndo(ctx, o.started, guard.Undo{ID: entry.ID, Paths: paths}, func() (string, error) {
 		if _, err := transaction.Undo(ctx, o.reach.As(confine.LocalUser), entry.ID, force); err != nil {
 			return "", err
@@ -178,7 +178,7 @@ func (o operator) undo(ctx context.Context, id string, force bool) error {
 	if err != nil {
 		return explainToOperator(entry, err)
 	}
-	fmt.Fprintf(o.out, "Undid %s (%s): %s\n", entry.ID, plaintext.Printable(entry.Origin.Tool), view(operatorView).summary(entry))
+	fmt.Fprintf(o.out, "Undid %s (%s): %s\n", entry.ID, plaintext.Printable(entry.Origin.Tool), operatorView.summary(entry))
 	fmt.Fprintf(o.out, "To take that back: --undo %s\n", transaction.ID())
 	return nil
 }

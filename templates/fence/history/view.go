@@ -22,7 +22,7 @@ const hiddenName = "a path that the policy denies"
 type view func(confine.Location) (name string, visible bool)
 
 // operatorView shows every path, as a host path.
-func operatorView(at confine.Location) (string, bool) {
+var operatorView view = func(at confine.Location) (string, bool) {
 	return filepath.Join(at.Place, at.User, filepath.FromSlash(at.Path)), true
 }
 

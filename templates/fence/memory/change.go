@@ -37,7 +37,7 @@ func (c command) create() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if err := c.checkQuota(Usage{Bytes: int64(len(text)), Entries: parents + 1}); err != nil {
+	if err := checkQuota(c.root, c.tree, Usage{Bytes: int64(len(text)), Entries: parents + 1}); err != nil {
 		return "", err
 	}
 	return "File created successfully at: " + nameOf(file.File), c.tree.Create(file, text)
@@ -45,7 +45,7 @@ func (c command) create() (string, error) {
 
 func (c command) delete() (string, error) {
 	file := c.Arg("path").Writable()
-	entry, err := c.findExisting(file.File, missing)
+	entry, err := c.findExisting(file.File, missingShort)
 	if err != nil {
 		return "", err
 	}
@@ -58,7 +58,7 @@ func (c command) delete() (string, error) {
 func (c command) rename() (string, error) {
 	from := c.Arg("old_path").Writable()
 	to := c.Arg("new_path").Writable()
-	entry, err := c.findExisting(from.File, missing)
+	entry, err := c.findExisting(from.File, missingShort)
 	if err != nil {
 		return "", err
 	}
@@ -82,7 +82,7 @@ func (c command) rename() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if err := c.checkQuota(Usage{Entries: parents}); err != nil {
+	if err := checkQuota(c.root, c.tree, Usage{Entries: parents}); err != nil {
 		return "", err
 	}
 	return fmt.Sprintf("Successfully renamed %s to %s", nameOf(from.File), nameOf(to.File)), c.tree.Move(from, to)

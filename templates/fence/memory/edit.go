@@ -29,7 +29,7 @@ func (c command) replace() (string, error) {
 		edit.New = plaintext.WithLF(edit.New)
 	}
 	var reply string
-	err := c.update(file, missingRetry, func(old []byte) ([]byte, error) {
+	err := c.update(file, missingLong, func(old []byte) ([]byte, error) {
 		editor := plaintext.NewEditor(old, edit.LargestResult(int64(len(old))))
 		start, err := editor.Apply(c.ctx, edit)
 		if err != nil {
@@ -77,7 +77,7 @@ func shorten(text string) string {
 
 func (c command) insert() (string, error) {
 	file := c.Arg("path").Writable()
-	err := c.update(file, missing, func(old []byte) ([]byte, error) {
+	err := c.update(file, missingShort, func(old []byte) ([]byte, error) {
 		return insertAfter(old, c.Arg("insert_line").Int(), c.Arg("insert_text").Text())
 	})
 	return fmt.Sprintf("The file %s has been edited.", nameOf(file.File)), err
@@ -85,7 +85,7 @@ func (c command) insert() (string, error) {
 
 // insertAfter adds whole lines, which end as their neighbours do.
 func insertAfter(text []byte, line int64, added string) ([]byte, error) {
-	body := withoutMark(text)
+	body := withoutBOM(text)
 	count := countLines(body)
 	if line < 0 || line > int64(count) {
 		return nil, fail("Invalid `insert_line` parameter: %d. It should be within the range of lines of the file: [0, %d]", line, count)
@@ -128,7 +128,7 @@ func (c command) update(file confine.Writable, whenMissing string, edit func([]b
 		if err != nil {
 			return "", err
 		}
-		return string(stored), c.checkQuota(Usage{Bytes: int64(len(stored) - len(old))})
+		return string(stored), checkQuota(c.root, c.tree, Usage{Bytes: int64(len(stored) - len(old))})
 	})
 }
 

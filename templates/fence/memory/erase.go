@@ -19,10 +19,10 @@ func (o *operator) deleteAll(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		var doomed []Entry
-		doomed, denied = o.deletable(entries)
+		var removable []Entry
+		removable, denied = o.deletable(entries)
 		deleted = tally{}
-		for _, entry := range doomed {
+		for _, entry := range removable {
 			if err := tree.Prune(o.handle(entry)); err != nil {
 				return err
 			}
@@ -50,7 +50,7 @@ func (o *operator) deleteAll(ctx context.Context) error {
 
 // deletable takes entries that are sorted as a tree. It returns those that can be removed, each after
 // its content, and the names of those that the policy keeps, without what such a folder holds.
-func (o *operator) deletable(entries []Entry) (doomed []Entry, denied []string) {
+func (o *operator) deletable(entries []Entry) (removable []Entry, denied []string) {
 	// These hold the paths of the entries that are denied, and of the folders that keep something.
 	isDenied := map[string]bool{}
 	keeps := map[string]bool{}
@@ -66,8 +66,8 @@ func (o *operator) deletable(entries []Entry) (doomed []Entry, denied []string) 
 		if isDenied[entry.Path] || keeps[entry.Path] {
 			keeps[path.Dir(entry.Path)] = true
 		} else {
-			doomed = append(doomed, entry)
+			removable = append(removable, entry)
 		}
 	}
-	return doomed, denied
+	return removable, denied
 }

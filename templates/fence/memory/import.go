@@ -112,7 +112,7 @@ func (o *operator) checkRoom(tree Tree, items []item) error {
 	for _, it := range items {
 		growth.Bytes += it.Size
 	}
-	return command{tree: tree, root: o.root}.checkQuota(growth)
+	return checkQuota(o.root, tree, growth)
 }
 
 // addAll stores the items. A folder has no transactions, so after a failure it removes again what it has added.

@@ -10,7 +10,7 @@ import (
 
 var newline = []byte("\n")
 
-func withoutMark(text []byte) []byte { return bytes.TrimPrefix(text, []byte(plaintext.ByteOrderMark)) }
+func withoutBOM(text []byte) []byte { return bytes.TrimPrefix(text, []byte(plaintext.ByteOrderMark)) }
 
 // lineAt returns the number of the line that holds the offset. The first is 1.
 func lineAt(text []byte, offset int) int { return 1 + bytes.Count(text[:offset], newline) }
@@ -40,7 +40,7 @@ func skipLines(text []byte, count int) []byte {
 func numbered(text []byte, first, limit int) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		number := first
-		for line := range bytes.Lines(skipLines(withoutMark(text), first-1)) {
+		for line := range bytes.Lines(skipLines(withoutBOM(text), first-1)) {
 			line = line[:len(line)-len(plaintext.LastEnding(line))]
 			shown := bytes.ToValidUTF8(line[:min(len(line), limit)], []byte("\uFFFD"))
 			if !yield(fmt.Sprintf("%6d\t%s", number, shown)) {

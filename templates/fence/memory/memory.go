@@ -122,7 +122,8 @@ func (e commandError) Error() string { return string(e) }
 
 func fail(format string, args ...any) error { return commandError(fmt.Sprintf(format, args...)) }
 
+// These are the formats of the error for a path that does not exist. The commands view and str_replace use the longer one.
 const (
-	missing      = "The path %s does not exist"
-	missingRetry = missing + ". Please provide a valid path."
+	missingShort = "The path %s does not exist"
+	missingLong  = missingShort + ". Please provide a valid path."
 )

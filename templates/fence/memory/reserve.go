@@ -11,18 +11,18 @@ import (
 // unreserved is the memory that any command may use without waiting for it.
 const unreserved = 1 << 20
 
-// memoryError ends a transaction that needs more bytes of memory than its call has reserved.
+// reservationError ends a transaction that needs more bytes of memory than its call has reserved.
 // The call cannot wait for them there, since it would hold up the calls that have memory.
-type memoryError int64
+type reservationError int64
 
-func (e memoryError) Error() string {
+func (e reservationError) Error() string {
 	return fmt.Sprintf("the command needs %d bytes of memory", int64(e))
 }
 
 // checkReserved must come before a command loads a file, and before it changes anything.
 func (c command) checkReserved(needed int64) error {
 	if needed > c.reserved {
-		return memoryError(needed)
+		return reservationError(needed)
 	}
 	return nil
 }
@@ -32,7 +32,7 @@ func withEnoughMemory(ctx context.Context, call *guard.Call, transact func(reser
 	reserved := int64(unreserved)
 	for {
 		err := transact(reserved)
-		needed, tooLittle := errors.AsType[memoryError](err)
+		needed, tooLittle := errors.AsType[reservationError](err)
 		if !tooLittle {
 			return err
 		}

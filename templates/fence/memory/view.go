@@ -15,7 +15,7 @@ import (
 
 func (c command) view() (string, error) {
 	file := c.Arg("path").File()
-	entry, err := c.findExisting(file, missingRetry)
+	entry, err := c.findExisting(file, missingLong)
 	if err != nil {
 		return "", err
 	}
@@ -48,7 +48,7 @@ func (c command) viewFile(file confine.File) (string, error) {
 	if !utf8.Valid(text) {
 		heading = "[Bytes that are not UTF-8 are shown as \uFFFD, and old_str cannot match them.]\n" + heading
 	}
-	p, err := c.page(heading, countLines(withoutMark(text)))
+	p, err := c.page(heading, countLines(withoutBOM(text)))
 	if err != nil {
 		return "", err
 	}

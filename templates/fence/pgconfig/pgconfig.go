@@ -36,14 +36,21 @@ func SetDefaults(config *pgx.ConnConfig, connectTimeout time.Duration) {
 	}
 }
 
+// mistakeClasses are the starts of the SQLSTATE codes that waiting does not cure.
+var mistakeClasses = []string{
+	"28", // invalid authorization
+	"3D", // invalid catalog name
+	"3F", // invalid schema name
+	"42", // syntax error or access rule violation
+}
+
 // Mistake returns the database's error if it is about a wrong login, database, schema or privilege. Otherwise it returns nil.
 func Mistake(err error) error {
 	failure, ok := errors.AsType[*pgconn.PgError](err)
 	if !ok {
 		return nil
 	}
-	// These are the SQLSTATE classes of the four.
-	for _, class := range []string{"28", "3D", "3F", "42"} {
+	for _, class := range mistakeClasses {
 		if strings.HasPrefix(failure.Code, class) {
 			return failure
 		}

@@ -57,7 +57,7 @@ func (s *Set) BlankPart(text string, start, end int) string {
 }
 
 // BlankCut is Blank for a text whose rest has been lost. It also drops an end that may be the start of a value.
-func (s *Set) BlankCut(text string) string { return s.BlankPart(text, 0, s.undecided(text)) }
+func (s *Set) BlankCut(text string) string { return s.BlankPart(text, 0, s.startOfPartialValue(text)) }
 
 // replacer goes through a text once, in one piece or in several.
 type replacer struct {
@@ -94,9 +94,9 @@ func (r *replacer) replace(text string, found []match, end int) string {
 	return blanked.String()
 }
 
-// undecided returns the first offset from which the rest of the text is the start of a value, and
+// startOfPartialValue returns the first offset from which the rest of the text is the start of a value, and
 // not all of it. If there is none, it returns the text's length.
-func (s *Set) undecided(text string) int {
+func (s *Set) startOfPartialValue(text string) int {
 	first := len(text)
 	if s == nil {
 		return first

@@ -22,10 +22,10 @@ func (s *Set) BlankJSON(valid []byte) []byte {
 			at++
 			continue
 		}
-		text := meaning(valid[at:end])
+		text := decodeToken(valid[at:end])
 		if replaced := s.Blank(text); replaced != text {
 			blanked = append(blanked, valid[copied:at]...)
-			blanked = append(blanked, `"`+quotable(replaced)+`"`...)
+			blanked = append(blanked, `"`+escapeForJSON(replaced)+`"`...)
 			copied = end
 		}
 		at = end
@@ -83,8 +83,8 @@ func tokenEnd(valid []byte, start int) int {
 	return end
 }
 
-// meaning returns the text of a string, or a number as it is written.
-func meaning(token []byte) string {
+// decodeToken returns the text of a string, or a number as it is written.
+func decodeToken(token []byte) string {
 	if bytes.IndexByte(token, '\\') < 0 {
 		return string(bytes.Trim(token, `"`))
 	}
@@ -95,5 +95,5 @@ func meaning(token []byte) string {
 	return text
 }
 
-// quotable escapes a text for a JSON string. It leaves <, > and & as they are, since a model reads them.
-func quotable(text string) string { return inJSON(text, isSeparator) }
+// escapeForJSON escapes a text for a JSON string. It leaves <, > and & as they are, since a model reads them.
+func escapeForJSON(text string) string { return inJSON(text, isSeparator) }

@@ -33,7 +33,7 @@ func (w *writer) Write(data []byte) (int, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.pending += string(data)
-	if err := w.forward(w.secrets.undecided(w.pending)); err != nil {
+	if err := w.forward(w.secrets.startOfPartialValue(w.pending)); err != nil {
 		return 0, err
 	}
 	return len(data), nil

@@ -80,12 +80,11 @@ func parseHeader(line []byte) (header, error) {
 func parse(data []byte) (contents, error) {
 	var c contents
 	for line := range bytes.Lines(data) {
+		var next fileRecord
 		var err error
 		if c.size == 0 {
 			c.header, err = parseHeader(line)
-		}
-		var next fileRecord
-		if c.size > 0 && json.Unmarshal(line, &next) != nil {
+		} else if json.Unmarshal(line, &next) != nil {
 			err = errDamaged
 		}
 		isLast := c.size+int64(len(line)) == int64(len(data))

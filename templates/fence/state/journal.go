@@ -103,7 +103,7 @@ func (j *journal) writeHeader() error {
 	if err != nil {
 		return err
 	}
-	if err := syncFolder(j.top, journalsFolder); err != nil {
+	if err := syncName(j.top, journalsFolder); err != nil {
 		return err
 	}
 	return j.write(line)
@@ -184,7 +184,7 @@ func (j *journal) Commit() error {
 		j.t.keep(actions)
 	}
 	// The change is made, and can no longer be reversed under this journal.
-	if err := syncFolder(j.top, folder); err != nil {
+	if err := syncName(j.top, folder); err != nil {
 		j.t.state.log.Warn("a change was made, but a power cut could still reverse it", "id", j.t.id, "error", err)
 	}
 	return nil
@@ -195,7 +195,7 @@ func (j *journal) renameInto(folder string) error {
 		if err := j.top.MkdirAll(folder, 0o700); err != nil {
 			return err
 		}
-		if err := syncFolder(j.top, entriesFolder); err != nil {
+		if err := syncName(j.top, entriesFolder); err != nil {
 			return err
 		}
 	}
@@ -235,7 +235,7 @@ func (j *journal) writeLeft(left []confine.Action) error {
 	if err := j.t.writeEntry(place, left); err != nil {
 		return err
 	}
-	return journalError(errors.Join(syncFolder(j.top, name), syncFolder(j.top, entriesOf(place))))
+	return journalError(errors.Join(syncName(j.top, name), syncName(j.top, entriesOf(place))))
 }
 
 // close releases the journal. If its file still has rounds, the stashes are left for a recovery.
@@ -254,14 +254,14 @@ func (j *journal) close() {
 	}
 }
 
-// syncFolder syncs a folder or a file. Not every system can, so it returns only the errors which say that the disk has failed.
-func syncFolder(top *os.Root, name string) error {
-	folder, err := top.Open(name)
+// syncName syncs a folder or a file. Not every system can, so it returns only the errors which say that the disk has failed.
+func syncName(top *os.Root, name string) error {
+	file, err := top.Open(name)
 	if err != nil {
 		return err
 	}
-	defer folder.Close()
-	err = folder.Sync()
+	defer file.Close()
+	err = file.Sync()
 	for _, failure := range []error{syscall.EIO, syscall.ENOSPC, syscall.EDQUOT, syscall.EROFS} {
 		if errors.Is(err, failure) {
 			return failure

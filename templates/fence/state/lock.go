@@ -17,9 +17,13 @@ const abandonedAfter = 24 * time.Hour
 // takeOver locks a journal or a stash, and reports whether its owner is dead.
 func takeOver(file *os.File) bool {
 	err := tryLock(file)
-	if err == nil || errors.Is(err, errLocked) {
-		return err == nil
+	if err == nil {
+		return true
 	}
+	if errors.Is(err, errLocked) {
+		return false
+	}
+	// The file cannot be locked here, so only its age tells.
 	info, err := file.Stat()
 	return err == nil && isAbandoned(info)
 }
@@ -39,14 +43,14 @@ func hasName(folder *os.Root, name string, file *os.File) bool {
 // createLocked makes a new file and locks it. Until it is locked, another server can take
 // the empty file for a dead call's and remove it. It is then made again.
 func createLocked(folder *os.Root, name string) (*os.File, error) {
-	const patience = 10 * time.Second
-	deadline := time.Now().Add(patience)
+	const maxWait = 10 * time.Second
+	deadline := time.Now().Add(maxWait)
 	for time.Now().Before(deadline) {
 		file, err := folder.OpenFile(name, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
 		if err != nil {
 			return nil, err
 		}
-		if lockBy(file, deadline) && hasName(folder, name, file) {
+		if lockBefore(file, deadline) && hasName(folder, name, file) {
 			return file, nil
 		}
 		file.Close()
@@ -54,8 +58,8 @@ func createLocked(folder *os.Root, name string) (*os.File, error) {
 	return nil, errLocked
 }
 
-// lockBy locks a file, if the system has locks. It reports false if another still holds the lock at the deadline.
-func lockBy(file *os.File, deadline time.Time) bool {
+// lockBefore locks a file, if the system has locks. It reports false if another still holds the lock at the deadline.
+func lockBefore(file *os.File, deadline time.Time) bool {
 	for errors.Is(tryLock(file), errLocked) {
 		if time.Now().After(deadline) {
 			return false
@@ -66,13 +70,13 @@ func lockBy(file *os.File, deadline time.Time) bool {
 }
 
 // lockFolder locks a folder until unlock is called. It goes ahead without
-// the lock if the system has none, or if another holds it for longer than patience.
-func lockFolder(folder *os.Root, patience time.Duration) (unlock func()) {
+// the lock if the system has none, or if another holds it for longer than maxWait.
+func lockFolder(folder *os.Root, maxWait time.Duration) (unlock func()) {
 	file, err := folder.Open(".")
 	if err != nil {
 		return func() {}
 	}
-	lockBy(file, time.Now().Add(patience))
+	lockBefore(file, time.Now().Add(maxWait))
 	return func() { file.Close() }
 }
 

@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	// keptWhateverItsSize is the age below which max_size does not remove an entry.
-	keptWhateverItsSize = time.Hour
+	// minAgeForSizeLimit is the age below which max_size does not remove an entry.
+	minAgeForSizeLimit = time.Hour
 	// entryOverhead is about what an entry takes on the disk beside the files that it keeps.
 	entryOverhead = 4 * policy.KiB
 )
@@ -41,7 +41,7 @@ func (s *State) Prune(ctx context.Context, root *policy.Root, now time.Time) err
 	left := map[string]bool{}
 	for _, entry := range entries {
 		age := now.Sub(entry.Time)
-		isOver := total > root.History.MaxSize && age >= keptWhateverItsSize
+		isOver := total > root.History.MaxSize && age >= minAgeForSizeLimit
 		if ctx.Err() != nil || (age <= root.History.Keep && !isOver) {
 			break
 		}

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"time"
 
 	"github.com/fencegen/fencegen/templates/fence/confine"
 )
@@ -33,7 +34,7 @@ type removal struct {
 
 // removeContent removes all in the folder but the kept names. It goes on after an error, and returns the first.
 func removeContent(top *os.Root, kept map[string]bool) error {
-	names, err := someNames(top, 0)
+	names, err := readNames(top, 0)
 	return cmp.Or(err, removeNames(top, without(names, kept)))
 }
 
@@ -80,7 +81,7 @@ func (r *removal) remove(parent *os.Root, name, path string, depth int) error {
 	if err != nil {
 		return ignoreMissing(err)
 	}
-	names, err := someNames(folder, 0)
+	names, err := readNames(folder, 0)
 	for _, inner := range names {
 		err = cmp.Or(err, r.remove(folder, inner, path+"/"+inner, depth+1))
 	}
@@ -88,8 +89,8 @@ func (r *removal) remove(parent *os.Root, name, path string, depth int) error {
 	return ignoreMissing(cmp.Or(err, parent.Remove(name)))
 }
 
-// someNames returns up to limit names in the folder, or all of them if limit is 0.
-func someNames(folder *os.Root, limit int) ([]string, error) {
+// readNames returns up to limit names in the folder, or all of them if limit is 0.
+func readNames(folder *os.Root, limit int) ([]string, error) {
 	file, err := folder.Open(".")
 	if err != nil {
 		return nil, err
@@ -100,4 +101,21 @@ func someNames(folder *os.Root, limit int) ([]string, error) {
 		return nil, nil
 	}
 	return names, err
+}
+
+// removalWait is how long a caller waits for a removal.
+const removalWait = 250 * time.Millisecond
+
+// waitBriefly starts a removal, and leaves it to the background if it takes long.
+// If the process ends first, a later sweep finishes it.
+func waitBriefly(remove func()) {
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		remove()
+	}()
+	select {
+	case <-done:
+	case <-time.After(removalWait):
+	}
 }

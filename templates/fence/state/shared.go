@@ -53,7 +53,7 @@ func (s *State) clearShared(held *heldStash, names []string) error {
 
 // isUnused locks the shared stash against all others, and reports whether it can go.
 func (s *State) isUnused(held *heldStash) bool {
-	left, err := someNames(held.Root, 1)
+	left, err := readNames(held.Root, 1)
 	if err != nil || len(left) > 0 || tryLock(held.lock) != nil {
 		return false
 	}
@@ -96,7 +96,7 @@ func (s *State) sweepShared(dir string) error {
 	if !takeOver(held.lock) {
 		return nil
 	}
-	names, err := someNames(held.Root, 0)
+	names, err := readNames(held.Root, 0)
 	if err != nil {
 		return err
 	}

@@ -229,7 +229,7 @@ func removeIfEmpty(dir string) {
 	defer holder.Close()
 	unlock := lockBriefly(holder)
 	defer unlock()
-	names, err := someNames(holder, 2)
+	names, err := readNames(holder, 2)
 	if err != nil || len(names) > 1 || (len(names) == 1 && names[0] != ignoreFile) {
 		return
 	}

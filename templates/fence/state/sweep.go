@@ -32,7 +32,7 @@ func (s *State) sweepHolder(dir string) error {
 	if err != nil {
 		return ignoreMissing(err)
 	}
-	names, err := someNames(holder, 0)
+	names, err := readNames(holder, 0)
 	holder.Close()
 	if err != nil {
 		return err

@@ -131,20 +131,3 @@ func (t *Transaction) Close() {
 		}
 	})
 }
-
-// removalWait is how long a caller waits for a removal.
-const removalWait = 250 * time.Millisecond
-
-// waitBriefly starts a removal, and leaves it to the background if it takes long.
-// If the process ends first, a later sweep finishes it.
-func waitBriefly(remove func()) {
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		remove()
-	}()
-	select {
-	case <-done:
-	case <-time.After(removalWait):
-	}
-}

@@ -93,6 +93,7 @@ func (s *State) undoneError(entry Entry) error {
 		undoneBy[other.ID] = other.UndoneBy
 	}
 	last := entry.UndoneBy
+	// Each further undo in the chain brings the changes back, or takes them away again.
 	isBack := false
 	for range entries {
 		if undoneBy[last] == "" {

@@ -17,7 +17,7 @@ const (
 
 // tidy deletes the contents that a committed tree has dropped, and from time to time those that other calls have left.
 func (s *store) tidy(ctx context.Context, t *tree) {
-	tidying, cancel := spareTime(ctx, tidyTimeout)
+	tidying, cancel := optionalStepContext(ctx, tidyTimeout)
 	defer cancel()
 	err := s.deleteContents(tidying, t.owner, t.dropped)
 	if err == nil && (t.removed || t.manifest.Revision%collectEvery == 0) {
@@ -30,7 +30,7 @@ func (s *store) tidy(ctx context.Context, t *tree) {
 
 // discard deletes the contents of a try that failed.
 func (s *store) discard(ctx context.Context, owner string, contents []string) {
-	ctx, cancel := spareTime(ctx, tidyTimeout)
+	ctx, cancel := optionalStepContext(ctx, tidyTimeout)
 	defer cancel()
 	_ = s.deleteContents(ctx, owner, contents) // a later search finds what is left
 }

@@ -11,9 +11,9 @@ import (
 )
 
 var (
-	errForbidden = errors.New("the server's role lacks the permission for this in the memory database, and nothing was changed; tell the user")
-	errBusy      = errors.New("the memory database is locked by other calls that keep changing it, and nothing was changed; try again later")
-	errIgnored   = errors.New("the memory database does not honour conditional writes (If-Match and If-None-Match), so changes could be lost, and none is made")
+	errForbidden         = errors.New("the server's role lacks the permission for this in the memory database, and nothing was changed; tell the user")
+	errBusy              = errors.New("the memory database is locked by other calls that keep changing it, and nothing was changed; try again later")
+	errConditionsIgnored = errors.New("the memory database does not honour conditional writes (If-Match and If-None-Match), so changes could be lost, and none is made")
 	// errOvertaken ends a try whose manifest another server has replaced.
 	errOvertaken = errors.New("another change came first")
 )
@@ -47,8 +47,8 @@ func failedCondition(err error) bool {
 	return status == http.StatusPreconditionFailed || status == http.StatusConflict || status == http.StatusNotFound
 }
 
-// isPassing reports whether the error is that of a request that may work later.
-func isPassing(err error) bool {
+// isTransient reports whether the error is that of a request that may work later.
+func isTransient(err error) bool {
 	if _, ofRequest := errors.AsType[*requestError](err); !ofRequest {
 		return false
 	}

@@ -106,7 +106,7 @@ func (s *store) testConditions(ctx context.Context) error {
 		return err
 	}
 	if created && createdAgain || replaced {
-		return errIgnored
+		return errConditionsIgnored
 	}
 	s.tested.Store(true)
 	return nil
@@ -119,7 +119,7 @@ func (s *store) writeFormat(ctx context.Context, key, etag string) (written bool
 	case failedCondition(err):
 		return false, nil
 	case statusOf(err) == http.StatusNotImplemented:
-		return false, errIgnored
+		return false, errConditionsIgnored
 	}
 	return err == nil, err
 }

@@ -97,27 +97,27 @@ func (s *store) load(ctx context.Context, owner string) (*manifest, error) {
 			return nil, err
 		}
 	}
-	if err != nil || m.Revision < 1 || !m.top().isSoundFolder() {
+	if err != nil || m.Revision < 1 || !m.top().isValidFolder() {
 		return nil, fmt.Errorf("%w: the object %q is not a sound manifest", memory.ErrDamaged, key)
 	}
 	if etag == "" {
-		return nil, errIgnored
+		return nil, errConditionsIgnored
 	}
 	return m, nil
 }
 
-// isSoundFolder reports whether a server could have written the folder and all in it.
-func (n *node) isSoundFolder() bool {
+// isValidFolder reports whether a server could have written the folder and all in it.
+func (n *node) isValidFolder() bool {
 	for name, entry := range n.Entries {
 		isName := name != "" && name != "." && name != ".." && !strings.Contains(name, "/")
-		if !isName || entry == nil || !entry.isSoundFile() && !entry.isSoundFolder() {
+		if !isName || entry == nil || !entry.isValidFile() && !entry.isValidFolder() {
 			return false
 		}
 	}
 	return n.isFolder() && n.Size == 0 && n.Content == ""
 }
 
-func (n *node) isSoundFile() bool {
+func (n *node) isValidFile() bool {
 	isEmpty := n.Size == 0 && n.Content == ""
 	return !n.isFolder() && (isEmpty || n.Size > 0 && contentName.MatchString(n.Content))
 }

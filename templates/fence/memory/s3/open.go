@@ -77,7 +77,7 @@ func (s *store) start(ctx context.Context, writes bool) error {
 			return nil
 		}
 	}
-	if isPassing(err) {
+	if isTransient(err) {
 		s.log.Warn("the memory database is unavailable; calls fail until it is back", "error", err)
 		return nil
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"sync/atomic"
@@ -84,7 +85,9 @@ func (s *store) retry(ctx context.Context, owner string, try func(*tree) error) 
 			return err
 		}
 		if len(loaded) > 0 {
-			forgetOthers(loaded, m.contents())
+			// The contents that are no longer current are freed, so that a call holds one version of a file.
+			current := m.contents()
+			maps.DeleteFunc(loaded, func(name, _ string) bool { return !current[name] })
 		}
 		err = try(&tree{ctx: ctx, store: s, owner: owner, manifest: m, loaded: loaded, added: map[string]string{}})
 		if !errors.Is(err, errOvertaken) {
@@ -109,18 +112,9 @@ func pauseAfter(ctx context.Context, tries int) bool {
 	}
 }
 
-// forgetOthers frees the contents that are no longer current, so that a call holds one version of a file.
-func forgetOthers(loaded map[string]string, current map[string]bool) {
-	for name := range loaded {
-		if !current[name] {
-			delete(loaded, name)
-		}
-	}
-}
-
 // renew records views in a change of its own. With a role that only reads it always fails, so only the first failure in a row is logged.
 func (s *store) renew(ctx context.Context, owner string, keys []string) {
-	renewing, cancel := spareTime(ctx, renewalTimeout)
+	renewing, cancel := optionalStepContext(ctx, renewalTimeout)
 	defer cancel()
 	err := s.change(renewing, owner, func(t *tree) error {
 		for _, key := range keys {
@@ -140,8 +134,8 @@ func (s *store) renew(ctx context.Context, owner string, keys []string) {
 	}
 }
 
-// spareTime returns the context of a step that a call can do without. It leaves the call half of its remaining time to reply in.
-func spareTime(ctx context.Context, most time.Duration) (context.Context, context.CancelFunc) {
+// optionalStepContext returns the context of a step that a call can do without. It leaves the call half of its remaining time to reply in.
+func optionalStepContext(ctx context.Context, most time.Duration) (context.Context, context.CancelFunc) {
 	if deadline, has := ctx.Deadline(); has {
 		most = min(most, time.Until(deadline)/2)
 	}

@@ -27,7 +27,7 @@ const schemaLock = "schema"
 // nothing. Its error is for the operator, and may hold a driver's words.
 func (s *Store) Version(ctx context.Context) (int, error) {
 	var version int
-	err := s.transact(ctx, plan{lock: schemaLock, readOnly: true, shared: true}, func(tx transaction) error {
+	err := s.transact(ctx, readPlan(schemaLock), func(tx transaction) error {
 		var exists bool
 		err := tx.tx.QueryRowContext(ctx, s.dialect.HasSchema).Scan(&exists)
 		if err != nil || !exists {

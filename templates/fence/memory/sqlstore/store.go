@@ -48,7 +48,7 @@ func New(ctx context.Context, db *sql.DB, dialect Dialect, log *slog.Logger) *St
 // Look implements memory.Store.
 func (s *Store) Look(ctx context.Context, owner string, work func(memory.Tree) error) error {
 	var viewed []string
-	err := s.withSchema(ctx, plan{lock: ownerLock(owner), readOnly: true, shared: true}, func(tx transaction) error {
+	err := s.withSchema(ctx, readPlan(ownerLock(owner)), func(tx transaction) error {
 		viewed = nil
 		return work(viewTree{tree: tree{transaction: tx, owner: owner}, viewed: &viewed})
 	})
@@ -90,7 +90,7 @@ func (s *Store) takeTurn(ctx context.Context, owner string) (release func(), err
 // Users implements memory.Store.
 func (s *Store) Users(ctx context.Context) ([]string, error) {
 	var users []string
-	err := s.withSchema(ctx, plan{lock: ownerLock(memory.SharedOwner), readOnly: true, shared: true}, func(tx transaction) error {
+	err := s.withSchema(ctx, readPlan(ownerLock(memory.SharedOwner)), func(tx transaction) error {
 		users = nil
 		return tx.each(func(rows *sql.Rows) error {
 			var user string
@@ -104,7 +104,7 @@ func (s *Store) Users(ctx context.Context) ([]string, error) {
 
 // Check implements memory.Store.
 func (s *Store) Check(ctx context.Context) error {
-	return s.withSchema(ctx, plan{lock: schemaLock, readOnly: true, shared: true}, func(transaction) error { return nil })
+	return s.withSchema(ctx, readPlan(schemaLock), func(transaction) error { return nil })
 }
 
 // ownerLock names the lock on an owner's tree. Replicas of every release must use the same name.

@@ -25,6 +25,9 @@ type plan struct {
 	lockTimeout time.Duration
 }
 
+// readPlan returns the plan of a transaction that only reads, and shares the named lock.
+func readPlan(lock string) plan { return plan{lock: lock, shared: true, readOnly: true} }
+
 // transact runs work in a transaction, and again for as long as the database is locked.
 func (s *Store) transact(ctx context.Context, p plan, work func(transaction) error) error {
 	started := time.Now()
