@@ -1,8 +1,6 @@
 package toolschema
 
 import (
-	"math"
-	"regexp/syntax"
 	"strconv"
 
 	"github.com/google/jsonschema-go/jsonschema"
@@ -54,7 +52,10 @@ func (s *Schema) addressed(n *Node, value *Value) any {
 }
 
 // groupOf splits the switch in two levels, since the validator tries each property of an object in turn.
-func groupOf(n *Node) string { return strconv.Itoa(n.id / 64) }
+func groupOf(n *Node) string {
+	const groupSize = 64
+	return strconv.Itoa(n.id / groupSize)
+}
 
 const definitionsPath = "/$defs/"
 
@@ -89,15 +90,6 @@ func setKeyword(s *jsonschema.Schema, k keyword) {
 		}
 		*mapFields(s)[k.name] = byName
 	}
-}
-
-// Int returns the value of a keyword that counts, such as minItems. It is zero for nil.
-func (v *Value) Int() int {
-	if v == nil {
-		return 0
-	}
-	count, _ := floatOf(v)
-	return int(min(count, math.MaxInt32))
 }
 
 func setData(s *jsonschema.Schema, k keyword) {
@@ -165,56 +157,4 @@ func mapFields(s *jsonschema.Schema) map[string]*map[string]*jsonschema.Schema {
 	return map[string]*map[string]*jsonschema.Schema{
 		"properties": &s.Properties, "patternProperties": &s.PatternProperties, "dependentSchemas": &s.DependentSchemas,
 	}
-}
-
-// These bound the compiled size of one pattern, and of all in a schema.
-const (
-	maxInstructions      = 5_000
-	maxInstructionsInAll = 200_000
-)
-
-// runnablePatterns returns the size of each pattern that the validator is to run. The others are left to the
-// server that the schema comes from: RE2 lacks their syntax, or would make too large a program of them.
-func (s *Schema) runnablePatterns() map[string]int {
-	var patterns []string
-	uses := map[string]int{}
-	for _, n := range s.nodes {
-		for _, k := range n.keywords {
-			for _, pattern := range k.patterns() {
-				if uses[pattern] == 0 {
-					patterns = append(patterns, pattern)
-				}
-				uses[pattern]++
-			}
-		}
-	}
-	sizes := map[string]int{}
-	left := maxInstructionsInAll
-	for _, pattern := range patterns {
-		parsed, err := syntax.Parse(pattern, syntax.Perl)
-		if err != nil {
-			continue
-		}
-		// The validator compiles a pattern again for each use.
-		if size := instructions(parsed); size <= maxInstructions && size*uses[pattern] <= left {
-			sizes[pattern] = size
-			left -= size * uses[pattern]
-		}
-	}
-	return sizes
-}
-
-// instructions estimates the size of an expression's program.
-func instructions(re *syntax.Regexp) int {
-	size := 1
-	if re.Op == syntax.OpLiteral {
-		size = len(re.Rune)
-	}
-	for _, sub := range re.Sub {
-		size += instructions(sub)
-	}
-	if re.Op == syntax.OpRepeat {
-		size *= max(re.Min, re.Max, 1)
-	}
-	return size
 }

@@ -76,22 +76,3 @@ func (l loosened) keywords(n *Node) []keyword {
 	}
 	return kept
 }
-
-// hasPattern reports whether the keyword has a regular expression that the test picks.
-func (k keyword) hasPattern(test func(string) bool) bool {
-	return slices.ContainsFunc(k.patterns(), test)
-}
-
-// patterns returns the regular expressions of the keyword.
-func (k keyword) patterns() []string {
-	var patterns []string
-	switch k.name {
-	case "pattern":
-		patterns = append(patterns, k.value.Text)
-	case "patternProperties":
-		for _, c := range k.children {
-			patterns = append(patterns, c.name)
-		}
-	}
-	return patterns
-}

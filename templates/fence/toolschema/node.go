@@ -8,7 +8,6 @@ package toolschema
 
 import (
 	"slices"
-	"sync"
 
 	"github.com/google/jsonschema-go/jsonschema"
 )
@@ -187,16 +186,4 @@ func (s *Schema) newNode(keywords ...keyword) *Node {
 	n := &Node{id: len(s.nodes), keywords: keywords}
 	s.nodes = append(s.nodes, n)
 	return n
-}
-
-// parsed maps the text of a schema to a func() (*Schema, error).
-var parsed sync.Map
-
-// Cached is [Parse], done once for each text.
-func Cached(text string) (*Schema, error) {
-	parse, ok := parsed.Load(text)
-	if !ok {
-		parse, _ = parsed.LoadOrStore(text, sync.OnceValues(func() (*Schema, error) { return Parse(text) }))
-	}
-	return parse.(func() (*Schema, error))()
 }

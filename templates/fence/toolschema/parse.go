@@ -28,7 +28,8 @@ func Parse(text string) (*Schema, error) {
 	}
 	s := &Schema{}
 	r := reader{schema: s, nodes: map[*Value]*Node{}, named: map[string]*Value{}, refHidesSiblings: isBefore2019(document)}
-	if s.Root, err = r.node(document, document); err != nil {
+	s.Root, err = r.node(document, document)
+	if err != nil {
 		return nil, err
 	}
 	if err := r.resolveReferences(); err != nil {
@@ -184,7 +185,8 @@ func (r *reader) resolveReferences() error {
 		if err != nil {
 			return err
 		}
-		if ref.target.node, err = r.node(source, base); err != nil {
+		ref.target.node, err = r.node(source, base)
+		if err != nil {
 			return err
 		}
 	}
@@ -227,4 +229,16 @@ func followPointer(at *Value, pointer string) *Value {
 		}
 	}
 	return at
+}
+
+// parsed maps the text of a schema to a func() (*Schema, error).
+var parsed sync.Map
+
+// Cached is [Parse], done once for each text.
+func Cached(text string) (*Schema, error) {
+	parse, ok := parsed.Load(text)
+	if !ok {
+		parse, _ = parsed.LoadOrStore(text, sync.OnceValues(func() (*Schema, error) { return Parse(text) }))
+	}
+	return parse.(func() (*Schema, error))()
 }

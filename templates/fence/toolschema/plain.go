@@ -3,9 +3,9 @@ package toolschema
 import "slices"
 
 // Most tools' schemas only name types and required keys. Such a value is accepted here, since
-// the validator takes longer for it than all the guard's other checks. It decides everything else.
+// the validator takes longer for it than all the guard's other checks. All other values go to the validator.
 
-// isPlainlyValid reports whether the value is sure to meet the node. False says nothing.
+// isPlainlyValid reports whether the value is sure to meet the node. If it reports false, the value may still meet it.
 func isPlainlyValid(n *Node, value *Value) bool {
 	for _, k := range n.keywords {
 		if !k.plainlyHolds(n, value) {
@@ -44,7 +44,10 @@ func (k keyword) plainlyHoldsForMembers(value *Value, mustBeDeclared bool) bool 
 	}
 	for _, member := range value.Members {
 		i := slices.IndexFunc(k.children, func(c child) bool { return c.name == member.Name })
-		if i < 0 && mustBeDeclared || i >= 0 && !isPlainlyValid(k.children[i].node, member.Value) {
+		if i < 0 && mustBeDeclared {
+			return false
+		}
+		if i >= 0 && !isPlainlyValid(k.children[i].node, member.Value) {
 			return false
 		}
 	}

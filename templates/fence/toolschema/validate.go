@@ -151,8 +151,10 @@ func (s *Schema) describe(n *Node, value *Value, err error) string {
 	failed, name := s.failedKeyword(err)
 	if nullable && failed == n && (name == "anyOf" || name == "oneOf") {
 		// The branch that is not null says more than the union does.
-		if _, branch, _ := n.wrapped(); branch != nil && s.run(branch, value) != nil {
-			return s.describe(branch, value, s.run(branch, value))
+		if _, branch, _ := n.wrapped(); branch != nil {
+			if branchErr := s.run(branch, value); branchErr != nil {
+				return s.describe(branch, value, branchErr)
+			}
 		}
 	}
 	if failed == nil {

@@ -3,6 +3,7 @@ package toolschema
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -256,3 +257,12 @@ func (v *Value) native() any {
 
 // Count returns a whole number as a value.
 func Count(n int) *Value { return &Value{Kind: Number, Text: strconv.Itoa(n)} }
+
+// Int returns the value of a keyword that counts, such as minItems. It is zero for nil.
+func (v *Value) Int() int {
+	if v == nil {
+		return 0
+	}
+	count, _ := floatOf(v)
+	return int(min(count, math.MaxInt32))
+}

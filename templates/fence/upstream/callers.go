@@ -90,11 +90,12 @@ func (c *callers) leave(who *caller) {
 	defer c.mutex.Unlock()
 	who.calls--
 	who.lastCall = time.Now()
-	switch {
-	case !who.key.remote:
-	case who.idle == nil:
+	if !who.key.remote {
+		return
+	}
+	if who.idle == nil {
 		who.idle = time.AfterFunc(c.idleTime, func() { c.dropIfIdle(who) })
-	default:
+	} else {
 		who.idle.Reset(c.idleTime)
 	}
 }

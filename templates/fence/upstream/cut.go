@@ -8,6 +8,7 @@ import (
 	fastjson "github.com/segmentio/encoding/json"
 
 	"github.com/fencegen/fencegen/templates/fence/guard"
+	"github.com/fencegen/fencegen/templates/fence/upstream/client"
 )
 
 // maxMedia is the most JSON that the images, audio and files of one result may take. They are in base64.
@@ -76,12 +77,12 @@ func measure(block guard.Block) part {
 		} `json:"resource"`
 	}
 	measured := part{Block: block, size: len(block.JSON)}
-	if parseInPlace(block.JSON, &fields) != nil {
+	if client.ParseInPlace(block.JSON, &fields) != nil {
 		return measured
 	}
 	switch block.Type {
 	case "text":
-		if parseInPlace(fields.Text, &measured.text) == nil {
+		if client.ParseInPlace(fields.Text, &measured.text) == nil {
 			measured.size = len(measured.text) + max(len(block.JSON)-len(fields.Text)-blockSlack, 0)
 		}
 	case "image", "audio":

@@ -62,7 +62,7 @@ func (s *server) list(ctx context.Context, l *link) error {
 				Reason: policy.ReasonUpstream,
 				Cause:  fmt.Sprintf("%s has changed on upstream %q since it was locked: %s", tool.Name, s.name, breaking[0]),
 				Next:   `Do not retry: tell the user, who can review the change with "fencegen lock".`,
-				Rule:   "tool." + tool.Name + ".upstream",
+				Rule:   tool.Address() + ".upstream",
 			}
 		}
 	}

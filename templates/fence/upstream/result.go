@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"slices"
 	"strings"
 
 	fastjson "github.com/segmentio/encoding/json"
@@ -46,6 +47,7 @@ func parseResult(raw []byte) (guard.Result, error) {
 func (r *resultReader) readMember(name string) error {
 	switch {
 	case string(r.tokens.Value) == "null":
+		// A null member counts as absent.
 	case name == "content":
 		return r.readBlocks()
 	case name == "structuredContent":
@@ -57,7 +59,7 @@ func (r *resultReader) readMember(name string) error {
 		r.isError = r.tokens.Bool()
 	case name == "_meta":
 		return r.eachMember(r.readMeta)
-	case isOurs(name):
+	case isOwnMember(name):
 		r.value()
 	default:
 		return r.keep(&r.relayed.Others, name)
@@ -166,14 +168,9 @@ func (r *resultReader) end() int { return len(r.text) - r.tokens.Remaining() }
 // ownMembers are those that only this server may set in a result. With the last three, an upstream could put a question to the user.
 var ownMembers = []string{"content", "structuredContent", "isError", "_meta", "resultType", "inputRequests", "requestState"}
 
-// isOurs ignores letter case, as some clients' decoders do.
-func isOurs(name string) bool {
-	for _, own := range ownMembers {
-		if strings.EqualFold(name, own) {
-			return true
-		}
-	}
-	return false
+// isOwnMember ignores letter case, as some clients' decoders do.
+func isOwnMember(name string) bool {
+	return slices.ContainsFunc(ownMembers, func(own string) bool { return strings.EqualFold(name, own) })
 }
 
 // detach replaces each part of the result with a copy.
@@ -187,10 +184,4 @@ func detach(relayed *guard.Relayed) {
 			members[name] = bytes.Clone(value)
 		}
 	}
-}
-
-// parseInPlace decodes JSON. The raw messages in the result are parts of data.
-func parseInPlace[T any](data []byte, into *T) error {
-	_, err := fastjson.Parse(data, into, fastjson.DontMatchCaseInsensitiveStructFields|fastjson.DontCopyRawMessage)
-	return err
 }

@@ -17,7 +17,7 @@
 //	callers.go   the link of each caller
 //	link.go      one child or one session
 //	listing.go   the check for drift
-//	list.go      listing all tools, for the lock
+//	catalog.go   listing all tools, for the lock
 //	stderr.go    what a child logs
 //	failure.go   what the model is told if there is no answer
 //	result.go    reading a result

@@ -187,7 +187,7 @@ func (w *web) tell(ctx context.Context, message []byte) error {
 	}
 	defer response.Body.Close()
 	if !isSuccess(response) {
-		return w.refusal(response, nil)
+		return w.statusError(response, nil)
 	}
 	if response.ContentLength > 0 {
 		// The connection is reused only if the body has been read.

@@ -63,8 +63,8 @@ func (w *web) describe(err error) error {
 
 func isSuccess(response *http.Response) bool { return response.StatusCode/100 == 2 }
 
-// refusal returns the error for a response that is not a success. r is nil if no request was posted.
-func (w *web) refusal(response *http.Response, r *request) error {
+// statusError returns the error for a response that is not a success. r is nil if no request was posted.
+func (w *web) statusError(response *http.Response, r *request) error {
 	status := response.StatusCode
 	inSession := response.Request.Header.Get(headerSession) != ""
 	switch {

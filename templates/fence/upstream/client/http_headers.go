@@ -44,14 +44,14 @@ func setParamHeaders(header http.Header, schema, value []byte) error {
 		Properties map[string]json.RawMessage `json:"properties"`
 	}
 	// A schema may be a boolean, which asks for no header.
-	if string(value) == "null" || parseInPlace(schema, &fields) != nil {
+	if string(value) == "null" || ParseInPlace(schema, &fields) != nil {
 		return nil
 	}
 	if fields.Header != nil {
 		return setParamHeader(header, fields.Header, value)
 	}
 	var members map[string]json.RawMessage
-	if len(fields.Properties) == 0 || parseInPlace(value, &members) != nil {
+	if len(fields.Properties) == 0 || ParseInPlace(value, &members) != nil {
 		return nil
 	}
 	for name, member := range members {

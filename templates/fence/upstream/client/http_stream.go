@@ -50,7 +50,7 @@ func (s *stream) read(response *http.Response) error {
 		defer response.Body.Close()
 		// The request is not running, so there is nothing to cancel.
 		s.request.sent = response.StatusCode >= http.StatusInternalServerError
-		return s.web.refusal(response, s.request)
+		return s.web.statusError(response, s.request)
 	}
 	if s.request.method == methodInitialize {
 		if err := s.web.keepSession(response); err != nil {

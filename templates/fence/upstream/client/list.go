@@ -67,7 +67,7 @@ func (c *Conn) listPages(ctx context.Context) ([]json.RawMessage, error) {
 			Tools []json.RawMessage `json:"tools"`
 			Next  *string           `json:"nextCursor"`
 		}
-		if parseInPlace(result, &page) != nil {
+		if ParseInPlace(result, &page) != nil {
 			return nil, malformed(methodList)
 		}
 		entries = append(entries, page.Tools...)
@@ -103,7 +103,7 @@ func (c *Conn) byName(entries []json.RawMessage) map[string]json.RawMessage {
 		var tool struct {
 			Name string `json:"name"`
 		}
-		if parseInPlace(entry, &tool) != nil || tool.Name == "" {
+		if ParseInPlace(entry, &tool) != nil || tool.Name == "" {
 			c.log.note("skipped a listed tool that has no name", entry)
 			continue
 		}

@@ -64,7 +64,7 @@ func (c *Conn) discover(ctx context.Context) error {
 		Revisions    []string     `json:"supportedVersions"`
 		Capabilities capabilities `json:"capabilities"`
 	}
-	if hasLongList(result) || parseInPlace(result, &answer) != nil {
+	if hasLongList(result) || ParseInPlace(result, &answer) != nil {
 		return malformed(methodDiscover)
 	}
 	if !slices.Contains(answer.Revisions, Modern) {
@@ -85,7 +85,7 @@ func (c *Conn) initialize(ctx context.Context) error {
 		Revision     string       `json:"protocolVersion"`
 		Capabilities capabilities `json:"capabilities"`
 	}
-	if parseInPlace(result, &answer) != nil {
+	if ParseInPlace(result, &answer) != nil {
 		return malformed(methodInitialize)
 	}
 	if !slices.Contains(withSessions, answer.Revision) {

@@ -138,14 +138,14 @@ func (p *pipes) write(ctx context.Context, line []byte) (sent bool, err error) {
 	case <-ctx.Done():
 		return false, ctx.Err()
 	case <-p.inputClosed:
-		return false, p.refusal()
+		return false, p.notSentError()
 	}
 	if p.isInputClosed() || p.conn.Err() != nil {
 		<-p.turn
-		return false, p.refusal()
+		return false, p.notSentError()
 	}
 	if p.interruptible == nil {
-		return p.writeAside(ctx, line)
+		return p.writeInBackground(ctx, line)
 	}
 	count := 0
 	if eager, ok := p.stdin.(eagerWriter); ok {
@@ -178,8 +178,8 @@ func (p *pipes) writeUntilDone(ctx context.Context, data []byte) (int, error) {
 	return count, err
 }
 
-// writeAside writes from another goroutine, since a pipe without deadlines could block the caller.
-func (p *pipes) writeAside(ctx context.Context, line []byte) (sent bool, err error) {
+// writeInBackground writes from another goroutine, since a pipe without deadlines could block the caller.
+func (p *pipes) writeInBackground(ctx context.Context, line []byte) (sent bool, err error) {
 	var count int
 	var writeErr error
 	finished := make(chan struct{})
@@ -217,11 +217,11 @@ func (p *pipes) endTurn(count int, err error) error {
 	case errors.Is(err, os.ErrDeadlineExceeded):
 		return err
 	}
-	return p.refusal()
+	return p.notSentError()
 }
 
-// refusal is the error for a line of which nothing was written.
-func (p *pipes) refusal() error {
+// notSentError is the error for a line of which nothing was written.
+func (p *pipes) notSentError() error {
 	if err := p.conn.Err(); err != nil {
 		return notSent(err)
 	}

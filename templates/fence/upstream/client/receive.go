@@ -50,7 +50,7 @@ func (c *Conn) receive(text []byte) bool {
 	case m.id != nil:
 		c.reply(m)
 	default:
-		c.notice(m)
+		c.handleNotification(m)
 	}
 	return false
 }
@@ -121,7 +121,7 @@ func decodeError(raw []byte) error {
 		Code    *int64 `json:"code"`
 		Message string `json:"message"`
 	}
-	if parseInPlace(raw, &fields) != nil || fields.Code == nil {
+	if ParseInPlace(raw, &fields) != nil || fields.Code == nil {
 		return errBadError
 	}
 	return &RPCError{Code: *fields.Code, Message: fields.Message}
@@ -130,12 +130,12 @@ func decodeError(raw []byte) error {
 // methodName returns "" if the method is not a string.
 func (m *message) methodName() string {
 	var name string
-	_ = parseInPlace(m.method, &name)
+	_ = ParseInPlace(m.method, &name)
 	return name
 }
 
-// notice handles a notification. Those that it does not name are ignored.
-func (c *Conn) notice(m message) {
+// handleNotification handles a notification. Those that it does not name are ignored.
+func (c *Conn) handleNotification(m message) {
 	switch m.methodName() {
 	case "notifications/tools/list_changed":
 		c.toolsChanged.Store(true)
@@ -151,7 +151,7 @@ func (c *Conn) reportProgress(params []byte) {
 		Total   float64         `json:"total"`
 		Message string          `json:"message"`
 	}
-	if parseInPlace(params, &fields) != nil {
+	if ParseInPlace(params, &fields) != nil {
 		return
 	}
 	c.mu.Lock()

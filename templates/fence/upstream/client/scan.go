@@ -189,8 +189,8 @@ func (s *scanner) offset() int { return len(s.text) - s.tokens.Remaining() }
 
 // idAtEnd finds the id among the last members of a flawed message, where the TypeScript SDK puts it.
 func idAtEnd(text []byte) []byte {
-	const looked = 128
-	found := lastID().FindSubmatch(text[max(len(text)-looked, 0):])
+	const searchedBytes = 128
+	found := lastID().FindSubmatch(text[max(len(text)-searchedBytes, 0):])
 	if found == nil {
 		return nil
 	}
@@ -202,8 +202,8 @@ var lastID = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`,\s*"id"\s*:\s*(\d+)\s*(?:,\s*"jsonrpc"\s*:\s*"2\.0"\s*)?\}$`)
 })
 
-// parseInPlace decodes valid JSON. The raw messages in the result are parts of data.
-func parseInPlace[T any](data []byte, into *T) error {
+// ParseInPlace decodes valid JSON. The raw messages in the result are parts of data.
+func ParseInPlace[T any](data []byte, into *T) error {
 	_, err := fastjson.Parse(data, into, fastjson.DontMatchCaseInsensitiveStructFields|fastjson.DontCopyRawMessage)
 	return err
 }

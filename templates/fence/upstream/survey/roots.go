@@ -11,7 +11,7 @@ import (
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
-// emptied is a policy whose one tool is the probe, and has empty folders for its roots.
+// emptied holds a copy of a policy, in which the probe is the only tool and its roots are empty folders.
 type emptied struct {
 	policy *policy.Policy
 	// temp holds those folders.
@@ -107,7 +107,8 @@ func redirect(exec *policy.Exec, realFolder, folder string) {
 // ignoringOtherRoots returns a getenv for which MCP_ROOTS is not set unless a root takes it. A server would refuse to start.
 func (e *emptied) ignoringOtherRoots(getenv func(string) string) func(string) string {
 	return func(name string) string {
-		if !slices.ContainsFunc(e.policy.Roots, func(root policy.Root) bool { return root.Env == name }) && name == policy.RootsEnv {
+		takesIt := func(root policy.Root) bool { return root.Env == name }
+		if name == policy.RootsEnv && !slices.ContainsFunc(e.policy.Roots, takesIt) {
 			return ""
 		}
 		return getenv(name)
