@@ -33,6 +33,9 @@ func readURI(t testing.TB, p *Policy, uri string, links map[string]string) (stri
 		if target, isLink := links[at.Relative()]; isLink {
 			return Found{Type: fs.ModeSymlink, Target: target}, nil
 		}
+		if at.Relative() == "missing.md" {
+			return Found{}, fs.ErrNotExist
+		}
 		if path.Ext(at.Relative()) == "" {
 			return Found{Type: fs.ModeDir}, nil
 		}
@@ -102,6 +105,7 @@ func TestAResourceOffersOnlyWhatItsGlobAndItsRootAllow(t *testing.T) {
 	}
 	rules := map[string]string{
 		"alias.md":    "",
+		"missing.md":  "",
 		"a.txt":       "resource.books.glob",
 		"alias.txt":   "resource.books.glob",
 		"payroll.md":  "resource.books.glob",
