@@ -3,7 +3,12 @@
 package e2e
 
 import (
+	"cmp"
+	"fmt"
+	"os"
+	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 )
 
@@ -55,8 +60,27 @@ func conformanceFolder(t *testing.T) string {
 		"files/example-resource", "An example.")
 }
 
+// recentNode returns the path of a Node that can run the Inspector and the conformance suite.
+func recentNode(t *testing.T) string {
+	t.Helper()
+	const wanted = "Node 22 or later, named by FENCEGEN_TEST_NODE or else on the PATH"
+	name := cmp.Or(os.Getenv("FENCEGEN_TEST_NODE"), "node")
+	// Node reports its own path, which still holds in the folder in which a test runs it.
+	printed, err := exec.Command(name, "--print", "process.version + ' ' + process.execPath").Output()
+	if err != nil {
+		lacking(t, fmt.Sprintf("%s: %v", wanted, err))
+	}
+	version, path, _ := strings.Cut(strings.TrimSpace(string(printed)), " ")
+	var major int
+	if _, err := fmt.Sscanf(version, "v%d", &major); err != nil || major < 22 {
+		lacking(t, fmt.Sprintf("%s, but %s is %s", wanted, name, version))
+	}
+	return path
+}
+
 func TestTheConformanceSuitePassesForResourcesAndPrompts(t *testing.T) {
 	t.Parallel()
+	node := recentNode(t)
 	suite := filepath.Join(nodeFolder(t), "node_modules/.bin/conformance")
 	s := spawnServiceIn(t, conformanceFolder(t), binary(t, conformancePolicy)).ready()
 	for _, scenario := range []string{
@@ -65,7 +89,7 @@ func TestTheConformanceSuitePassesForResourcesAndPrompts(t *testing.T) {
 		"prompts-list", "prompts-get-simple", "prompts-get-with-args", "prompts-get-embedded-resource", "prompts-get-with-image",
 	} {
 		t.Run(scenario, func(t *testing.T) {
-			printed := run(t, t.TempDir(), suite, "server", "--url", s.url, "--scenario", scenario)
+			printed := run(t, t.TempDir(), node, suite, "server", "--url", s.url, "--scenario", scenario)
 			expect(t, printed, "", "Passed: 1/1, 0 failed, 0 warnings")
 		})
 	}

@@ -12,6 +12,7 @@ import (
 
 func TestTheInspectorListsAndReadsResourcesAndPrompts(t *testing.T) {
 	t.Parallel()
+	node := recentNode(t)
 	inspector := filepath.Join(nodeFolder(t), "node_modules/.bin/mcp-inspector")
 	program := binary(t, conformancePolicy)
 	dir := conformanceFolder(t)
@@ -28,7 +29,7 @@ func TestTheInspectorListsAndReadsResourcesAndPrompts(t *testing.T) {
 		for _, era := range []string{"legacy", "modern"} {
 			t.Run(transport+"/"+era, func(t *testing.T) {
 				for _, request := range requests {
-					start := []string{inspector, "--cli", target, "--protocol-era", era, "--format", "json", "--method"}
+					start := []string{node, inspector, "--cli", target, "--protocol-era", era, "--format", "json", "--method"}
 					printed, err := launch{argv: slices.Concat(start, strings.Fields(request.flags)), dir: dir}.command().CombinedOutput()
 					if err != nil {
 						t.Fatalf("%s: %v\n%s", request.flags, err, printed)
