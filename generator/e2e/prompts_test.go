@@ -86,7 +86,7 @@ func TestAPromptIsRefusedWhole(t *testing.T) {
 		{prompt: "greet", arguments: []string{"name", "Ann", "times", "often"}, start: "Refused (argument): ", code: invalid},
 		{prompt: "greet", arguments: []string{"name", "Ann", "extra", "1"}, start: "Refused (argument): ", code: invalid},
 		{prompt: "compare", arguments: []string{"uri", "all:///a.md", "name", "secret.md"}, start: "Refused (path): ", code: invalid},
-		{prompt: "compare", arguments: []string{"uri", "all:///a.md", "name", "sub/b.md"}, start: "Refused (path): ", code: invalid},
+		{prompt: "compare", arguments: []string{"uri", "all:///a.md", "name", "sub/b.md"}, start: `Refused (path): "all:///sub%2Fb.md" has a slash`, code: invalid},
 		{prompt: "compare", arguments: []string{"uri", "other:///a.md", "name", "a.md"}, start: "Refused (path): ", code: invalid},
 		{prompt: "compare", arguments: []string{"uri", "all:///missing", "name", "a.md"}, start: "Error: ", code: invalid},
 		{prompt: "compare", arguments: []string{"uri", "all:///half", "name", "half"}, start: "Refused (limit): ", code: jsonrpc.CodeInternalError},

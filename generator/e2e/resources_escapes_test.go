@@ -121,6 +121,12 @@ func TestOnlyARootsFirstFolderIsOffered(t *testing.T) {
 	s := l.start(t)
 	expectSame(t, "the list", s.listURIs("notes:"), []string{"notes:///a.md"})
 	expect(t, s.readURI("notes:///two/b.md"), "Refused (path): ")
+
+	// The second folder does not take the place of a first that is missing.
+	l.env = append(l.env, "DOCS="+l.dir+"/missing:"+l.dir+"/one")
+	s = l.start(t)
+	expectSame(t, "the list without the first folder", s.listURIs("notes:"), []string(nil))
+	expect(t, s.readURI("notes:///a.md"), "Refused (path): ", "was missing when the server started")
 }
 
 func TestAURIReadsWhatTheToolReads(t *testing.T) {

@@ -40,7 +40,8 @@ func (r *Reach) admitResource(call *Call, resolve Resolver) *Refusal {
 	if refusal != nil {
 		return refusal
 	}
-	if len(r.places) == 0 {
+	// The reach leaves out a missing folder, and the root's next one must not take its URIs.
+	if len(r.places) == 0 || r.places[0] != r.layout.byRoot[resource.Root][0] {
 		return resource.refuse(uri.Text, ".root", "is in a folder that was missing when the server started")
 	}
 	// The name is judged before the disk is asked, so that a refusal cannot tell what is at any other name.
@@ -93,7 +94,7 @@ func ParseGlob(glob string) (Pattern, error) {
 }
 
 // Matches reports whether the glob matches the slash-separated path of a file in the root.
-// It says nothing of the root's own rules. A glob with a mistake matches nothing.
+// As in any pattern, letter case is ignored. It says nothing of the root's own rules. A glob with a mistake matches nothing.
 func (r *Resource) Matches(relative string) bool {
 	pattern, err := ParseGlob(r.Glob)
 	return err == nil && matchElements(pattern.Segments, strings.Split(Fold(relative), "/"))

@@ -61,6 +61,9 @@ func (r *Resource) parseURI(uri string) (string, *Refusal) {
 		if err != nil {
 			return "", r.refuse(uri, "", `has a "%" that starts no escape; in a file's name, write "%25"`)
 		}
+		if strings.Contains(name, "/") {
+			return "", r.refuse(uri, "", `has a slash written as "%2F"; a prompt's argument in a URI is one name, not a path`)
+		}
 		if !isPlainName(name) {
 			return "", r.refuse(uri, "", "has an element that is not the name of a file or a folder")
 		}
