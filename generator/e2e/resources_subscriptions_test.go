@@ -102,7 +102,12 @@ func TestASubscriberHearsOfChanges(t *testing.T) {
 
 func TestSubscriptionsAreAdmittedAndBounded(t *testing.T) {
 	t.Parallel()
-	s := offersLaunch(t, "", "docs/folder.md/a", "").listen(t)
+	l := offersLaunch(t, "", "docs/folder.md/a", "")
+	s := l.listen(t)
+	lastLine := func() string {
+		lines := offerLines(t, l)
+		return lines[len(lines)-1]
+	}
 	ann := s.connect(legacy, serviceToken(t, "ann"))
 	subscribeTo := func(client *server, uri string) error {
 		return client.Subscribe(t.Context(), &mcp.SubscribeParams{URI: uri})
@@ -116,6 +121,7 @@ func TestSubscriptionsAreAdmittedAndBounded(t *testing.T) {
 	must(t, subscribeTo(ann, "notes:///0.md"))
 	again := s.connect(legacy, serviceToken(t, "ann"))
 	expect(t, problemOf(t, subscribeTo(again, "notes:///more.md")).Message, "Refused (limit): ")
+	expectSame(t, "the log", lastLine(), "ann resource subscribes [notes:///more.md] refused limit")
 	must(t, subscribeTo(s.connect(legacy, serviceToken(t, "bob")), "notes:///more.md"))
 
 	must(t, ann.Close())
@@ -123,6 +129,26 @@ func TestSubscriptionsAreAdmittedAndBounded(t *testing.T) {
 
 	many := strings.Repeat(`"notes:///a.md",`, 1000) + `"notes:///a.md"`
 	expect(t, s.ask(serviceToken(t, "bob"), "subscriptions/listen", "", `"notifications":{"resourceSubscriptions":[`+many+`]}`).body, "{", "Refused (limit): ")
+	expectSame(t, "the log of a listen", lastLine(), "bob resource subscribes [] refused limit")
+}
+
+// The server stops reading while its open requests hold too much memory, and a listen ends only through what it reads.
+func TestLargeListensDoNotStopTheInput(t *testing.T) {
+	t.Parallel()
+	s := startRaw(t, offersLaunch(t, ""), nil)
+	listen := func(id int, padding string) string {
+		s.send(1, func(int) string {
+			return fmt.Sprintf(`{"jsonrpc":"2.0","id":%d,"method":"subscriptions/listen","params":{%s,"padding":%q,`+
+				`"notifications":{"resourceSubscriptions":["notes:///a.md"]}}}`, id, rawMeta, padding)
+		})
+		return s.read()
+	}
+	padding := strings.Repeat("a", 500_000)
+	expect(t, listen(0, padding), "{", "acknowledged")
+	expect(t, listen(1, padding), "{", "Refused (limit): ")
+	for id := 2; id <= 256; id++ {
+		expect(t, listen(id, ""), "{", "acknowledged")
+	}
 }
 
 func TestAListenEndsWithTheInput(t *testing.T) {
@@ -183,46 +209,92 @@ func rawSession(s *service, token string) func(token, method, body string) servi
 	}
 }
 
+// openStream opens the stream of a session. The headers are pairs of a name and a value.
+func openStream(s *service, headers []string) updates {
+	request, err := http.NewRequestWithContext(s.t.Context(), http.MethodGet, s.url, nil)
+	must(s.t, err)
+	request.Header.Set("Accept", "text/event-stream")
+	for pair := range slices.Chunk(headers, 2) {
+		request.Header.Set(pair[0], pair[1])
+	}
+	response, err := http.DefaultClient.Do(request)
+	must(s.t, err)
+	s.t.Cleanup(func() { response.Body.Close() })
+	received := make(updates, 100)
+	go func() {
+		for lines := bufio.NewScanner(response.Body); lines.Scan(); {
+			if _, rest, hasURI := strings.Cut(lines.Text(), `"uri":"`); hasURI {
+				received <- strings.TrimSuffix(rest, `"}}`)
+			}
+		}
+	}()
+	return received
+}
+
 func TestSubscriptionsEndWithTheToken(t *testing.T) {
 	t.Parallel()
 	const subscribeToA = `{"jsonrpc":"2.0","id":2,"method":"resources/subscribe","params":{"uri":"scoped:///a.txt"}}`
 	const ping = `{"jsonrpc":"2.0","id":3,"method":"ping"}`
+	const briefTime = 8 * time.Second
 	// A request with one of these tokens returns only because the token ends.
-	brief := func(t *testing.T) string {
-		return serviceClaims{"scope": "docs:read", "exp": time.Now().Add(8 * time.Second).Unix()}.token(t)
+	brief := func(t *testing.T, scope string) string {
+		return serviceClaims{"scope": scope, "exp": time.Now().Add(briefTime).Unix()}.token(t)
 	}
 	t.Run("listen", func(t *testing.T) {
 		t.Parallel()
 		s := offersLaunch(t, "").listen(t)
-		reply := s.ask(brief(t), "subscriptions/listen", "", `"notifications":{"resourceSubscriptions":["scoped:///a.txt"]}`)
+		reply := s.ask(brief(t, "docs:read"), "subscriptions/listen", "", `"notifications":{"resourceSubscriptions":["scoped:///a.txt"]}`)
 		expect(t, reply.body, "event: message", "acknowledged", `"resultType":"complete"`)
+	})
+	t.Run("expired", func(t *testing.T) {
+		t.Parallel()
+		l := offersLaunch(t, "", "docs/a.txt", "first")
+		s := l.listen(t)
+		lasting := serviceClaims{"scope": "docs:read"}.token(t)
+		session := openSession(s, lasting)
+		headers := func(token string) []string {
+			return []string{"Authorization", "Bearer " + token, "Mcp-Protocol-Version", legacy, "Mcp-Session-Id", session}
+		}
+		received := openStream(s, headers(lasting))
+		expect(t, s.send(http.MethodPost, "/mcp", subscribeToA, headers(brief(t, "docs:read"))...).body, "", `"result":{}`)
+		time.Sleep(briefTime)
+		replaceFile(t, l, "docs/a.txt", "later")
+		received.expectNone(t)
+		s.send(http.MethodPost, "/mcp", ping, headers(lasting)...)
+		received.expectNext(t, "scoped:///a.txt")
 	})
 	for name, tt := range map[string]struct {
 		// renewal has the scope of a lasting token, with which the client makes one more request.
-		renewal    string
+		renewal string
+		// stream has the scope of the token that opens the last stream, after the first token has ended.
+		stream     string
 		isReported bool
 	}{
-		"expired":  {},
-		"renewed":  {renewal: "docs:read", isReported: true},
-		"narrowed": {renewal: "other"},
+		"renewed":                {renewal: "docs:read", stream: "docs:read", isReported: true},
+		"narrowed":               {renewal: "other", stream: "docs:read"},
+		"renewed by the stream":  {stream: "docs:read", isReported: true},
+		"narrowed by the stream": {renewal: "docs:read", stream: "other"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			l := offersLaunch(t, "", "docs/a.txt", "first")
 			s := l.listen(t)
-			first := brief(t)
+			first := brief(t, "docs:read")
 			request := rawSession(s, first)
 			expect(t, request(first, http.MethodPost, subscribeToA).body, "", `"result":{}`)
+			expectSame(t, "the status of the stream", request(first, http.MethodGet, "").status, http.StatusOK)
+			// A poll finds that the token has ended.
+			time.Sleep(1500 * time.Millisecond)
 			if tt.renewal != "" {
 				request(serviceClaims{"scope": tt.renewal}.token(t), http.MethodPost, ping)
 			}
+			// This token lacks the scope, so the subscription would end if it took the place of ann's.
 			expectSame(t, "another user's stream", request(serviceToken(t, "bob"), http.MethodGet, "").status, http.StatusForbidden)
-			expectSame(t, "the status of the stream", request(first, http.MethodGet, "").status, http.StatusOK)
 
 			// No stream is open at the time of this change.
 			replaceFile(t, l, "docs/a.txt", "later")
 			time.Sleep(1500 * time.Millisecond)
-			stream := request(brief(t), http.MethodGet, "").body
+			stream := request(brief(t, tt.stream), http.MethodGet, "").body
 			expectSame(t, "whether the change is reported in "+stream, strings.Contains(stream, "scoped:///a.txt"), tt.isReported)
 		})
 	}

@@ -219,6 +219,8 @@ func TestOffersAreAuditedAndAreNoTools(t *testing.T) {
 	s.promptText("compare", "uri", "notes:///a.md", "name", "a.key")
 	s.promptText("other")
 	expect(t, s.callWith(nil, "resource.notes", `{"uri":"notes:///a.md"}`), "", "unknown tool")
+	_, err := s.ListResources(t.Context(), &mcp.ListResourcesParams{Cursor: "forged"})
+	expect(t, problemOf(t, err).Message, "Refused (argument): ")
 	s.listURIs("")
 	expectSame(t, "the log", offerLines(t, l), []string{
 		"local resource.notes [notes:///a.md] allowed",
@@ -231,6 +233,7 @@ func TestOffersAreAuditedAndAreNoTools(t *testing.T) {
 		"local prompt.compare [] refused path",
 		"local prompt.other [] refused mode",
 		"local resource.notes [] refused mode",
+		"local resource [] refused argument",
 		"local resource.notes [] allowed",
 		"local resource.all [] allowed",
 		"local resource.pay [] allowed",
@@ -259,6 +262,26 @@ func TestUnreadResourcesWaitForMemory(t *testing.T) {
 	}
 	for range count {
 		expect(t, s.read(), "{", `"text":"aaaa`)
+	}
+}
+
+// Each list holds the memory of its first resource's files while it waits to list the second.
+func TestListsDoNotWaitForEachOthersMemory(t *testing.T) {
+	t.Parallel()
+	l := offersLaunch(t, "")
+	deep := "docs/" + strings.Repeat(strings.Repeat("a", 250)+"/", 4)
+	for i := range 100 {
+		plant(t, l.dir, fmt.Sprintf("%s%d.md", deep, i), "")
+	}
+	s := startRaw(t, l, nil)
+	const count = 100
+	s.send(count, func(id int) string {
+		return fmt.Sprintf(`{"jsonrpc":"2.0","id":%d,"method":"resources/list","params":{%s}}`, id, rawMeta)
+	})
+	for range count {
+		if reply := s.read(); !strings.Contains(reply, `"uri":"all:///`) {
+			t.Fatalf("got %.200q, want the files of both resources", reply)
+		}
 	}
 }
 

@@ -45,6 +45,12 @@ func (c Caller) Expiry() (expiry time.Time, expires bool) {
 	return time.Unix(int64(whole), 0), true
 }
 
+// HasExpired reports whether the caller's token has ended.
+func (c Caller) HasExpired() bool {
+	expiry, expires := c.Expiry()
+	return expires && time.Now().After(expiry)
+}
+
 // checkScopes refuses a remote caller whose token lacks one of the tool's scopes.
 func (t *Tool) checkScopes(_ context.Context, call *Call) error {
 	if !t.LacksScopes(call.Caller) {

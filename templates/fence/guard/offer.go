@@ -101,14 +101,25 @@ func (o Offers) find(matches func(*Tool) bool) *Tool {
 
 // RefuseURI logs and refuses a URI whose scheme is that of no resource.
 func (g *Guard) RefuseURI(ctx context.Context, uri string, request Request) Result {
-	grant, _ := g.grantFor(request.Caller) // A caller who has none is logged without a mode.
-	if call := g.newAuditedCall(ctx, string(policy.KindResource), request, grant); call != nil {
-		call.setArguments(&policy.Arguments{Paths: []*policy.Value{{Text: uri}}})
-		g.observe(ctx, "", call, verdictRefused, policy.ReasonPath)
-		_ = g.record(call, verdictRefused, policy.ReasonPath) // record has told the operator of a failure
-	}
+	g.RecordRefusedResource(ctx, request, policy.ReasonPath, uri)
 	// The refusal shows only the start of a long URI, so it is blanked first.
 	return Result{Text: policy.RefuseURI(g.Blank(uri)).Error(), IsError: true}
+}
+
+// RecordRefusedResource logs a request that was refused before it reached the tool of any resource.
+func (g *Guard) RecordRefusedResource(ctx context.Context, request Request, reason policy.Reason, uris ...string) {
+	grant, _ := g.grantFor(request.Caller) // A caller who has none is logged without a mode.
+	call := g.newAuditedCall(ctx, string(policy.KindResource), request, grant)
+	if call == nil {
+		return
+	}
+	arguments := &policy.Arguments{}
+	for _, uri := range uris {
+		arguments.Paths = append(arguments.Paths, &policy.Value{Text: uri})
+	}
+	call.setArguments(arguments)
+	g.observe(ctx, "", call, verdictRefused, reason)
+	_ = g.record(call, verdictRefused, reason) // record has told the operator of a failure
 }
 
 // Blank blanks the server's secrets in a client's text, for a transport that repeats it.

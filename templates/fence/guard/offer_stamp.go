@@ -2,7 +2,6 @@ package guard
 
 import (
 	"context"
-	"time"
 
 	"github.com/fencegen/fencegen/templates/fence/confine"
 )
@@ -16,11 +15,8 @@ type Stamp struct {
 
 // Stamp returns the stamp of a file that the caller has subscribed to. It makes
 // the checks of a read again, but is not logged, since it is called every second.
-// isAllowed is false once the caller's token has ended, or no longer gives it the resource.
+// isAllowed is false if the caller's token does not give it the resource. Whether that token has ended is not checked.
 func (g *Guard) Stamp(ctx context.Context, caller Caller, uri string) (stamp Stamp, isAllowed bool) {
-	if expiry, expires := caller.Expiry(); expires && time.Now().After(expiry) {
-		return Stamp{}, false
-	}
 	t := g.OffersFor(caller).ResourceOf(uri)
 	if t == nil || t.Refusal != nil || t.LacksScopes(caller) {
 		return Stamp{}, false

@@ -32,6 +32,8 @@ type endpoint struct {
 	serving context.Context
 	// streams is a semaphore for the standing streams. It is nil unless older clients can subscribe to resources.
 	streams chan struct{}
+	// renewSubscriptions is [serve.Remote.RenewSubscriptions].
+	renewSubscriptions func(sessionID string, caller guard.Caller)
 }
 
 // newEndpoint returns an endpoint that starts to stop when ctx is done.
@@ -64,7 +66,8 @@ func newEndpoint(ctx context.Context, remote serve.Remote, gate *gate, b bounds)
 	}
 	e.server.AddReceivingMiddleware(newSessions(b).track)
 	e.stateful = handler(false)
-	if len(remote.Policy.Resources) > 0 {
+	if remote.RenewSubscriptions != nil {
+		e.renewSubscriptions = remote.RenewSubscriptions
 		e.streams = make(chan struct{}, b.streams)
 	}
 	return e

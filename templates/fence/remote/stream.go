@@ -29,6 +29,8 @@ func (e *endpoint) stream(w http.ResponseWriter, r *http.Request, caller guard.C
 		ctx, stopTimer = context.WithDeadline(ctx, expiry)
 		defer stopTimer()
 	}
+	// A client that only listens sends its next token with nothing but its next stream.
+	e.renewSubscriptions(r.Header.Get(sessionHeader), caller)
 	normalize(r.Header)
 	w.Header().Set("X-Accel-Buffering", "no")
 	callSDK(e.stateful, &streamWriter{ResponseWriter: w, sender: e.sender}, r.WithContext(ctx), &auth.TokenInfo{UserID: caller.User()})

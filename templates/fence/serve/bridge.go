@@ -21,6 +21,8 @@ type bridge struct {
 	// countQuestions is called with +1 when a question is sent to an older client, and with -1
 	// when the question is answered or given up. It may be nil.
 	countQuestions func(change int)
+	// renewSubscriptions is [Remote.RenewSubscriptions]. The method server sets it.
+	renewSubscriptions func(sessionID string, caller guard.Caller)
 }
 
 func (b *bridge) server(p *policy.Policy) *mcp.Server {

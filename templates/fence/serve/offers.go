@@ -9,6 +9,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/fencegen/fencegen/templates/fence/guard"
 	"github.com/fencegen/fencegen/templates/fence/policy"
@@ -23,6 +24,8 @@ type offers struct {
 	policy  *policy.Policy
 	guarded *guard.Guard
 	watches *watches
+	// lists has a unit for each page of resources/list that may be made at one time.
+	lists *semaphore.Weighted
 }
 
 // capabilitiesOf advertises only the features that the policy uses.
@@ -39,9 +42,10 @@ func capabilitiesOf(p *policy.Policy) *mcp.ServerCapabilities {
 
 // addOffers makes the server answer for the policy's resources and prompts, if it has any.
 func (b *bridge) addOffers(server *mcp.Server, p *policy.Policy) {
-	o := &offers{policy: p, guarded: b.guarded}
+	o := &offers{policy: p, guarded: b.guarded, lists: semaphore.NewWeighted(maxLists)}
 	if len(p.Resources) > 0 {
 		o.watches = newWatches(b.listening, server, b.guarded)
+		b.renewSubscriptions = o.watches.renewByID
 		server.AddReceivingMiddleware(o.answerResources, o.answerSubscriptions)
 	}
 	if len(p.Prompts) > 0 {

@@ -15,8 +15,14 @@ import (
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
-// fullPage is the number of files from which a page of resources/list does not go on to the next resource.
-const fullPage = 500
+const (
+	// A page of resources/list that has this many files, or bytes, does not go on to the next resource.
+	fullPage      = 500
+	fullPageBytes = 512 << 10
+	// maxLists bounds the pages that are being made. Each holds some of the guard's memory for replies while
+	// it waits to list its next resource. If they held all of it, they would wait for each other until their time limit.
+	maxLists = 8
+)
 
 var errBadCursor = &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: "Refused (argument): the cursor is not valid. List from the start."}
 
@@ -87,22 +93,34 @@ func (o *offers) listResources(ctx context.Context, request *mcp.ListResourcesRe
 		from = positionOf(request.Params.Cursor)
 		first := slices.IndexFunc(tools, func(tool *guard.Tool) bool { return tool.Resource().Name == from.resource })
 		if first < 0 {
+			o.guarded.RecordRefusedResource(ctx, guardRequestOf(request, nil), policy.ReasonArgument)
 			return nil, errBadCursor
 		}
 		tools = tools[first:]
 	}
 
+	ctx, cancel := ExchangeOf(request).whileAwaited(ctx)
+	defer cancel()
+	if err := o.lists.Acquire(ctx, 1); err != nil {
+		return nil, err
+	}
+	defer o.lists.Release(1)
+	return o.listPage(ctx, request, tools, from.after)
+}
+
+// listPage lists the files of the first tool that come after the path, and goes on to the other tools until the page is full.
+func (o *offers) listPage(ctx context.Context, request mcp.Request, tools []*guard.Tool, after string) (mcp.Result, error) {
 	var files []*mcp.Resource
 	var size int
 	var nextCursor string
 	for _, tool := range tools {
 		resource := tool.Resource()
-		if len(files) >= fullPage {
+		if len(files) >= fullPage || size >= fullPageBytes {
 			nextCursor = position{resource: resource.Name}.cursor()
 			break
 		}
-		arguments, _ := json.Marshal(map[string]string{policy.AfterParam: from.after}) // Strings always encode.
-		from.after = ""
+		arguments, _ := json.Marshal(map[string]string{policy.AfterParam: after}) // Strings always encode.
+		after = ""
 		result := o.call(ctx, request, tool, guardRequestOf(request, arguments))
 		if result.IsError {
 			return nil, errorOf(result, jsonrpc.CodeInvalidParams)

@@ -11,24 +11,10 @@ import (
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
-// maxListenWeight bounds the memory that a remote caller's subscriptions/listen holds for as long
-// as it lasts. A larger request would also keep a share of the memory that other large requests wait for.
-const maxListenWeight = 64 << 10
-
-var (
-	errListenTooLarge = &jsonrpc.Error{
-		Code:    jsonrpc.CodeInvalidParams,
-		Message: "Refused (limit): the request is too large to keep open. Listen to fewer URIs in each request.",
-	}
-	errTooManyListens = &jsonrpc.Error{
-		Code:    jsonrpc.CodeInternalError,
-		Message: "Refused (limit): too many clients are listening. Try again later.",
-	}
-	errSessionsAreShared = &jsonrpc.Error{
-		Code:    jsonrpc.CodeMethodNotFound,
-		Message: "this server's replicas share their sessions, so it has subscriptions only in revision " + ModernProtocol,
-	}
-)
+var errSessionsAreShared = &jsonrpc.Error{
+	Code:    jsonrpc.CodeMethodNotFound,
+	Message: "this server's replicas share their sessions, so it has subscriptions only in revision " + ModernProtocol,
+}
 
 func (o *offers) answerSubscriptions(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
@@ -65,21 +51,40 @@ func (o *offers) subscribe(ctx context.Context, request *mcp.SubscribeRequest) (
 		return nil, errSessionsAreShared
 	}
 	uri := request.Params.URI
+	if o.watches.isInSession(request.Session, uri) {
+		// A repeated subscription is checked again, but needs no room.
+		if _, err := o.callWithURI(ctx, request, uri, subscriptionOf(request, uri)); err != nil {
+			return nil, err
+		}
+		return &strippedResult{}, nil
+	}
 	stamp, err := o.admitSubscription(ctx, request, uri)
 	if err != nil {
 		return nil, err
 	}
-	if err := o.watches.addToSession(request.Session, exchange.Caller, uri, stamp); err != nil {
-		return nil, err
-	}
+	o.watches.addToSession(request.Session, exchange.Caller, uri, stamp)
 	return &strippedResult{}, nil
 }
 
-func (o *offers) admitSubscription(ctx context.Context, request mcp.Request, uri string) (guard.Stamp, error) {
+// subscriptionOf returns what the guard is told of a request that subscribes to the URI.
+func subscriptionOf(request mcp.Request, uri string) guard.Request {
 	sent := guardRequestOf(request, policy.URIArguments(uri))
 	sent.Subscribes = true
+	return sent
+}
+
+// admitSubscription counts a new subscription, and has the guard check it. If both succeed, the caller must
+// add it to a watcher. It is counted first, so that the audit log shows none as allowed that finds no room.
+func (o *offers) admitSubscription(ctx context.Context, request mcp.Request, uri string) (guard.Stamp, error) {
+	sent := subscriptionOf(request, uri)
+	user := sent.Caller.User()
+	if !o.watches.quota.take(user) {
+		o.guarded.RecordRefusedResource(ctx, sent, policy.ReasonLimit, uri)
+		return guard.Stamp{}, errTooManySubscriptions
+	}
 	result, err := o.callWithURI(ctx, request, uri, sent)
 	if err != nil {
+		o.watches.quota.release(user)
 		return guard.Stamp{}, err
 	}
 	return result.Offered.Stamp, nil
@@ -89,15 +94,12 @@ func (o *offers) admitSubscription(ctx context.Context, request mcp.Request, uri
 // listen keeps one subscription for each URI and session, and would notify all callers of a URI alike.
 func (o *offers) listen(ctx context.Context, request *mcp.SubscriptionsListenRequest) (mcp.Result, error) {
 	exchange := ExchangeOf(request)
-	if exchange.Caller.Remote && exchange.Weight > maxListenWeight {
-		return nil, errListenTooLarge
+	release, refusal := o.watches.quota.takeListen(exchange)
+	if refusal != nil {
+		o.guarded.RecordRefusedResource(ctx, subscriptionOf(request, ""), policy.ReasonLimit)
+		return nil, refusal
 	}
-	select {
-	case o.watches.listens <- struct{}{}:
-		defer func() { <-o.watches.listens }()
-	default:
-		return nil, errTooManyListens
-	}
+	defer release()
 	ctx, cancel := exchange.whileAwaited(ctx)
 	defer cancel()
 	var uris []string
@@ -112,9 +114,7 @@ func (o *offers) listen(ctx context.Context, request *mcp.SubscriptionsListenReq
 		if err != nil {
 			return nil, err
 		}
-		if err := w.add(uri, stamp); err != nil {
-			return nil, err
-		}
+		w.add(uri, stamp)
 	}
 
 	agreed := &mcp.SubscriptionsAcknowledgedParams{Meta: w.meta, Notifications: mcp.NotificationSubscriptions{ResourceSubscriptions: uris}}

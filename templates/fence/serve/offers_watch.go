@@ -2,12 +2,10 @@ package serve
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"sync"
 	"time"
 
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/fencegen/fencegen/templates/fence/guard"
@@ -15,20 +13,7 @@ import (
 
 // Files are polled, since the system's notifications differ on each system, miss
 // changes on network mounts, and take host paths that have not passed the guard.
-const (
-	pollEvery = time.Second
-
-	maxSubscriptions        = 4096
-	maxSubscriptionsPerUser = 256
-	// maxListens leaves most of a remote server's connections for other requests.
-	maxListens = 1024
-)
-
-var errTooManySubscriptions = &jsonrpc.Error{
-	Code: jsonrpc.CodeInternalError,
-	Message: fmt.Sprintf("Refused (limit): a user has at most %d subscriptions, and the server %d. End some first.",
-		maxSubscriptionsPerUser, maxSubscriptions),
-}
+const pollEvery = time.Second
 
 // watches holds all subscriptions of a server. Nothing runs while there are none.
 type watches struct {
@@ -37,14 +22,11 @@ type watches struct {
 	serving context.Context
 	// send sends a notification to one session. The SDK exports only a way to send it to all that have subscribed.
 	send mcp.MethodHandler
-	// listens is a semaphore for the requests of subscriptions/listen.
-	listens chan struct{}
+	// quota counts each subscription from before it is added to a watcher until it is removed.
+	quota *quota
 
 	// mu guards the fields below, and the caller and stamps of each watcher.
-	mu    sync.Mutex
-	total int
-	// byUser counts the subscriptions of each user who has any.
-	byUser map[string]int
+	mu sync.Mutex
 	// bySession has the watcher of each older client that has subscriptions.
 	bySession map[*mcp.ServerSession]*watcher
 	// sessionEnds has a channel for each open session that has ever subscribed. It is closed when the session ends.
@@ -55,8 +37,7 @@ func newWatches(serving context.Context, server *mcp.Server, guarded *guard.Guar
 	all := &watches{
 		guarded:     guarded,
 		serving:     serving,
-		listens:     make(chan struct{}, maxListens),
-		byUser:      map[string]int{},
+		quota:       newQuota(),
 		bySession:   map[*mcp.ServerSession]*watcher{},
 		sessionEnds: map[*mcp.ServerSession]chan struct{}{},
 	}
@@ -84,8 +65,19 @@ func (all *watches) newWatcher(session *mcp.ServerSession, caller guard.Caller) 
 	return &watcher{all: all, session: session, caller: caller, stamps: map[string]guard.Stamp{}}
 }
 
+func (all *watches) isInSession(session *mcp.ServerSession, uri string) bool {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	w := all.bySession[session]
+	if w == nil {
+		return false
+	}
+	_, isWatched := w.stamps[uri]
+	return isWatched
+}
+
 // addToSession subscribes an older client to a URI that the guard has admitted.
-func (all *watches) addToSession(session *mcp.ServerSession, caller guard.Caller, uri string, stamp guard.Stamp) error {
+func (all *watches) addToSession(session *mcp.ServerSession, caller guard.Caller, uri string, stamp guard.Stamp) {
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	w := all.bySession[session]
@@ -96,7 +88,7 @@ func (all *watches) addToSession(session *mcp.ServerSession, caller guard.Caller
 		// A context of the request would have the SDK send the notifications with its reply.
 		go w.run(context.WithoutCancel(all.serving))
 	}
-	return w.put(uri, stamp)
+	w.put(uri, stamp)
 }
 
 // endOf returns a channel that is closed when the session ends. The caller holds all.mu.
@@ -133,40 +125,41 @@ func (all *watches) renew(session *mcp.ServerSession, caller guard.Caller) {
 	}
 }
 
+// renewByID is renew for a request whose session the SDK has not yet looked up, or checked to be the caller's.
+func (all *watches) renewByID(sessionID string, caller guard.Caller) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	for session, w := range all.bySession {
+		if session.ID() == sessionID && w.caller.User() == caller.User() {
+			w.caller = caller
+		}
+	}
+}
+
 // add subscribes a listen to a URI that the guard has admitted.
-func (w *watcher) add(uri string, stamp guard.Stamp) error {
+func (w *watcher) add(uri string, stamp guard.Stamp) {
 	w.all.mu.Lock()
 	defer w.all.mu.Unlock()
-	return w.put(uri, stamp)
+	w.put(uri, stamp)
 }
 
 // The caller of the next three methods holds w.all.mu.
 
-func (w *watcher) put(uri string, stamp guard.Stamp) error {
+func (w *watcher) put(uri string, stamp guard.Stamp) {
 	if _, isWatched := w.stamps[uri]; isWatched {
-		return nil
-	}
-	user := w.caller.User()
-	if w.all.total >= maxSubscriptions || w.all.byUser[user] >= maxSubscriptionsPerUser {
-		return errTooManySubscriptions
+		// Two requests for the URI ran at once, and each was counted.
+		w.all.quota.release(w.caller.User())
+		return
 	}
 	w.stamps[uri] = stamp
-	w.all.total++
-	w.all.byUser[user]++
-	return nil
 }
 
 func (w *watcher) remove(uri string) {
 	if _, isWatched := w.stamps[uri]; !isWatched {
 		return
 	}
-	user := w.caller.User()
 	delete(w.stamps, uri)
-	w.all.total--
-	w.all.byUser[user]--
-	if w.all.byUser[user] == 0 {
-		delete(w.all.byUser, user)
-	}
+	w.all.quota.release(w.caller.User())
 }
 
 func (w *watcher) removeAll() {
@@ -185,7 +178,7 @@ func (w *watcher) close() {
 	w.removeAll()
 }
 
-// run polls until no subscription is left, or the request, the session, the token or the server ends.
+// run polls until no subscription is left, or the request, the session or the server ends.
 func (w *watcher) run(ctx context.Context) {
 	defer w.close()
 	ticker := time.NewTicker(pollEvery)
@@ -222,6 +215,10 @@ func (w *watcher) poll(ctx context.Context) {
 	w.all.mu.Unlock()
 
 	for uri, known := range stamps {
+		if caller.HasExpired() {
+			w.expire()
+			return
+		}
 		stamp, isAllowed := w.all.guarded.Stamp(ctx, caller, uri)
 		if !isAllowed {
 			w.all.mu.Lock()
@@ -237,6 +234,15 @@ func (w *watcher) poll(ctx context.Context) {
 		if notify(ctx, w, "notifications/resources/updated", updated) == nil {
 			w.noteSent(uri, stamp)
 		}
+	}
+}
+
+// expire ends a listen whose token has ended. A session keeps its subscriptions, unchecked,
+// for its next token: most clients get one only after the last has ended, and do not subscribe again.
+func (w *watcher) expire() {
+	isListen := w.sessionEnded == nil
+	if isListen {
+		w.close()
 	}
 }
 

@@ -51,6 +51,9 @@ type Remote struct {
 	Replicas Replicas
 	// Server takes only requests that come with an Exchange.
 	Server *mcp.Server
+	// RenewSubscriptions lets a session's subscriptions go on under a token that came with no message.
+	// It does nothing to another user's session. It is nil unless the policy has a resource.
+	RenewSubscriptions func(sessionID string, caller guard.Caller)
 }
 
 // Host is everything that a server takes from its process.

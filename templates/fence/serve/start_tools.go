@@ -50,14 +50,16 @@ func (s Server) runTools(ctx context.Context, host Host, options options, starte
 		return options.call.run(ctx, host, guarded)
 	case options.http:
 		tools := &bridge{guarded: guarded, telemetry: telemetry, listening: ctx}
+		server := tools.server(s.Policy)
 		return s.HTTP(ctx, Remote{
-			Policy:   s.Policy,
-			Address:  options.address,
-			Getenv:   host.Getenv,
-			Log:      started.Log,
-			Guard:    guarded,
-			Replicas: replicas,
-			Server:   tools.server(s.Policy),
+			Policy:             s.Policy,
+			Address:            options.address,
+			Getenv:             host.Getenv,
+			Log:                started.Log,
+			Guard:              guarded,
+			Replicas:           replicas,
+			Server:             server,
+			RenewSubscriptions: tools.renewSubscriptions,
 		})
 	}
 	return s.serveStdio(ctx, host, guarded, telemetry)
