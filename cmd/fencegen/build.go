@@ -5,14 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
 	"github.com/fencegen/fencegen/dsl"
 	"github.com/fencegen/fencegen/generator"
-	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
 func newBuild() *cobra.Command {
@@ -61,7 +58,7 @@ func generateToCompile(ctx context.Context, config *dsl.Config, path, out string
 	return plan, nil
 }
 
-// testAndCompile runs a build's suite, compiles it, and prints its tools.
+// testAndCompile runs a build's suite, compiles it, and prints what it serves.
 func testAndCompile(ctx context.Context, plan *generator.Plan, build *dsl.Build) (binary string, err error) {
 	fmt.Fprintf(os.Stderr, "Testing %s\n", build.Policy.Build)
 	rows, err := plan.RunSuite(ctx, build)
@@ -73,24 +70,6 @@ func testAndCompile(ctx context.Context, plan *generator.Plan, build *dsl.Build)
 	if err != nil {
 		return "", err
 	}
-	fmt.Printf("\nBuilt %s\n%d cases passed.\n\n", binary, rows)
-	return binary, printTools(build.Policy)
-}
-
-// printTools prints a table of what each tool is in each mode.
-func printTools(p *policy.Policy) error {
-	table := tabwriter.NewWriter(os.Stdout, 0, 0, 3, ' ', 0)
-	fmt.Fprint(table, "  TOOL")
-	for _, mode := range p.Modes {
-		fmt.Fprint(table, "\t", mode.Name)
-		if mode.Name == p.DefaultMode {
-			fmt.Fprint(table, " (default)")
-		}
-	}
-	for i := range p.Tools {
-		tool := &p.Tools[i]
-		fmt.Fprintf(table, "\n  %s\t%s", tool.Name, strings.Join(generator.States(p, tool), "\t"))
-	}
-	fmt.Fprintln(table)
-	return table.Flush()
+	fmt.Printf("\nBuilt %s\n%d cases passed.\n", binary, rows)
+	return binary, printTables(os.Stdout, build.Policy)
 }
