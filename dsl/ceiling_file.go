@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 
+	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 )
 
@@ -71,4 +72,20 @@ func (doc *document) resolveCeiling() *Ceiling {
 	}
 	doc.problems = append(doc.problems, d.problems...)
 	return ceiling
+}
+
+// withoutCeilings reports the ceiling blocks in a file of a policy, and returns the rest of the file.
+// HCL would only call such a block unsupported.
+func (doc *document) withoutCeilings(file *hclsyntax.Body) *hclsyntax.Body {
+	rest := *file
+	rest.Blocks = nil
+	for _, block := range file.Blocks {
+		if block.Type == ceilingBlock.name {
+			doc.problems.add(block.TypeRange, "Ceiling inside a policy",
+				"A ceiling belongs in a file of its own, such as ceiling.hcl. To hold a policy to it, run: fencegen lint --ceiling ceiling.hcl")
+		} else {
+			rest.Blocks = append(rest.Blocks, block)
+		}
+	}
+	return &rest
 }

@@ -126,6 +126,9 @@ func (doc *document) parseFile(source Source) (blocks hcl.Blocks, ok bool) {
 		return nil, false
 	}
 	doc.syntax = append(doc.syntax, body.Blocks...)
+	if doc.topLevel == policyFile {
+		body = doc.withoutCeilings(body)
+	}
 	content, diagnostics := body.Content(doc.topLevel.schema())
 	doc.problems.addHCL(diagnostics, startOf(source))
 	return content.Blocks, true
