@@ -2,7 +2,6 @@ package dsl
 
 import (
 	"regexp"
-	"slices"
 
 	"github.com/hashicorp/hcl/v2"
 
@@ -18,12 +17,6 @@ func (t *blockType) argv(name, help string) argvAttribute {
 
 // commandLine matches a bare name with more text after a space, as in "git status". A path with a space does not match.
 var commandLine = regexp.MustCompile(`^[\w.-]+ `)
-
-// written reports whether the block has an argv, without evaluating it.
-func (a argvAttribute) written(b *body) bool { return b.syntax(a) != nil }
-
-// namesParam reports whether the argv refers to a parameter, without evaluating it.
-func (a argvAttribute) namesParam(b *body) bool { return a.written(b) && usesParam(b.syntax(a).Expr) }
 
 // read compiles the argv of the tool at an address, which has the given parameters.
 func (a argvAttribute) read(b *body, toolAddress string, params []policy.Param) (program string, args []policy.Arg) {
@@ -83,11 +76,6 @@ func literalProgram(args []policy.Arg) string {
 		return ""
 	}
 	return first.Words[0][0].Text // A piece that is a parameter has no text.
-}
-
-// usesParam reports whether the expression refers to a parameter anywhere.
-func usesParam(expression hcl.Expression) bool {
-	return slices.ContainsFunc(expression.Variables(), func(t hcl.Traversal) bool { return t.RootName() == paramBlock.name })
 }
 
 // unusedParams returns the names of the parameters that none of the attributes refers to. An attribute may be nil.

@@ -113,15 +113,12 @@ func (c argvCompiler) literalWords(value cty.Value, at hcl.Range) []policy.Word 
 
 // literalText returns a string, a number or a bool as text. It reports any other value.
 func (c argvCompiler) literalText(value cty.Value, at hcl.Range) string {
-	if !value.IsKnown() {
-		return ""
-	}
-	text, err := convert.Convert(value, cty.String)
-	if err != nil || text.IsNull() || strings.Contains(text.AsString(), "\x00") {
+	text, ok := c.body.asText(value)
+	if !ok || strings.Contains(text, "\x00") {
 		c.body.problems.add(at, "Invalid argv element", "It must be text with no NUL character. To start in a root, set dir.")
 		return ""
 	}
-	return c.body.doc.standIns.restore(text.AsString())
+	return text
 }
 
 // template compiles a string with parameters in it.
@@ -154,18 +151,6 @@ func (c argvCompiler) template(template *hclsyntax.TemplateExpr) policy.Word {
 	return word
 }
 
-// appendText adds literal text to a word, joined to the last piece if that is text too.
-func appendText(word policy.Word, text string) policy.Word {
-	if text == "" {
-		return word
-	}
-	if last := len(word) - 1; last >= 0 && word[last].Param == "" {
-		word[last].Text += text
-		return word
-	}
-	return append(word, policy.Piece{Text: text})
-}
-
 // isOnlyDashes reports whether the word so far is "-" or "--", so that what follows is the name of an option.
 func isOnlyDashes(word policy.Word) bool {
 	return len(word) == 1 && word[0].Param == "" && strings.Trim(word[0].Text, "-") == ""
@@ -178,37 +163,11 @@ func isFreeText(p policy.Param) bool {
 
 // param returns the parameter that an expression such as param.x names. It reports any other expression, and returns false.
 func (c argvCompiler) param(expression hcl.Expression) (policy.Param, bool) {
-	reference, ok := expression.(*hclsyntax.ScopeTraversalExpr)
-	if !ok || len(reference.Traversal) != 2 {
+	name, ok := paramNameIn(expression)
+	if !ok {
 		c.body.problems.add(expression.Range(), "Unsupported use of a parameter",
 			`No HCL runs in a server. Write param.x, "--x=${param.x}", ["-x", param.x], or a whole element param.flag ? "--x" : null.`)
 		return policy.Param{}, false
 	}
-	name := nameInNamespace(reference.Traversal)
-	for _, param := range c.params {
-		if param.Name == name {
-			return param, true
-		}
-	}
-	c.body.problems.add(expression.Range(), "Unknown parameter "+quoted(name), "%s", Suggest(name, paramNames(c.params)))
-	return policy.Param{}, false
-}
-
-func paramNames(params []policy.Param) []string {
-	var names []string
-	for _, param := range params {
-		names = append(names, param.Name)
-	}
-	return names
-}
-
-// unwrap takes off parentheses, and the quotes of "${param.x}".
-func unwrap(expression hcl.Expression) hcl.Expression {
-	switch wrapper := expression.(type) {
-	case *hclsyntax.ParenthesesExpr:
-		return unwrap(wrapper.Expression)
-	case *hclsyntax.TemplateWrapExpr:
-		return unwrap(wrapper.Wrapped)
-	}
-	return expression
+	return c.body.findParam(c.params, name, expression.Range())
 }

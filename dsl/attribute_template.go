@@ -1,12 +1,9 @@
 package dsl
 
 import (
-	"slices"
-
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
-	"github.com/zclconf/go-cty/cty/convert"
 
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
@@ -60,36 +57,28 @@ func appendTemplate(b *body, word policy.Word, expression hcl.Expression, params
 	if !usesParam(expression) {
 		return appendText(word, templateText(b, b.evaluate(expression), expression.Range()))
 	}
-	switch e := unwrap(expression).(type) {
-	case *hclsyntax.TemplateExpr:
-		for _, part := range e.Parts {
+	inner := unwrap(expression)
+	if template, ok := inner.(*hclsyntax.TemplateExpr); ok {
+		for _, part := range template.Parts {
 			word = appendTemplate(b, word, part, params)
 		}
 		return word
-	case *hclsyntax.ScopeTraversalExpr:
-		name := nameInNamespace(e.Traversal)
-		if len(e.Traversal) != 2 {
-			break
-		}
-		if names := paramNames(params); !slices.Contains(names, name) {
-			b.problems.add(e.Range(), "Unknown parameter "+quoted(name), "%s", Suggest(name, names))
-		}
-		return append(word, policy.Piece{Param: name})
 	}
-	b.problems.add(expression.Range(), "Unsupported use of a parameter",
-		"No HCL runs in a server, so a parameter cannot be in a function, a condition or a loop. Write ${param.x} alone.")
-	return word
+	name, ok := paramNameIn(inner)
+	if !ok {
+		b.problems.add(expression.Range(), "Unsupported use of a parameter",
+			"No HCL runs in a server, so a parameter cannot be in a function, a condition or a loop. Write ${param.x} alone.")
+		return word
+	}
+	param, _ := b.findParam(params, name, inner.Range())
+	return append(word, policy.Piece{Param: param.Name})
 }
 
 // templateText returns a string, a number or a bool as text. It reports any other value.
 func templateText(b *body, value cty.Value, at hcl.Range) string {
-	if !value.IsKnown() {
-		return ""
-	}
-	text, err := convert.Convert(value, cty.String)
-	if err != nil || text.IsNull() {
+	text, ok := b.asText(value)
+	if !ok {
 		b.problems.add(at, "Invalid text", "It must be a string, a number or a bool.")
-		return ""
 	}
-	return b.doc.standIns.restore(text.AsString())
+	return text
 }

@@ -151,6 +151,14 @@ func isPresent(value cty.Value) bool { return value.IsKnown() && !value.IsNull()
 // has reports whether the attribute is set, rightly or wrongly, to anything but null.
 func (b *body) has(a anyAttribute) bool { return !b.rawValue(a).IsNull() }
 
+// isWritten reports whether the block has the attribute, even as null. It does not evaluate it.
+func (b *body) isWritten(a anyAttribute) bool { return b.syntax(a) != nil }
+
+// refersToParam reports whether the attribute has a parameter in it. It does not evaluate it.
+func (b *body) refersToParam(a anyAttribute) bool {
+	return b.isWritten(a) && usesParam(b.syntax(a).Expr)
+}
+
 // evaluationFailed reports whether the attribute's expression has a mistake, which is then already reported.
 func (b *body) evaluationFailed(a anyAttribute) bool { return !b.rawValue(a).IsKnown() }
 

@@ -14,15 +14,9 @@ func (t *blockType) dir(name, help string) dirAttribute {
 	return dirAttribute{attribute: t.declare(description)}
 }
 
-// namesParam reports whether the attribute refers to a parameter, without evaluating it.
-func (a dirAttribute) namesParam(b *body) bool {
-	written := b.syntax(a)
-	return written != nil && usesParam(written.Expr)
-}
-
 // read returns the name of a root or that of a parameter. At most one is set.
 func (a dirAttribute) read(b *body, params []policy.Param) (root, param string) {
-	if !a.namesParam(b) {
+	if !b.refersToParam(a) {
 		return referenceAttribute(a).read(b), ""
 	}
 	reference, ok := unwrap(b.syntax(a).Expr).(*hclsyntax.ScopeTraversalExpr)
@@ -48,7 +42,7 @@ func (a dirAttribute) read(b *body, params []policy.Param) (root, param string) 
 
 // forbid is [body.forbid] for this attribute. That would evaluate a parameter, and so add an error with the wrong advice.
 func (a dirAttribute) forbid(b *body, reason string) {
-	if a.namesParam(b) {
+	if b.refersToParam(a) {
 		b.reportUnusable(b.syntax(a), reason)
 		return
 	}

@@ -22,7 +22,7 @@ func decodeAlternatives[T any](d *decoder, blocks hcl.Blocks, address string, en
 	for i, block := range blocks {
 		b := d.open(enabled.owner, block, alternativeAddress(address, i, len(blocks)))
 		b.disabled = !enabled.read(b)
-		if enabled.isWritten(b) {
+		if b.isWritten(enabled) {
 			result.switched = true
 		}
 		decoded := decode(b)
@@ -53,5 +53,3 @@ func alternativeAddress(address string, index, count int) string {
 	}
 	return fmt.Sprintf("%s[%d]", address, index)
 }
-
-func (a flagAttribute) isWritten(b *body) bool { return b.syntax(a) != nil }

@@ -75,9 +75,6 @@ func (t *blockType) fieldType(name string, offered []policy.Type, help string) f
 	return fieldTypeAttribute{attribute: t.declare(description)}
 }
 
-// written reports whether the block has a type. Only the parameters of an upstream's tool may lack one.
-func (a fieldTypeAttribute) written(b *body) bool { return b.syntax(a) != nil }
-
 // read takes every type, even one that is not offered, so that the caller can say why that one will not do.
 // It returns false after a mistake.
 func (a fieldTypeAttribute) read(b *body) (fieldType, bool) {

@@ -85,7 +85,7 @@ func (r *paramRule) readTopLevel() {
 func (r *paramRule) forbidConstraints(hiddenBy string) {
 	b := r.body
 	reason := "With " + hiddenBy + " the parameter is hidden, so no call gives it."
-	if paramType.written(b) {
+	if b.isWritten(paramType) {
 		written, ok := paramType.read(b)
 		switch {
 		case !ok:
@@ -105,7 +105,7 @@ func (r *paramRule) forbidConstraints(hiddenBy string) {
 
 func (r *paramRule) readConstraints() {
 	b := r.body
-	if paramType.written(b) {
+	if b.isWritten(paramType) {
 		written, ok := paramType.read(b)
 		r.hasType = ok
 		r.Type = written.item
@@ -130,7 +130,7 @@ func (r *paramRule) readConstraints() {
 	if r.required && b.has(paramDefault) {
 		b.reportInvalid(paramOptional, "A parameter with a default may always be left out. Remove one of the two.")
 	}
-	typeHasMistake := paramType.written(b) && !r.hasType
+	typeHasMistake := b.isWritten(paramType) && !r.hasType
 	if !r.isPath() && !typeHasMistake {
 		b.forbid("It is for a parameter with type = path or list(path).", paramAccess)
 	}

@@ -112,7 +112,7 @@ func attachmentProblem(b *body, uri policy.Word) string {
 	}
 	resource := b.policy.ResourceOf(start)
 	if resource == nil {
-		return "It must be one parameter, or start with " + strings.Join(uriPrefixes(b.policy), " or ") + "."
+		return "It must be one parameter, or start with " + strings.Join(URIPrefixes(b.policy), " or ") + "."
 	}
 	hasParam := slices.ContainsFunc(uri, func(piece policy.Piece) bool { return piece.Param != "" })
 	// After another mistake the policy may not be whole enough to judge a call.
@@ -128,13 +128,4 @@ func attachmentProblem(b *body, uri policy.Word) string {
 		return "It would always be refused: " + refusal.Cause + "."
 	}
 	return ""
-}
-
-// uriPrefixes returns how the URIs of each resource start.
-func uriPrefixes(p *policy.Policy) []string {
-	var prefixes []string
-	for _, resource := range p.Resources {
-		prefixes = append(prefixes, resource.Name+":///")
-	}
-	return prefixes
 }

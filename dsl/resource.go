@@ -92,3 +92,12 @@ func globProblem(glob string) string {
 	}
 	return ""
 }
+
+// URIPrefixes returns how the URIs of each of the policy's resources start, as in "runbooks:///".
+func URIPrefixes(p *policy.Policy) []string {
+	var prefixes []string
+	for _, resource := range p.Resources {
+		prefixes = append(prefixes, resource.Name+":///")
+	}
+	return prefixes
+}

@@ -143,7 +143,7 @@ func readURI(b *body, test *Test) {
 	case len(declared.Resources) == 0:
 		b.reportInvalid(testURI, "The policy has no resource block.")
 	case !b.evaluationFailed(testURI):
-		b.reportInvalid(testURI, "It must start with %s.", strings.Join(uriPrefixes(declared), " or "))
+		b.reportInvalid(testURI, "It must start with %s.", strings.Join(URIPrefixes(declared), " or "))
 	}
 }
 

@@ -154,7 +154,7 @@ func decodeKind(b *body, t *policy.Tool) {
 		return
 	}
 	namesBuiltin := b.has(toolBuiltin) || policy.FindBuiltin(t.Name) != nil
-	if handler == nil && namesBuiltin && !execArgv.written(exec) {
+	if handler == nil && namesBuiltin && !exec.isWritten(execArgv) {
 		decodeBuiltin(b, t)
 		configureBuiltin(b, exec, t)
 		return

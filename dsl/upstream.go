@@ -104,14 +104,14 @@ func (u *declaredUpstream) decodeChild(b *body) {
 		OptIn:  execOptIn.read(b),
 	}
 	b.forbid("A child answers each call with a message, not with an exit status.", execOKExit)
-	if execDir.namesParam(b) {
+	if b.refersToParam(execDir) {
 		b.reportInvalid(execDir, "%s Name a root, as in root.work.", noParameters)
 	} else {
 		e.Dir, _ = execDir.read(b, nil)
 	}
 	sandboxValid := decodeConfinement(b, e)
 	checkUnsandboxed(b, e)
-	if execArgv.namesParam(b) {
+	if b.refersToParam(execArgv) {
 		b.reportInvalid(execArgv, "%s Remove it from argv.", noParameters)
 	} else {
 		e.Program, e.Args = execArgv.read(b, u.body.address, nil)

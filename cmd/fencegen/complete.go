@@ -64,6 +64,14 @@ func toolNames(build *dsl.Build) []string {
 	return names
 }
 
+func promptNames(build *dsl.Build) []string {
+	var names []string
+	for _, prompt := range build.Policy.Prompts {
+		names = append(names, prompt.Name)
+	}
+	return names
+}
+
 func modeNames(build *dsl.Build) []string {
 	var names []string
 	for _, mode := range build.Policy.Modes {

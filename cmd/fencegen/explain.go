@@ -33,9 +33,9 @@ func newExplain() *cobra.Command {
 	caller := flags.String("caller", "", "in place of --mode: the claims of a remote caller's token, as a `JSON` object")
 	args := flags.String("args", "{}", "the arguments, as a `JSON` object")
 	environment := envFlag(command, "judge only this `environment` (default: each that has the tool and the mode)")
-	completeFromPolicy(command, "tool", toolNames)
 	command.MarkFlagsMutuallyExclusive("tool", "uri", "prompt")
 	command.MarkFlagsMutuallyExclusive("uri", "args")
+	completeFromPolicy(command, "tool", toolNames)
 	completeFromPolicy(command, "prompt", promptNames)
 	completeFromPolicy(command, "mode", modeNames)
 	completeFromPolicy(command, "caller", exampleCallers)
@@ -96,6 +96,9 @@ func checkMode(config *dsl.Config, mode string) error {
 // checkTool returns an error if none of the builds has the tool.
 func checkTool(builds []*dsl.Build, tool string) error {
 	tools := sortedNames(builds, toolNames)
+	if tool == "" && len(tools) == 0 {
+		return errors.New("the build has no tool: name a resource with --uri, or a prompt with --prompt")
+	}
 	if tool == "" {
 		return fmt.Errorf("name a tool with --tool: %s", strings.Join(tools, ", "))
 	}
@@ -112,7 +115,7 @@ func toolOfURI(builds []*dsl.Build, uri string) (string, error) {
 			return build.Policy.ResourceTool(resource).Name, nil
 		}
 	}
-	prefixes := sortedNames(builds, uriPrefixes)
+	prefixes := sortedNames(builds, func(build *dsl.Build) []string { return dsl.URIPrefixes(build.Policy) })
 	if len(prefixes) == 0 {
 		return "", errors.New("--uri reads a resource, and the build has no resource block")
 	}
@@ -127,22 +130,6 @@ func toolOfPrompt(builds []*dsl.Build, name string) (string, error) {
 		}
 	}
 	return "", fmt.Errorf("--prompt %q names no prompt of the build. %s", name, dsl.Suggest(name, sortedNames(builds, promptNames)))
-}
-
-func uriPrefixes(build *dsl.Build) []string {
-	var prefixes []string
-	for _, resource := range build.Policy.Resources {
-		prefixes = append(prefixes, resource.Name+":///")
-	}
-	return prefixes
-}
-
-func promptNames(build *dsl.Build) []string {
-	var names []string
-	for _, prompt := range build.Policy.Prompts {
-		names = append(names, prompt.Name)
-	}
-	return names
 }
 
 // explain prints the verdict of each build that has the call's tool, and its mode or a use for its caller.
