@@ -11,7 +11,10 @@ import (
 	"github.com/fencegen/fencegen/templates/escape"
 )
 
-var completePolicy = cobra.FixedCompletions([]string{"hcl"}, cobra.ShellCompDirectiveFilterFileExt)
+var (
+	completePolicy = cobra.FixedCompletions([]string{"hcl"}, cobra.ShellCompDirectiveFilterFileExt)
+	completeFolder = cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs)
+)
 
 func completeFlag(command *cobra.Command, flag string, complete cobra.CompletionFunc) {
 	if err := command.RegisterFlagCompletionFunc(flag, complete); err != nil {

@@ -33,10 +33,9 @@ func newDiff() *cobra.Command {
 	format := formatFlag(command, diff.Formats)
 	base := command.Flags().String("base", "", "compare with the policy at this git `ref`; REF...HEAD is the merge base")
 	out := command.Flags().String("out", "", "the output `folder` that generate is given, if any; the handlers are in it")
-	completeFlag(command, "out", cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs))
+	completeFlag(command, "out", completeFolder)
 	failOn := &choice{kind: "kind", value: string(diff.Wider), allowed: []string{string(diff.Wider), string(diff.Wording), string(diff.Review)}}
-	command.Flags().Var(failOn, "fail-on", "wider; wording to exit 1 for a change of wording too; review for both and for what a person must read")
-	completeFlag(command, "fail-on", cobra.FixedCompletions(failOn.allowed, cobra.ShellCompDirectiveNoFileComp))
+	failOn.addTo(command, "fail-on", "wider; wording to exit 1 for a change of wording too; review for both and for what a person must read")
 	command.Args = func(_ *cobra.Command, args []string) error {
 		namesTwoPolicies := *base == "" && len(args) == 2
 		namesRef := *base != "" && len(args) <= 1

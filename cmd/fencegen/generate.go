@@ -37,7 +37,7 @@ func newGenerate() *cobra.Command {
 // outFlag adds --out.
 func outFlag(command *cobra.Command) *string {
 	out := command.Flags().String("out", "", "the output `folder` (default: the policy's, or .fencegen there if a root protects that)")
-	completeFlag(command, "out", cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs))
+	completeFlag(command, "out", completeFolder)
 	return out
 }
 

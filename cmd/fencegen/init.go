@@ -26,10 +26,8 @@ func newInit() *cobra.Command {
 	}
 	templates := []string{generator.TemplateFiles, generator.TemplateCoding, generator.TemplateMemory, generator.TemplateUpstream}
 	template := &choice{kind: "name", value: generator.TemplateFiles, allowed: templates}
-	command.Flags().Var(template, "template", "one of "+strings.Join(templates, ", "))
-	completeFlag(command, "template", cobra.FixedCompletions(templates, cobra.ShellCompDirectiveNoFileComp))
+	template.addTo(command, "template", "one of "+strings.Join(templates, ", "))
 	root := command.Flags().String("root", "", "the `folder` that the server works in")
-	completeFolder := cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs)
 	completeFlag(command, "root", completeFolder)
 
 	command.Args = func(_ *cobra.Command, args []string) error {

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"os"
 
@@ -9,7 +8,6 @@ import (
 
 	"github.com/fencegen/fencegen/dsl"
 	"github.com/fencegen/fencegen/dsl/lint"
-	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
 func newLint() *cobra.Command {
@@ -73,11 +71,4 @@ func loadCeiling(file string) (*dsl.Ceiling, error) {
 func printWarnings(config *dsl.Config) {
 	warnings := lint.Report{Warnings: lint.Check(config, here()).Warnings}
 	_ = warnings.Write(os.Stderr, "text") // there is nowhere else to report a failure
-}
-
-// here returns this process's home folder and working folder, with a placeholder for one that is unknown.
-func here() policy.Site {
-	home, _ := os.UserHomeDir()
-	dir, _ := os.Getwd()
-	return policy.Site{Home: cmp.Or(home, policy.Nowhere.Home), Dir: cmp.Or(dir, policy.Nowhere.Dir)}
 }

@@ -172,14 +172,6 @@ func (r *lockRun) lockCommand() string {
 	return commandOn("lock", r.path)
 }
 
-// commandOn returns the command line of a subcommand for the policy at a path.
-func commandOn(subcommand, path string) string {
-	if path == "." {
-		return "fencegen " + subcommand
-	}
-	return "fencegen " + subcommand + " " + shellWord(path)
-}
-
 // say writes a line to stderr, since stdout is for HCL. The line may hold an upstream's text.
 func say(format string, args ...any) {
 	fmt.Fprintln(os.Stderr, escape.Printable(fmt.Sprintf(format, args...)))

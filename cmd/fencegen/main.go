@@ -2,19 +2,20 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"os/signal"
 	"runtime/debug"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/fencegen/fencegen/dsl"
 	"github.com/fencegen/fencegen/generator"
+	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
 // The exit statuses, as the help text explains them.
@@ -138,29 +139,9 @@ func pathIn(args []string) string {
 	return args[0]
 }
 
-// choice is the value of a flag that takes one of a few words.
-type choice struct {
-	// kind is what the help calls the value.
-	kind    string
-	value   string
-	allowed []string
-}
-
-func (c *choice) String() string { return c.value }
-func (c *choice) Type() string   { return c.kind }
-
-func (c *choice) Set(value string) error {
-	if !slices.Contains(c.allowed, value) {
-		return errors.New(dsl.Suggest(value, c.allowed))
-	}
-	c.value = value
-	return nil
-}
-
-// formatFlag adds --format, whose default is "text".
-func formatFlag(command *cobra.Command, formats []string) *choice {
-	format := &choice{kind: "format", value: "text", allowed: formats}
-	command.Flags().Var(format, "format", "one of "+strings.Join(formats, ", "))
-	completeFlag(command, "format", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp))
-	return format
+// here returns this process's home folder and working folder, with a placeholder for one that is unknown.
+func here() policy.Site {
+	home, _ := os.UserHomeDir()
+	dir, _ := os.Getwd()
+	return policy.Site{Home: cmp.Or(home, policy.Nowhere.Home), Dir: cmp.Or(dir, policy.Nowhere.Dir)}
 }

@@ -38,3 +38,11 @@ func powerShellJSON(text string) string {
 	})
 	return "'" + doubleQuote.ReplaceAllString(escaped, `$1$1\"`) + "'"
 }
+
+// commandOn returns the command line of a subcommand for the policy at a path.
+func commandOn(subcommand, path string) string {
+	if path == "." {
+		return "fencegen " + subcommand
+	}
+	return "fencegen " + subcommand + " " + shellWord(path)
+}

@@ -19,8 +19,7 @@ func newShow() *cobra.Command {
 	}
 	// There is one format, so the flag only has to refuse any other.
 	format := &choice{kind: "format", value: "json", allowed: []string{"json"}}
-	command.Flags().Var(format, "format", "only json")
-	completeFlag(command, "format", cobra.FixedCompletions(format.allowed, cobra.ShellCompDirectiveNoFileComp))
+	format.addTo(command, "format", "only json")
 	environment := envFlag(command, "show only this `environment` (default: all)")
 	return withPolicy(command, func(_ string, config *dsl.Config) error {
 		return show.Write(os.Stdout, config, *environment)
