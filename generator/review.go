@@ -73,16 +73,18 @@ func reviewPage(config *dsl.Config) ([]byte, error) {
 	gaps := mergeBuilds(reviews, (*buildReview).gapFacts)
 
 	// The server's line is always there, since builds differ in name. It keeps the roots apart from the tools.
-	differences := differingSections(roots)
-	differences = append(differences, differingFacts("Server", settings)...)
-	differences = append(differences, differingSections(modes)...)
-	differences = append(differences, differingSections(roles)...)
-	differences = append(differences, differingSections(upstreams)...)
-	differences = append(differences, differingSections(secrets)...)
-	differences = append(differences, differingSections(tools)...)
-	differences = append(differences, differingSections(resources)...)
-	differences = append(differences, differingSections(prompts)...)
-	differences = append(differences, differingFacts("Variables", variables)...)
+	differences := slices.Concat(
+		differingSections(roots),
+		differingFacts("Server", settings),
+		differingSections(modes),
+		differingSections(roles),
+		differingSections(upstreams),
+		differingSections(secrets),
+		differingSections(tools),
+		differingSections(resources),
+		differingSections(prompts),
+		differingFacts("Variables", variables),
+	)
 
 	return execute("POLICY.md.tmpl", page{
 		Server:        markdown.Code(reviews[0].policy.Server),

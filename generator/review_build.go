@@ -19,8 +19,8 @@ type buildReview struct {
 	restrictions map[string]*policy.Restriction
 	// hasHistory holds the names of the roots that keep a history.
 	hasHistory map[string]bool
-	// restricted are the roots that have roles. It is empty where roles bind nothing.
-	restricted []restrictedRoot
+	// hiddenRoots are the roots that have roles. It is empty where roles bind nothing.
+	hiddenRoots []hiddenRoot
 	// access has every tool by name, those that serve resources and prompts too.
 	access map[string]*toolAccess
 	// upstreams has what the page says of each upstream, by name.
@@ -49,7 +49,7 @@ func newBuildReview(config *dsl.Config, build *dsl.Build, presets []*preset) (*b
 			b.restrictions[root.Name] = by
 		}
 	}
-	b.restricted = b.findRestrictedRoots()
+	b.hiddenRoots = b.findHiddenRoots()
 	b.access = b.accessOfTools()
 	b.upstreams = b.describeUpstreams()
 	return b, nil

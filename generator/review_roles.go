@@ -97,28 +97,28 @@ func alternatives(names []string) string {
 	return strings.Join(spans, " or ")
 }
 
-// restrictedRoot is a root that has roles, in a build in which they bind.
-type restrictedRoot struct {
+// hiddenRoot is a root that has roles, in a build in which they bind.
+type hiddenRoot struct {
 	name string
 	// outsiders has the grants of the callers who lack its roles. No other such caller has more than one of them.
 	outsiders []policy.Grant
 }
 
-func (b *buildReview) findRestrictedRoots() []restrictedRoot {
-	var restricted []restrictedRoot
+func (b *buildReview) findHiddenRoots() []hiddenRoot {
+	var hiddenRoots []hiddenRoot
 	for _, root := range b.policy.Roots {
 		if len(root.Roles) == 0 || !b.servesByRole() {
 			continue
 		}
-		restricted = append(restricted, restrictedRoot{name: root.Name, outsiders: sample.OutsiderGrants(b.policy, root.Roles)})
+		hiddenRoots = append(hiddenRoots, hiddenRoot{name: root.Name, outsiders: sample.OutsiderGrants(b.policy, root.Roles)})
 	}
-	return restricted
+	return hiddenRoots
 }
 
 // rootRoleFacts says which remote callers get the root. around names the roots that it lies in.
 func (b *buildReview) rootRoleFacts(root *policy.Root, around []string) factList {
 	var hiddenAround []string
-	for _, outer := range b.restricted {
+	for _, outer := range b.hiddenRoots {
 		getsRoot := func(g policy.Grant) bool { return !g.Hides(root.Name) }
 		if slices.Contains(around, outer.name) && slices.ContainsFunc(outer.outsiders, getsRoot) {
 			hiddenAround = append(hiddenAround, outer.name)
@@ -133,7 +133,7 @@ func (b *buildReview) rootRoleFacts(root *policy.Root, around []string) factList
 // toolRoleFacts says which remote callers the tool refuses: for its own roles, or for those of roots.
 func (b *buildReview) toolRoleFacts(tool *policy.Tool) factList {
 	var all, needed []string
-	for _, root := range b.restricted {
+	for _, root := range b.hiddenRoots {
 		all = append(all, root.name)
 		if b.isRefusedWithout(tool, []string{root.name}) {
 			needed = append(needed, root.name)
@@ -171,7 +171,7 @@ func (b *buildReview) unconfinedFacts() factList {
 		}
 		isLive := func(g policy.Grant) bool { return b.layout.Reach(tool, g).Refused() == nil }
 		var reached []string
-		for _, root := range b.restricted {
+		for _, root := range b.hiddenRoots {
 			if slices.ContainsFunc(root.outsiders, isLive) {
 				reached = append(reached, root.name)
 			}
