@@ -5,11 +5,11 @@ import (
 	"encoding/json"
 	"math/big"
 	"strconv"
-	"strings"
 
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
+	"github.com/fencegen/fencegen/dsl/internal/printjson"
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
@@ -92,9 +92,5 @@ func withoutHTMLEscapes(encoded []byte) (string, error) {
 	if err := decoder.Decode(&decoded); err != nil {
 		return "", err
 	}
-	var readable strings.Builder
-	encoder := json.NewEncoder(&readable)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(decoded)
-	return strings.TrimSpace(readable.String()), err
+	return string(printjson.Compact(decoded)), nil
 }

@@ -15,7 +15,8 @@ var execBlock = &blockType{
 var (
 	execArgv = execBlock.argv("argv", "The program and its arguments. Required, except for a built-in.")
 	execDir  = execBlock.dir("dir",
-		"The root in which it starts, or `param.x` for the folder that a call names. Without it, a private temporary folder. A relative path parameter still starts in the first of the tool's `roots`.")
+		"The root in which it starts, or `param.x` for the folder that a call names. Without it, a private temporary folder. "+
+			"A relative path parameter still starts in the first of the tool's `roots`.")
 	execWrites  = execBlock.references("writes", "root", "The roots that it may change. To let it write one folder, make that folder a root.")
 	execScratch = execBlock.references("scratch", "root",
 		"Roots in which its changes are thrown away, unless it also `writes` them and the mode allows that. Needs a named sandbox.")

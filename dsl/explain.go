@@ -60,44 +60,27 @@ func (c *Config) Explain(build *Build, site policy.Site, call Test) (*Explanatio
 	if tool.Prompt != nil {
 		call.Args = promptArguments(tool.Prompt, call.Args)
 	}
-	grant := who.grant
-	reach := layout.Reach(tool, grant)
 	admitted, refusal := who.judge(layout, tool, call.Args)
-
 	if refusal == nil && tool.Prompt != nil {
 		refusal = who.judgeAttachments(build.Policy, layout, tool.Prompt, admitted)
 	}
 
+	reach := layout.Reach(tool, who.grant)
 	e := &Explanation{Refusal: refusal}
 	// rule is the address of the part of the policy that decides.
 	var rule string
-	switch {
-	case refusal != nil:
+	if refusal != nil {
 		e.Verdict = Refused
-		rule = who.decidingRule(layout, tool, call.Args, refusal)
 		e.add("Step", guardSteps[refusal.Reason])
-	case tool.Approval:
-		e.Verdict = Asks
-		rule = "tool." + tool.Name + ".approval"
-		e.add("Step", "approval: the call runs only if the user says yes")
-	case tool.ApprovesChanges && slices.ContainsFunc(tool.Roots, reach.Changes):
-		e.Verdict = Asks
-		rule = "tool." + tool.Name + ".approval"
-		program := "command"
-		if tool.Abilities().Upstream != nil {
-			program = "child"
-		}
-		e.add("Step", "approval: the "+program+" runs, and any changes are applied only if the user says yes")
-	default:
-		e.Verdict = Allowed
-		rule = tool.Address()
-		e.add("Step", "every check passes")
+		rule = who.decidingRule(layout, tool, call.Args, refusal)
+	} else {
+		rule = e.allowOrAsk(tool, reach)
 	}
-	e.heading = fmt.Sprintf("%s: %s in %s, mode %s", e.Verdict, tool.Name, build.Policy.Build, grant.Mode.Name)
+	e.heading = fmt.Sprintf("%s: %s in %s, mode %s", e.Verdict, tool.Name, build.Policy.Build, who.grant.Mode.Name)
 	e.add("Policy", c.cite(build, rule))
 	c.addCaller(e, build, who)
 	// What the call does is told without the roots that are hidden from the caller.
-	visible := tool.Under(grant)
+	visible := tool.Under(who.grant)
 	switch {
 	case refusal != nil:
 		e.addRefusal(tool, reach, admitted)
@@ -109,15 +92,36 @@ func (c *Config) Explain(build *Build, site policy.Site, call Test) (*Explanatio
 		e.addGit(visible, admitted)
 		e.addNeeds(build.Policy, tool, who, admitted)
 	default:
-		e.addEffects(visible, grant, admitted)
-		e.addProgram(build.Policy, visible, grant, site, admitted)
+		e.addEffects(visible, who.grant, admitted)
+		e.addProgram(build.Policy, visible, who.grant, site, admitted)
 		e.addSecrets(build.Policy, tool)
 		e.addNeeds(build.Policy, tool, who, admitted)
-		e.addUnguarded(visible, grant, layout)
-		e.addUnconfined(tool, grant)
+		e.addUnguarded(visible, who.grant, layout)
+		e.addUnconfined(tool, who.grant)
 		e.addHistory(build.Policy, visible, reach, admitted)
 	}
 	return e, nil
+}
+
+// allowOrAsk sets the verdict on a call that is not refused. It returns the address of the part of the policy that decides.
+func (e *Explanation) allowOrAsk(tool *policy.Tool, reach *policy.Reach) (rule string) {
+	switch {
+	case tool.Approval:
+		e.Verdict = Asks
+		e.add("Step", "approval: the call runs only if the user says yes")
+		return tool.Address() + ".approval"
+	case tool.ApprovesChanges && slices.ContainsFunc(tool.Roots, reach.Changes):
+		program := "command"
+		if tool.Abilities().Upstream != nil {
+			program = "child"
+		}
+		e.Verdict = Asks
+		e.add("Step", "approval: the "+program+" runs, and any changes are applied only if the user says yes")
+		return tool.Address() + ".approval"
+	}
+	e.Verdict = Allowed
+	e.add("Step", "every check passes")
+	return tool.Address()
 }
 
 func (e *Explanation) add(label, text string) {

@@ -7,8 +7,8 @@ import (
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
-// asSent returns the arguments of a prompt as a client sends them, which is as strings.
-func asSent(args policy.JSON) (sent map[string]string, isObject bool) {
+// asStrings returns a prompt's arguments with every value as a string, which is how a client sends them.
+func asStrings(args policy.JSON) (sent map[string]string, isObject bool) {
 	var values map[string]json.RawMessage
 	if json.Unmarshal([]byte(args), &values) != nil {
 		return nil, false
@@ -26,7 +26,7 @@ func asSent(args policy.JSON) (sent map[string]string, isObject bool) {
 
 // promptArguments returns what a server would make of a prompt's arguments. It leaves anything but an object to be refused.
 func promptArguments(prompt *policy.Prompt, args policy.JSON) policy.JSON {
-	sent, isObject := asSent(args)
+	sent, isObject := asStrings(args)
 	if !isObject {
 		return args
 	}

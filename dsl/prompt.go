@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fencegen/fencegen/dsl/internal/offered"
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
@@ -123,8 +124,7 @@ func attachmentProblem(b *body, uri policy.Word) string {
 	if err != nil {
 		return ""
 	}
-	_, refusal := layout.Judge(b.policy.ResourceTool(resource), policy.Grant{Mode: &b.policy.Modes[0]}, policy.URIArguments(start))
-	if refusal != nil {
+	if refusal := offered.Refusal(b.policy, layout, resource, start); refusal != nil {
 		return "It would always be refused: " + refusal.Cause + "."
 	}
 	return ""

@@ -20,8 +20,9 @@ const (
 
 // Test is a call, and the verdict that the policy's author expects.
 type Test struct {
+	Name string
 	// Tool may also name one of [policy.Policy.OfferTools], as "resource.runbooks" or "prompt.triage" does.
-	Name, Tool string
+	Tool string
 	// Mode is the one in which the server is started. With a Caller and roles it is the one that the roles choose, or "" if they choose none.
 	Mode string
 	// Caller is an object with the claims of a remote caller's token. It is empty for a call on stdio.

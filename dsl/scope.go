@@ -153,7 +153,8 @@ func (s *scope) lookUp(namespace, name string, at hcl.Range) cty.Value {
 		s.problems.add(at, "Reference not allowed here", "An imported local is the same for every policy, so it can use only the locals of its folder and presets.")
 	case namespace == paramBlock.name:
 		s.problems.add(at, "Parameter outside argv",
-			`A parameter has no value until a call. Use it in argv: alone, in a template such as "--n=${param.n}", or as a condition. A path may also be the dir. In a prompt, use it in text or attach.`)
+			`A parameter has no value until a call. Use it in argv: alone, in a template such as "--n=${param.n}", or as a condition. `+
+				`A path may also be the dir. In a prompt, use it in text or attach.`)
 	case !isNamespace && name == "":
 		s.problems.add(at, "Unknown name "+quoted(namespace), "%s", s.adviceForBareWord(namespace))
 	case !isNamespace:

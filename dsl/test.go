@@ -40,8 +40,9 @@ var (
 		"path":     policy.ReasonPath,
 		"secret":   policy.ReasonSecret,
 		"scope":    policy.ReasonScope,
-	}).withHint(`A test has no user to answer, so it is never refused for that. For approval, write expect = "asks".`,
-		"approval").withHint("A test contacts no upstream, so it is never refused for that.", "upstream")
+	}).
+		withHint(`A test has no user to answer, so it is never refused for that. For approval, write expect = "asks".`, "approval").
+		withHint("A test contacts no upstream, so it is never refused for that.", "upstream")
 )
 
 // decodeTests decodes every test, and gives the build those whose environment, tool and mode it has.
@@ -118,7 +119,7 @@ func readSubject(b *body, test *Test) {
 	case b.has(testPrompt):
 		b.forbid("The test gets a prompt.", testTool)
 		test.Tool = promptBlock.name + "." + testPrompt.read(b)
-		if sent, isObject := asSent(test.Args); isObject {
+		if sent, isObject := asStrings(test.Args); isObject {
 			encoded, _ := json.Marshal(sent) // Strings always encode.
 			test.Args = policy.JSON(encoded)
 		}

@@ -7,11 +7,11 @@ import (
 	"maps"
 	"math/big"
 	"slices"
-	"strings"
 
 	"github.com/hashicorp/hcl/v2/ext/typeexpr"
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/fencegen/fencegen/dsl/internal/printjson"
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
@@ -28,14 +28,10 @@ func (d *decoder) listVariables() {
 		return
 	}
 	for _, name := range slices.Sorted(maps.Keys(d.variableTypes)) {
-		var encoded strings.Builder
-		encoder := json.NewEncoder(&encoded)
-		encoder.SetEscapeHTML(false)
-		_ = encoder.Encode(d.plainValue(d.scope.values["var"][name])) // Every plain value can be encoded.
 		d.policy.Variables = append(d.policy.Variables, policy.Variable{
 			Name:  name,
 			Type:  d.doc.standIns.restore(typeexpr.TypeString(d.variableTypes[name])),
-			Value: policy.JSON(strings.TrimSpace(encoded.String())),
+			Value: printjson.Compact(d.plainValue(d.scope.values["var"][name])),
 		})
 	}
 }

@@ -172,8 +172,6 @@ func (m callMaker) plainNames(root *policy.Root) []string {
 	return append(names, "")
 }
 
-func isException(pattern string) bool { return strings.HasPrefix(pattern, "!") }
-
 // spellings returns each file of the root as a client could send it: all as relative paths
 // if the root can be reached that way, and then all in full.
 func (m callMaker) spellings(root *policy.Root, files []string) []string {

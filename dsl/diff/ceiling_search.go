@@ -100,52 +100,6 @@ func (p *prover) freesNoMore(exceptions, allowed []policy.Pattern) bool {
 	return true
 }
 
-// searchLists is searchPaths for several lists that add up.
-func (p *prover) searchLists(pattern policy.Pattern, exceptions []policy.Pattern, lists placedLists) searchResult {
-	target, exact := pathExpression(pattern)
-	if !exact || p.budget <= 0 {
-		return searchResult{outcome: undecided}
-	}
-	excepted := translate(exceptions)
-	filters := append([]string{notAPath}, excepted.expressions...)
-	var translated []translation
-	for _, list := range lists {
-		// To leave a list out can only find more paths.
-		if listed := translate(list.patterns); !listed.lacksAnException {
-			translated = append(translated, listed)
-			filters = append(filters, listed.expressions...)
-		}
-	}
-	return p.search(target, filters, func(matches []bool) verdict {
-		isNotAPath := matches[0]
-		exceptionMatches := matches[1 : 1+len(excepted.patterns)]
-		listMatches := matches[1+len(excepted.patterns):]
-		isOpen := func(asFolder bool) bool {
-			isExcepted := lastMatching(excepted.patterns, exceptionMatches, asFolder) != nil
-			return !isExcepted && !anyBinds(translated, listMatches, asFolder)
-		}
-		switch {
-		case isNotAPath, anyBinds(translated, listMatches, true):
-			return rejectWithExtensions
-		case isOpen(false), isOpen(true):
-			return accept
-		}
-		return reject
-	})
-}
-
-// anyBinds reports whether one of the lists matches a path. matches says which of their patterns match its text, list after list.
-func anyBinds(lists []translation, matches []bool, asFolder bool) bool {
-	for _, list := range lists {
-		last := lastMatching(list.patterns, matches[:len(list.patterns)], asFolder)
-		if last != nil && !last.Negated {
-			return true
-		}
-		matches = matches[len(list.patterns):]
-	}
-	return false
-}
-
 // findOpenParent looks for a folder that the pattern names on the way to what it matches, and at which a link
 // could be put. Neither the lists nor the guarded parents match it.
 func (p *prover) findOpenParent(pattern policy.Pattern, guarded []policy.Pattern, lists placedLists) searchResult {

@@ -1,61 +1,8 @@
 package diff
 
 import (
-	"github.com/hashicorp/hcl/v2"
-
-	"github.com/fencegen/fencegen/dsl"
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
-
-// side is the old or the new version of one build, prepared for many look-ups and calls.
-type side struct {
-	*policy.Policy
-	build *dsl.Build
-	// layout is nil if the roots cannot be laid out, and then no call is judged.
-	layout *policy.Layout
-	// offers are the tools of the resources and the prompts. callable has the policy's own tools, and then those.
-	offers, callable []*policy.Tool
-	// tools has each of callable, by its name.
-	tools map[string]*policy.Tool
-	// audiences has that of each root.
-	audiences map[string]audience
-	// importsRuntime is [dsl.Config.ImportsRuntime].
-	importsRuntime bool
-	lock           *lockFile
-}
-
-func newSide(config *dsl.Config, build *dsl.Build) side {
-	s := side{
-		Policy:         withoutUnlockedTools(build.Policy),
-		build:          build,
-		tools:          map[string]*policy.Tool{},
-		audiences:      map[string]audience{},
-		importsRuntime: config.ImportsRuntime,
-		lock:           newLockFile(config),
-	}
-	s.layout, _ = s.Layout(dsl.Nowhere)
-	s.offers = s.OfferTools()
-	for i := range s.Tools {
-		s.callable = append(s.callable, &s.Tools[i])
-	}
-	s.callable = append(s.callable, s.offers...)
-	for _, tool := range s.callable {
-		s.tools[tool.Name] = tool
-	}
-	for _, root := range s.Roots {
-		s.audiences[root.Name] = s.audience(root.Roles)
-	}
-	return s
-}
-
-// emptySide is the old side of a new build. It has no tool, so it refuses every call.
-func emptySide() side { return newSide(&dsl.Config{}, &dsl.Build{Policy: &policy.Policy{}}) }
-
-// hasAttribute reports whether the attribute is written in the block at the address, and is not left to its default.
-func (s side) hasAttribute(block, attribute string) bool {
-	// For an attribute that is not written, Range gives the block.
-	return s.build.Range(block+"."+attribute) != s.build.Range(block)
-}
 
 // comparison gathers the changes of one build. There is a compare method for each part of the
 // model. Each takes the old and the new version of its part, and records what differs.
@@ -137,16 +84,6 @@ type recordedChange struct {
 	comparison *comparison
 	index      int
 }
-
-// position is a line of the policy or of its lock.
-type position struct {
-	file string
-	line int
-}
-
-func startOfRange(at hcl.Range) position { return position{file: at.Filename, line: at.Start.Line} }
-
-func (s side) positionOf(address string) position { return startOfRange(s.build.Range(address)) }
 
 func (c *comparison) add(kind Kind, address, format string, args ...any) recordedChange {
 	return c.addAt(kind, c.now.positionOf(address), Text{}, format, args...)

@@ -64,7 +64,7 @@ func (s side) detailsOf(tool *policy.Tool) ToolDetails {
 	can := tool.Abilities()
 	details := ToolDetails{
 		Runs:               s.describeRun(tool),
-		Access:             strings.Join(slices.Concat(s.describeModes(tool), describeGifts(tool)), "; "),
+		Access:             strings.Join(slices.Concat(s.describeModes(tool), describeOtherGrants(tool)), "; "),
 		Callers:            s.describeCallers(tool),
 		DefaultDescription: can.BuiltIn && tool.Description == "",
 	}
@@ -215,16 +215,16 @@ func canAlsoRead(tool *policy.Tool) bool {
 	return false
 }
 
-// describeGifts returns what a tool's code gets besides its roots. It names only the variables, since a value may be a secret.
-func describeGifts(tool *policy.Tool) []string {
+// describeOtherGrants returns what a tool's code gets besides its roots. It names only the variables, since a value may be a secret.
+func describeOtherGrants(tool *policy.Tool) []string {
 	can := tool.Abilities()
 	if can.Exec == nil || can.Git {
 		return nil
 	}
-	var gifts []string
+	var grants []string
 	add := func(what string, items []string) {
 		if len(items) > 0 {
-			gifts = append(gifts, what+" "+quotedList(items))
+			grants = append(grants, what+" "+quotedList(items))
 		}
 	}
 	add("also writes", can.Exec.WritePaths)
@@ -234,11 +234,11 @@ func describeGifts(tool *policy.Tool) []string {
 	switch {
 	case !can.Sandboxed, !can.ChangesRoots, can.AlwaysStaged:
 	case can.Staged:
-		gifts = append(gifts, "where namespaces cannot be had, deny and protect do not bind it in a root that it writes")
+		grants = append(grants, "where namespaces cannot be had, deny and protect do not bind it in a root that it writes")
 	default:
-		gifts = append(gifts, "deny and protect do not bind it in a root that it writes")
+		grants = append(grants, "deny and protect do not bind it in a root that it writes")
 	}
-	return gifts
+	return grants
 }
 
 // describeParams returns a text such as: file (path), count (integer, max 200).

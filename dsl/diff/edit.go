@@ -67,8 +67,8 @@ func (f *causeFinder) likeliestCause(part *outline, summary summaryTerms) *edite
 		causes = f.causes(append(f.resolveVariable(name, nil), part.find("type"))...)
 	}
 	// A change whose own block is gone is recorded at one of these two.
-	standsIn := part.name == "server" || part.name == "http"
-	if len(causes) == 0 || standsIn {
+	mayStandForRemoval := part.name == "server" || part.name == "http"
+	if len(causes) == 0 || mayStandForRemoval {
 		causes = slices.Concat(causes, f.causes(f.suspects(part, summary)...))
 	}
 	var best *editedLine

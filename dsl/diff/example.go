@@ -168,14 +168,16 @@ var contentTools = []string{
 // before one that lists, and among its like, one that runs at once comes before one that asks.
 func readingRank(t *policy.Tool) int {
 	const (
-		content  = 0
+		content = 0
+		// A resource reads content too, and comes after the built-ins that do.
 		resource = 19
 		other    = 20
 		// The path of a git tool only names a repository, and so says little about a file.
 		git     = 40
 		listing = 60
 		prompt  = 80
-		asking  = 10
+		// asking is added to any of the above.
+		asking = 10
 	)
 	rank := other
 	switch {

@@ -23,7 +23,8 @@ func (m callMaker) resourceCalls(yield func(policy.JSON) bool) {
 	}
 }
 
-// offeredFiles returns paths in the resource's root that its glob matches. The hint's root may be one that lay inside that.
+// offeredFiles returns paths in the resource's root that its glob matches.
+// If the hint is about a root inside that one, the paths lead into the inner root's folder.
 func (m callMaker) offeredFiles() []string {
 	resource := m.tool.Resource
 	own := m.side.Root(resource.Root)
@@ -52,7 +53,7 @@ func filesNear(resource *policy.Resource, files []string) []string {
 	return offered.Near(resource, files[:min(len(files), maxFiles)])
 }
 
-// withSampleURIs returns a prompt's tool in which each parameter that is a whole attachment has a URI for its example.
+// withSampleURIs returns a copy of a prompt's tool, in which each parameter that holds a whole URI has one as its example.
 // It returns any other tool as it is.
 func (s side) withSampleURIs(tool *policy.Tool) *policy.Tool {
 	if tool.Prompt == nil {
@@ -85,14 +86,8 @@ func (s side) scopesFor(tool *policy.Tool) []string {
 		return tool.Scopes
 	}
 	scopes := slices.Clone(tool.Scopes)
-	for i := range s.Resources {
-		resource := &s.Resources[i]
-		mayName := func(uri policy.Word) bool {
-			return len(uri) > 0 && (uri[0].Param != "" || s.ResourceOf(uri[0].Text) == resource)
-		}
-		if slices.ContainsFunc(tool.Prompt.Attach, mayName) {
-			scopes = append(scopes, resource.Scopes...)
-		}
+	for _, resource := range offered.Attachable(s.Policy, tool.Prompt) {
+		scopes = append(scopes, resource.Scopes...)
 	}
 	return scopes
 }

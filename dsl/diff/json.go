@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/fencegen/fencegen/dsl/internal/printjson"
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
@@ -61,13 +62,7 @@ func exactNumber(value policy.JSON) *big.Rat {
 	return number
 }
 
-func encodeJSON[T any](value T) policy.JSON {
-	var out strings.Builder
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // Only strings and decoded JSON are encoded.
-	return policy.JSON(strings.TrimSuffix(out.String(), "\n"))
-}
+func encodeJSON[T any](value T) policy.JSON { return printjson.Compact(value) }
 
 func isObject(value policy.JSON) bool { return strings.HasPrefix(string(value), "{") }
 func isArray(value policy.JSON) bool  { return strings.HasPrefix(string(value), "[") }

@@ -7,7 +7,6 @@ package diff
 import (
 	"fmt"
 	"iter"
-	"path"
 	"slices"
 	"strings"
 
@@ -21,92 +20,6 @@ type loss struct {
 	// path is one such path, with a trailing slash if only a folder there is lost.
 	// It is empty if the search could neither find one nor rule it out.
 	path string
-}
-
-// patternList is a root's deny, protect or ignore. An exception is a pattern with a "!".
-type patternList struct {
-	patterns []policy.Pattern
-	compiled *policy.Patterns
-	// lastIndex maps the meaning of each pattern that is not an exception to its last index in patterns.
-	lastIndex map[string]int
-	// exceptionIndexes are the indexes of the exceptions, in order.
-	exceptionIndexes []int
-}
-
-// parseList takes the patterns of a valid policy, so it can ignore errors.
-func parseList(texts []string) patternList {
-	var patterns []policy.Pattern
-	for _, text := range texts {
-		pattern, _ := policy.ParsePattern(text)
-		patterns = append(patterns, pattern)
-	}
-	list := indexList(patterns)
-	list.compiled, _ = policy.CompilePatterns(texts)
-	return list
-}
-
-// indexList returns a list that is not compiled, and so cannot match a path.
-func indexList(patterns []policy.Pattern) patternList {
-	list := patternList{patterns: patterns, lastIndex: map[string]int{}}
-	for i, pattern := range patterns {
-		if pattern.Negated {
-			list.exceptionIndexes = append(list.exceptionIndexes, i)
-		} else {
-			list.lastIndex[meaning(pattern)] = i
-		}
-	}
-	return list
-}
-
-// meaning is the same for two patterns that match alike, whether or not they have a "!".
-func meaning(p policy.Pattern) string {
-	if p.FoldersOnly() {
-		return strings.Join(p.Segments, "/") + "/"
-	}
-	return strings.Join(p.Segments, "/")
-}
-
-// exceptionsAfter returns the exceptions that can undo the pattern at the index. It leaves out those that
-// plainly match other names, or a list as long as preset.ci would make each search run out of budget.
-func (l patternList) exceptionsAfter(index int) []policy.Pattern {
-	var later []policy.Pattern
-	first, _ := slices.BinarySearch(l.exceptionIndexes, index)
-	for _, i := range l.exceptionIndexes[first:] {
-		if mayEndAlike(l.patterns[index], l.patterns[i]) {
-			later = append(later, l.patterns[i])
-		}
-	}
-	return later
-}
-
-// mayEndAlike reports false only if no name matches the last segments of both patterns.
-// Where both have wildcards, it compares the plain text before their first, and that after their last.
-func mayEndAlike(a, b policy.Pattern) bool {
-	aLast := a.Segments[len(a.Segments)-1]
-	bLast := b.Segments[len(b.Segments)-1]
-	aStart, aEnd := plainEnds(aLast)
-	bStart, bEnd := plainEnds(bLast)
-	switch {
-	case aStart == aLast:
-		matched, _ := path.Match(bLast, aLast) // ParsePattern has checked the syntax.
-		return matched
-	case bStart == bLast:
-		matched, _ := path.Match(aLast, bLast)
-		return matched
-	}
-	startAlike := strings.HasPrefix(aStart, bStart) || strings.HasPrefix(bStart, aStart)
-	endAlike := strings.HasSuffix(aEnd, bEnd) || strings.HasSuffix(bEnd, aEnd)
-	return startAlike && endAlike
-}
-
-// plainEnds returns the texts with which every name that matches a segment starts and ends.
-func plainEnds(segment string) (start, end string) {
-	const special = `*?[]\`
-	first := strings.IndexAny(segment, special)
-	if first < 0 {
-		return segment, segment
-	}
-	return segment[:first], segment[strings.LastIndexAny(segment, special)+1:]
 }
 
 // lost returns the old patterns that match something which the new list does not.
@@ -252,98 +165,6 @@ func (p *prover) onePatternCovers(pattern policy.Pattern, exceptions []policy.Pa
 	itsExceptions := list.exceptionsAfter(list.lastIndex[meaning(*cover)])
 	shortList := append([]policy.Pattern{*cover}, itsExceptions...)
 	return p.searchPaths(pattern, exceptions, shortList).outcome == impossible
-}
-
-// notAPath matches the texts that no folded path starts with. Such a path holds no capital, no NUL and no empty name.
-const notAPath = `(?s:.*)(?:[A-Z\x00]|//)|/`
-
-// searchPaths looks for a path that the pattern matches, and that neither its exceptions nor the list do.
-// What has no exact translation is left out, which can only find more paths. So the guard's matcher must confirm one that is found.
-func (p *prover) searchPaths(pattern policy.Pattern, exceptions, list []policy.Pattern) searchResult {
-	return p.searchLists(pattern, exceptions, placedLists{{patternList: patternList{patterns: list}}})
-}
-
-// translation holds the patterns of a list that have an exact regular expression, and those expressions.
-type translation struct {
-	patterns    []policy.Pattern
-	expressions []string
-	// lacksAnException is whether an exception is among the patterns that were left out.
-	lacksAnException bool
-}
-
-func translate(patterns []policy.Pattern) translation {
-	var t translation
-	for _, pattern := range patterns {
-		expression, exact := pathExpression(pattern)
-		if exact {
-			t.patterns = append(t.patterns, pattern)
-			t.expressions = append(t.expressions, expression)
-		} else if pattern.Negated {
-			t.lacksAnException = true
-		}
-	}
-	return t
-}
-
-// lastMatching returns the last of the patterns that matches a path, taken as a folder or as a file, or nil.
-// matches says which of them match its text.
-func lastMatching(patterns []policy.Pattern, matches []bool, asFolder bool) *policy.Pattern {
-	for i, match := range slices.Backward(matches) {
-		if match && (asFolder || !patterns[i].FoldersOnly()) {
-			return &patterns[i]
-		}
-	}
-	return nil
-}
-
-// lostParents returns the old protect patterns whose parent folders are no longer guarded.
-// Protecting "config/app.yaml" also keeps a link named "config" from being moved or deleted.
-// The folder is as for lostIn.
-func (p *prover) lostParents(folder string, old, now []string) []string {
-	if nothingToLose(folder, old, now) {
-		return nil
-	}
-	after := parseList(now)
-	guarded := indexList(parentsOf(after.patterns))
-	parents := parentsOf(parseList(old).patterns)
-	if folder != "" {
-		parents = relativeTo(parents, folder)
-	}
-	var lost []string
-	for _, parent := range parents {
-		if _, kept := guarded.lastIndex[meaning(parent)]; kept {
-			continue
-		}
-		// A pattern that matches a folder matches all that it holds, so a trailing "**" adds nothing.
-		for len(parent.Segments) > 1 && parent.Segments[len(parent.Segments)-1] == policy.AnyDepth {
-			parent.Segments = parent.Segments[:len(parent.Segments)-1]
-		}
-		if p.searchPaths(parent, nil, after.patterns).outcome != impossible {
-			lost = append(lost, parent.Text)
-		}
-	}
-	return slices.Compact(lost)
-}
-
-// parentsOf returns a pattern for each folder that the patterns name on the way to what they match.
-// Each keeps the text of the pattern that it comes from. A leading "**" names no folder.
-func parentsOf(patterns []policy.Pattern) []policy.Pattern {
-	var parents []policy.Pattern
-	for _, pattern := range patterns {
-		if pattern.Negated {
-			continue
-		}
-		named := false
-		for i, segment := range pattern.Segments[:len(pattern.Segments)-1] {
-			if segment != policy.AnyDepth {
-				named = true
-			}
-			if named {
-				parents = append(parents, policy.Pattern{Text: pattern.Text, Segments: pattern.Segments[:i+1]})
-			}
-		}
-	}
-	return parents
 }
 
 // patternsOf returns the patterns of the losses, each once.

@@ -3,14 +3,10 @@ package diff
 import (
 	"slices"
 
+	"github.com/fencegen/fencegen/dsl/internal/expr"
+	"github.com/fencegen/fencegen/dsl/internal/offered"
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
-
-// messageOf returns a prompt's message with each parameter as a policy writes it, and with its line breaks.
-func messageOf(prompt *policy.Prompt) string {
-	// With a further piece, a parameter that stands alone is in quotes too.
-	return unquoted(slices.Concat(prompt.Text, policy.Word{{}}).String())
-}
 
 func (c *comparison) addPrompt(tool *policy.Tool) {
 	attachments := "nothing"
@@ -18,7 +14,7 @@ func (c *comparison) addPrompt(tool *policy.Tool) {
 		attachments = commaList(attachmentsOf(tool.Prompt))
 	}
 	at := c.now.positionOf(tool.Address())
-	c.addAt(Wider, at, Text{New: messageOf(tool.Prompt)}, "%s is new: it puts this text before the model, and attaches %s", subjectOf(tool), attachments).
+	c.addAt(Wider, at, Text{New: expr.Template(tool.Prompt.Text)}, "%s is new: it puts this text before the model, and attaches %s", subjectOf(tool), attachments).
 		withDetails(tool).withExample(hint{tool: tool})
 }
 
@@ -26,7 +22,7 @@ func (c *comparison) addPrompt(tool *policy.Tool) {
 func (c *comparison) addPromptTexts() {
 	for _, tool := range c.now.offers {
 		if tool.Prompt != nil {
-			c.addText(c.now.positionOf(tool.Address()+".text"), "the text of "+subjectOf(tool), Text{New: messageOf(tool.Prompt)}, "")
+			c.addText(c.now.positionOf(tool.Address()+".text"), "the text of "+subjectOf(tool), Text{New: expr.Template(tool.Prompt.Text)}, "")
 		}
 	}
 }
@@ -35,7 +31,7 @@ func (c *comparison) comparePrompt(old, now *policy.Tool) {
 	c.compareParams(paramRef{tool: now}, old.Params, now.Params)
 	c.compareAttachments(old, now)
 	if !slices.Equal(old.Prompt.Text, now.Prompt.Text) {
-		text := Text{Old: messageOf(old.Prompt), New: messageOf(now.Prompt)}
+		text := Text{Old: expr.Template(old.Prompt.Text), New: expr.Template(now.Prompt.Text)}
 		c.addAt(Wording, c.now.positionOf(now.Address()+".text"), text, "the text of %s changes, and the model reads it", subjectOf(now))
 	}
 }
@@ -87,6 +83,5 @@ func (s side) mayRefuseAttachment(prompt *policy.Prompt, uri policy.Word) bool {
 	if !s.audience(resource.Roles).everyone || !s.rootAudience(resource.Root).everyone || !isSubset(resource.Scopes, prompt.Scopes) {
 		return true
 	}
-	_, refusal := s.layout.Judge(s.ResourceTool(resource), policy.Grant{Mode: &s.Modes[0]}, policy.URIArguments(uri[0].Text))
-	return refusal != nil
+	return offered.Refusal(s.Policy, s.layout, resource, uri[0].Text) != nil
 }

@@ -34,7 +34,7 @@ func (c *comparison) compareResource(old, now *policy.Tool) {
 	compareLimit(c, "limits.timeout", "the timeout of resources", old.Timeout, now.Timeout, policy.FormatDuration)
 }
 
-// moveResource records another root, in which each URI now means another file. The two globs say nothing about each other.
+// moveResource records that a resource has another root. Each URI now means another file, so the globs are not compared.
 func (c *comparison) moveResource(old, now *policy.Tool) {
 	from := c.old.Root(old.Resource.Root)
 	to := c.now.Root(now.Resource.Root)
@@ -109,10 +109,9 @@ func (s side) offersAny(root *policy.Root, losses []loss) bool {
 		return false
 	}
 	lost := parseList(patternsOf(losses)).compiled
-	grant := policy.Grant{Mode: &s.Modes[0]}
 	for _, tool := range resources {
 		for _, file := range filesNear(tool.Resource, pathsOf(losses)) {
-			_, refusal := s.layout.Judge(tool, grant, policy.URIArguments(tool.Resource.URI(file)))
+			refusal := offered.Refusal(s.Policy, s.layout, tool.Resource, tool.Resource.URI(file))
 			if refusal == nil && lost.Match(file) != nil {
 				return true
 			}

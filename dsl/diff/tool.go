@@ -30,9 +30,8 @@ func (c *comparison) compareTools() {
 // That includes a kind that the model has gained, until it is listed here.
 func isUnknown(tool *policy.Tool) bool {
 	switch tool.Abilities().Kind {
-	case policy.KindFile, policy.KindMemory, policy.KindHistory, policy.KindCommand, policy.KindHandler, policy.KindUpstream:
-		return false
-	case policy.KindResource, policy.KindPrompt:
+	case policy.KindFile, policy.KindMemory, policy.KindHistory, policy.KindCommand, policy.KindHandler, policy.KindUpstream,
+		policy.KindResource, policy.KindPrompt:
 		return false
 	default:
 		return true

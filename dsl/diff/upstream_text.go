@@ -66,7 +66,7 @@ func onlyRepeats(tool *policy.Tool, listed []policy.Param) bool {
 	if len(describeParams(listed)) > maxMessageShown/2 {
 		return false
 	}
-	names := texts(listed, func(param policy.Param) string { return param.Name })
+	names := namesOf(listed)
 	members := membersOf(openSchema(tool))
 	for name, property := range membersOf(members["properties"]) {
 		if !slices.Contains(names, name) || !isOnlyAType(property) {

@@ -35,8 +35,8 @@ func (c *comparison) compareHandlerVariables() {
 	}
 }
 
-// foldVariables makes the change to a variable a part of the widening that the same line of the same build gives.
-// Beside a milder change it stays one of its own, or a report could pass with nothing to review.
+// foldVariables merges the change to a variable into a widening at the same line of the same build, so that one edit is told once.
+// It merges into no other kind of change, since the report would then have nothing that asks for a review.
 func foldVariables(changes []Change) []Change {
 	type edit struct {
 		build string

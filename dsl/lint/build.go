@@ -76,3 +76,13 @@ func (b *build) isWritten(root *policy.Root) bool {
 func (b *build) isMemoryRoot(root *policy.Root) bool {
 	return b.anyTool(func(t *liveTool) bool { return t.isMemory() && t.reaches(root.Name) })
 }
+
+// settingAddress returns the address of an attribute in a command's exec block, or in its named sandbox if the block lacks it.
+func (b *build) settingAddress(t *liveTool, attribute string) string {
+	own := t.execAddress() + "." + attribute
+	// The range of an attribute that is not written is that of its block.
+	if t.can.Staged && b.Range(own) == b.Range(t.execAddress()) {
+		return "sandbox." + t.can.Exec.Sandbox.Name + "." + attribute
+	}
+	return own
+}

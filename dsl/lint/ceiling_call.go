@@ -49,14 +49,11 @@ func (f *callFinder) find(files []string) string {
 }
 
 // findURI is find for the root's resources. A glob may match none of the files, so it also tries others that are like them.
-// isOver says which of those the ceiling denies.
-func (f *callFinder) findURI(files []string, isOver func(file string) bool) string {
+func (f *callFinder) findURI(files []string, ceilingDenies func(file string) bool) string {
 	if f.build.probe.layout == nil || f.access != policy.Read {
 		return ""
 	}
 	p := f.build.Policy
-	// A resource is the same in every mode.
-	grant := policy.Grant{Mode: &p.Modes[0]}
 	for i := range p.Resources {
 		resource := &p.Resources[i]
 		if resource.Root != f.root.Name {
@@ -64,8 +61,7 @@ func (f *callFinder) findURI(files []string, isOver func(file string) bool) stri
 		}
 		for _, file := range offered.Near(resource, files) {
 			uri := resource.URI(file)
-			_, refusal := f.build.probe.layout.Judge(p.ResourceTool(resource), grant, policy.URIArguments(uri))
-			if refusal == nil && isOver(file) {
+			if offered.Refusal(p, f.build.probe.layout, resource, uri) == nil && ceilingDenies(file) {
 				return fmt.Sprintf("Resource %q offers %q.", resource.Name, uri)
 			}
 		}

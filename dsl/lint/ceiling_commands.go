@@ -61,7 +61,7 @@ func (c *ceilingReview) checkNetwork(b *build, t *liveTool) {
 	if !c.BindsHosts || !t.can.Sandboxed {
 		return
 	}
-	address := networkAddress(b, t)
+	address := b.settingAddress(t, "network")
 	if t.can.Exec.Network {
 		b.reportShare(share{tool: t, cause: address, describe: func(g group) wording {
 			return wording{
@@ -75,16 +75,6 @@ func (c *ceilingReview) checkNetwork(b *build, t *liveTool) {
 	if over := slices.DeleteFunc(slices.Clone(t.can.Exec.Hosts), isListed); len(over) > 0 {
 		c.reportHosts(b, t, address, over...)
 	}
-}
-
-// networkAddress returns the address of the attribute that gives a command its network.
-func networkAddress(b *build, t *liveTool) string {
-	own := t.execAddress() + ".network"
-	// The range of an attribute that is not written is that of its block.
-	if t.can.Staged && b.Range(own) == b.Range(t.execAddress()) {
-		return "sandbox." + t.can.Exec.Sandbox.Name + ".network"
-	}
-	return own
 }
 
 // checkEndpoint needs to look only at the URL, since the server follows no redirect.

@@ -40,8 +40,8 @@ func (g rootGaps) matcher() func(file string) bool {
 	fromAbove, _ := policy.CompilePatterns(forAnyFolder(g.patterns))
 	folder := locate(g.root.Path).knownNames()
 	return func(file string) bool {
-		needsFolder := fromAbove.Match(file) == nil && fromAbove.Match(policy.Join(folder, file)) != nil
-		return needsFolder || fromTop.Match(file) != nil
+		matchesOnlyFromAbove := fromAbove.Match(file) == nil && fromAbove.Match(policy.Join(folder, file)) != nil
+		return matchesOnlyFromAbove || fromTop.Match(file) != nil
 	}
 }
 

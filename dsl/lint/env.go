@@ -50,18 +50,9 @@ func checkEnvSecrets(b *build, t *liveTool) {
 		// A secret that is read from the same variable has its value blanked already.
 		isBlanked := slices.ContainsFunc(b.Policy.Secrets, func(secret policy.Secret) bool { return secret.Env == name })
 		if credentialName.MatchString(name) && !isBlanked {
-			b.reportPlainCredential(t, b.passEnvAddress(t), name, "through pass_env")
+			b.reportPlainCredential(t, b.settingAddress(t, "pass_env"), name, "through pass_env")
 		}
 	}
-}
-
-// passEnvAddress is that of the exec block's pass_env, or of the sandbox's if the block has none.
-func (b *build) passEnvAddress(t *liveTool) string {
-	own := t.execAddress() + ".pass_env"
-	if t.can.Staged && b.Range(own) == b.Range(t.execAddress()) {
-		return "sandbox." + t.can.Exec.Sandbox.Name + ".pass_env"
-	}
-	return own
 }
 
 func (b *build) reportPlainCredential(t *liveTool, address, variable, source string) {

@@ -35,8 +35,8 @@ var presetSecretNames = sync.OnceValue(func() []string {
 	return names
 })
 
-// checkOfferedSecrets is for a root that only resources reach, and that leaves the usual secret files open.
-// A glob such as "**/*.md" offers none of them. One such as "**/*.json" offers others, so the preset's names are tried too.
+// checkOfferedSecrets is checkSecrets for a root that only resources reach. It reports only the secret files that a glob matches.
+// A glob such as "**/*.json" matches none of secretProbes and may still offer secrets, so the preset's names are tried too.
 func checkOfferedSecrets(b *build, root *policy.Root) {
 	open := b.probe.permitted(root.Name, slices.Concat(secretProbes, presetSecretNames()), policy.Read)
 	for _, t := range b.resourcesIn(root.Name) {
@@ -72,6 +72,7 @@ func checkEmptyResources(b *build) {
 	}
 }
 
+// explainEmpty says why a resource offers no file, if that can be proved.
 func (b *build) explainEmpty(resource *policy.Resource) (text wording, isEmpty bool) {
 	root := b.Policy.Root(resource.Root)
 	// As a pattern the glob also matches all that a matching folder holds, so a proof about the pattern holds for the glob.
@@ -96,7 +97,7 @@ func (b *build) explainEmpty(resource *policy.Resource) (text wording, isEmpty b
 }
 
 // offerTextsShownTo returns the texts of the resources and the prompts that a caller with one of the grants gets.
-// Unlike a tool's stub, one that is for other roles is not listed.
+// A resource or a prompt that is for other roles is not listed at all, so it shows no text.
 func (b *build) offerTextsShownTo(grants []policy.Grant) []shownText {
 	var texts []shownText
 	for _, t := range b.offers {

@@ -26,7 +26,7 @@ var (
 
 func checkReadAndSend(b *build) {
 	var readers []*liveTool
-	// A resource is live in every mode, so it comes first: it is then an example for each mode that a message names.
+	// A message names one reader and several modes. Resources come first, since they are live in all of those modes.
 	for _, t := range slices.Concat(b.offers, b.tools) {
 		if t.showsFiles() && slices.ContainsFunc(t.Roots, t.reaches) {
 			readers = append(readers, t)

@@ -62,7 +62,7 @@ func (r *review) reportUnreferenced(blockType string) {
 	}
 }
 
-// checkUnusedVariables reports only locals in a policy with a handler, which can read any variable.
+// checkUnusedVariables reports variables and locals. In a policy with a handler every variable counts as used, since the handler can read it.
 func checkUnusedVariables(r *review) {
 	first := r.builds[0]
 	for _, name := range r.config.Variables {

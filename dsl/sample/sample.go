@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/fencegen/fencegen/dsl/internal/printjson"
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
@@ -202,13 +203,7 @@ func Accepts(p *policy.Param, value policy.JSON) bool {
 }
 
 // String returns text as a JSON string.
-func String(text string) policy.JSON {
-	var encoded strings.Builder
-	encoder := json.NewEncoder(&encoded)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(text) // a string always encodes
-	return policy.JSON(strings.TrimSuffix(encoded.String(), "\n"))
-}
+func String(text string) policy.JSON { return printjson.Compact(text) }
 
 // Text is Item for a string or a path, as text.
 func Text(p *policy.Param) (text string) {

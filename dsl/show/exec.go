@@ -3,9 +3,9 @@ package show
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 
+	"github.com/fencegen/fencegen/dsl/internal/expr"
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
@@ -103,18 +103,7 @@ func newArgvGroup(arg policy.Arg) argvGroup {
 		}
 	}
 	slices.Sort(params)
-	return argvGroup{Words: each(arg.Words, template), Params: slices.Compact(params), When: arg.If, Unless: arg.Unless}
-}
-
-// template writes a word as the inside of an HCL string, such as --max-count=${param.n}.
-func template(word policy.Word) string {
-	written := word.String()
-	text, err := strconv.Unquote(written)
-	if err != nil {
-		// A word that is only a parameter is written without quotes.
-		return "${" + written + "}"
-	}
-	return text
+	return argvGroup{Words: each(arg.Words, expr.Template), Params: slices.Compact(params), When: arg.If, Unless: arg.Unless}
 }
 
 func sandboxOf(e *policy.Exec) sandbox {

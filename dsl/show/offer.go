@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"github.com/fencegen/fencegen/dsl"
+	"github.com/fencegen/fencegen/dsl/internal/expr"
+	"github.com/fencegen/fencegen/dsl/internal/offered"
 	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
@@ -45,8 +47,8 @@ type variable struct {
 	Value json.RawMessage `json:"value"`
 }
 
-// ifInPolicy is [each] for a list whose key is left out unless some build of the policy has an item.
-// A policy that has none prints what it did before the key was added, and the builds of one policy have the same keys.
+// ifInPolicy is [each], but returns nil unless some build of the policy has an item. The list's key is then left out.
+// So a policy that does not use the feature has no key for it, and the builds of one policy have the same keys.
 func ifInPolicy[From, To any](b builder, listOf func(*policy.Policy) []From, convert func(From) To) []To {
 	hasItems := func(build *dsl.Build) bool { return len(listOf(build.Policy)) > 0 }
 	if !slices.ContainsFunc(b.config.Builds, hasItems) {
@@ -87,31 +89,13 @@ func (b builder) prompt(p policy.Prompt) prompt {
 		Name:        p.Name,
 		position:    b.position("prompt." + p.Name),
 		Description: p.Description,
-		Text:        template(p.Text),
-		Attach:      each(p.Attach, template),
-		Resources:   b.attachedResources(p),
+		Text:        expr.Template(p.Text),
+		Attach:      each(p.Attach, expr.Template),
+		Resources:   each(offered.Attachable(b.source.Policy, &p), func(r *policy.Resource) string { return r.Name }),
 		Params:      each(p.Params, newParam),
 		Scopes:      list(p.Scopes),
 		Roles:       list(p.Roles),
 	}
-}
-
-// attachedResources counts every resource for an attachment that is only a parameter, since the user then names one.
-func (b builder) attachedResources(p policy.Prompt) []string {
-	names := []string{}
-	for _, r := range b.source.Policy.Resources {
-		canName := func(uri policy.Word) bool {
-			if len(uri) == 0 {
-				return false
-			}
-			named := b.source.Policy.ResourceOf(uri[0].Text)
-			return named == nil || named.Name == r.Name
-		}
-		if slices.ContainsFunc(p.Attach, canName) {
-			names = append(names, r.Name)
-		}
-	}
-	return names
 }
 
 func (b builder) variable(v policy.Variable) variable {

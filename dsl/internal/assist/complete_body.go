@@ -27,7 +27,7 @@ func (r *request) completeBody() []Completion {
 		return found
 	}
 	inner := slices.Clone(owner.Blocks)
-	// Only an object has fields, and a prompt takes none.
+	// A param block inside another is a field of an object, and a prompt's parameter is never an object.
 	if owner.Recursive && !r.in.block.isInPrompt() {
 		inner = append(inner, *owner)
 	}
@@ -159,7 +159,8 @@ func (r *request) keyNames(object *frame, typed int) []Completion {
 	}
 	written := map[string]bool{}
 	for _, i := range object.attribute.keys {
-		if key, _ := r.wordAt(i); i != typed {
+		if i != typed {
+			key, _ := r.wordAt(i)
 			written[key.text] = true
 		}
 	}

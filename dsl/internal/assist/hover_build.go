@@ -57,7 +57,7 @@ func (c *cursor) usersOf(root string) string {
 		return ""
 	}
 	return c.perEnvironment(func(build *dsl.Build) string {
-		return paragraphs(writersOf(build.Policy, root), offerersOf(build.Policy, root))
+		return paragraphs(writersOf(build.Policy, root), resourcesIn(build.Policy, root))
 	})
 }
 

@@ -79,8 +79,8 @@ func describeResource(p *policy.Policy, resource *policy.Resource) string {
 	return text
 }
 
-// offerersOf names the resources that offer files of a root, or returns "" if there is none.
-func offerersOf(p *policy.Policy, root string) string {
+// resourcesIn names the resources that offer files of a root, or returns "" if there is none.
+func resourcesIn(p *policy.Policy, root string) string {
 	var names []string
 	for _, resource := range p.Resources {
 		if resource.Root == root {

@@ -166,7 +166,8 @@ func kindOf(n *toolschema.Node) toolschema.Kind {
 			kinds = append(kinds, choice.Kind)
 		}
 	}
-	if kinds = slices.Compact(kinds); len(kinds) != 1 {
+	kinds = slices.Compact(kinds)
+	if len(kinds) != 1 {
 		return ""
 	}
 	return kinds[0]

@@ -1,4 +1,5 @@
-// Package offered makes up the paths of files that a resource may offer, for the examples of diff and of ceilings.
+// Package offered answers what several packages ask about resources and prompts.
+// It also makes up the paths of files that a resource may offer, for the examples of diff and of ceilings.
 package offered
 
 import (

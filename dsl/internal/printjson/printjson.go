@@ -1,4 +1,4 @@
-// Package printjson writes JSON that is safe to show in a terminal.
+// Package printjson writes JSON for people to read, with "<", ">" and "&" as themselves.
 package printjson
 
 import (
@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/fencegen/fencegen/templates/escape"
+	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
 // Write writes the value with indentation, whole or not at all.
@@ -27,4 +28,14 @@ func Write[T any](w io.Writer, value T) error {
 	}
 	_, err := io.WriteString(w, out.String())
 	return err
+}
+
+// Compact returns the value on one line. It is for values that always encode, such as strings and decoded JSON.
+// Unlike [Write], it does not make the text safe for a terminal.
+func Compact[T any](value T) policy.JSON {
+	var encoded strings.Builder
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(value)
+	return policy.JSON(strings.TrimSuffix(encoded.String(), "\n"))
 }
