@@ -130,12 +130,12 @@ func (n narrowing) narrowFields(p *narrowed, param locked.Param, rule *paramRule
 // settleAbsence decides what happens to a call that leaves the parameter out.
 // The server would then use its own default, which the guard never sees.
 func (n narrowing) settleAbsence(p *narrowed, param locked.Param, rule *paramRule) {
-	fallback := param.Locked.Default
-	if fallback == "null" {
-		fallback = ""
+	serverDefault := param.Locked.Default
+	if serverDefault == "null" {
+		serverDefault = ""
 	}
-	fallbackPasses := fallback != "" && p.Check(fallback) == nil && param.Accepts(fallback) == nil
-	if fallback != "" && (p.HoldsPath() || rule.constrains() && p.Check(fallback) != nil) {
+	serverDefaultPasses := serverDefault != "" && p.Check(serverDefault) == nil && param.Accepts(serverDefault) == nil
+	if serverDefault != "" && (p.HoldsPath() || rule.constrains() && p.Check(serverDefault) != nil) {
 		p.mustBeSent = true
 	}
 	switch {
@@ -147,13 +147,13 @@ func (n narrowing) settleAbsence(p *narrowed, param locked.Param, rule *paramRul
 		}
 	case rule.required:
 		p.Optional = false
-	case p.mustBeSent && fallbackPasses:
-		p.Default = fallback
+	case p.mustBeSent && serverDefaultPasses:
+		p.Default = serverDefault
 	case p.mustBeSent:
 		p.Optional = false
 		if rule.Optional {
 			n.report(rule, paramOptional, "If a call left it out, the server would use %.100s, which this block does not allow. Give it a default.",
-				cmp.Or(string(fallback), "the default of one of its fields"))
+				cmp.Or(string(serverDefault), "the default of one of its fields"))
 		}
 	}
 }

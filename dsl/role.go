@@ -78,7 +78,8 @@ func decodeRole(b *body) policy.Role {
 	return role
 }
 
-// readRoles reads the roles of a tool or a root. An empty list could be meant as nobody, and would be everyone.
+// readRoles reads the roles of a tool, a root, a resource or a prompt.
+// An empty list could be meant as nobody, and would be everyone.
 func readRoles(b *body, a referencesAttribute) []string {
 	if b.isEmptyList(a) {
 		b.reportInvalid(a, "Name at least one role. To allow every caller, remove the attribute or make it null.")

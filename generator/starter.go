@@ -147,16 +147,3 @@ func starterName(folder string) string {
 	}
 	return name
 }
-
-var hclEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "${", "$${", "%{", "%%{")
-
-// hclString quotes text that has no control character. hclwrite would change the text to NFC, and so name another folder.
-func hclString(text string) string { return `"` + hclEscaper.Replace(text) + `"` }
-
-func hclStrings(texts []string) string {
-	quoted := make([]string, len(texts))
-	for i, text := range texts {
-		quoted[i] = hclString(text)
-	}
-	return "[" + strings.Join(quoted, ", ") + "]"
-}

@@ -73,7 +73,7 @@ func inspectChild(words []string, place starterPlace, site policy.Site) (*childS
 	c.noteInsideRoot()
 	slices.Sort(c.readPaths)
 	c.readPaths = outermost(c.readPaths)
-	return c, checkWritable(slices.Concat(c.argv, c.readPaths, c.protect, []string{c.pythonPath}))
+	return c, checkQuotable(slices.Concat(c.argv, c.readPaths, c.protect, []string{c.pythonPath}))
 }
 
 func (c *childSurvey) note(format string, args ...any) {

@@ -5,8 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/fencegen/fencegen/templates/fence/confine"
 	"github.com/fencegen/fencegen/templates/fence/policy"
@@ -45,7 +43,7 @@ func locateStarter(options StarterOptions) (starterPlace, error) {
 	if strings.HasPrefix(options.Root, "~/") {
 		place.rootText = options.Root
 	}
-	if !utf8.ValidString(place.rootText) || strings.ContainsFunc(place.rootText, unicode.IsControl) {
+	if !isQuotable(place.rootText) {
 		return place, fmt.Errorf("a policy cannot name %q, which has a control character or is not UTF-8: rename it, or name a link to it", place.rootText)
 	}
 	return place, nil

@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strings"
 	"unicode"
-	"unicode/utf8"
 
 	"github.com/fencegen/fencegen/dsl/lock"
 	"github.com/fencegen/fencegen/templates/fence/policy"
@@ -80,7 +79,7 @@ func checkUpstreamWords(words []string) error {
 	if len(words) == 0 || words[0] == "" {
 		return errors.New("name the server after --, as in: fencegen init --template upstream -- node server.js")
 	}
-	if err := checkWritable(words); err != nil {
+	if err := checkQuotable(words); err != nil {
 		return err
 	}
 	first := words[0]
@@ -106,16 +105,6 @@ func credentialNotes(words []string) []string {
 		if match := givesCredential.FindStringSubmatch(word); match != nil {
 			return []string{fmt.Sprintf("Warning: the value of %q will be in the policy, the lock and the generated files, and nothing blanks it. "+
 				"If it is a credential, take it out: the policy shows how to give the server a secret.", match[1])}
-		}
-	}
-	return nil
-}
-
-// checkWritable fails for text that hclString cannot quote.
-func checkWritable(texts []string) error {
-	for _, text := range texts {
-		if !utf8.ValidString(text) || strings.ContainsFunc(text, unicode.IsControl) {
-			return fmt.Errorf("init cannot write %q, which has a control character or is not UTF-8", text)
 		}
 	}
 	return nil

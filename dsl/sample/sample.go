@@ -172,9 +172,12 @@ func (f filler) item(s Slot) policy.JSON {
 }
 
 var guesses = map[policy.Type][]policy.JSON{
-	policy.TypeString: {`"sample"`, `"a"`, `"1"`}, policy.TypePath: {`"sample"`, `"a"`, `"1"`},
-	policy.TypeInteger: {"1"}, policy.TypeNumber: {"1"}, policy.TypeBool: {"false"},
-	policy.TypeJSON: {`"sample"`, "1"},
+	policy.TypeString:  {`"sample"`, `"a"`, `"1"`},
+	policy.TypePath:    {`"sample"`, `"a"`, `"1"`},
+	policy.TypeInteger: {"1"},
+	policy.TypeNumber:  {"1"},
+	policy.TypeBool:    {"false"},
+	policy.TypeJSON:    {`"sample"`, "1"},
 }
 
 // Item returns a valid value for a parameter that is no object, or for one item of a list.
