@@ -45,7 +45,7 @@ func settingsOf(p *policy.Policy, target Target) settings {
 // variable would make the server serve the policy's path, which the user has not chosen.
 func folderSetting(p *policy.Policy, root policy.Root, target Target) setting {
 	s := setting{variable: root.Env, Type: typeDirectory, Required: true}
-	// Several folders must be passed as arguments. The server takes those only for a sole root with MCP_ROOTS, and a mounted root has one folder.
+	// Only such a root takes folders as arguments, and a mounted one takes one folder.
 	s.Multiple = len(p.Roots) == 1 && root.Env == policy.RootsEnv && root.Mount == ""
 	s.Title = "Folder for " + root.Name
 	if s.Multiple {
@@ -73,7 +73,7 @@ func folderSetting(p *policy.Policy, root policy.Root, target Target) setting {
 	return s
 }
 
-// modeSetting asks for the mode as free text, since a manifest cannot offer a list to choose from.
+// modeSetting is text, since a manifest has no menus.
 func modeSetting(p *policy.Policy) setting {
 	choices := make([]string, len(p.Modes))
 	for i, mode := range p.Modes {

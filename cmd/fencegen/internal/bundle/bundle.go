@@ -77,7 +77,7 @@ func (b *Bundle) entryPoint() string {
 	return "server/" + b.policy.Build
 }
 
-// Pack returns the zip file, given the paths of the binary and of the review page. It does not depend on their times or modes.
+// Pack returns the zip file, given the paths of the binary and of the review page. Only their content counts.
 func (b *Bundle) Pack(binaryPath, pagePath string) ([]byte, error) {
 	manifest, err := json.MarshalIndent(b.manifest(), "", "  ")
 	if err != nil {
