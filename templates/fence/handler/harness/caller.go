@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/fencegen/fencegen/templates/fence/guard"
@@ -14,7 +15,7 @@ import (
 const defaultSubject = "test-user"
 
 // Caller is who makes a call. The zero value is the user on stdio, in the default mode.
-// Any of Subject, Scopes, Roles and Claims makes it a remote caller with a verified token.
+// Any of Subject, Scopes, Roles and Claims makes it a remote caller with a verified token, which needs an oidc block.
 type Caller struct {
 	// Mode is the one that the server was started in. Leave it out for a remote caller of a policy with roles.
 	Mode    string
@@ -36,27 +37,43 @@ func (c Caller) verified(p *policy.Policy) (guard.Caller, error) {
 	if !c.isRemote() {
 		return guard.Caller{}, nil
 	}
-	var oidc policy.OIDC
-	if p.HTTP != nil && p.HTTP.OIDC != nil {
-		oidc = *p.HTTP.OIDC
+	if p.HTTP == nil || p.HTTP.OIDC == nil {
+		return guard.Caller{}, fmt.Errorf("%s has no oidc block, so no caller has a token: leave Subject, Scopes, Roles and Claims out", p.Build)
 	}
 	token, err := c.token(p)
 	if err != nil {
 		return guard.Caller{}, err
 	}
-	subjectClaim := cmp.Or(oidc.SubjectClaim, "sub")
-	subject := c.Subject
-	if claimed := token.Values(subjectClaim); subject == "" && len(claimed) == 1 {
-		subject = claimed[0]
-	} else {
-		subject = cmp.Or(subject, defaultSubject)
-		setClaim(token, subjectClaim, subject)
+	subject, err := c.addSubject(token, cmp.Or(p.HTTP.OIDC.SubjectClaim, "sub"))
+	if err != nil {
+		return guard.Caller{}, err
+	}
+	// The subject may have replaced a claim that a role reads.
+	held := p.RolesOf(token)
+	for _, name := range c.Roles {
+		if !slices.Contains(held, name) {
+			return guard.Caller{}, fmt.Errorf("the subject %q cannot have the role %q", subject, name)
+		}
 	}
 	scopes, err := token.Scopes()
 	if err != nil {
 		return guard.Caller{}, fmt.Errorf("the caller's scopes: %w", err)
 	}
-	return guard.Caller{Remote: true, Issuer: oidc.Issuer, Subject: subject, Scopes: scopes, Token: token}, nil
+	return guard.Caller{Remote: true, Issuer: p.HTTP.OIDC.Issuer, Subject: subject, Scopes: scopes, Token: token}, nil
+}
+
+// addSubject returns the caller's subject, and sees to it that the token has it in the given claim.
+func (c Caller) addSubject(token policy.Token, claim string) (string, error) {
+	if c.Subject != "" || token.Claim(claim) == nil {
+		subject := cmp.Or(c.Subject, defaultSubject)
+		setClaim(token, claim, subject)
+		return subject, nil
+	}
+	claimed := token.Values(claim)
+	if len(claimed) != 1 || claimed[0] == "" {
+		return "", fmt.Errorf("the claim %q does not name one subject, so the server would not accept the token", claim)
+	}
+	return claimed[0], nil
 }
 
 // token returns the caller's claims, with those for its scopes and roles.
