@@ -24,6 +24,9 @@ func findPlaces(p *policy.Policy, host Host) ([]policy.Place, error) {
 			places = append(places, policy.Place{Root: root})
 			continue
 		}
+		if err := checkNotSplit(root, host); err != nil {
+			return nil, err
+		}
 		folders := foldersOf(root, host)
 		if len(folders) > 1 && root.Mount != "" {
 			return nil, fmt.Errorf("root %q is mounted, so it takes one folder, not %d", root.Name, len(folders))
@@ -54,6 +57,20 @@ func checkFolderSource(p *policy.Policy, host Host) error {
 		return fmt.Errorf("folders are given both as arguments and in %s: use one of the two", policy.RootsEnv)
 	}
 	return nil
+}
+
+// checkNotSplit fails if a root's variable is the path of one folder, and would be read as a list. "/a/b:c" would serve all of /a/b.
+// Taking it as one folder is no safer, since a tool may be able to make a folder or a link of that name.
+func checkNotSplit(root *policy.Root, host Host) error {
+	if root.Env == "" {
+		return nil
+	}
+	value := host.Getenv(root.Env)
+	if len(filepath.SplitList(value)) < 2 || folderProblem(host.Site.Expand(value)) != "" {
+		return nil
+	}
+	return fmt.Errorf("%s names the folder %q, but %q separates folders there: rename the folder, or give a link to it",
+		root.Env, value, string(os.PathListSeparator))
 }
 
 // foldersOf returns a root's folders as the operator wrote them. The command line comes

@@ -122,3 +122,23 @@ func TestRelativeRootWarnsWhereItServesTooMuch(t *testing.T) {
 		}
 	}
 }
+
+func TestAVariableThatIsBothAFolderAndAListStopsTheStart(t *testing.T) {
+	w := emptyWorld(t)
+	w.plant("b/a=", "b:c/a=", "b:/a=", "d/a=")
+	for value, want := range map[string]string{
+		w.dir + "/b:c": "error: WORK_DIR names the folder",
+		w.dir + "/b:":  "error: WORK_DIR names the folder",
+		"~/b:c":        "error: WORK_DIR names the folder",
+		w.dir + "/b":   "serves work in " + w.dir + "/b\n",
+		"~/b:~/d":      "serves work in " + w.dir + "/b\nserves work in " + w.dir + "/d\n",
+	} {
+		host := Host{
+			Site:   policy.Site{Dir: w.dir, Home: w.dir},
+			Getenv: func(name string) string { return map[string]string{"WORK_DIR": value}[name] },
+		}
+		if got := startUp(host, policy.Root{Name: "work", Path: "d", Env: "WORK_DIR"}); !strings.HasPrefix(got, want) {
+			t.Errorf("%s: got %q, want %q", value, got, want)
+		}
+	}
+}
