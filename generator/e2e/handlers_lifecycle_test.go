@@ -37,10 +37,12 @@ func TestCloseFollowsTheLastCallOnStdio(t *testing.T) {
 		"end of input": func(s *rawServer) error { return s.stdin.Close() },
 		"SIGINT":       func(s *rawServer) error { return s.command.Process.Signal(os.Interrupt) },
 		"SIGTERM":      func(s *rawServer) error { return s.command.Process.Signal(syscall.SIGTERM) },
+		"SIGHUP":       func(s *rawServer) error { return s.command.Process.Signal(syscall.SIGHUP) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			var stderr output
-			s := startRaw(t, launch{argv: []string{lifecycleServer(t)}, dir: folder(t)}, &stderr)
+			// The tests themselves may run under nohup.
+			s := startRaw(t, launch{argv: []string{"env", "--default-signal=HUP", lifecycleServer(t)}, dir: folder(t)}, &stderr)
 			s.send(1, func(id int) string { return rawCall(id, "work", `{"milliseconds": 500}`) })
 			waitUntilShown(t, stderr.String, "event: start")
 			must(t, end(s))
@@ -48,6 +50,16 @@ func TestCloseFollowsTheLastCallOnStdio(t *testing.T) {
 			must(t, s.command.Wait())
 			expectEvents(t, stderr.String(), "new, start, end, close")
 		})
+	}
+}
+
+func TestAServerUnderNohupKeepsIgnoringSIGHUP(t *testing.T) {
+	var stderr output
+	s := startRaw(t, launch{argv: []string{"nohup", lifecycleServer(t)}, dir: folder(t)}, &stderr)
+	for range 3 {
+		s.send(1, func(id int) string { return rawCall(id, "work", `{"milliseconds": 100}`) })
+		expect(t, s.read(), "{", `"done"`)
+		must(t, s.command.Process.Signal(syscall.SIGHUP))
 	}
 }
 

@@ -31,8 +31,18 @@ func (s Server) Main() {
 	os.Exit(2)
 }
 
+// stopSignals returns the signals that shut the server down in order. SIGHUP comes when the client's terminal is closed.
+func stopSignals() []os.Signal {
+	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	// To ask for it under nohup would undo what that is for.
+	if !signal.Ignored(syscall.SIGHUP) {
+		signals = append(signals, syscall.SIGHUP)
+	}
+	return signals
+}
+
 func (s Server) main() error {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx, stop := signal.NotifyContext(context.Background(), stopSignals()...)
 	defer stop()
 	// After the first signal the default handling is restored, so a second one ends the process at once.
 	context.AfterFunc(ctx, stop)
