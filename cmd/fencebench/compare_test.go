@@ -4,11 +4,15 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"strings"
 	"testing"
 )
 
 func TestEveryRowIsMeasuredAndChecked(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("the benchmark is for Linux: it reads /proc, and compares paths with slashes")
+	}
 	binary, err := build(t.Context(), t.TempDir())
 	if err != nil {
 		t.Fatal(err)

@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 )
@@ -15,6 +16,9 @@ type scratch struct {
 }
 
 func newScratch(t *testing.T) scratch {
+	if runtime.GOOS == "windows" {
+		t.Skip("the scripts need links and paths that a sh on Windows lacks")
+	}
 	for _, program := range []string{"git", "sh"} {
 		if _, err := exec.LookPath(program); err != nil && os.Getenv("FENCEGEN_TEST_STRICT") != "1" {
 			t.Skip("needs " + program)

@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -25,6 +26,9 @@ func commitFiles(t *testing.T, files map[string]string) string {
 		name = filepath.Join(dir, name)
 		must(t, os.MkdirAll(filepath.Dir(name), 0o700))
 		if target, ok := strings.CutPrefix(text, "->"); ok {
+			if runtime.GOOS == "windows" {
+				t.Skip("git on Windows checks a link out as a file")
+			}
 			must(t, os.Symlink(target, name))
 		} else {
 			must(t, os.WriteFile(name, []byte(text), 0o600))

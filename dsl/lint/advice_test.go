@@ -3,6 +3,7 @@ package lint
 import (
 	"errors"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -352,6 +353,9 @@ var journeys = map[string]journey{
 func TestAdviceEndsInACleanPolicy(t *testing.T) {
 	for name, j := range journeys {
 		t.Run(name, func(t *testing.T) {
+			if strings.HasPrefix(j.file, "/") && runtime.GOOS == "windows" {
+				t.Skip("the policy's path has no drive")
+			}
 			file := j.file
 			if file == "" {
 				file = "policy.hcl"

@@ -2,6 +2,7 @@ package lint
 
 import (
 	"math/rand/v2"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -11,6 +12,9 @@ import (
 const ceilingDraws = 3000
 
 func TestNoPolicyThatPassesACeilingIsOverIt(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("the oracle compares paths with slashes")
+	}
 	var passed, failed, seenOver, overByURI int
 	for seed := range uint64(ceilingDraws) {
 		d := dice{rand.New(rand.NewPCG(seed, 17))}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -88,6 +89,9 @@ environment "c" {}`)
 }
 
 func TestARestrictedRootIsNotSaidToBeWritten(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("the policy's path has no drive")
+	}
 	source := func(protect string) string {
 		return nested("deny = preset.secrets; protect = "+protect, "") + command("", `argv = ["make"]; writes = [root.out]`)
 	}

@@ -42,6 +42,11 @@ func (w Writable) extend(ctx context.Context, data []byte, adapt func(plaintext.
 		if refusal := w.path.CheckSize(content.Size + int64(len(added))); refusal != nil {
 			return refusal
 		}
-		return w.replaceIfUnchanged(ctx, target, io.MultiReader(content, bytes.NewReader(added)))
+		mayRename := func() bool {
+			// Windows cannot replace an open file on FAT or on a share.
+			content.Close()
+			return target.isUnchanged()
+		}
+		return w.replace(ctx, target, io.MultiReader(content, bytes.NewReader(added)), mayRename)
 	})
 }

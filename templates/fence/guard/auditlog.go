@@ -133,7 +133,7 @@ func (f *auditFile) reopen() error {
 	if err := os.MkdirAll(filepath.Dir(f.path), 0o700); err != nil {
 		return err
 	}
-	file, err := os.OpenFile(f.path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	file, err := openToAppend(f.path)
 	if err != nil {
 		return err
 	}
