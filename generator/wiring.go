@@ -21,6 +21,8 @@ type wiring struct {
 	Handlers []goTool
 	// HasUpstreams is whether some tool passes its calls on to an upstream.
 	HasUpstreams bool
+	// Offers is the code that answers for resources and prompts, if there is any.
+	Offers string
 	// HTTP is the code of the network transport, if there is one.
 	HTTP string
 	// State is the code that opens the state folder, and History that of --history and --undo, if there is any.
@@ -128,10 +130,11 @@ func (w *wiring) wireTool(tool *policy.Tool) (string, error) {
 	return "", fmt.Errorf("no code serves a tool of the kind %q", tool.Kind)
 }
 
-// wireOffers records the factory of each resource and prompt.
+// wireOffers records the code that serves the resources and prompts.
 func (w *wiring) wireOffers() {
 	for _, tool := range w.Policy.OfferTools() {
 		w.need("resources")
+		w.Offers = "serve.AnswerOffers"
 		code := "resources.NewResource"
 		if tool.Prompt != nil {
 			code = "resources.NewPrompt"

@@ -234,7 +234,7 @@ func openStream(s *service, headers []string) updates {
 func TestSubscriptionsEndWithTheToken(t *testing.T) {
 	t.Parallel()
 	const subscribeToA = `{"jsonrpc":"2.0","id":2,"method":"resources/subscribe","params":{"uri":"scoped:///a.txt"}}`
-	const ping = `{"jsonrpc":"2.0","id":3,"method":"ping"}`
+	const listTemplates = `{"jsonrpc":"2.0","id":3,"method":"resources/templates/list"}`
 	const briefTime = 8 * time.Second
 	// A request with one of these tokens returns only because the token ends.
 	brief := func(t *testing.T, scope string) string {
@@ -260,7 +260,8 @@ func TestSubscriptionsEndWithTheToken(t *testing.T) {
 		time.Sleep(briefTime)
 		replaceFile(t, l, "docs/a.txt", "later")
 		received.expectNone(t)
-		s.send(http.MethodPost, "/mcp", ping, headers(lasting)...)
+		// A request for anything renews the token.
+		s.send(http.MethodPost, "/mcp", `{"jsonrpc":"2.0","id":3,"method":"prompts/list"}`, headers(lasting)...)
 		received.expectNext(t, "scoped:///a.txt")
 	})
 	for name, tt := range map[string]struct {
@@ -286,7 +287,7 @@ func TestSubscriptionsEndWithTheToken(t *testing.T) {
 			// A poll finds that the token has ended.
 			time.Sleep(1500 * time.Millisecond)
 			if tt.renewal != "" {
-				request(serviceClaims{"scope": tt.renewal}.token(t), http.MethodPost, ping)
+				request(serviceClaims{"scope": tt.renewal}.token(t), http.MethodPost, listTemplates)
 			}
 			// This token lacks the scope, so the subscription would end if it took the place of ann's.
 			expectSame(t, "another user's stream", request(serviceToken(t, "bob"), http.MethodGet, "").status, http.StatusForbidden)

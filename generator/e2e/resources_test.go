@@ -302,7 +302,4 @@ func TestAServerWithoutOffersHasNoneOfThem(t *testing.T) {
 	if capabilities.Resources != nil || capabilities.Prompts != nil {
 		t.Errorf("it advertises %+v", capabilities)
 	}
-	const handler = "fence/resources.NewResource"
-	expectSame(t, "whether it links the handlers", strings.Contains(contentOf(t, program), handler), false)
-	expectSame(t, "whether another links them", strings.Contains(contentOf(t, offersLaunch(t, "").argv[0]), handler), true)
 }

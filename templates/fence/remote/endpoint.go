@@ -32,8 +32,8 @@ type endpoint struct {
 	serving context.Context
 	// streams is a semaphore for the standing streams. It is nil unless older clients can subscribe to resources.
 	streams chan struct{}
-	// renewSubscriptions is [serve.Remote.RenewSubscriptions].
-	renewSubscriptions func(sessionID string, caller guard.Caller)
+	// renewSubscriptions is nil if streams is.
+	renewSubscriptions serve.RenewSubscriptions
 }
 
 // newEndpoint returns an endpoint that starts to stop when ctx is done.

@@ -16,13 +16,15 @@ type bridge struct {
 	guarded *guard.Guard
 	// telemetry is nil unless the policy has that block.
 	telemetry Telemetry
+	// offers is [Server.Offers].
+	offers Offers
 	// listening is done once no answer to a question can arrive.
 	listening context.Context
 	// countQuestions is called with +1 when a question is sent to an older client, and with -1
 	// when the question is answered or given up. It may be nil.
 	countQuestions func(change int)
-	// renewSubscriptions is [Remote.RenewSubscriptions]. The method server sets it.
-	renewSubscriptions func(sessionID string, caller guard.Caller)
+	// renewSubscriptions is set by the method server, if the policy has a resource.
+	renewSubscriptions RenewSubscriptions
 }
 
 func (b *bridge) server(p *policy.Policy) *mcp.Server {
@@ -37,7 +39,9 @@ func (b *bridge) server(p *policy.Policy) *mcp.Server {
 			return &mcp.CallToolResult{Meta: metaOf(result)}, nil
 		})
 	}
-	b.addOffers(server, p)
+	if b.offers != nil {
+		b.renewSubscriptions = b.offers(b.listening, server, p, b.guarded)
+	}
 	server.AddReceivingMiddleware(negotiate, b.findTool, setResultsAside, b.listByRole)
 	if b.telemetry != nil {
 		server.AddReceivingMiddleware(b.telemetry.Middleware)

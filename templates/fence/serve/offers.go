@@ -18,6 +18,14 @@ import (
 // codeResourceNotFound is the code of the revisions before the modern one, which has "invalid params" in its place.
 const codeResourceNotFound = -32002
 
+// Offers makes a server answer for the policy's resources and prompts. Subscriptions end when serving is done.
+// It returns nil unless the policy has a resource.
+type Offers func(serving context.Context, server *mcp.Server, p *policy.Policy, guarded *guard.Guard) RenewSubscriptions
+
+// RenewSubscriptions lets a session's subscriptions go on under a token that came with no message.
+// It does nothing to another user's session.
+type RenewSubscriptions func(sessionID string, caller guard.Caller)
+
 // offers answers the methods of resources and prompts. None is registered with the SDK,
 // whose lists are the same for every caller, and which would refuse a URI without an audit.
 type offers struct {
@@ -40,17 +48,20 @@ func capabilitiesOf(p *policy.Policy) *mcp.ServerCapabilities {
 	return capabilities
 }
 
-// addOffers makes the server answer for the policy's resources and prompts, if it has any.
-func (b *bridge) addOffers(server *mcp.Server, p *policy.Policy) {
-	o := &offers{policy: p, guarded: b.guarded, lists: semaphore.NewWeighted(maxLists)}
-	if len(p.Resources) > 0 {
-		o.watches = newWatches(b.listening, server, b.guarded)
-		b.renewSubscriptions = o.watches.renewByID
-		server.AddReceivingMiddleware(o.answerResources, o.answerSubscriptions)
-	}
+// AnswerOffers is [Server.Offers]. Only a generated main may name it, so that the linker
+// leaves this code out of a server that has neither a resource nor a prompt.
+func AnswerOffers(serving context.Context, server *mcp.Server, p *policy.Policy, guarded *guard.Guard) RenewSubscriptions {
+	o := &offers{policy: p, guarded: guarded, lists: semaphore.NewWeighted(maxLists)}
 	if len(p.Prompts) > 0 {
 		server.AddReceivingMiddleware(o.answerPrompts)
 	}
+	if len(p.Resources) == 0 {
+		return nil
+	}
+	o.watches = newWatches(serving, server, guarded)
+	// answerSubscriptions runs before the other two, since any request renews its session's subscriptions.
+	server.AddReceivingMiddleware(o.answerSubscriptions, o.answerResources)
+	return o.watches.renewByID
 }
 
 // call passes a request to an offer's tool. If the token lacks a scope, it tells the transport which to ask for.

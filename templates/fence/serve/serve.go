@@ -24,6 +24,8 @@ type Server struct {
 	Policy *policy.Policy
 	// Tools has a factory for each tool that is live in some mode, and for each of [policy.Policy.OfferTools].
 	Tools map[string]guard.Factory
+	// Offers is nil unless the policy has a resource or a prompt.
+	Offers Offers
 	// HTTP serves until ctx is done. It is nil unless the policy has an http block.
 	HTTP func(ctx context.Context, remote Remote) error
 	// State opens the state folder, and recovers from a crash. It is nil unless the policy uses that folder.
@@ -51,9 +53,8 @@ type Remote struct {
 	Replicas Replicas
 	// Server takes only requests that come with an Exchange.
 	Server *mcp.Server
-	// RenewSubscriptions lets a session's subscriptions go on under a token that came with no message.
-	// It does nothing to another user's session. It is nil unless the policy has a resource.
-	RenewSubscriptions func(sessionID string, caller guard.Caller)
+	// RenewSubscriptions is nil unless the policy has a resource.
+	RenewSubscriptions RenewSubscriptions
 }
 
 // Host is everything that a server takes from its process.

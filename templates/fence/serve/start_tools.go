@@ -49,7 +49,7 @@ func (s Server) runTools(ctx context.Context, host Host, options options, starte
 	case options.call != nil:
 		return options.call.run(ctx, host, guarded)
 	case options.http:
-		tools := &bridge{guarded: guarded, telemetry: telemetry, listening: ctx}
+		tools := &bridge{guarded: guarded, telemetry: telemetry, offers: s.Offers, listening: ctx}
 		server := tools.server(s.Policy)
 		return s.HTTP(ctx, Remote{
 			Policy:             s.Policy,

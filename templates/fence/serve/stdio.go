@@ -71,7 +71,7 @@ func (s Server) serveStdio(ctx context.Context, host Host, guarded *guard.Guard,
 	defer c.end(nil)
 	c.lines = &lineReader{in: bufio.NewReaderSize(host.Stdin, smallLine), limit: limit, awaitRoom: c.calls.awaitRoomForLargeLine}
 	c.out = newOutput(host.Stdout, c.end)
-	tools := &bridge{guarded: guarded, telemetry: telemetry, listening: listening, countQuestions: c.calls.countQuestions}
+	tools := &bridge{guarded: guarded, telemetry: telemetry, offers: s.Offers, listening: listening, countQuestions: c.calls.countQuestions}
 	c.server = tools.server(s.Policy)
 	c.server.AddReceivingMiddleware(c.noteRevision)
 	c.direct = newDirectCalls(s.Policy, guarded)
