@@ -115,6 +115,9 @@ func attachmentProblem(b *body, uri policy.Word) string {
 	if resource == nil {
 		return "It must be one parameter, or start with " + strings.Join(URIPrefixes(b.policy), " or ") + "."
 	}
+	if slices.ContainsFunc(uri, func(piece policy.Piece) bool { return strings.Contains(piece.Text, "*") }) {
+		return `An attachment is one file, and takes no glob. For a "*" in a name, write "%2A".`
+	}
 	hasParam := slices.ContainsFunc(uri, func(piece policy.Piece) bool { return piece.Param != "" })
 	// After another mistake the policy may not be whole enough to judge a call.
 	if hasParam || len(b.problems) > 0 {

@@ -94,6 +94,11 @@ prompt "elsewhere" {
   text        = "t"
   attach      = ["https://example.com/a.md"] # error: Invalid attachment ~ start with docs:///
 }
+prompt "glob" {
+  description = "d"
+  text        = "t"
+  attach      = ["docs:///*.md"] # error: Invalid attachment ~ takes no glob
+}
 prompt "many" {
   description = "d"
   text        = "t"

@@ -32,17 +32,11 @@ func (b *bridge) server(p *policy.Policy) *mcp.Server {
 		Instructions: p.Instructions,
 		Capabilities: capabilitiesOf(p),
 	})
-	for _, tool := range b.declarations(p) {
-		// This form of AddTool validates no arguments. The guard parses them strictly.
-		server.AddTool(tool, func(ctx context.Context, call *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-			result := b.answer(ctx, ExchangeOf(call).calledTool, call)
-			return &mcp.CallToolResult{Meta: metaOf(result)}, nil
-		})
-	}
 	if b.offers != nil {
 		b.renewSubscriptions = b.offers(b.listening, server, p, b.guarded)
 	}
-	server.AddReceivingMiddleware(negotiate, b.findTool, setResultsAside, b.listByRole)
+	// The tools are not registered with the SDK. They may depend on the caller, and it would parse each schema twice at start-up.
+	server.AddReceivingMiddleware(negotiate, setResultsAside, b.callTool, b.listTools)
 	if b.telemetry != nil {
 		server.AddReceivingMiddleware(b.telemetry.Middleware)
 	}

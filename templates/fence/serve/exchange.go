@@ -25,9 +25,6 @@ type Exchange struct {
 	// ReplyOnly marks a client that can be sent neither progress nor a question before the reply.
 	ReplyOnly bool
 
-	// calledTool is set before the handler of a tools/call runs.
-	calledTool *guard.Tool
-
 	// ctx is done once nobody waits for the reply.
 	ctx    context.Context
 	cancel context.CancelFunc

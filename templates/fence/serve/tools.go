@@ -2,7 +2,6 @@ package serve
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,23 +10,9 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/fencegen/fencegen/templates/fence/guard"
-	"github.com/fencegen/fencegen/templates/fence/policy"
 )
 
-// declarations returns the tools to register with the SDK. Where they depend on the caller, the SDK
-// is given only their names, so that it has nothing to show that is meant for someone else.
-func (b *bridge) declarations(p *policy.Policy) []*mcp.Tool {
-	if !b.guarded.ServesByRole() {
-		return declareAll(b.guarded.Tools())
-	}
-	var tools []*mcp.Tool
-	for _, tool := range p.Tools {
-		tools = append(tools, &mcp.Tool{Name: tool.Name, InputSchema: json.RawMessage(`{"type":"object"}`)})
-	}
-	return tools
-}
-
-// declareAll returns the tools as tools/list shows them. Like the SDK, it sorts them by name.
+// declareAll returns the tools as tools/list shows them. It sorts them by name.
 func declareAll(tools []*guard.Tool) []*mcp.Tool {
 	declared := make([]*mcp.Tool, len(tools))
 	for i, tool := range tools {
@@ -58,11 +43,8 @@ func declare(tool *guard.Tool) *mcp.Tool {
 	return declared
 }
 
-// listByRole puts the caller's own tools in the SDK's answer to tools/list, all on one page.
-func (b *bridge) listByRole(next mcp.MethodHandler) mcp.MethodHandler {
-	if !b.guarded.ServesByRole() {
-		return next
-	}
+// listTools puts the caller's own tools in the SDK's answer to tools/list, all on one page.
+func (b *bridge) listTools(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
 		result, err := next(ctx, method, request)
 		list, isList := result.(*mcp.ListToolsResult)
@@ -71,14 +53,15 @@ func (b *bridge) listByRole(next mcp.MethodHandler) mcp.MethodHandler {
 		}
 		tools, _ := b.guarded.ToolsFor(ExchangeOf(request).Caller) // A caller who is refused has none.
 		list.Tools = declareAll(tools)
-		list.NextCursor = ""
-		list.CacheScope = "private"
+		if b.guarded.ServesByRole() {
+			list.CacheScope = "private"
+		}
 		return list, nil
 	}
 }
 
-// findTool gives the exchange of a call the caller's tool of that name. It audits and rejects a call to a tool that is not listed to the caller.
-func (b *bridge) findTool(next mcp.MethodHandler) mcp.MethodHandler {
+// callTool answers a call with the caller's tool of that name. It audits and rejects a call to a tool that is not listed to the caller.
+func (b *bridge) callTool(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
 		call, isCall := request.(*mcp.CallToolRequest)
 		if !isCall {
@@ -92,7 +75,7 @@ func (b *bridge) findTool(next mcp.MethodHandler) mcp.MethodHandler {
 			b.guarded.RecordUnknown(ctx, name, guard.Request{Caller: exchange.Caller, TraceParent: traceParentOf(call)})
 			return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: fmt.Sprintf("unknown tool %q", name)}
 		}
-		exchange.calledTool = tools[found]
-		return next(ctx, method, request)
+		result := b.answer(ctx, tools[found], call)
+		return &mcp.CallToolResult{Meta: metaOf(result)}, nil
 	}
 }
