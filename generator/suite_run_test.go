@@ -26,6 +26,7 @@ import (
 	"github.com/fencegen/fencegen/templates/fence/history"
 	"github.com/fencegen/fencegen/templates/fence/memory"
 	"github.com/fencegen/fencegen/templates/fence/policy"
+	"github.com/fencegen/fencegen/templates/fence/resources"
 	"github.com/fencegen/fencegen/templates/fence/serve"
 )
 
@@ -77,6 +78,13 @@ func serverOf(p *policy.Policy) serve.Server {
 			server.Tools[tool.Name] = nil
 		}
 	}
+	for _, tool := range p.OfferTools() {
+		server.Offers = serve.AnswerOffers
+		server.Tools[tool.Name] = resources.NewResource
+		if tool.Prompt != nil {
+			server.Tools[tool.Name] = resources.NewPrompt
+		}
+	}
 	return server
 }
 
@@ -99,6 +107,9 @@ func runTables(t *testing.T, p *policy.Policy, tables cross.Tables) {
 	t.Run("Arguments", func(t *testing.T) { fencetest.Arguments.Run(t, server, tables) })
 	if len(tables.Callers) > 0 {
 		t.Run("Roles", func(t *testing.T) { fencetest.Roles.Run(t, server, tables) })
+	}
+	if len(tables.Offers) > 0 {
+		t.Run("Offers", func(t *testing.T) { fencetest.Offers.Run(t, server, tables) })
 	}
 	if hasStagedCommand(p) {
 		t.Run("Sandboxes", func(t *testing.T) { fencetest.RunSandboxesWith(t, server, tables, named.New) })

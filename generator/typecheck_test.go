@@ -121,7 +121,7 @@ func (seen fieldsSeen) add(value reflect.Value) {
 func loadRuntime(t *testing.T) map[string]*types.Package {
 	t.Helper()
 	loaded, err := packages.Load(&packages.Config{Context: t.Context(), Mode: packages.NeedName | packages.NeedTypes},
-		runtimeHome+"/...", "context", "errors", "testing", "time")
+		runtimeHome+"/...", "cmp", "context", "encoding/json", "errors", "fmt", "strings", "testing", "time")
 	if err != nil || packages.PrintErrors(loaded) > 0 {
 		t.Fatalf("the runtime does not load: %v", err)
 	}
