@@ -82,13 +82,33 @@ func newRepository(t *testing.T, policy string) string {
 	return repo
 }
 
+func handlerTool(name string) string {
+	return "tool \"" + name + "\" {\n  description = \"Count.\"\n  handler {}\n  annotations { read_only = true }\n}"
+}
+
+// The first Go tool brings handlerstest, which has a copy of the roots. Git cannot put another branch's pattern in a file that the branch lacks.
+func TestAMergeWithTheFirstGoToolLeavesOnlyHandlerstestOutdated(t *testing.T) {
+	repo := newRepository(t, mergePolicy)
+	for branch, edit := range map[string]policyEdit{
+		"tool":    {from: "# last tool", to: handlerTool("count")},
+		"pattern": {from: "# deny", to: `"*.sqlite",`},
+	} {
+		typed(t, repo, "git switch -q -c "+branch+" main")
+		plant(t, repo, "policy.hcl", edit.applyTo(t, mergePolicy))
+		typed(t, repo, "fencegen generate && git add -A && git commit -qm change")
+	}
+	typed(t, repo, "git switch -q tool && git merge --no-edit pattern")
+	typed(t, repo, "! fencegen generate --check")
+	changed := typed(t, repo, "fencegen generate && git diff --name-only")
+	expectSame(t, "what is generated anew", strings.TrimSpace(changed), "handlers/handlerstest/handlerstest.gen.go")
+}
+
 func TestUnrelatedChangesMerge(t *testing.T) {
-	const handlerTool = "tool \"count\" {\n  description = \"Count.\"\n  handler {}\n  annotations { read_only = true }\n}"
 	edits := map[string]policyEdit{
 		"a tool":             {from: "# last tool", to: `tool "list_directory_with_sizes" {}`},
 		"another tool":       {from: "# middle tool", to: `tool "edit_file" {}`},
 		"a tool on one root": {from: "# middle tool", to: `tool "move_file" { roots = [root.work] }`},
-		"a tool in Go":       {from: "# last tool", to: handlerTool},
+		"a tool in Go":       {from: "# last tool", to: handlerTool("count")},
 		"a pattern":          {from: "# deny", to: `"*.sqlite",`},
 		"a first pattern":    {from: "# other deny", to: `deny = ["drafts/"]`},
 		"a protected name":   {from: "# protect", to: `protect = ["config.yaml"]`},
@@ -109,12 +129,21 @@ func TestUnrelatedChangesMerge(t *testing.T) {
 		{"a pattern", "a first pattern"},
 		{"a pattern", "an approval"},
 	}
-	for name, environments := range map[string]string{
-		"one build":  "",
-		"two builds": "environment \"dev\" {}\nenvironment \"prod\" { modes = [mode.readonly] }",
+	const twoBuilds = "environment \"dev\" {}\nenvironment \"prod\" { modes = [mode.readonly] }"
+	for name, start := range map[string]struct {
+		environments string
+		hasGoTool    bool
+	}{
+		"one build":                 {},
+		"two builds":                {environments: twoBuilds},
+		"one build with a Go tool":  {hasGoTool: true},
+		"two builds with a Go tool": {environments: twoBuilds, hasGoTool: true},
 	} {
 		t.Run(name, func(t *testing.T) {
-			base := policyEdit{from: "# environments", to: environments}.applyTo(t, mergePolicy)
+			base := policyEdit{from: "# environments", to: start.environments}.applyTo(t, mergePolicy)
+			if start.hasGoTool {
+				base = policyEdit{from: `tool "read_text_file" {}`, to: handlerTool("add") + "\n\n" + `tool "read_text_file" {}`}.applyTo(t, base)
+			}
 			repo := newRepository(t, base)
 			branches := map[string]string{}
 			for name, edit := range edits {
@@ -124,6 +153,9 @@ func TestUnrelatedChangesMerge(t *testing.T) {
 				typed(t, repo, "fencegen generate && git add -A && git commit -qm change")
 			}
 			for _, pair := range pairs {
+				if pair[0] == "a tool in Go" && !start.hasGoTool {
+					continue // The first Go tool has a test of its own.
+				}
 				t.Run(pair[0]+" and "+pair[1], func(t *testing.T) {
 					typed(t, repo, "git reset -q --hard && git switch -q --detach "+branches[pair[0]])
 					typed(t, repo, "git merge --no-edit "+branches[pair[1]])

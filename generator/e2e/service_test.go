@@ -224,11 +224,11 @@ func TestServiceKnowsTheCaller(t *testing.T) {
 	ann := serviceToken(t, "ann")
 	bob := serviceClaims{"sub": "bob", "scope": nil, "scp": []string{"a", "b"}}.token(t)
 	identity := "{Remote:true Issuer:" + serviceIssuer() + " Subject:"
-	expect(t, s.connect(legacy, ann).call("whoami", `{}`), identity+"ann Scopes:[memory] Roles:[]}")
-	expect(t, s.connect(modern, ann).call("whoami", `{}`), identity+"ann Scopes:[memory] Roles:[]}")
+	expect(t, s.connect(legacy, ann).call("whoami", `{}`), identity+"ann Scopes:[memory] Roles:[] Mode:write Claims:[claims]}")
+	expect(t, s.connect(modern, ann).call("whoami", `{}`), identity+"ann Scopes:[memory] Roles:[] Mode:write Claims:[claims]}")
 	// Neither a new token nor a new session renews the rate.
 	expect(t, s.connect(legacy, serviceClaims{"jti": "2"}.token(t)).call("whoami", `{}`), "Refused (limit)")
-	expect(t, s.connect(modern, bob).call("whoami", `{}`), identity+"bob Scopes:[a b] Roles:[]}")
+	expect(t, s.connect(modern, bob).call("whoami", `{}`), identity+"bob Scopes:[a b] Roles:[] Mode:write Claims:[claims]}")
 
 	approveAs := func(token string) string {
 		asked := s.post("", ann, "ask", `"arguments":{}`).body

@@ -27,6 +27,9 @@ type Identity struct {
 // A name is that of a claim, or else a dotted path such as "realm_access.roles".
 type Claims struct{ token policy.Token }
 
+// String keeps the claims out of a log in which a handler prints the whole [Identity].
+func (Claims) String() string { return "[claims]" }
+
 // Values returns a claim as text, or each of its items if it is a list. An object is left out.
 func (c Claims) Values(name string) []string { return c.token.Values(name) }
 
