@@ -56,7 +56,9 @@ type Guard struct {
 	config Config
 	// lifetime is the context that each factory is given.
 	lifetime context.Context
-	// lanes are keyed by the name of an upstream, and by "" for all other tools.
+	// offerRules are the policy's OfferTools, which it would make anew for each request.
+	offerRules []*policy.Tool
+	// lanes are keyed by the name of an upstream, by promptLane, and by "" for all other tools.
 	lanes map[string]*lane
 	// running has a semaphore for each tool, by its name.
 	running     map[string]chan struct{}
@@ -100,6 +102,9 @@ func New(ctx context.Context, c Config) (*Guard, error) {
 	for _, rules := range c.Policy.Tools {
 		g.running[rules.Name] = make(chan struct{}, c.Policy.Limits.Concurrency)
 	}
+	for _, rules := range g.offerRules {
+		g.running[rules.Name] = make(chan struct{}, c.Policy.Limits.Concurrency)
+	}
 	if err := g.makeViews(); err != nil {
 		// The factories that did not fail may have started something.
 		g.Close()
@@ -131,6 +136,7 @@ func (g *Guard) makeViews() error {
 func newGuard(c Config, audit *auditLog) *Guard {
 	g := &Guard{
 		config:      c,
+		offerRules:  c.Policy.OfferTools(),
 		lanes:       map[string]*lane{},
 		running:     map[string]chan struct{}{},
 		replyMemory: newBudget(replyMemory),
@@ -157,13 +163,18 @@ func (g *Guard) Close() {
 
 func (g *Guard) laneOf(rules *policy.Tool) *lane {
 	var name string
+	memory := WorkingMemory
 	if upstream := rules.Abilities().Upstream; upstream != nil {
 		name = upstream.Name
+	}
+	if rules.Prompt != nil {
+		name = promptLane
+		memory = promptMemory
 	}
 	if g.lanes[name] == nil {
 		g.lanes[name] = &lane{
 			slots:         make(chan struct{}, g.config.Policy.Limits.Concurrency),
-			workingMemory: newBudget(WorkingMemory),
+			workingMemory: newBudget(memory),
 		}
 	}
 	return g.lanes[name]

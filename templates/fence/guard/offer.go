@@ -12,51 +12,25 @@ import (
 // An offer is a resource or a prompt. Each view has a tool for each offer, apart from
 // its listed tools, so that no client can list it or reach it with tools/call.
 
-// promptMemory is the working memory of the prompts' lane.
-const promptMemory = 4 * MaxWhole
+const (
+	// promptLane names the lane of all prompts, as no upstream can be named. A prompt keeps its slot
+	// while its attachments wait for theirs, so in the lane of the resources it could wait for itself.
+	promptLane = "."
+	// promptMemory is the working memory of that lane.
+	promptMemory = 4 * MaxWhole
+)
 
 // addOffers gives a new view its offers. The caller holds g.settingUp.
 func (g *Guard) addOffers(v *view) error {
-	concurrency := g.config.Policy.Limits.Concurrency
-	for _, rules := range g.config.Policy.OfferTools() {
-		if g.running[rules.Name] == nil {
-			g.running[rules.Name] = make(chan struct{}, concurrency)
-		}
+	for _, rules := range g.offerRules {
 		t, err := g.newTool(v, rules)
 		if err != nil {
 			return fmt.Errorf("%s: %w", rules.Name, err)
 		}
 		t.handler = g.countingReply(t.handler)
-		if rules.Prompt != nil {
-			t.lane = g.promptLane()
-		}
 		v.offers = append(v.offers, t)
 	}
 	return nil
-}
-
-// promptLane returns the lane of all prompts. A prompt keeps its slot while its
-// attachments wait for theirs, so in the lane of the resources it could wait for itself.
-func (g *Guard) promptLane() *lane {
-	const name = "." // No upstream has this name.
-	if g.lanes[name] == nil {
-		g.lanes[name] = &lane{
-			slots:         make(chan struct{}, g.config.Policy.Limits.Concurrency),
-			workingMemory: newBudget(promptMemory),
-		}
-	}
-	return g.lanes[name]
-}
-
-// closedOffers names the offers that are for other roles than the grant's.
-func closedOffers(p *policy.Policy, grant policy.Grant) []string {
-	var closed []string
-	for _, rules := range p.OfferTools() {
-		if !grant.Admits(rules.Roles) {
-			closed = append(closed, rules.Name)
-		}
-	}
-	return closed
 }
 
 // Offers are the tools of a view's resources and prompts, stubs too, in the policy's order.

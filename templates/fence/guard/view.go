@@ -41,7 +41,11 @@ func (g *Guard) keyOf(grant policy.Grant) viewKey {
 			closed = append(closed, tool.Name)
 		}
 	}
-	closed = append(closed, closedOffers(g.config.Policy, grant)...)
+	for _, offer := range g.offerRules {
+		if !grant.Admits(offer.Roles) {
+			closed = append(closed, offer.Name)
+		}
+	}
 	key.closedTools = strings.Join(closed, ",")
 	key.hiddenRoots = strings.Join(grant.Caller.HiddenRoots, ",")
 	return key
